@@ -1,0 +1,12 @@
+package io.roce4j.cli;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+
+@Command(name = "dissect")
+final class DissectCommand implements Callable<Integer> {
+    @Override
+    public Integer call() {
+        throw new IllegalStateException("not built yet");
+    }
+}

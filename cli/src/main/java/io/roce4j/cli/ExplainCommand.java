@@ -1,0 +1,12 @@
+package io.roce4j.cli;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+
+@Command(name = "explain")
+final class ExplainCommand implements Callable<Integer> {
+    @Override
+    public Integer call() {
+        throw new IllegalStateException("not built yet");
+    }
+}

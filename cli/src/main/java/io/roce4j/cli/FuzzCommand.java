@@ -1,0 +1,12 @@
+package io.roce4j.cli;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+
+@Command(name = "fuzz")
+final class FuzzCommand implements Callable<Integer> {
+    @Override
+    public Integer call() {
+        throw new IllegalStateException("not built yet");
+    }
+}
