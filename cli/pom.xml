@@ -48,6 +48,7 @@
               <goal>shade</goal>
             </goals>
             <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <outputFile>${project.build.directory}/roce.jar</outputFile>
               <filters>
                 <filter>

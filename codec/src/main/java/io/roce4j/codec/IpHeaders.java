@@ -1,0 +1,41 @@
+package io.roce4j.codec;
+
+import io.netty.buffer.ByteBuf;
+
+/** Writes the network headers that stand before a BTH. Checksums are left zero. */
+final class IpHeaders {
+    static final int IPV4_LENGTH = 20;
+    static final int IPV6_LENGTH = 40;
+    static final int UDP_LENGTH = 8;
+    static final int IDENTIFICATION_OFFSET = 4;
+    static final int PROTOCOL_UDP = 17;
+    static final int NEXT_HEADER_BTH = 0x1B;
+
+    private static final int DONT_FRAGMENT = 0x4000;
+
+    private IpHeaders() {}
+
+    static void writeIpv4(ByteBuf out, int trafficClass, int hopLimit, int identification, int payloadLength) {
+        out.writeByte(0x45).writeByte(trafficClass).writeShort(IPV4_LENGTH + payloadLength);
+        out.writeShort(identification).writeShort(DONT_FRAGMENT);
+        out.writeByte(hopLimit).writeByte(PROTOCOL_UDP).writeShort(0);
+    }
+
+    static void writeIpv6(ByteBuf out, int trafficClass, int flowLabel, int hopLimit, int next, int payloadLength) {
+        out.writeInt((6 << 28) | ((trafficClass & 0xFF) << 20) | (flowLabel & 0xFFFFF));
+        out.writeShort(payloadLength).writeByte(next).writeByte(hopLimit);
+    }
+
+    static void writeUdp(ByteBuf out, int sourcePort, int destinationPort, int payloadLength) {
+        out.writeShort(sourcePort)
+                .writeShort(destinationPort)
+                .writeShort(UDP_LENGTH + payloadLength)
+                .writeShort(0);
+    }
+
+    static void requireOneFamily(byte[] source, byte[] destination) {
+        if (source.length != destination.length) {
+            throw new IllegalArgumentException("source and destination must both be IPv4 or both be IPv6");
+        }
+    }
+}
