@@ -37,6 +37,7 @@ public final class PacketView {
      * @param length the packet's length on the wire, BTH through ICRC, even if the buffer holds less of it
      * @throws IllegalArgumentException if that is shorter than a BTH
      */
+    @SuppressWarnings("ReferenceEquality")
     public PacketView wrap(ByteBuf buffer, int offset, int length) {
         if (length < BTH_LENGTH) {
             throw new IllegalArgumentException("a packet of " + length + " bytes is shorter than a BTH");
