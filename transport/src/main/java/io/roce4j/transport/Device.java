@@ -1,6 +1,5 @@
 package io.roce4j.transport;
 
-import io.roce4j.codec.Mtu;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -44,8 +43,8 @@ public interface Device extends Resource {
     /** Returns the device's address. */
     InetAddress address();
 
-    /** Returns the largest path MTU that the link carries. */
-    Mtu activeMtu();
+    /** Returns the largest path MTU that the link carries, in bytes. */
+    int activeMtu();
 
     /** Allocates a protection domain. */
     ProtectionDomain allocateDomain();

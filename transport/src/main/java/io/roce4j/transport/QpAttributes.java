@@ -99,14 +99,15 @@ public final class QpAttributes {
         return (AddressVector) get(Name.PATH);
     }
 
-    /** Sets the most payload in a packet. */
-    public QpAttributes pathMtu(Mtu value) {
+    /** Sets the most payload bytes in a packet: 256, 512, 1024, 2048 or 4096. */
+    public QpAttributes pathMtu(int value) {
+        Checks.argument(Mtu.isValid(value), "a path MTU is 256, 512, 1024, 2048 or 4096, not " + value);
         return set(Name.PATH_MTU, value);
     }
 
-    /** Returns what {@link #pathMtu(Mtu)} set. */
-    public Mtu pathMtu() {
-        return (Mtu) get(Name.PATH_MTU);
+    /** Returns what {@link #pathMtu(int)} set. */
+    public int pathMtu() {
+        return (int) get(Name.PATH_MTU);
     }
 
     /** Sets the peer's queue pair number. */

@@ -2,8 +2,6 @@ package io.roce4j.transport;
 
 import io.roce4j.transport.internal.Checks;
 import java.net.InetAddress;
-import java.util.Collections;
-import java.util.List;
 
 /** A send queue and a receive queue. Closing it discards their requests without completions. */
 public interface QueuePair extends Resource {
@@ -24,7 +22,7 @@ public interface QueuePair extends Resource {
         Checks.state(b.state().compareTo(QpState.INIT) <= 0, "the second queue pair is in " + b.state() + ", not in RESET or INIT");
         QpAttributes both = overrides.copy();
         if (!both.has(QpAttributes.Name.PATH_MTU)) {
-            both.pathMtu(Collections.min(List.of(a.domain().device().activeMtu(), b.domain().device().activeMtu())));
+            both.pathMtu(Math.min(a.domain().device().activeMtu(), b.domain().device().activeMtu()));
         }
         if (both.has(QpAttributes.Name.SEND_PSN) && !both.has(QpAttributes.Name.RECEIVE_PSN)) {
             both.receivePsn(both.sendPsn());
