@@ -1,0 +1,126 @@
+package io.roce4j.codec.capture;
+
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * Reads pcap and pcapng, plain or compressed with gzip or zstd, from a file or a pipe of any length. It neither copies
+ * nor allocates per frame: {@link #buffer()} is a heap buffer over a large array that is reused.
+ *
+ * <pre>{@code
+ * try (CaptureReader reader = CaptureReader.open(path)) {
+ *     while (reader.next()) {
+ *         System.out.println(reader.timestampNanos() + " " + reader.originalLength());
+ *     }
+ * }
+ * }</pre>
+ */
+public final class CaptureReader implements FrameSource {
+    private final InputWindow input;
+    private final RecordParser parser;
+
+    private CaptureReader(InputWindow input) throws IOException {
+        this.input = input;
+        int magic = input.fill(Integer.BYTES) ? input.int32(0) : 0;
+        if (magic == PcapngParser.SECTION_HEADER) {
+            parser = new PcapngParser(input);
+        } else if (PcapParser.recognises(magic)) {
+            parser = new PcapParser(input);
+        } else {
+            throw input.notACapture();
+        }
+    }
+
+    /**
+     * Opens a file or a named pipe. The content decides the format, not the name.
+     *
+     * @throws NotACaptureException if it is something else
+     * @throws DamagedCaptureException if not even its header is whole
+     */
+    public static CaptureReader open(Path file) throws IOException {
+        if (Files.isDirectory(file)) {
+            throw new NotACaptureException(file.toString(), "it is a directory");
+        }
+        return open(Files.newInputStream(file), file.toString());
+    }
+
+    /**
+     * Reads from a stream, which needs no buffering and is closed with the reader.
+     *
+     * @param name what to call the stream in messages
+     * @throws NotACaptureException if it is something else
+     * @throws DamagedCaptureException if not even its header is whole
+     */
+    public static CaptureReader open(InputStream stream, String name) throws IOException {
+        try {
+            return new CaptureReader(new InputWindow(stream, name));
+        } catch (IOException e) {
+            stream.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean next() throws IOException {
+        return parser.next();
+    }
+
+    @Override
+    public boolean hasBufferedFrame() {
+        return parser.hasBufferedFrame();
+    }
+
+    @Override
+    public ByteBuf buffer() {
+        return input.buffer();
+    }
+
+    @Override
+    public int offset() {
+        return parser.offset;
+    }
+
+    @Override
+    public int capturedLength() {
+        return parser.capturedLength;
+    }
+
+    @Override
+    public int originalLength() {
+        return parser.originalLength;
+    }
+
+    @Override
+    public long timestampNanos() {
+        return parser.timestampNanos;
+    }
+
+    @Override
+    public int interfaceId() {
+        return parser.interfaceId;
+    }
+
+    @Override
+    public LinkType linkType() {
+        return parser.linkType;
+    }
+
+    @Override
+    public long droppedFrames() {
+        return parser.droppedFrames;
+    }
+
+    /** {@inheritDoc} Any thread may call this. */
+    @Override
+    public long bytesRead() {
+        return input.bytesRead();
+    }
+
+    @Override
+    public void close() throws IOException {
+        input.close();
+    }
+}
