@@ -11,6 +11,7 @@ final class Codes {
         return Arrays.stream(values)
                 .filter(value -> codeOf.applyAsInt(value) == code)
                 .findFirst()
-                .orElseThrow(() -> new VerbsException(VerbsException.Reason.INVALID_ARGUMENT, "no " + what + " has the number " + code));
+                .orElseThrow(() -> new VerbsException(
+                        VerbsException.Reason.INVALID_ARGUMENT, "no " + what + " has the number " + code));
     }
 }

@@ -18,7 +18,17 @@ import org.jspecify.annotations.Nullable;
  * @param source the sender's address, for a receive
  * @param timestamp when it completed, on the clock of {@link Device#nanoTime()}; 0 unless the queue takes timestamps
  */
-public record Completion(long id, CompletionStatus status, CompletionOpcode opcode, long length, int qpNumber, Extra extra, int extraValue, int sourceQp, @Nullable InetAddress source, long timestamp) {
+public record Completion(
+        long id,
+        CompletionStatus status,
+        CompletionOpcode opcode,
+        long length,
+        int qpNumber,
+        Extra extra,
+        int extraValue,
+        int sourceQp,
+        @Nullable InetAddress source,
+        long timestamp) {
 
     /** What a received message carried beside its data. */
     public enum Extra {

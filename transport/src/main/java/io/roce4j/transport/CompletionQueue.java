@@ -11,7 +11,8 @@ public interface CompletionQueue extends Resource {
      * Returns the oldest completion, or null. If there is none, the calling thread first runs the device for a turn; on
      * a simulated network that takes one virtual microsecond.
      */
-    @Nullable Completion poll();
+    @Nullable
+    Completion poll();
 
     /** Like {@link #poll()}, but moves as many completions as fit into {@code into} and returns their number. */
     int poll(Completion[] into);

@@ -1,5 +1,6 @@
 package io.roce4j.transport;
 
+import io.roce4j.transport.internal.udp.UdpDriver;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -27,7 +28,7 @@ public interface Device extends Resource {
 
     /** Like {@link #open(InetAddress)}, with options. */
     static Device open(InetAddress address, DeviceOptions options) throws IOException {
-        throw new UnsupportedOperationException("no link yet");
+        return UdpDriver.openDevice(address, options);
     }
 
     /** Opens a device on the first address from 127.0.0.1 to 127.0.0.254 whose port 4791 is free. */
@@ -37,7 +38,7 @@ public interface Device extends Resource {
 
     /** Like {@link #openLoopback()}, with options. */
     static Device openLoopback(DeviceOptions options) throws IOException {
-        throw new UnsupportedOperationException("no link yet");
+        return UdpDriver.openLoopbackDevice(options);
     }
 
     /** Returns the device's address. */

@@ -13,7 +13,8 @@ import java.time.Duration;
  * @param delay the time that every packet takes
  * @param maxHold the longest extra delay of a reordered packet or a duplicate
  */
-public record Faults(double loss, double duplication, double reordering, double corruption, Duration delay, Duration maxHold) {
+public record Faults(
+        double loss, double duplication, double reordering, double corruption, Duration delay, Duration maxHold) {
     /** A perfect network with no delay, on which reordering, once turned on, holds packets for up to 100 us. */
     public static final Faults NONE = new Faults(0, 0, 0, 0, Duration.ZERO, Duration.ofNanos(100_000));
 

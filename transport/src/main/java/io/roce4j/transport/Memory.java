@@ -21,11 +21,15 @@ public final class Memory {
     private final ByteBuffer[] chunks;
     /** The offset of each chunk, and then the length. */
     private final long[] starts;
+
     private final boolean mapped;
 
     private Memory(List<ByteBuffer> buffers, boolean mapped) {
         this.mapped = mapped;
-        chunks = buffers.stream().filter(ByteBuffer::hasRemaining).map(buffer -> buffer.slice().order(ByteOrder.nativeOrder())).toArray(ByteBuffer[]::new);
+        chunks = buffers.stream()
+                .filter(ByteBuffer::hasRemaining)
+                .map(buffer -> buffer.slice().order(ByteOrder.nativeOrder()))
+                .toArray(ByteBuffer[]::new);
         starts = new long[chunks.length + 1];
         for (int i = 0; i < chunks.length; i++) {
             starts[i + 1] = starts[i] + chunks[i].capacity();
@@ -53,7 +57,8 @@ public final class Memory {
     }
 
     /** Maps {@code length} bytes of {@code file} from {@code position} on. The channel may be closed afterwards. */
-    public static Memory map(FileChannel file, FileChannel.MapMode mode, long position, long length) throws IOException {
+    public static Memory map(FileChannel file, FileChannel.MapMode mode, long position, long length)
+            throws IOException {
         Checks.inRange("the length of a mapping", length, 0, Long.MAX_VALUE);
         List<ByteBuffer> buffers = new ArrayList<>();
         for (long done = 0; done < length; done += CHUNK) {
@@ -128,7 +133,9 @@ public final class Memory {
         int chunk = chunkOf(offset, Long.BYTES);
         return offset + Long.BYTES <= starts[chunk + 1]
                 ? chunks[chunk].getLong((int) (offset - starts[chunk]))
-                : ByteBuffer.wrap(read(offset, Long.BYTES)).order(ByteOrder.nativeOrder()).getLong();
+                : ByteBuffer.wrap(read(offset, Long.BYTES))
+                        .order(ByteOrder.nativeOrder())
+                        .getLong();
     }
 
     /** Sets the 8 bytes at {@code offset}. */
@@ -137,7 +144,12 @@ public final class Memory {
         if (offset + Long.BYTES <= starts[chunk + 1]) {
             chunks[chunk].putLong((int) (offset - starts[chunk]), value);
         } else {
-            write(offset, ByteBuffer.allocate(Long.BYTES).order(ByteOrder.nativeOrder()).putLong(value).array());
+            write(
+                    offset,
+                    ByteBuffer.allocate(Long.BYTES)
+                            .order(ByteOrder.nativeOrder())
+                            .putLong(value)
+                            .array());
         }
     }
 

@@ -5,6 +5,7 @@ import io.roce4j.transport.internal.Checks;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * Attributes for {@link QueuePair#modify}, and the answer of {@link QueuePair#query}. Each setter checks its value, then
@@ -61,6 +62,13 @@ public final class QpAttributes {
     public QpAttributes setAll(QpAttributes other) {
         values.putAll(other.values);
         return this;
+    }
+
+    /** Returns a copy with only the attributes that are {@code wanted}. */
+    public QpAttributes only(Predicate<Name> wanted) {
+        QpAttributes part = copy();
+        part.values.keySet().removeIf(wanted.negate());
+        return part;
     }
 
     /** Returns an independent copy. */

@@ -45,7 +45,13 @@ public final class QpConfig {
     public QpConfig copy() {
         QpConfig copy = new QpConfig(type, sendCq, receiveCq);
         copy.sharedReceiveQueue = sharedReceiveQueue;
-        return copy.sendDepth(sendDepth).receiveDepth(receiveDepth).maxSendSge(maxSendSge).maxReceiveSge(maxReceiveSge).maxInline(maxInline).signalAll(signalAll).operations(operations);
+        return copy.sendDepth(sendDepth)
+                .receiveDepth(receiveDepth)
+                .maxSendSge(maxSendSge)
+                .maxReceiveSge(maxReceiveSge)
+                .maxInline(maxInline)
+                .signalAll(signalAll)
+                .operations(operations);
     }
 
     /** Returns the transport service. */
@@ -151,6 +157,11 @@ public final class QpConfig {
         }
         operations = checked;
         return this;
+    }
+
+    /** Tells whether {@code operation} is enabled. */
+    public boolean isEnabled(SendOpcode operation) {
+        return operations.contains(operation);
     }
 
     /** Returns the enabled operations. */

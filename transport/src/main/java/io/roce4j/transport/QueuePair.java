@@ -19,10 +19,13 @@ public interface QueuePair extends Resource {
     /** Like {@link #connect(QueuePair, QueuePair)}, with {@code overrides} in place of defaults on both sides. */
     static void connect(QueuePair a, QueuePair b, QpAttributes overrides) {
         Checks.argument(a.config().type() == b.config().type(), "the two queue pairs are of different types");
-        Checks.state(b.state().compareTo(QpState.INIT) <= 0, "the second queue pair is in " + b.state() + ", not in RESET or INIT");
+        Checks.state(
+                b.state().compareTo(QpState.INIT) <= 0,
+                "the second queue pair is in " + b.state() + ", not in RESET or INIT");
         QpAttributes both = overrides.copy();
         if (!both.has(QpAttributes.Name.PATH_MTU)) {
-            both.pathMtu(Math.min(a.domain().device().activeMtu(), b.domain().device().activeMtu()));
+            both.pathMtu(Math.min(
+                    a.domain().device().activeMtu(), b.domain().device().activeMtu()));
         }
         if (both.has(QpAttributes.Name.SEND_PSN) && !both.has(QpAttributes.Name.RECEIVE_PSN)) {
             both.receivePsn(both.sendPsn());

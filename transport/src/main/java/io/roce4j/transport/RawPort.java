@@ -1,6 +1,7 @@
 package io.roce4j.transport;
 
 import io.netty.buffer.ByteBuf;
+import io.roce4j.transport.internal.udp.UdpRawPort;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -23,7 +24,7 @@ public interface RawPort extends Resource {
 
     /** Opens a raw port on a UDP socket at the local {@code address}. It belongs to one thread at a time. */
     static RawPort open(InetAddress address) throws IOException {
-        throw new UnsupportedOperationException("no link yet");
+        return new UdpRawPort(address);
     }
 
     /** Returns the port's address. */
@@ -36,7 +37,8 @@ public interface RawPort extends Resource {
     void send(InetAddress destination, ByteBuf bytes);
 
     /** Returns the oldest packet that has arrived, or null. No time passes. */
-    @Nullable Datagram poll();
+    @Nullable
+    Datagram poll();
 
     /** Returns the oldest packet, waiting up to {@code timeout} for one. */
     Optional<Datagram> await(Duration timeout) throws InterruptedException;

@@ -111,7 +111,8 @@ public final class SendRequest {
 
     /** Returns a compare-and-swap. The 8 bytes of {@code result} get the old value, in this machine's byte order. */
     public static SendRequest compareSwap(Sge result, RemoteAddress target, long expected, long replacement) {
-        return new SendRequest(SendOpcode.COMPARE_SWAP, List.of(result), target).with(new Operands.Atomic(replacement, expected));
+        return new SendRequest(SendOpcode.COMPARE_SWAP, List.of(result), target)
+                .with(new Operands.Atomic(replacement, expected));
     }
 
     /** Returns a fetch-and-add. The 8 bytes of {@code result} get the old value, in this machine's byte order. */
@@ -144,7 +145,8 @@ public final class SendRequest {
 
     /** Returns a bind of a type 2 window. The window keeps its index and takes only the tag of {@code key}. */
     public static SendRequest bind(MemoryWindow window, int key, WindowBinding binding) {
-        return new SendRequest(SendOpcode.BIND_WINDOW, List.of(), NOWHERE).with(new Operands.Bind(window, key, binding));
+        return new SendRequest(SendOpcode.BIND_WINDOW, List.of(), NOWHERE)
+                .with(new Operands.Bind(window, key, binding));
     }
 
     /** Sets the id that the completion carries. */
@@ -214,7 +216,8 @@ public final class SendRequest {
 
     /** Addresses a SEND on a UD queue pair. */
     public SendRequest to(AddressHandle handle, int qpNumber, int qkey) {
-        destination = new Destination(handle, Checks.inRange("the queue pair number", qpNumber, 0, QueuePair.MULTICAST_QP), qkey);
+        destination = new Destination(
+                handle, Checks.inRange("the queue pair number", qpNumber, 0, QueuePair.MULTICAST_QP), qkey);
         return this;
     }
 

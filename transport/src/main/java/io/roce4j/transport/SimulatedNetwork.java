@@ -1,5 +1,6 @@
 package io.roce4j.transport;
 
+import io.roce4j.transport.internal.sim.Simulator;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -15,7 +16,7 @@ import java.util.function.BooleanSupplier;
 public interface SimulatedNetwork extends AutoCloseable {
     /** Creates a network without faults, at time 0. */
     static SimulatedNetwork create(long seed) {
-        throw new UnsupportedOperationException("no link yet");
+        return new Simulator(seed);
     }
 
     /** Sets the faults for packets sent from now on. */

@@ -1,0 +1,52 @@
+package io.roce4j.transport.internal.link;
+
+import io.roce4j.codec.Mtu;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.function.Consumer;
+
+/** Carries UDP payloads to and from one address. The device's lock guards every call. */
+public interface Link {
+    /** The longest packet that a device sends: the largest MTU, the longest headers and the ICRC. */
+    int MAX_PACKET = Mtu.MAX + 64;
+
+    /** Returns the local address. */
+    InetAddress address();
+
+    /** Returns the largest path MTU that fits. */
+    int activeMtu();
+
+    /** Returns the buffer that packets are built in. It is the same one every time. */
+    PacketBuffer sendBuffer();
+
+    /** Tells whether the link takes more packets now. If not, one that is committed anyway may be lost. */
+    boolean isWritable();
+
+    /**
+     * Makes room for a packet at the send buffer's writer index. Nothing is sent unless {@link #commit} follows.
+     *
+     * @return the IPv4 Identification that the packet will travel with
+     */
+    int reserve(Route route, int length);
+
+    /** Queues the packet that was built after {@link #reserve}. */
+    void commit(Route route, int length);
+
+    /** Sends what is queued, as far as it can. */
+    void flush();
+
+    /** Passes on the packets of the next datagram, if one is there, and tells whether one was. */
+    boolean receive(Consumer<Arrival> receiver);
+
+    /** Returns the number of datagrams that could not be sent. */
+    long sendErrors();
+
+    /** Starts to receive what is sent to a multicast group. */
+    void join(InetAddress group) throws IOException;
+
+    /** Undoes {@link #join}. */
+    void leave(InetAddress group);
+
+    /** Gives up the address. */
+    void close();
+}

@@ -1,0 +1,29 @@
+package io.roce4j.transport.internal.link;
+
+import io.netty.util.NetUtil;
+import io.roce4j.codec.DatagramIcrc;
+import io.roce4j.codec.PacketView;
+import io.roce4j.transport.AddressVector;
+import io.roce4j.transport.internal.Checks;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+
+/**
+ * A path, prepared for sending.
+ *
+ * @param path where it leads
+ * @param target the destination with its port
+ * @param icrc the ICRC of packets on it
+ */
+public record Route(AddressVector path, InetSocketAddress target, DatagramIcrc icrc) {
+    /** Prepares {@code path} for packets from {@code source}. */
+    public static Route of(InetAddress source, AddressVector path) {
+        if (source instanceof Inet4Address != path.destination() instanceof Inet4Address) {
+            throw Checks.invalid(NetUtil.toAddressString(source) + " cannot reach "
+                    + NetUtil.toAddressString(path.destination()) + ": one is IPv4 and the other IPv6");
+        }
+        InetSocketAddress target = new InetSocketAddress(path.destination(), PacketView.UDP_PORT);
+        return new Route(path, target, new DatagramIcrc(new InetSocketAddress(source, PacketView.UDP_PORT), target));
+    }
+}

@@ -1,0 +1,258 @@
+package io.roce4j.transport.internal.responder;
+
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Operation;
+import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Psn;
+import io.roce4j.codec.Syndrome;
+import io.roce4j.transport.Access;
+import io.roce4j.transport.Counter;
+import io.roce4j.transport.QpState;
+import io.roce4j.transport.internal.link.Arrival;
+import io.roce4j.transport.internal.memory.Grant;
+import io.roce4j.transport.internal.queue.QpContext;
+import io.roce4j.transport.internal.queue.ReceiveQueue;
+import java.io.UncheckedIOException;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/** The responder of a reliable connection. */
+final class RcResponder implements Responder {
+    private static final int FLUSH_GLOBAL = 1;
+    private static final int FLUSH_PERSISTENT = 2;
+    private static final int FLUSH_WHOLE_REGION = 1;
+
+    private final QpContext qp;
+    private final MessageAssembler messages;
+    private final ReplyQueue replies;
+    private int expectedPsn;
+    /** The newest packet executed that was not a READ: what the ACK of a duplicate names. */
+    private int executedPsn;
+
+    private int msn;
+    private boolean nakOutstanding;
+
+    RcResponder(QpContext qp) {
+        this.qp = qp;
+        messages = new MessageAssembler(qp);
+        replies = new ReplyQueue(qp, fault -> {
+            messages.fail(fault);
+            qp.fail(fault.event);
+        });
+    }
+
+    @Override
+    public void expect(int psn) {
+        expectedPsn = psn;
+        executedPsn = Psn.add(psn, -1);
+    }
+
+    @Override
+    public int expectedPsn() {
+        return expectedPsn;
+    }
+
+    @Override
+    public void resume() {
+        qp.engine.schedule(replies);
+    }
+
+    @Override
+    public ReceiveQueue.@Nullable Receive stop() {
+        replies.stop();
+        return messages.abandon();
+    }
+
+    @Override
+    public void onRequest(PacketView packet, Arrival arrival) {
+        int ahead = Psn.distance(expectedPsn, packet.psn());
+        // A READ should see memory as it was before later requests, and a prompt answer frees its place.
+        if (ahead == 0 && (packet.opcode().kind() != Kind.READ || !replies.hasRoom())) {
+            replies.sendReplies();
+        }
+        if (replies.isFailing() || qp.state == QpState.ERR) {
+            return;
+        }
+        if (ahead == 0) {
+            onExpected(packet, arrival);
+        } else if (ahead < 0) {
+            onDuplicate(packet);
+        } else {
+            qp.count(Counter.OUT_OF_SEQUENCE_REQUESTS);
+            if (!nakOutstanding) {
+                nakOutstanding = true;
+                replies.acknowledge(Syndrome.NAK_SEQUENCE, expectedPsn, msn);
+            }
+        }
+    }
+
+    private void onExpected(PacketView packet, Arrival arrival) {
+        Kind kind = packet.opcode().kind();
+        Fault fault = kind == Kind.SEND || kind == Kind.WRITE ? place(packet, arrival) : answer(packet);
+        nakOutstanding = fault != null;
+        if (fault == Fault.NO_RECEIVE) {
+            qp.count(Counter.RNR_NAKS_SENT);
+            replies.acknowledge(Syndrome.rnrNak(qp.minRnrTimer), packet.psn(), msn);
+        } else if (fault != null) {
+            replies.fail(fault, packet.psn(), msn);
+        }
+    }
+
+    private @Nullable Fault place(PacketView packet, Arrival arrival) {
+        Fault fault = messages.accept(packet, arrival);
+        // In ERR the completion found no room, and the message must not be acknowledged.
+        if (fault != null || qp.state == QpState.ERR) {
+            return fault;
+        }
+        executedPsn = packet.psn();
+        expectedPsn = Psn.add(executedPsn, 1);
+        if (packet.opcode().position().ends()) {
+            msn = Psn.add(msn, 1);
+        }
+        if (packet.ackRequest() || replies.hasNak()) {
+            replies.acknowledge(Syndrome.ACK, executedPsn, msn);
+        }
+        return null;
+    }
+
+    private @Nullable Fault answer(PacketView packet) {
+        Kind kind = packet.opcode().kind();
+        if (!kind.needsOwnResponse()
+                || messages.isInsideMessage()
+                || qp.responderReadDepth == 0
+                || !replies.hasRoom()
+                || !Fault.hasLegalSize(packet, qp.mtu)) {
+            return Fault.INVALID_REQUEST;
+        }
+        return switch (kind) {
+            case READ -> read(packet);
+            case FLUSH -> flush(packet);
+            default -> atomic(packet);
+        };
+    }
+
+    private @Nullable Fault read(PacketView packet) {
+        Fault fault = checkRead(packet);
+        if (fault == null) {
+            Reply reply = accept(packet, Mtu.packets(packet.dmaLength(), qp.mtu));
+            reply.rkey = packet.remoteKey();
+            reply.address = packet.virtualAddress();
+            reply.length = packet.dmaLength();
+            reply.aim(reply.psn, reply.address, reply.length);
+        }
+        return fault;
+    }
+
+    private @Nullable Fault checkRead(PacketView packet) {
+        if (!qp.access.contains(Access.REMOTE_READ)) {
+            return Fault.INVALID_REQUEST;
+        }
+        // C9-88: an empty READ needs no valid key.
+        return packet.dmaLength() == 0 || grant(packet, packet.dmaLength(), Access.REMOTE_READ) != null
+                ? null
+                : Fault.ACCESS;
+    }
+
+    private @Nullable Fault atomic(PacketView packet) {
+        boolean write = packet.opcode().kind() == Kind.ATOMIC_WRITE;
+        Access right = write ? Access.REMOTE_WRITE : Access.REMOTE_ATOMIC;
+        if (!qp.access.contains(right) || (write && packet.dmaLength() != Long.BYTES)) {
+            return Fault.INVALID_REQUEST;
+        }
+        Grant grant = grant(packet, Long.BYTES, right);
+        if (grant == null) {
+            return Fault.ACCESS;
+        }
+        if (packet.virtualAddress() % Long.BYTES != 0) {
+            return Fault.INVALID_REQUEST;
+        }
+        long offset = grant.offsetOf(packet.virtualAddress());
+        long original = grant.memory().getLong(offset);
+        if (write) {
+            long bigEndian = packet.buffer().getLong(packet.payloadOffset());
+            grant.memory()
+                    .putLong(
+                            offset,
+                            ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN)
+                                    ? bigEndian
+                                    : Long.reverseBytes(bigEndian));
+        } else if (packet.opcode().operation() == Operation.FETCH_ADD) {
+            grant.memory().putLong(offset, original + packet.swapOrAdd());
+        } else if (original == packet.compare()) {
+            grant.memory().putLong(offset, packet.swapOrAdd());
+        }
+        accept(packet, 1).original = original;
+        return null;
+    }
+
+    private @Nullable Fault flush(PacketView packet) {
+        int placement = packet.flushPlacement();
+        boolean global = (placement & FLUSH_GLOBAL) != 0;
+        boolean persistent = (placement & FLUSH_PERSISTENT) != 0;
+        boolean whole = packet.flushSelectivity() == FLUSH_WHOLE_REGION;
+        if (placement == 0
+                || placement > (FLUSH_GLOBAL | FLUSH_PERSISTENT)
+                || packet.flushSelectivity() > FLUSH_WHOLE_REGION
+                || (global && !qp.access.contains(Access.FLUSH_GLOBAL))
+                || (persistent && !qp.access.contains(Access.FLUSH_PERSISTENT))) {
+            return Fault.INVALID_REQUEST;
+        }
+        long length = whole ? 0 : packet.dmaLength();
+        Grant grant = grant(packet, length, persistent ? Access.FLUSH_PERSISTENT : Access.FLUSH_GLOBAL);
+        if (grant == null || (global && !grant.access().contains(Access.FLUSH_GLOBAL))) {
+            return Fault.ACCESS;
+        }
+        try {
+            if (persistent) {
+                grant.memory()
+                        .force(
+                                whole ? 0 : grant.offsetOf(packet.virtualAddress()),
+                                whole ? grant.memory().length() : length);
+            }
+        } catch (UncheckedIOException storageFailed) {
+            return Fault.LOCAL;
+        }
+        accept(packet, 1);
+        return null;
+    }
+
+    private Reply accept(PacketView packet, int psns) {
+        Kind kind = packet.opcode().kind();
+        executedPsn = kind == Kind.READ ? executedPsn : packet.psn();
+        expectedPsn = Psn.add(packet.psn(), psns);
+        msn = Psn.add(msn, 1);
+        return replies.add(kind, packet.psn(), msn);
+    }
+
+    private void onDuplicate(PacketView packet) {
+        qp.count(Counter.DUPLICATE_REQUESTS);
+        Kind kind = packet.opcode().kind();
+        if (kind == Kind.SEND || kind == Kind.WRITE) {
+            // C9-105. A NAK that has yet to leave acknowledges as much.
+            if (!replies.hasNak()) {
+                replies.acknowledge(Syndrome.ACK, executedPsn, msn);
+            }
+            return;
+        }
+        Reply reply = replies.find(packet);
+        if (reply == null) {
+            return;
+        }
+        if (kind != Kind.READ) {
+            reply.aim(reply.psn, 0, 0);
+        } else {
+            Fault fault = checkRead(packet);
+            if (fault != null) {
+                replies.fail(fault, packet.psn(), msn);
+                return;
+            }
+            reply.aim(packet.psn(), packet.virtualAddress(), packet.dmaLength());
+        }
+        replies.repeat(reply);
+    }
+
+    private @Nullable Grant grant(PacketView packet, long length, Access right) {
+        return qp.keys.remote(qp.owner, packet.remoteKey(), packet.virtualAddress(), length, right);
+    }
+}

@@ -1,0 +1,80 @@
+package io.roce4j.transport.internal.responder;
+
+import io.netty.buffer.ByteBuf;
+import io.roce4j.codec.PacketView;
+import io.roce4j.transport.Counter;
+import io.roce4j.transport.QueuePair;
+import io.roce4j.transport.internal.link.Arrival;
+import io.roce4j.transport.internal.link.PacketBuffer;
+import io.roce4j.transport.internal.queue.QpContext;
+import io.roce4j.transport.internal.queue.ReceiveQueue;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The responder of a datagram queue pair. */
+final class UdResponder implements Responder {
+    private static final int UDP_HEADER_LENGTH = 8;
+    private static final int IPV4_HEADER_LENGTH = 20;
+
+    private final QpContext qp;
+    private final PacketBuffer headers = PacketBuffer.of(ByteBuffer.allocate(128));
+    private @Nullable HeaderKey written;
+    private int grhIndex;
+
+    /** All that the network header depends on. */
+    private record HeaderKey(
+            InetAddress source,
+            InetAddress destination,
+            int length,
+            int identification,
+            int trafficClass,
+            int hopLimit) {}
+
+    UdResponder(QpContext qp) {
+        this.qp = qp;
+    }
+
+    @Override
+    public void onRequest(PacketView packet, Arrival arrival) {
+        if (packet.queueKey() != qp.qkey || !Fault.hasLegalSize(packet, qp.mtu)) {
+            qp.count(Counter.PACKETS_DROPPED);
+            return;
+        }
+        int length = QueuePair.GRH_LENGTH + packet.payloadLength();
+        ReceiveQueue.Receive receive = qp.receives.peek();
+        if (receive == null || receive.buffers.length() < length) {
+            qp.count(Counter.UNRELIABLE_DROPS);
+            return;
+        }
+        qp.receives.take();
+        writeNetworkHeader(arrival);
+        if (receive.buffers.scatter(0, headers.bytes(), grhIndex, QueuePair.GRH_LENGTH)
+                && receive.buffers.scatter(
+                        QueuePair.GRH_LENGTH, arrival.buffer.bytes(), packet.payloadOffset(), packet.payloadLength())) {
+            qp.completeReceive(receive, length, packet, arrival.source);
+        } else {
+            qp.failReceive(receive, Fault.LOCAL.status);
+            qp.fail(Fault.LOCAL.event);
+        }
+    }
+
+    /** Makes the 40 bytes that open a receive: the IPv6 header, or 20 zeros and the IPv4 header. */
+    private void writeNetworkHeader(Arrival arrival) {
+        HeaderKey key = new HeaderKey(
+                arrival.source,
+                arrival.destination,
+                arrival.length,
+                arrival.identification,
+                arrival.trafficClass,
+                arrival.hopLimit);
+        if (key.equals(written)) {
+            return;
+        }
+        written = key;
+        ByteBuf out = headers.fields().clear().writeZero(IPV4_HEADER_LENGTH);
+        int ipIndex = arrival.writeHeaders(out);
+        out.setZero(0, ipIndex);
+        grhIndex = out.writerIndex() - UDP_HEADER_LENGTH - QueuePair.GRH_LENGTH;
+    }
+}

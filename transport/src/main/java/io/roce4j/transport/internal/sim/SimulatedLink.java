@@ -1,0 +1,132 @@
+package io.roce4j.transport.internal.sim;
+
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.PacketView;
+import io.roce4j.transport.DeviceOptions;
+import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.link.Arrival;
+import io.roce4j.transport.internal.link.Link;
+import io.roce4j.transport.internal.link.PacketBuffer;
+import io.roce4j.transport.internal.link.Route;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+
+/** A device's place on a simulated network. */
+final class SimulatedLink implements Link, Station {
+    final Engine engine;
+    private final Simulator network;
+    private final InetAddress address;
+    private final PacketBuffer sendBuffer = PacketBuffer.of(ByteBuffer.allocate(MAX_PACKET));
+    private final Arrival arrival;
+    private boolean arrived;
+
+    SimulatedLink(Simulator network, InetAddress address, DeviceOptions options, RandomGenerator random)
+            throws IOException {
+        this.network = network;
+        this.address = address;
+        arrival = new Arrival(sendBuffer, address);
+        engine = new Engine(this, network, options, random);
+    }
+
+    @Override
+    public void deliver(Wire.Flight flight) {
+        arrival.buffer = PacketBuffer.of(ByteBuffer.wrap(flight.bytes()));
+        arrival.length = flight.bytes().length;
+        arrival.source = flight.source();
+        arrival.sourcePort = PacketView.UDP_PORT;
+        arrival.destination = flight.path().destination();
+        arrival.trafficClass = flight.path().trafficClass();
+        arrival.hopLimit = flight.path().hopLimit();
+        arrival.knowledge = flight.damaged() ? Arrival.Knowledge.DAMAGED : Arrival.Knowledge.EXACT;
+        arrived = true;
+        engine.receive(() -> true);
+        if (engine.isUrgent() && !engine.isClosed()) {
+            engine.transmit();
+        }
+    }
+
+    @Override
+    public boolean work() {
+        engine.receive(() -> true);
+        boolean expired = engine.expire();
+        return engine.transmit() || expired;
+    }
+
+    @Override
+    public long nextTimer() {
+        return engine.timers.earliest();
+    }
+
+    @Override
+    public void shutDown() {
+        engine.close();
+    }
+
+    @Override
+    public InetAddress address() {
+        return address;
+    }
+
+    @Override
+    public int activeMtu() {
+        return Mtu.MAX;
+    }
+
+    @Override
+    public PacketBuffer sendBuffer() {
+        return sendBuffer;
+    }
+
+    @Override
+    public boolean isWritable() {
+        return true;
+    }
+
+    @Override
+    public int reserve(Route route, int length) {
+        sendBuffer.fields().clear();
+        return 0;
+    }
+
+    @Override
+    public void commit(Route route, int length) {
+        network.send(address, route.path(), Arrays.copyOf(sendBuffer.bytes().array(), length));
+    }
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public boolean receive(Consumer<Arrival> receiver) {
+        if (!arrived) {
+            return false;
+        }
+        arrived = false;
+        receiver.accept(arrival);
+        return true;
+    }
+
+    @Override
+    public long sendErrors() {
+        return 0;
+    }
+
+    @Override
+    public void join(InetAddress group) {
+        network.membersOf(group).add(address);
+    }
+
+    @Override
+    public void leave(InetAddress group) {
+        network.membersOf(group).remove(address);
+    }
+
+    @Override
+    public void close() {
+        network.remove(address, this);
+    }
+}

@@ -1,0 +1,236 @@
+package io.roce4j.transport.internal.udp;
+
+import io.netty.util.NetUtil;
+import io.roce4j.transport.Device;
+import io.roce4j.transport.DeviceOptions;
+import io.roce4j.transport.internal.engine.Driver;
+import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.engine.Timers;
+import io.roce4j.transport.internal.link.Addresses;
+import io.roce4j.transport.internal.verbs.SoftDevice;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Runs an engine in real time. A thread that polls busily runs it directly, which saves two thread switches a message,
+ * and the device's own thread then stands by. When the polling stops, that thread takes over within a millisecond.
+ */
+public final class UdpDriver implements Driver {
+    private static final int LAST_LOOPBACK_HOST = 254;
+    /** Polls closer together than this count as busy polling. */
+    private static final long BUSY_GAP = 100_000;
+
+    private static final long STANDBY = 1_000_000;
+    /** How long a thread keeps looking for packets after the last one, since waking up costs about as much. */
+    private static final long SPIN = 50_000;
+
+    private static final long FULL_SOCKET_PAUSE = 50_000;
+    private static final long AWAKE = -1;
+    private static final long LONG_AGO = -STANDBY;
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition changed = lock.newCondition();
+    private final long origin = System.nanoTime();
+    private final long epoch = Duration.between(Instant.EPOCH, Instant.now()).toNanos();
+    private final Poller poller;
+    private final Engine engine;
+    private final Thread thread;
+    private volatile long busyPollSeen = LONG_AGO;
+    private long lastPollEnd = LONG_AGO;
+    private long lastWork = LONG_AGO;
+    private long asleepUntil = AWAKE;
+    private int waiters;
+
+    private UdpDriver(UdpLink link, DeviceOptions options) throws IOException {
+        poller = link.poller;
+        engine = new Engine(link, this, options, new SecureRandom());
+        thread = new Thread(this::runInBackground, "roce4j " + NetUtil.toAddressString(link.address()));
+        thread.setDaemon(true);
+    }
+
+    /** See {@link Device#open(InetAddress, DeviceOptions)}. */
+    public static Device openDevice(InetAddress address, DeviceOptions options) throws IOException {
+        UdpLink link = new UdpLink(address, options.socketBuffer());
+        try {
+            UdpDriver driver = new UdpDriver(link, options);
+            Device device = new SoftDevice(driver.engine);
+            driver.thread.start();
+            return device;
+        } catch (IOException e) {
+            link.poller.close();
+            throw e;
+        }
+    }
+
+    /** See {@link Device#openLoopback(DeviceOptions)}. */
+    public static Device openLoopbackDevice(DeviceOptions options) throws IOException {
+        for (int host = 1; ; host++) {
+            try {
+                return openDevice(Addresses.of(new byte[] {127, 0, 0, (byte) host}), options);
+            } catch (BindException taken) {
+                if (host == LAST_LOOPBACK_HOST) {
+                    throw taken;
+                }
+            }
+        }
+    }
+
+    @Override
+    public ReentrantLock lock() {
+        return lock;
+    }
+
+    @Override
+    public long now() {
+        return System.nanoTime() - origin;
+    }
+
+    @Override
+    public long epoch() {
+        return epoch;
+    }
+
+    @Override
+    public void poll(BooleanSupplier done) {
+        long start = now();
+        boolean busy = start - lastPollEnd < BUSY_GAP;
+        if (busy) {
+            busyPollSeen = start;
+            wake();
+        }
+        lastPollEnd = turn(done, busy) ? lastWork : start;
+    }
+
+    @Override
+    public boolean await(BooleanSupplier done, long timeoutNanos) throws InterruptedException {
+        long start = now();
+        long deadline = start + timeoutNanos;
+        do {
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            poll(done);
+            if (done.getAsBoolean()) {
+                return true;
+            }
+            yieldLock();
+            if (done.getAsBoolean()) {
+                return true;
+            }
+        } while (lastPollEnd < deadline && lastPollEnd - Math.max(start, lastWork) < SPIN);
+        busyPollSeen = LONG_AGO;
+        LockSupport.unpark(thread);
+        waiters++;
+        try {
+            for (long left = deadline - now(); left > 0 && !done.getAsBoolean(); ) {
+                left = changed.awaitNanos(left);
+            }
+        } finally {
+            waiters--;
+        }
+        return done.getAsBoolean();
+    }
+
+    @Override
+    public boolean turnIsNear() {
+        return asleepUntil == AWAKE;
+    }
+
+    @Override
+    public void beforeUnlock() {
+        if (waiters > 0 && engine.takeNews()) {
+            changed.signalAll();
+        }
+        if (asleepUntil != AWAKE
+                && (engine.hasOutput() || engine.timers.earliest() < asleepUntil || engine.isClosed())) {
+            wake();
+        }
+    }
+
+    /** With {@code mayHold}, ACKs wait once {@code done} holds, to share a datagram with the caller's answer. */
+    private boolean turn(BooleanSupplier done, boolean mayHold) {
+        boolean worked = engine.hasOutput() && engine.transmit();
+        worked |= engine.receive(done);
+        worked |= engine.expire();
+        if (engine.isUrgent() || (engine.hasOutput() && !(mayHold && done.getAsBoolean()))) {
+            worked |= engine.transmit();
+        }
+        if (worked) {
+            lastWork = now();
+        }
+        return worked;
+    }
+
+    private void wake() {
+        if (asleepUntil != AWAKE) {
+            asleepUntil = AWAKE;
+            poller.wake();
+        }
+    }
+
+    /** Lets the threads that wait for the lock go first, which a plain unlock and lock would not. */
+    @SuppressWarnings({"LockNotBeforeTry", "ThreadPriorityCheck"})
+    private void yieldLock() {
+        beforeUnlock();
+        if (lock.hasQueuedThreads()) {
+            lock.unlock();
+            Thread.yield();
+            lock.lock();
+        }
+    }
+
+    private void runInBackground() {
+        while (!engine.isClosed()) {
+            if (now() - busyPollSeen < STANDBY / 2) {
+                LockSupport.parkNanos(STANDBY);
+                continue;
+            }
+            try {
+                idle(takeBackgroundTurn());
+            } catch (RuntimeException | InternalError e) {
+                // Such as a mapped file that was cut short. The other queue pairs must go on.
+                thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
+            }
+        }
+        engine.run(() -> {
+            asleepUntil = AWAKE;
+            poller.close();
+        });
+    }
+
+    /** Returns how long the thread may sleep: 0 while packets are likely to come soon, -1 if there is more to do. */
+    private long takeBackgroundTurn() {
+        lock.lock();
+        try {
+            asleepUntil = AWAKE;
+            boolean worked = engine.isClosed() || turn(() -> false, false);
+            yieldLock();
+            long now = now();
+            if (worked || engine.isClosed() || (engine.hasOutput() && engine.link.isWritable())) {
+                return -1;
+            }
+            if (now - lastWork < SPIN) {
+                return 0;
+            }
+            asleepUntil =
+                    Math.min(engine.timers.earliest(), engine.hasOutput() ? now + FULL_SOCKET_PAUSE : Timers.NEVER);
+            return Math.max(0, asleepUntil - now);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void idle(long nanos) {
+        if (nanos >= 0) {
+            poller.await(nanos);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package io.roce4j.transport.internal.verbs;
+
+import io.netty.util.NetUtil;
+import io.roce4j.transport.AsyncEvent;
+import io.roce4j.transport.CompletionChannel;
+import io.roce4j.transport.CompletionQueue;
+import io.roce4j.transport.Counter;
+import io.roce4j.transport.Device;
+import io.roce4j.transport.ProtectionDomain;
+import io.roce4j.transport.internal.ManagementPort;
+import io.roce4j.transport.internal.engine.DeviceObject;
+import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.memory.KeyTable;
+import io.roce4j.transport.internal.queue.SoftCompletionChannel;
+import io.roce4j.transport.internal.queue.SoftCompletionQueue;
+import io.roce4j.transport.internal.requester.PeerWindows;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** A device, on whichever link and driver its engine has. */
+public final class SoftDevice implements Device, ManagementPort.Provider {
+    final KeyTable keys;
+    final PeerWindows windows;
+    final Dispatcher dispatcher;
+    private final Engine engine;
+    private final Management management;
+
+    /** Creates a device that gets the packets of {@code engine}. */
+    public SoftDevice(Engine engine) {
+        this.engine = engine;
+        keys = new KeyTable(engine);
+        windows = new PeerWindows(engine);
+        management = new Management(engine);
+        dispatcher = new Dispatcher(engine, management);
+        engine.deliverTo(dispatcher);
+    }
+
+    @Override
+    public Management management() {
+        return management;
+    }
+
+    @Override
+    public InetAddress address() {
+        return engine.link.address();
+    }
+
+    @Override
+    public int activeMtu() {
+        return engine.link.activeMtu();
+    }
+
+    @Override
+    public ProtectionDomain allocateDomain() {
+        return engine.locked(() -> new SoftDomain(engine, this));
+    }
+
+    @Override
+    public CompletionQueue createCompletionQueue(int capacity) {
+        return engine.locked(() -> new SoftCompletionQueue(engine, SoftCompletionQueue.checkCapacity(capacity), null));
+    }
+
+    @Override
+    public CompletionQueue createCompletionQueue(int capacity, CompletionChannel channel) {
+        return engine.locked(() -> new SoftCompletionQueue(
+                engine,
+                SoftCompletionQueue.checkCapacity(capacity),
+                DeviceObject.of(engine, SoftCompletionChannel.class, channel)));
+    }
+
+    @Override
+    public CompletionChannel createCompletionChannel() {
+        return engine.locked(() -> new SoftCompletionChannel(engine));
+    }
+
+    @Override
+    public List<AsyncEvent> drainEvents() {
+        return engine.locked(() -> {
+            engine.requireOpen();
+            List<AsyncEvent> all = List.copyOf(engine.events);
+            engine.events.clear();
+            return all;
+        });
+    }
+
+    @Override
+    public Optional<AsyncEvent> awaitEvent(Duration timeout) throws InterruptedException {
+        engine.lock();
+        try {
+            engine.await(() -> !engine.events.isEmpty(), timeout);
+            return Optional.ofNullable(engine.events.poll());
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    @Override
+    public Map<Counter, Long> counters() {
+        return engine.locked(() -> {
+            Map<Counter, Long> values = engine.counters.snapshot();
+            values.put(Counter.SEND_ERRORS, engine.link.sendErrors());
+            return values;
+        });
+    }
+
+    @Override
+    public long nanoTime() {
+        return engine.driver.now();
+    }
+
+    @Override
+    public void progress() {
+        engine.lock();
+        try {
+            engine.requireOpen();
+            engine.driver.poll(() -> false);
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    @Override
+    public void close() {
+        engine.run(engine::close);
+    }
+
+    @Override
+    public String toString() {
+        return "Device[" + NetUtil.toAddressString(address()) + "]";
+    }
+}
