@@ -1,0 +1,70 @@
+package io.roce4j.transport.cm;
+
+import io.roce4j.codec.cm.CmField;
+import io.roce4j.codec.cm.CmType;
+import io.roce4j.transport.QueuePair;
+import io.roce4j.transport.internal.Checks;
+import java.net.InetSocketAddress;
+
+/** A peer's request for a connection. Accept or reject it once, within 68 seconds; the peer is asked to wait that long. */
+public final class ConnectionRequest {
+    private final Switchboard board;
+    private final Exchange exchange;
+    private final byte[] privateData;
+    private boolean answered;
+
+    ConnectionRequest(Switchboard board, Exchange exchange) {
+        this.board = board;
+        this.exchange = exchange;
+        this.privateData = exchange.peerData();
+    }
+
+    /** Returns the peer's address and port. */
+    public InetSocketAddress peer() {
+        return exchange.peer;
+    }
+
+    /** Returns the peer's private data, padded with zeros to 56 bytes. */
+    public byte[] privateData() {
+        return privateData.clone();
+    }
+
+    /** Returns how many READs and atomics the peer would like to have outstanding. */
+    public int peerReadDepth() {
+        return exchange.request().getInt(CmField.REQ_INITIATOR_DEPTH);
+    }
+
+    /** Returns how many READs and atomics the peer can serve at once. */
+    public int peerResponderReadDepth() {
+        return exchange.request().getInt(CmField.REQ_RESPONDER_RESOURCES);
+    }
+
+    /** Like {@link #accept(QueuePair, ConnectOptions)}, with the default options. */
+    public Connection accept(QueuePair qp) throws ConnectionException, InterruptedException {
+        return accept(qp, new ConnectOptions());
+    }
+
+    /** Connects an RC queue pair in RESET or INIT to the peer, and waits until it may send. */
+    public Connection accept(QueuePair qp, ConnectOptions options) throws ConnectionException, InterruptedException {
+        return startAccept(qp, options).establishedOrClosed();
+    }
+
+    /** Like {@link #accept(QueuePair, ConnectOptions)}, but returns at once. If the peer has given up, it is closed. */
+    public Connection startAccept(QueuePair qp, ConnectOptions options) {
+        answer(() -> exchange.accept(qp, options));
+        return new Connection(board, exchange, qp);
+    }
+
+    /** Refuses, with up to 148 bytes for the peer's application. */
+    public void reject(byte[] reason) {
+        answer(() -> exchange.reject(Messages.fitting(reason, CmType.REJ, 0)));
+    }
+
+    private void answer(Runnable action) {
+        board.run(() -> {
+            Checks.state(!answered, "the request was already accepted or rejected");
+            action.run();
+            answered = true;
+        });
+    }
+}

@@ -1,0 +1,89 @@
+package io.roce4j.transport.cm;
+
+import io.roce4j.codec.cm.ServiceId;
+import io.roce4j.transport.Resource;
+import io.roce4j.transport.VerbsException;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** A port on which requests for connections queue up. Closing it rejects those that were not taken. */
+public final class Listener implements Resource {
+    private final Switchboard board;
+    private final ServiceId service;
+    private final int backlog;
+    private final Set<Exchange> waiting = new LinkedHashSet<>();
+    private boolean closed;
+
+    Listener(Switchboard board, ServiceId service, int backlog) {
+        this.board = board;
+        this.service = service;
+        this.backlog = backlog;
+    }
+
+    /** Returns the port. */
+    public int port() {
+        return service.port();
+    }
+
+    /** Takes the oldest request, if one waits. It never blocks. */
+    public Optional<ConnectionRequest> poll() {
+        return board.port.locked(() -> {
+            if (closed) {
+                throw new VerbsException(VerbsException.Reason.CLOSED, "the listener is closed");
+            }
+            Iterator<Exchange> oldest = waiting.iterator();
+            if (!oldest.hasNext()) {
+                return Optional.empty();
+            }
+            ConnectionRequest request = new ConnectionRequest(board, oldest.next());
+            oldest.remove();
+            return Optional.of(request);
+        });
+    }
+
+    /** Takes the oldest request, waiting up to {@code timeout} for one. */
+    public Optional<ConnectionRequest> await(Duration timeout) throws InterruptedException {
+        long start = board.device.nanoTime();
+        Optional<ConnectionRequest> request = poll();
+        for (Duration left = timeout;
+                request.isEmpty() && !left.isNegative() && board.port.await(() -> closed || !waiting.isEmpty(), left);
+                left = timeout.minusNanos(board.device.nanoTime() - start)) {
+            request = poll();
+        }
+        return request;
+    }
+
+    /** Takes the oldest request, waiting for as long as it takes. Closing the listener ends the wait with an exception. */
+    public ConnectionRequest take() throws InterruptedException {
+        Optional<ConnectionRequest> request;
+        do {
+            request = await(Connection.LONG_WAIT);
+        } while (request.isEmpty());
+        return request.get();
+    }
+
+    @Override
+    public void close() {
+        board.run(() -> {
+            closed = true;
+            List.copyOf(waiting).forEach(Exchange::disconnect);
+            board.listeners.remove(service, this);
+        });
+    }
+
+    boolean hasRoom() {
+        return waiting.size() < backlog;
+    }
+
+    void add(Exchange exchange) {
+        waiting.add(exchange);
+    }
+
+    void remove(Exchange exchange) {
+        waiting.remove(exchange);
+    }
+}

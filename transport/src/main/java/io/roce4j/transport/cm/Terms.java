@@ -1,0 +1,134 @@
+package io.roce4j.transport.cm;
+
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.cm.CmField;
+import io.roce4j.codec.cm.CmMessage;
+import io.roce4j.codec.cm.CmType;
+import io.roce4j.transport.AddressVector;
+import io.roce4j.transport.DeviceLimits;
+import io.roce4j.transport.QpAttributes;
+import io.roce4j.transport.QpState;
+import io.roce4j.transport.QueuePair;
+import java.net.InetAddress;
+
+/**
+ * One side's terms for a connection: what it puts in its REQ or REP, and how the peer's message changes them. A starting
+ * PSN is the one that its sender expects to receive, and an RNR retry count is the one that its receiver is to use.
+ */
+final class Terms {
+    static final int DEFAULT_PKEY = 0xffff;
+
+    private static final int PERMISSIVE_LID = 0xffff;
+    private static final int HOP_LIMIT = 64;
+    /** The code of the longest time that we take to acknowledge, as on rxe. */
+    private static final int ACK_DELAY = 15;
+
+    private final QpAttributes attributes;
+
+    Terms(ConnectOptions options, InetAddress peer, int activeMtu, int startingPsn) {
+        attributes = new QpAttributes()
+                .pathMtu(activeMtu)
+                .setAll(options.attributes())
+                .path(new AddressVector(peer, options.trafficClass(), HOP_LIMIT))
+                .receivePsn(startingPsn);
+    }
+
+    int pathMtu() {
+        return attributes.pathMtu();
+    }
+
+    /** Returns the queue pair's part of a REQ. */
+    CmMessage request(QueuePair qp) {
+        return CmMessage.of(CmType.REQ)
+                .set(CmField.REQ_QPN, qp.number())
+                .set(CmField.REQ_RESPONDER_RESOURCES, attributes.responderReadDepth())
+                .set(CmField.REQ_INITIATOR_DEPTH, attributes.readDepth())
+                .set(CmField.REQ_FLOW_CONTROL, 1)
+                .set(CmField.REQ_STARTING_PSN, attributes.receivePsn())
+                .set(CmField.REQ_RETRY_COUNT, attributes.retryCount())
+                .set(CmField.REQ_PKEY, DEFAULT_PKEY)
+                .set(CmField.REQ_MTU, Mtu.code(attributes.pathMtu()))
+                .set(CmField.REQ_RNR_RETRY, attributes.rnrRetry())
+                .set(CmField.REQ_SRQ, usesSrq(qp))
+                .set(CmField.REQ_PRIMARY_LOCAL_LID, PERMISSIVE_LID)
+                .set(CmField.REQ_PRIMARY_REMOTE_LID, PERMISSIVE_LID)
+                .setGid(CmField.REQ_PRIMARY_LOCAL_GID, qp.domain().device().address())
+                .setGid(CmField.REQ_PRIMARY_REMOTE_GID, attributes.path().destination())
+                .set(CmField.REQ_PRIMARY_TRAFFIC_CLASS, attributes.path().trafficClass())
+                .set(CmField.REQ_PRIMARY_HOP_LIMIT, HOP_LIMIT)
+                .set(CmField.REQ_PRIMARY_ACK_TIMEOUT, attributes.timeout());
+    }
+
+    /** Takes over what a REQ decides, and returns the queue pair's part of the REP. */
+    CmMessage answer(CmMessage request, QueuePair qp) {
+        int rnrRetryForPeer = attributes.rnrRetry();
+        int trafficClass = request.getInt(CmField.REQ_PRIMARY_TRAFFIC_CLASS);
+        attributes
+                .path(new AddressVector(attributes.path().destination(), trafficClass, HOP_LIMIT))
+                .pathMtu(Mtu.ofCode(request.getInt(CmField.REQ_MTU)))
+                .destinationQp(request.getInt(CmField.REQ_QPN))
+                .sendPsn(request.getInt(CmField.REQ_STARTING_PSN))
+                .timeout(request.getInt(CmField.REQ_PRIMARY_ACK_TIMEOUT))
+                .retryCount(request.getInt(CmField.REQ_RETRY_COUNT))
+                .rnrRetry(request.getInt(CmField.REQ_RNR_RETRY))
+                .readDepth(Math.min(attributes.readDepth(), request.getInt(CmField.REQ_RESPONDER_RESOURCES)))
+                .responderReadDepth(
+                        Math.min(attributes.responderReadDepth(), request.getInt(CmField.REQ_INITIATOR_DEPTH)));
+        return CmMessage.of(CmType.REP)
+                .set(CmField.REP_QPN, qp.number())
+                .set(CmField.REP_STARTING_PSN, attributes.receivePsn())
+                .set(CmField.REP_RESPONDER_RESOURCES, attributes.responderReadDepth())
+                .set(CmField.REP_INITIATOR_DEPTH, attributes.readDepth())
+                .set(CmField.REP_TARGET_ACK_DELAY, ACK_DELAY)
+                .set(CmField.REP_FLOW_CONTROL, 1)
+                .set(CmField.REP_RNR_RETRY, rnrRetryForPeer)
+                .set(CmField.REP_SRQ, usesSrq(qp));
+    }
+
+    /** Tells whether the device can serve as many READs as a REP announces. Like Linux, it may be more than we offered. */
+    static boolean canServe(CmMessage reply) {
+        return reply.getInt(CmField.REP_INITIATOR_DEPTH) <= DeviceLimits.MAX_READ_DEPTH;
+    }
+
+    /** Takes over what a REP decides. */
+    void adopt(CmMessage reply) {
+        attributes
+                .destinationQp(reply.getInt(CmField.REP_QPN))
+                .sendPsn(reply.getInt(CmField.REP_STARTING_PSN))
+                .rnrRetry(reply.getInt(CmField.REP_RNR_RETRY))
+                .readDepth(Math.min(attributes.readDepth(), reply.getInt(CmField.REP_RESPONDER_RESOURCES)))
+                .responderReadDepth(reply.getInt(CmField.REP_INITIATOR_DEPTH));
+    }
+
+    int ackTimeout() {
+        return attributes.timeout();
+    }
+
+    void makeReadyToReceive(QueuePair qp) {
+        qp.modify(QpState.INIT, new QpAttributes().access(attributes.access()));
+        qp.modify(
+                QpState.RTR,
+                new QpAttributes()
+                        .path(attributes.path())
+                        .pathMtu(attributes.pathMtu())
+                        .destinationQp(attributes.destinationQp())
+                        .receivePsn(attributes.receivePsn())
+                        .responderReadDepth(attributes.responderReadDepth())
+                        .minRnrTimer(attributes.minRnrTimer()));
+    }
+
+    void makeReadyToSend(QueuePair qp) {
+        qp.modify(
+                QpState.RTS,
+                new QpAttributes()
+                        .sendPsn(attributes.sendPsn())
+                        .timeout(attributes.timeout())
+                        .retryCount(attributes.retryCount())
+                        .rnrRetry(attributes.rnrRetry())
+                        .readDepth(attributes.readDepth()));
+    }
+
+    private static int usesSrq(QueuePair qp) {
+        return qp.config().sharedReceiveQueue().isPresent() ? 1 : 0;
+    }
+}
