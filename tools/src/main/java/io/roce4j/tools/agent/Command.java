@@ -1,0 +1,104 @@
+package io.roce4j.tools.agent;
+
+import io.netty.util.NetUtil;
+import io.roce4j.transport.Access;
+import io.roce4j.transport.AddressVector;
+import java.math.BigInteger;
+import java.net.InetAddress;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** One line: a name, then {@code key=value} words. Of a key given twice the first counts, as in verbs-shell. */
+final class Command {
+    private static final int SLOTS = 256;
+    private static final int HOP_LIMIT = 64;
+
+    final String name;
+    private final Map<String, String> values = new HashMap<>();
+
+    Command(String line) {
+        String[] words = line.split("[\\h\\v]+", -1);
+        name = words[0];
+        for (int i = 1; i < words.length; i++) {
+            String[] pair = words[i].split("=", 2);
+            if (pair.length < 2) {
+                throw new IllegalArgumentException("'" + words[i] + "' is not of the form key=value");
+            }
+            values.putIfAbsent(pair[0], pair[1]);
+        }
+    }
+
+    boolean has(String key) {
+        return values.containsKey(key);
+    }
+
+    String text(String key, String fallback) {
+        return values.getOrDefault(key, fallback);
+    }
+
+    /** Reads 64 bits in C notation: decimal, 0x hexadecimal or 0 octal. */
+    long number(String key, long fallback) {
+        String text = values.get(key);
+        if (text == null) {
+            return fallback;
+        }
+        boolean hex = text.regionMatches(true, 0, "0x", 0, 2);
+        try {
+            BigInteger value = new BigInteger(hex ? text.substring(2) : text, hex ? 16 : text.startsWith("0") ? 8 : 10);
+            if (value.bitLength() <= Long.SIZE) {
+                return value.longValue();
+            }
+        } catch (NumberFormatException e) {
+            throw new IllegalArgumentException(key + "=" + text + " is not a number", e);
+        }
+        throw new IllegalArgumentException(key + "=" + text + " has more than 64 bits");
+    }
+
+    /** Reads the low 32 bits, as C does on assignment. */
+    int integer(String key, int fallback) {
+        return (int) number(key, fallback);
+    }
+
+    /** Reads a count or a length that is at most {@code max}. */
+    int upTo(int max, String key, int fallback) {
+        long value = number(key, fallback);
+        if (value < 0 || value > max) {
+            throw new IllegalArgumentException(key + " must be from 0 to " + max);
+        }
+        return (int) value;
+    }
+
+    boolean flag(String key, boolean fallback) {
+        return number(key, fallback ? 1 : 0) != 0;
+    }
+
+    int slot(String key) {
+        return Math.floorMod(number(key, 0), SLOTS);
+    }
+
+    Set<Access> access(String fallback) {
+        Set<Access> rights = EnumSet.noneOf(Access.class);
+        text("access", fallback).chars().forEach(letter -> {
+            switch (letter) {
+                case 'l' -> rights.add(Access.LOCAL_WRITE);
+                case 'w' -> rights.add(Access.REMOTE_WRITE);
+                case 'r' -> rights.add(Access.REMOTE_READ);
+                case 'a' -> rights.add(Access.REMOTE_ATOMIC);
+                case 'b' -> rights.add(Access.WINDOW_BIND);
+                case 'z' -> rights.add(Access.ZERO_BASED);
+                default -> {} // verbs-shell ignores other letters, so scripts write access=- for no rights
+            }
+        });
+        return rights;
+    }
+
+    AddressVector path() {
+        InetAddress peer = NetUtil.createInetAddressFromIpAddressString(text("peer", ""));
+        if (peer == null) {
+            throw new IllegalArgumentException("peer= must be an IP address");
+        }
+        return new AddressVector(peer, integer("tclass", 0), HOP_LIMIT);
+    }
+}

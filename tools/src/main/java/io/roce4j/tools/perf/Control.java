@@ -1,0 +1,120 @@
+package io.roce4j.tools.perf;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NoRouteToHostException;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+
+/** The TCP connection beside the queue pairs. As in perftest, the client sends a record and the server answers in kind. */
+final class Control implements AutoCloseable {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    /** Lets a script start both sides at once. */
+    private static final Duration SERVER_START = Duration.ofSeconds(5);
+
+    private static final int RETRY_MILLIS = 50;
+
+    private final Socket socket;
+    private final boolean client;
+
+    Control(Socket socket, boolean client) throws IOException {
+        this.socket = socket;
+        this.client = client;
+        socket.setTcpNoDelay(true);
+        socket.setKeepAlive(true);
+    }
+
+    static Control connect(InetAddress local, InetSocketAddress server) throws IOException, InterruptedException {
+        String place = server.getHostString() + " TCP port " + server.getPort();
+        long deadline = System.nanoTime() + SERVER_START.toNanos();
+        while (true) {
+            Socket socket = new Socket();
+            try {
+                socket.bind(new InetSocketAddress(local, 0));
+                socket.connect(server, (int) SERVER_START.toMillis());
+                return new Control(socket, true);
+            } catch (SocketTimeoutException | NoRouteToHostException e) {
+                socket.close();
+                throw new IOException(
+                        "no answer from " + place + ": check the address, and that no firewall is in the way", e);
+            } catch (ConnectException e) {
+                socket.close();
+                if (System.nanoTime() - deadline > 0) {
+                    throw new IOException(
+                            "nobody listens at " + place + ": start roce perf or ib_write_bw and its like there first",
+                            e);
+                }
+                Thread.sleep(RETRY_MILLIS);
+            }
+        }
+    }
+
+    /** Returns the text of a C string. */
+    static String text(ByteBuffer bytes) {
+        return US_ASCII.decode(bytes.duplicate()).toString().split("\0", 2)[0];
+    }
+
+    InetAddress peer() {
+        return socket.getInetAddress();
+    }
+
+    ByteBuffer exchange(String text, int length) throws IOException {
+        return exchange(Arrays.copyOf(text.getBytes(US_ASCII), length));
+    }
+
+    ByteBuffer exchange(byte[] ours) throws IOException {
+        if (client) {
+            write(ours);
+            return read(ours.length, PATIENCE);
+        }
+        ByteBuffer theirs = read(ours.length, PATIENCE);
+        write(ours);
+        return theirs;
+    }
+
+    void write(byte[] bytes) throws IOException {
+        socket.getOutputStream().write(bytes);
+    }
+
+    ByteBuffer read(int length) throws IOException {
+        return read(length, PATIENCE);
+    }
+
+    /** Waits for as long as the client's run takes. */
+    ByteBuffer readAfterRun(int length) throws IOException {
+        return read(length, Duration.ZERO);
+    }
+
+    private ByteBuffer read(int length, Duration patience) throws IOException {
+        byte[] bytes;
+        try {
+            socket.setSoTimeout((int) patience.toMillis());
+            bytes = socket.getInputStream().readNBytes(length);
+        } catch (SocketTimeoutException e) {
+            throw new IOException(mismatch("was silent for " + patience.toSeconds() + " s"), e);
+        } catch (IOException e) {
+            throw new IOException(mismatch("broke the connection"), e);
+        }
+        if (bytes.length < length) {
+            throw new IOException(mismatch("hung up"));
+        }
+        return ByteBuffer.wrap(bytes);
+    }
+
+    String mismatch(String deed) {
+        return peer().getHostAddress() + " " + deed + ": see its output, and check that both sides have the same"
+                + " operation and, with perftest, the same size, iterations and number of queue pairs";
+    }
+
+    @Override
+    public void close() throws IOException {
+        socket.close();
+    }
+}

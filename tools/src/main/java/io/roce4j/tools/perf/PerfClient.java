@@ -1,0 +1,96 @@
+package io.roce4j.tools.perf;
+
+import io.roce4j.tools.perf.PerfResult.DataCheck;
+import io.roce4j.tools.perf.PerfResult.Latency;
+import io.roce4j.tools.perf.Workload.Operation;
+import io.roce4j.transport.Device;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.HdrHistogram.Histogram;
+
+/** The side that sends the requests and measures. */
+public final class PerfClient {
+    /** ib_send_bw's server ends after so many messages on each queue pair, unless given -n. */
+    private static final long PERFTEST_ITERATIONS = 1000;
+
+    private static final Duration UNLIMITED = Duration.ofDays(3650);
+    /** Several short warm-ups let the compiler see each loop end, so that the timed run is not thrown out of compiled code. */
+    private static final int WARM_UP_RUNS = 8;
+
+    private PerfClient() {}
+
+    /** Makes one run against a {@code roce perf} or perftest server, whichever answers at that TCP address. */
+    public static PerfResult run(Device device, InetSocketAddress server, PerfSettings settings)
+            throws IOException, InterruptedException {
+        Workload workload = settings.workload();
+        try (Control control = Control.connect(device.address(), server)) {
+            Handshake handshake = new Handshake(control, settings);
+            boolean perftest = handshake.withPerftest();
+            OptionalLong iterations = settings.iterations();
+            if (!perftest) {
+                handshake.exchangeWorkloads();
+            } else if (workload.operation() == Operation.SEND) {
+                if (workload.latency()) {
+                    throw new IOException("SEND latency needs roce perf as the server: ib_send_bw does not echo");
+                }
+                iterations = OptionalLong.of(iterations.orElse(PERFTEST_ITERATIONS));
+            }
+            int mtu = handshake.agreeOnMtu();
+            try (Bench bench = new Bench(device, workload, !perftest)) {
+                if (workload.operation() == Operation.WRITE || workload.operation() == Operation.SEND) {
+                    bench.fill();
+                }
+                Requester requester =
+                        new Requester(bench, handshake.connect(bench.queuePairs, bench.region.remote(0), mtu));
+                PerfResult result = measure(requester, settings, iterations, mtu);
+                if (perftest) {
+                    endWithPerftest(control, handshake, result);
+                    return result;
+                }
+                control.write(Reports.encode(result, requester.total(), requester.resultsAreRight()));
+                return result.checked(control.read(1).get() != 0);
+            }
+        }
+    }
+
+    private static PerfResult measure(Requester requester, PerfSettings settings, OptionalLong iterations, int mtu)
+            throws IOException {
+        Workload workload = settings.workload();
+        requester.runCheck();
+        for (int i = 0;
+                i < WARM_UP_RUNS && iterations.isEmpty() && !settings.warmUp().isZero();
+                i++) {
+            requester.run(settings.warmUp().dividedBy(WARM_UP_RUNS), Long.MAX_VALUE);
+        }
+        long start = System.nanoTime();
+        long messages =
+                requester.run(iterations.isEmpty() ? settings.time() : UNLIMITED, iterations.orElse(Long.MAX_VALUE));
+        Duration time = Duration.ofNanos(System.nanoTime() - start);
+        Optional<Latency> latency =
+                workload.latency() ? Optional.of(latency(requester.roundTrips, workload)) : Optional.empty();
+        return new PerfResult(workload, mtu, messages, time, latency, DataCheck.SKIPPED);
+    }
+
+    private static Latency latency(Histogram roundTrips, Workload workload) {
+        double nanosPerUnit = workload.operation() == Operation.SEND ? 2000 : 1000;
+        return new Latency(
+                roundTrips.getMinValue() / nanosPerUnit,
+                roundTrips.getValueAtPercentile(50) / nanosPerUnit,
+                roundTrips.getValueAtPercentile(90) / nanosPerUnit,
+                roundTrips.getValueAtPercentile(99) / nanosPerUnit,
+                roundTrips.getValueAtPercentile(99.9) / nanosPerUnit,
+                roundTrips.getMaxValue() / nanosPerUnit);
+    }
+
+    private static void endWithPerftest(Control control, Handshake handshake, PerfResult result) throws IOException {
+        handshake.meet();
+        if (result.workload().operation() != Operation.SEND) {
+            Reports.swapWithPerftest(control, result);
+            handshake.meet();
+        }
+        Reports.sayDone(control);
+    }
+}
