@@ -14,6 +14,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
 
 /** A sliding window over the decompressed input, in which records are parsed where they lie. */
 final class InputWindow implements Closeable {
@@ -47,8 +48,8 @@ final class InputWindow implements Closeable {
         compressed = gzip || Arrays.equals(magic, ZSTD_MAGIC);
         try {
             stream = gzip ? new GZIPInputStream(whole, COMPRESSED_READ_BYTES) : compressed ? zstd(whole) : whole;
-        } catch (EOFException e) {
-            throw damage("the compressed data ends early");
+        } catch (EOFException | ZipException e) {
+            throw damage("the gzip header is cut short or damaged");
         }
     }
 
