@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>io.roce4j</groupId>
-      <artifactId>roce4j-tools</artifactId>
+      <artifactId>roce4j-transport</artifactId>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

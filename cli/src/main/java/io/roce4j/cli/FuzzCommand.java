@@ -1,12 +1,108 @@
 package io.roce4j.cli;
 
+import io.roce4j.probe.FuzzReport;
+import io.roce4j.probe.Fuzzer;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
-@Command(name = "fuzz")
+@Command(
+        name = "fuzz",
+        description = "Send a responder spoiled packets on live connections, and check all that it does.",
+        footer = {
+            "",
+            "Examples:",
+            "  roce fuzz --self --seconds 60",
+            "  roce fuzz --bind 192.0.2.1 --peer 192.0.2.2 --agent 'ssh dut verbs-shell' --seconds 600",
+            "  roce fuzz --self --replay roce-failures/fuzz-7-1.json"
+        })
 final class FuzzCommand implements Callable<Integer> {
+    private static final long PROGRESS_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    @Spec
+    CommandSpec spec;
+
+    @Mixin
+    TargetOptions options;
+
+    @Option(
+            names = "--seconds",
+            paramLabel = "N",
+            description = "Stop after this time (default: 10, unless --packets is given).")
+    @Nullable
+    Long seconds;
+
+    @Option(names = "--packets", paramLabel = "N", description = "Stop after this many packets.")
+    @Nullable
+    Long packets;
+
+    @Option(names = "--seed", paramLabel = "N", description = "Repeat the run with this seed (default: a random one).")
+    @Nullable
+    Long seed;
+
+    @Option(
+            names = "--failures",
+            paramLabel = "N",
+            description = "Stop after this many distinct failures (default: 1).")
+    @Nullable
+    Integer failures;
+
+    @Option(
+            names = "--shrink-seconds",
+            paramLabel = "N",
+            description = "The most time to shrink each failure (default: 60).")
+    @Nullable
+    Long shrinkSeconds;
+
+    @Option(
+            names = "--cm-port",
+            paramLabel = "PORT",
+            description = "Also fuzz the peer's connection manager, asking for this port.")
+    @Nullable
+    Integer cmPort;
+
+    @Option(names = "--replay", paramLabel = "FILE", description = "Play a saved sequence instead.")
+    @Nullable
+    Path replay;
+
+    private long lastProgress = System.nanoTime();
+
     @Override
-    public Integer call() {
-        throw new IllegalStateException("not built yet");
+    public Integer call() throws IOException {
+        Fuzzer fuzzer = new Fuzzer(options.target(null, "--agent"));
+        Optional.ofNullable(seconds).map(Duration::ofSeconds).ifPresent(fuzzer::time);
+        Optional.ofNullable(packets).ifPresent(fuzzer::packets);
+        Optional.ofNullable(seed).ifPresent(fuzzer::seed);
+        Optional.ofNullable(failures).ifPresent(fuzzer::failures);
+        Optional.ofNullable(shrinkSeconds).map(Duration::ofSeconds).ifPresent(fuzzer::shrinkTime);
+        Optional.ofNullable(cmPort).ifPresent(fuzzer::cmPort);
+        FuzzReport report =
+                replay != null ? fuzzer.replay(replay) : fuzzer.run(sent -> showProgress(fuzzer.seed(), sent));
+        try {
+            if (replay == null) {
+                report.saveFailures(options.out);
+            }
+        } finally {
+            spec.commandLine().getOut().print(options.json ? report.toJson() : report.toText());
+            spec.commandLine().getOut().flush();
+        }
+        return report.failures().isEmpty() ? ExitStatus.DONE : ExitStatus.FAULT_FOUND;
+    }
+
+    private void showProgress(long usedSeed, long sent) {
+        if (System.nanoTime() - lastProgress >= PROGRESS_NANOS) {
+            lastProgress = System.nanoTime();
+            spec.commandLine().getErr().printf(Locale.ROOT, "seed %d: %,d packets%n", usedSeed, sent);
+        }
     }
 }

@@ -1,0 +1,154 @@
+package io.roce4j.probe;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.roce4j.probe.CaseResult.Outcome;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import javax.xml.stream.XMLOutputFactory;
+import javax.xml.stream.XMLStreamException;
+import javax.xml.stream.XMLStreamWriter;
+
+/** The results of a run, as text, JSON or JUnit XML. */
+public final class ProbeReport {
+    private static final int SCHEMA = 1;
+
+    private final String target;
+    private final List<CaseResult> results;
+    private final Map<CaseResult, Path> captures = new HashMap<>();
+
+    ProbeReport(String target, List<CaseResult> results) {
+        this.target = target;
+        this.results = List.copyOf(results);
+    }
+
+    /** The results in the order run. */
+    public List<CaseResult> results() {
+        return results;
+    }
+
+    /** The results with this outcome. */
+    public List<CaseResult> with(Outcome outcome) {
+        return results.stream().filter(result -> result.outcome() == outcome).toList();
+    }
+
+    /** Writes a capture of each failure, as {@code group/name.pcapng} below a directory. The reports then name them. */
+    public void saveCaptures(Path directory) throws IOException {
+        for (CaseResult failure : with(Outcome.FAIL)) {
+            Path file = directory.resolve(failure.probeCase().name() + ".pcapng");
+            Files.createDirectories(file.toAbsolutePath().getParent());
+            failure.writeCapture(file);
+            captures.put(failure, file);
+        }
+    }
+
+    /** Each failure in full, the reasons for skipping, and the totals. */
+    public String toText() {
+        StringBuilder text = new StringBuilder();
+        for (CaseResult failure : with(Outcome.FAIL)) {
+            text.append(printable(failure.toString()))
+                    .append('\n')
+                    .append(details(failure).indent(2))
+                    .append('\n');
+        }
+        with(Outcome.SKIP).stream()
+                .collect(Collectors.groupingBy(CaseResult::message, LinkedHashMap::new, Collectors.counting()))
+                .forEach((reason, count) -> text.append(count)
+                        .append(" skipped: ")
+                        .append(printable(reason))
+                        .append('\n'));
+        return text + target + ": " + with(Outcome.PASS).size() + " passed, "
+                + with(Outcome.FAIL).size() + " failed, " + with(Outcome.SKIP).size() + " skipped\n";
+    }
+
+    private String details(CaseResult failure) {
+        List<String> lines = new ArrayList<>();
+        lines.add("expects: " + failure.probeCase().expectation());
+        lines.add("ground:  " + failure.probeCase().ground());
+        if (captures.containsKey(failure)) {
+            lines.add("capture: " + captures.get(failure));
+        }
+        failure.trace().forEach(line -> lines.add("  " + line));
+        return lines.stream().map(ProbeReport::printable).collect(Collectors.joining("\n"));
+    }
+
+    /** One object with {@code schema}, {@code target}, the totals and {@code cases}. */
+    public String toJson() {
+        ObjectNode root = new ObjectMapper()
+                .createObjectNode()
+                .put("schema", SCHEMA)
+                .put("target", target)
+                .put("passed", with(Outcome.PASS).size())
+                .put("failed", with(Outcome.FAIL).size())
+                .put("skipped", with(Outcome.SKIP).size());
+        ArrayNode cases = root.putArray("cases");
+        for (CaseResult result : results) {
+            ObjectNode node = cases.addObject()
+                    .put("name", result.probeCase().name())
+                    .put("result", result.outcome().name().toLowerCase(Locale.ROOT))
+                    .put("expects", result.probeCase().expectation())
+                    .put("ground", result.probeCase().ground());
+            if (result.outcome() != Outcome.PASS) {
+                node.put("message", result.message());
+            }
+            if (result.outcome() == Outcome.FAIL) {
+                result.trace().forEach(node.putArray("trace")::add);
+            }
+            if (captures.containsKey(result)) {
+                node.put("capture", captures.get(result).toString());
+            }
+        }
+        return root.toPrettyString() + "\n";
+    }
+
+    /** One JUnit {@code testsuite}, with a case's group as its class. Store it as UTF-8. */
+    public String toJUnitXml() {
+        StringWriter text = new StringWriter();
+        try {
+            XMLStreamWriter xml = XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text);
+            xml.writeStartDocument("UTF-8", "1.0");
+            xml.writeStartElement("testsuite");
+            xml.writeAttribute("name", "roce probe " + target);
+            xml.writeAttribute("tests", Integer.toString(results.size()));
+            xml.writeAttribute("failures", Integer.toString(with(Outcome.FAIL).size()));
+            xml.writeAttribute("errors", "0");
+            xml.writeAttribute("skipped", Integer.toString(with(Outcome.SKIP).size()));
+            for (CaseResult result : results) {
+                writeCase(xml, result);
+            }
+            xml.writeEndDocument();
+        } catch (XMLStreamException e) {
+            throw new IllegalStateException(e);
+        }
+        return text + "\n";
+    }
+
+    private void writeCase(XMLStreamWriter xml, CaseResult result) throws XMLStreamException {
+        String name = result.probeCase().name();
+        xml.writeCharacters("\n");
+        xml.writeStartElement("testcase");
+        xml.writeAttribute("classname", name.replaceFirst("/.*", ""));
+        xml.writeAttribute("name", name);
+        if (result.outcome() != Outcome.PASS) {
+            xml.writeStartElement(result.outcome() == Outcome.FAIL ? "failure" : "skipped");
+            xml.writeAttribute("message", printable(result.message()));
+            xml.writeCharacters(result.outcome() == Outcome.FAIL ? details(result) : "");
+            xml.writeEndElement();
+        }
+        xml.writeEndElement();
+    }
+
+    private static String printable(String text) {
+        return text.replaceAll("\\p{Cc}", "?");
+    }
+}

@@ -1,0 +1,58 @@
+package io.roce4j.probe.internal;
+
+import io.roce4j.codec.Header;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Transport;
+import org.jspecify.annotations.Nullable;
+
+/** Packets that go to a remote peer only when the user asks. Both can reach unguarded code in Linux rxe. */
+public enum Hazard {
+    DANGEROUS("may crash a kernel peer; allow it with --dangerous"),
+    /** FLUSH and ATOMIC WRITE are undefined opcodes to Linux 6.1, and nothing on the wire tells a peer's version. */
+    EXTENDED("FLUSH and ATOMIC WRITE may crash a kernel that lacks them; allow them with --extended");
+
+    private final String reason;
+
+    Hazard(String reason) {
+        this.reason = reason;
+    }
+
+    String reason() {
+        return reason;
+    }
+
+    /** The hazard that the packet's bytes show. Invalidating a free window does not show, so its sender checks that. */
+    static @Nullable Hazard of(PacketView packet) {
+        if (!packet.isComplete()) {
+            return DANGEROUS;
+        }
+        Opcode opcode = packet.opcode();
+        Transport transport = opcode.transport();
+        boolean known = transport == Transport.RC || transport == Transport.UC || transport == Transport.UD;
+        if (!known || !opcode.isDefined() || wraps(packet)) {
+            return DANGEROUS;
+        }
+        // Linux 6.1 skips the key check of an empty WRITE, and then copies the payload to a null region.
+        if (opcode.kind() == Kind.WRITE
+                && opcode.has(Header.RETH)
+                && packet.dmaLength() == 0
+                && packet.payloadLength() > 0) {
+            return DANGEROUS;
+        }
+        if (opcode.kind() == Kind.FLUSH || opcode.kind() == Kind.ATOMIC_WRITE) {
+            return packet.payloadLength() == opcode.maxPayload(0) ? EXTENDED : DANGEROUS;
+        }
+        return null;
+    }
+
+    private static boolean wraps(PacketView packet) {
+        boolean reth = packet.opcode().has(Header.RETH);
+        if (!reth && !packet.opcode().has(Header.ATOMIC_ETH)) {
+            return false;
+        }
+        long start = packet.virtualAddress();
+        return Long.compareUnsigned(start + (reth ? packet.dmaLength() : Long.BYTES), start) < 0;
+    }
+}

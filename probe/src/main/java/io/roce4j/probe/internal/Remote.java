@@ -1,0 +1,22 @@
+package io.roce4j.probe.internal;
+
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.Set;
+
+/**
+ * How to reach a peer over UDP.
+ *
+ * @param gidIndex the peer's GID index, or -1 for the agent's default
+ * @param rate the most packets to send in a second
+ * @param timeout how long to wait for an answer that is owed
+ * @param quiet how long nothing must come to count as silence
+ */
+public record Remote(
+        InetAddress local,
+        InetAddress peer,
+        int gidIndex,
+        int rate,
+        Duration timeout,
+        Duration quiet,
+        Set<Hazard> allowed) {}

@@ -1,0 +1,34 @@
+package io.roce4j.probe.internal;
+
+import io.roce4j.transport.RawPort;
+import io.roce4j.transport.SimulatedNetwork;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The device runs only when an answer is looked for, so packets sent back to back arrive together. */
+record SimulatedMedium(SimulatedNetwork network, RawPort port) implements Medium {
+    /** Longer than a device holds back a packet, even after a congestion notification. */
+    static final Duration PATIENCE = Duration.ofMillis(100);
+
+    @Override
+    public void pace() {}
+
+    @Override
+    public RawPort.@Nullable Datagram receive(Wait wait) {
+        RawPort.Datagram datagram = port.poll();
+        if (datagram == null) {
+            network.settle();
+            datagram = port.poll();
+        }
+        if (datagram == null && wait != Wait.NONE) {
+            network.advance(PATIENCE);
+            datagram = port.poll();
+        }
+        return datagram;
+    }
+
+    @Override
+    public long timestampNanos() {
+        return network.nanoTime();
+    }
+}

@@ -1,0 +1,137 @@
+package io.roce4j.probe.internal.fuzz;
+
+import io.roce4j.codec.Mtu;
+import io.roce4j.probe.internal.Recording;
+import io.roce4j.probe.internal.Violation;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.LongConsumer;
+
+/** Runs episode after episode from one seed, and shrinks those that fail in a new way. */
+public final class Explorer {
+
+    private static final int STEPS_ON_PEER = 120;
+    private static final int PACKETS_BETWEEN_MEMORY_CHECKS = 2_000_000;
+    private static final List<Campaign> MIX = List.of(
+            Campaign.RESPONDER,
+            Campaign.REQUESTER,
+            Campaign.RESPONDER,
+            Campaign.CM,
+            Campaign.RESPONDER,
+            Campaign.RESPONDER,
+            Campaign.RESPONDER);
+
+    /** When to stop, whichever comes first, and how long to shrink each failure. */
+    public record Budget(Duration time, long packets, int failures, Duration shrinking) {}
+
+    private final Player player;
+    private final long seed;
+    private final int largestMtu;
+    private final Budget budget;
+    private final List<Finding> findings = new ArrayList<>();
+    private final Set<String> signatures = new HashSet<>();
+    private long packets;
+    private long leftOut;
+    private long started;
+
+    public Explorer(Player player, long seed, int largestMtu, Budget budget) {
+        this.player = player;
+        this.seed = seed;
+        this.largestMtu = largestMtu;
+        this.budget = budget;
+    }
+
+    public long packets() {
+        return packets;
+    }
+
+    /** The time since the run began, without that spent on shrinking. */
+    public Duration elapsed() {
+        return Duration.ofNanos(System.nanoTime() - started);
+    }
+
+    private boolean isOutOfTime() {
+        return elapsed().compareTo(budget.time()) >= 0;
+    }
+
+    public long stepsLeftOut() {
+        return leftOut;
+    }
+
+    /** @param progress gets the packets sent so far, after each episode */
+    public List<Finding> run(LongConsumer progress) {
+        SplittableRandom seeds = new SplittableRandom(seed);
+        List<Campaign> mix = MIX.stream().filter(player::canPlay).toList();
+        started = System.nanoTime();
+        long nextMemoryCheck = 0;
+        boolean last = false;
+        for (long episode = 0; !last; episode++) {
+            SplittableRandom random = seeds.split();
+            Scenario scenario = new Scenario(
+                    Scenario.VERSION, mix.get((int) (episode % mix.size())), seed, mtu(random), "", new ArrayList<>());
+            Violation violation = player.explore(
+                    scenario,
+                    random,
+                    sent -> packets + sent < budget.packets()
+                            && (player.isSelf()
+                                    ? scenario.steps().size() < scenario.campaign().steps
+                                    : scenario.steps().size() < STEPS_ON_PEER && !isOutOfTime()));
+            packets += player.packetsSent();
+            leftOut += player.stepsLeftOut();
+            last = packets >= budget.packets() || isOutOfTime();
+            if (violation == null && (last || packets >= nextMemoryCheck)) {
+                nextMemoryCheck = packets + PACKETS_BETWEEN_MEMORY_CHECKS;
+                violation = player.checkMemory();
+            }
+            if (violation != null) {
+                long start = System.nanoTime();
+                report(violation, scenario);
+                started += System.nanoTime() - start;
+                last |= findings.size() >= budget.failures() || player.isStuck();
+            }
+            progress.accept(packets);
+        }
+        return findings;
+    }
+
+    /** Small packets reach the same checks sooner, so large MTUs are rare. */
+    private int mtu(SplittableRandom random) {
+        int mtu = Mtu.MIN;
+        while (mtu < largestMtu && Dice.chance(random, 30)) {
+            mtu *= 2;
+        }
+        return mtu;
+    }
+
+    private void report(Violation violation, Scenario scenario) {
+        if (signatures.add(signature(violation))) {
+            findings.add(shrink(violation, scenario.with("", List.copyOf(scenario.steps()))));
+        }
+        player.renew(seed);
+    }
+
+    private Finding shrink(Violation original, Scenario whole) {
+        long deadline = System.nanoTime() + budget.shrinking().toNanos();
+        List<Step> steps = Shrinker.shrink(
+                whole.steps(),
+                shorter -> {
+                    Violation again = player.replay(whole.with("", shorter), null);
+                    return again != null && signature(again).equals(signature(original)) ? player.stepsTaken() : -1;
+                },
+                () -> player.isStuck() || System.nanoTime() - deadline >= 0);
+        Recording recording = player.isStuck() && !player.isSelf() ? player.lastPackets() : new Recording();
+        Violation again = player.isStuck() && !player.isSelf() ? null : player.replay(whole.with("", steps), recording);
+        boolean repeatable = again != null && again.harm() == original.harm();
+        Violation shown = repeatable && again != null ? again : original;
+        return new Finding(shown, whole.with(shown.harm().id() + ": " + shown.text(), steps), recording, repeatable);
+    }
+
+    /** What stays the same when one fault is met with other numbers. */
+    private static String signature(Violation violation) {
+        return violation.harm() + violation.text().replaceAll("0x\\p{XDigit}+|-?\\d+", "");
+    }
+}

@@ -1,0 +1,141 @@
+package io.roce4j.probe.internal.fuzz;
+
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Psn;
+import io.roce4j.codec.Syndrome;
+import io.roce4j.probe.internal.Violation;
+import io.roce4j.probe.internal.Wait;
+import io.roce4j.probe.internal.fuzz.Assessment.Fault;
+import io.roce4j.probe.internal.fuzz.QpModel.GapNak;
+import org.jspecify.annotations.Nullable;
+
+/** Judges what an RC responder does with a request that was just sent. */
+final class ReliableRules {
+    private final World world;
+    private final DuplicateRules duplicates;
+
+    ReliableRules(World world) {
+        this.world = world;
+        duplicates = new DuplicateRules(world);
+    }
+
+    void judge(QpModel qp, PacketView request, Inject step) {
+        boolean mayBeDropped = !request.opcode().isDefined() || request.length() % 4 != 0;
+        int distance = Psn.distance(qp.expectedPsn, request.psn());
+        if (distance > 0) {
+            gap(qp, mayBeDropped);
+        } else if (distance < 0) {
+            duplicates.judge(qp, request, step, mayBeDropped);
+        } else {
+            inSequence(qp, request, step, mayBeDropped);
+        }
+    }
+
+    private void gap(QpModel qp, boolean mayBeDropped) {
+        if (qp.gapNak == GapNak.SENT) {
+            world.expectSilence(qp, Wait.QUIET);
+            return;
+        }
+        boolean owed = qp.gapNak == GapNak.OWED && !mayBeDropped;
+        PacketView reply = world.reply(qp, owed ? Wait.PATIENT : Wait.QUIET);
+        if (reply == null && !owed) {
+            return;
+        }
+        if (reply == null
+                || !acknowledges(reply, qp.expectedPsn, qp.msn)
+                || reply.syndrome() != Syndrome.NAK_SEQUENCE) {
+            throw world.unexpected(qp, "a sequence NAK with psn 0 and msn " + qp.msn, reply);
+        }
+        qp.gapNak = GapNak.SENT;
+    }
+
+    private void inSequence(QpModel qp, PacketView request, Inject step, boolean mayBeDropped) {
+        Assessment faults = new Assessment(qp, world.grants, request, qp.open, qp.receives.peek());
+        boolean failsQuietly = faults.certain.size() == 1 && faults.certain.contains(Fault.INVALIDATION);
+        boolean owed = !mayBeDropped
+                && !failsQuietly
+                && (!faults.certain.isEmpty()
+                        || request.ackRequest()
+                        || request.opcode().kind().needsOwnResponse());
+        PacketView reply = world.reply(qp, owed ? Wait.PATIENT : Wait.QUIET);
+        if (reply == null && mayBeDropped && !(failsQuietly && world.hasEnded(qp))) {
+            return;
+        }
+        qp.gapNak = GapNak.OWED;
+        boolean refused =
+                reply != null && reply.opcode().kind() == Kind.ACKNOWLEDGE && !Syndrome.isAck(reply.syndrome());
+        if (!refused && faults.certain.isEmpty()) {
+            execute(qp, request, step, faults.target, reply);
+            return;
+        }
+        boolean justified = reply == null
+                ? failsQuietly
+                : acknowledges(reply, request.psn(), qp.msn)
+                        && (refused ? justifies(faults, qp, reply.syndrome()) : failsQuietly);
+        if (!justified) {
+            throw world.unexpected(
+                    qp,
+                    (faults.certain.isEmpty() ? "success" : "a NAK for " + faults.certain + " with msn " + qp.msn)
+                            + " of " + request.opcode(),
+                    reply);
+        }
+        if (reply != null && Syndrome.isRnrNak(reply.syndrome())) {
+            qp.gapNak = GapNak.OPTIONAL;
+        } else {
+            world.end(qp);
+        }
+        world.shadow.adopt(faults.target, faults.exposed);
+    }
+
+    private static boolean justifies(Assessment faults, QpModel qp, int syndrome) {
+        return switch (syndrome) {
+            case Syndrome.NAK_INVALID_REQUEST ->
+                faults.admits(Fault.INVALID_REQUEST) || faults.admits(Fault.INVALIDATION);
+            case Syndrome.NAK_REMOTE_ACCESS -> faults.admits(Fault.ACCESS) || faults.admits(Fault.INVALIDATION);
+            case Syndrome.NAK_REMOTE_OPERATION -> faults.admits(Fault.BAD_RECEIVE);
+            default -> syndrome == Syndrome.rnrNak(qp.setup.rnrTimer()) && faults.admits(Fault.NO_RECEIVE);
+        };
+    }
+
+    private void execute(QpModel qp, PacketView request, Inject step, int target, @Nullable PacketView reply) {
+        Kind kind = request.opcode().kind();
+        int msn = Psn.add(qp.msn, request.opcode().position().ends() ? 1 : 0);
+        if (!kind.needsOwnResponse()) {
+            if (reply == null ? request.ackRequest() : !acknowledges(reply, request.psn(), msn)) {
+                throw world.unexpected(qp, "an ACK with psn 0 and msn " + msn, reply);
+            }
+            qp.msn = msn;
+            world.place(qp, request, target);
+            return;
+        }
+        int length = kind == Kind.READ ? (int) request.dmaLength() : 0;
+        QpModel.Executed executed =
+                new QpModel.Executed(step, request.psn(), Mtu.packets(length, world.mtu), request.remoteKey());
+        if (kind == Kind.ATOMIC) {
+            if (reply == null
+                    || !DuplicateRules.isAtomicAck(reply, request.psn())
+                    || !world.shadow.runAtomic(target, request, reply.originalValue())) {
+                throw world.unexpected(qp, "an Atomic Acknowledge with the word as it was", reply);
+            }
+            executed.original = reply.originalValue();
+        } else {
+            world.expectRead(qp, reply, request.psn(), target, length, false);
+        }
+        // IBA C9-148 lets the MSN rise before a READ's responses, or after.
+        if (reply != null && reply.msn() != msn && (kind != Kind.READ || reply.msn() != qp.msn)) {
+            throw new Violation(Violation.Harm.ILLEGAL_REPLY, "expected msn " + msn + ", got " + reply.msn());
+        }
+        if (kind == Kind.ATOMIC_WRITE) {
+            world.shadow.store(target, request);
+        }
+        qp.msn = msn;
+        qp.expectedPsn = Psn.add(qp.expectedPsn, executed.psnCount);
+        qp.remember(executed);
+    }
+
+    private static boolean acknowledges(PacketView reply, int psn, int msn) {
+        return reply.opcode().kind() == Kind.ACKNOWLEDGE && reply.psn() == psn && reply.msn() == msn;
+    }
+}

@@ -1,0 +1,5 @@
+/** Tests a RoCE responder with crafted packets: {@link Probe} runs conformance cases, and {@link Fuzzer} hunts for faults. */
+@NullMarked
+package io.roce4j.probe;
+
+import org.jspecify.annotations.NullMarked;
