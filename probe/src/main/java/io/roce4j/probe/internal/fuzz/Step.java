@@ -2,7 +2,6 @@ package io.roce4j.probe.internal.fuzz;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
-import com.fasterxml.jackson.annotation.JsonSubTypes.Type;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
@@ -29,26 +28,26 @@ import org.jspecify.annotations.Nullable;
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "step")
 @JsonInclude(JsonInclude.Include.NON_DEFAULT)
 @JsonSubTypes({
-    @Type(Inject.class),
-    @Type(Step.Burst.class),
-    @Type(Step.OpenQp.class),
-    @Type(Step.ResetQp.class),
-    @Type(Step.FailQp.class),
-    @Type(Step.CloseQp.class),
-    @Type(Step.Register.class),
-    @Type(Step.Reregister.class),
-    @Type(Step.Relocate.class),
-    @Type(Step.Deregister.class),
-    @Type(Step.Bind.class),
-    @Type(Step.Invalidate.class),
-    @Type(Step.Deallocate.class),
-    @Type(Step.Receive.class),
-    @Type(Step.Post.class),
-    @Type(Step.Answer.class),
-    @Type(Step.Respond.class),
-    @Type(Step.Elapse.class),
-    @Type(Step.Mad.class),
-    @Type(Step.Decide.class)
+    @JsonSubTypes.Type(Inject.class),
+    @JsonSubTypes.Type(Step.Burst.class),
+    @JsonSubTypes.Type(Step.OpenQp.class),
+    @JsonSubTypes.Type(Step.ResetQp.class),
+    @JsonSubTypes.Type(Step.FailQp.class),
+    @JsonSubTypes.Type(Step.CloseQp.class),
+    @JsonSubTypes.Type(Step.Register.class),
+    @JsonSubTypes.Type(Step.Reregister.class),
+    @JsonSubTypes.Type(Step.Relocate.class),
+    @JsonSubTypes.Type(Step.Deregister.class),
+    @JsonSubTypes.Type(Step.Bind.class),
+    @JsonSubTypes.Type(Step.Invalidate.class),
+    @JsonSubTypes.Type(Step.Deallocate.class),
+    @JsonSubTypes.Type(Step.Receive.class),
+    @JsonSubTypes.Type(Step.Post.class),
+    @JsonSubTypes.Type(Step.Answer.class),
+    @JsonSubTypes.Type(Step.Respond.class),
+    @JsonSubTypes.Type(Step.Elapse.class),
+    @JsonSubTypes.Type(Step.Mad.class),
+    @JsonSubTypes.Type(Step.Decide.class)
 })
 public interface Step {
     int QPS = 4;
