@@ -24,7 +24,7 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
 
     private final @Nullable SoftCompletionChannel channel;
     private final ArrayDeque<Completion> entries = new ArrayDeque<>();
-    private final BooleanSupplier hasEntries = () -> !entries.isEmpty();
+    private final BooleanSupplier hasEntries = this::hasEntries;
     private int capacity;
     private Notify notify = Notify.NONE;
     private boolean timestamps;
@@ -160,6 +160,10 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
             Checks.argument(channel != null, "the completion queue was created without a channel");
             notify = notify == Notify.ALL ? notify : wanted;
         });
+    }
+
+    private boolean hasEntries() {
+        return !entries.isEmpty();
     }
 
     private void driveIfEmpty() {
