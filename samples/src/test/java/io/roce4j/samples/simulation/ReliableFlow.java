@@ -89,7 +89,11 @@ final class ReliableFlow implements Flow {
             from.qp().post(steps.get(posted++).request);
         }
         for (int burst = random.nextInt(4); burst > 0 && receivesPosted < arrivals.size(); burst--) {
-            to.qp().postReceive(receivesPosted, scatter(to.register(arrivals.get(receivesPosted++).inbox)).toArray(Sge[]::new));
+            to.qp()
+                    .postReceive(
+                            receivesPosted,
+                            scatter(to.register(arrivals.get(receivesPosted++).inbox))
+                                    .toArray(Sge[]::new));
         }
         sendCompletions.addAll(from.sendCq().drain());
         receiveCompletions.addAll(to.receiveCq().drain());
@@ -106,11 +110,16 @@ final class ReliableFlow implements Flow {
         byte[] model = initialTarget.clone();
         for (Step step : steps.subList(0, succeeded)) {
             byte[] result = apply(step, model, Integer.MAX_VALUE);
-            assertThat(result == null || Arrays.equals(step.local, result)).as("result of request %d", step.request.id()).isTrue();
+            assertThat(result == null || Arrays.equals(step.local, result))
+                    .as("result of request %d", step.request.id())
+                    .isTrue();
         }
-        assertThat(matchesLaterState(model, succeeded)).as("memory equals the model").isTrue();
+        assertThat(matchesLaterState(model, succeeded))
+                .as("memory equals the model")
+                .isTrue();
         verifyReceives(succeeded);
-        return sendCompletions.stream().anyMatch(completion -> completion.status() == CompletionStatus.RETRY_EXCEEDED) && faultIsOnlyLoss();
+        return sendCompletions.stream().anyMatch(completion -> completion.status() == CompletionStatus.RETRY_EXCEEDED)
+                && faultIsOnlyLoss();
     }
 
     private boolean faultIsOnlyLoss() {
@@ -119,9 +128,19 @@ final class ReliableFlow implements Flow {
 
     /** Returns how many requests succeeded. */
     private int verifySendCompletions() {
-        int firstFailure = sendCompletions.stream().filter(completion -> !completion.isSuccess()).mapToInt(completion -> (int) completion.id()).findFirst().orElse(steps.size());
-        List<Long> expectedIds = steps.stream().map(Step::request).filter(request -> request.signaled() || request.id() >= firstFailure).map(SendRequest::id).toList();
-        assertThat(sendCompletions.stream().map(Completion::id).toList()).as("completions, once and in order").isEqualTo(expectedIds);
+        int firstFailure = sendCompletions.stream()
+                .filter(completion -> !completion.isSuccess())
+                .mapToInt(completion -> (int) completion.id())
+                .findFirst()
+                .orElse(steps.size());
+        List<Long> expectedIds = steps.stream()
+                .map(Step::request)
+                .filter(request -> request.signaled() || request.id() >= firstFailure)
+                .map(SendRequest::id)
+                .toList();
+        assertThat(sendCompletions.stream().map(Completion::id).toList())
+                .as("completions, once and in order")
+                .isEqualTo(expectedIds);
         for (Completion completion : sendCompletions) {
             if (completion.id() > firstFailure) {
                 assertThat(completion.status()).isEqualTo(CompletionStatus.FLUSHED);
@@ -179,9 +198,14 @@ final class ReliableFlow implements Flow {
             assertThat(completion.length()).isEqualTo(step.local.length);
             assertThat(completion.extraValue()).isEqualTo(step.request.extraValue());
             byte[] expected = Arrays.copyOf(step.writesBytes() ? new byte[0] : step.local, step.inbox.length);
-            assertThat(Arrays.equals(step.inbox, expected)).as("bytes of receive %d", i).isTrue();
+            assertThat(Arrays.equals(step.inbox, expected))
+                    .as("bytes of receive %d", i)
+                    .isTrue();
         }
-        assertThat((long) delivered).isGreaterThanOrEqualTo(arrivals.stream().filter(step -> step.request.id() < succeeded).count());
+        assertThat((long) delivered)
+                .isGreaterThanOrEqualTo(arrivals.stream()
+                        .filter(step -> step.request.id() < succeeded)
+                        .count());
     }
 
     /** Runs a step on {@code model}, a WRITE only up to {@code limit} bytes, and returns what it should bring back. */
@@ -192,17 +216,22 @@ final class ReliableFlow implements Flow {
         ByteBuffer numbers = ByteBuffer.wrap(model).order(ByteOrder.nativeOrder());
         byte[] before = Arrays.copyOfRange(model, step.offset, step.offset + step.local.length);
         switch (step.request.opcode()) {
-            case WRITE, WRITE_WITH_IMMEDIATE -> System.arraycopy(step.local, 0, model, step.offset, Math.min(limit, step.local.length));
+            case WRITE, WRITE_WITH_IMMEDIATE ->
+                System.arraycopy(step.local, 0, model, step.offset, Math.min(limit, step.local.length));
             case ATOMIC_WRITE -> numbers.putLong(step.offset, step.value);
             case FETCH_ADD -> numbers.putLong(step.offset, numbers.getLong(step.offset) + step.value);
-            case COMPARE_SWAP -> numbers.putLong(step.offset, numbers.getLong(step.offset) == step.compare ? step.value : numbers.getLong(step.offset));
+            case COMPARE_SWAP ->
+                numbers.putLong(
+                        step.offset,
+                        numbers.getLong(step.offset) == step.compare ? step.value : numbers.getLong(step.offset));
             default -> {}
         }
         return step.writesBytes() || step.request.opcode() == SendOpcode.ATOMIC_WRITE ? null : before;
     }
 
     private Step plan(SendOpcode opcode, byte[] model) {
-        boolean atomic = Set.of(SendOpcode.FETCH_ADD, SendOpcode.COMPARE_SWAP, SendOpcode.ATOMIC_WRITE).contains(opcode);
+        boolean atomic = Set.of(SendOpcode.FETCH_ADD, SendOpcode.COMPARE_SWAP, SendOpcode.ATOMIC_WRITE)
+                .contains(opcode);
         int length = atomic ? Long.BYTES : randomLength();
         int offset = atomic ? Long.BYTES * random.nextInt(4) : random.nextInt(target.length - length + 1);
         byte[] local = bytes(length);
@@ -214,8 +243,11 @@ final class ReliableFlow implements Flow {
             case SEND -> length <= 64 ? SendRequest.sendInline(local) : send(region);
             case SEND_WITH_IMMEDIATE -> send(region).immediate(random.nextInt());
             case SEND_WITH_INVALIDATE -> send(region).invalidate(grantWindow().rkey());
-            case WRITE -> SendRequest.write(scatter(region), random.nextInt(4) == 0 ? grantWindow().remote(offset) : remote);
-            case WRITE_WITH_IMMEDIATE -> SendRequest.write(scatter(region), remote).immediate(random.nextInt());
+            case WRITE ->
+                SendRequest.write(
+                        scatter(region), random.nextInt(4) == 0 ? grantWindow().remote(offset) : remote);
+            case WRITE_WITH_IMMEDIATE ->
+                SendRequest.write(scatter(region), remote).immediate(random.nextInt());
             case READ -> SendRequest.read(scatter(region), remote);
             case COMPARE_SWAP -> SendRequest.compareSwap(region.all(), remote, compare, value);
             case FETCH_ADD -> SendRequest.fetchAdd(region.all(), remote, value);
@@ -224,7 +256,8 @@ final class ReliableFlow implements Flow {
             case BIND_WINDOW, LOCAL_INVALIDATE -> bindOrInvalidate();
         };
         boolean touchesTarget = atomic || opcode == SendOpcode.READ || opcode.completion() == CompletionOpcode.WRITE;
-        Step step = new Step(request, touchesTarget ? offset : -1, local, new byte[length + random.nextInt(9)], value, compare);
+        Step step = new Step(
+                request, touchesTarget ? offset : -1, local, new byte[length + random.nextInt(9)], value, compare);
         if (opcode.completion() == CompletionOpcode.SEND || opcode == SendOpcode.WRITE_WITH_IMMEDIATE) {
             arrivals.add(step);
         }
@@ -236,7 +269,10 @@ final class ReliableFlow implements Flow {
     private void fenceIfNeeded(Step step) {
         if (step.request.opcode() == SendOpcode.READ) {
             unfencedReads.add(step);
-        } else if (step.offset >= 0 && unfencedReads.stream().anyMatch(read -> read.offset < step.offset + step.local.length && step.offset < read.offset + read.local.length)) {
+        } else if (step.offset >= 0
+                && unfencedReads.stream()
+                        .anyMatch(read -> read.offset < step.offset + step.local.length
+                                && step.offset < read.offset + read.local.length)) {
             step.request.fenced(true);
             unfencedReads.clear();
         }
@@ -244,7 +280,13 @@ final class ReliableFlow implements Flow {
 
     private Step forbiddenWrite() {
         byte[] local = bytes(2);
-        return new Step(SendRequest.write(from.register(local).all(), targetRegion.remote(target.length - 1)), -1, local, local, 0, 0);
+        return new Step(
+                SendRequest.write(from.register(local).all(), targetRegion.remote(target.length - 1)),
+                -1,
+                local,
+                local,
+                0,
+                0);
     }
 
     private SendRequest bindOrInvalidate() {
@@ -254,12 +296,20 @@ final class ReliableFlow implements Flow {
             return invalidate;
         }
         localWindow = from.domain().allocateWindow(WindowType.TYPE_2B);
-        return SendRequest.bind(localWindow, localWindow.nextKey(), WindowBinding.of(from.register(new byte[8]), 0, 8, Access.REMOTE_READ));
+        return SendRequest.bind(
+                localWindow,
+                localWindow.nextKey(),
+                WindowBinding.of(from.register(new byte[8]), 0, 8, Access.REMOTE_READ));
     }
 
     private MemoryWindow grantWindow() {
         MemoryWindow window = to.domain().allocateWindow(WindowType.TYPE_2B);
-        to.qp().post(SendRequest.bind(window, window.nextKey(), WindowBinding.of(targetRegion, 0, target.length, Access.REMOTE_WRITE)).signaled(false));
+        to.qp()
+                .post(SendRequest.bind(
+                                window,
+                                window.nextKey(),
+                                WindowBinding.of(targetRegion, 0, target.length, Access.REMOTE_WRITE))
+                        .signaled(false));
         return window;
     }
 

@@ -65,16 +65,24 @@ final class SimulatedRun {
         if (!faulty) {
             return faults;
         }
-        double[] shares = random.doubles(4).map(share -> share < 0.3 ? 0 : share).toArray();
-        double scale = Math.min(MOST_FAULTS, random.nextDouble(0.25)) / Math.max(0.3, Arrays.stream(shares).sum());
-        return faults.withLoss(scale * shares[0]).withDuplication(scale * shares[1]).withCorruption(scale * shares[2]).withReordering(scale * shares[3], Duration.ofNanos(1000L << random.nextInt(13)));
+        double[] shares =
+                random.doubles(4).map(share -> share < 0.3 ? 0 : share).toArray();
+        double scale = Math.min(MOST_FAULTS, random.nextDouble(0.25))
+                / Math.max(0.3, Arrays.stream(shares).sum());
+        return faults.withLoss(scale * shares[0])
+                .withDuplication(scale * shares[1])
+                .withCorruption(scale * shares[2])
+                .withReordering(scale * shares[3], Duration.ofNanos(1000L << random.nextInt(13)));
     }
 
     private void openDevices(Path captures) {
         boolean ipv6 = random.nextInt(4) == 0;
         for (int i = random.nextInt(2, 4); i > 0; i--) {
-            DeviceOptions options = captures == null ? new DeviceOptions() : new DeviceOptions().recordTo(captures.resolve(i + ".pcapng"));
-            devices.add(network.openDevice(NetUtil.createInetAddressFromIpAddressString((ipv6 ? "2001:db8::" : "192.0.2.") + i), options));
+            DeviceOptions options = captures == null
+                    ? new DeviceOptions()
+                    : new DeviceOptions().recordTo(captures.resolve(i + ".pcapng"));
+            devices.add(network.openDevice(
+                    NetUtil.createInetAddressFromIpAddressString((ipv6 ? "2001:db8::" : "192.0.2.") + i), options));
         }
     }
 
@@ -89,8 +97,16 @@ final class SimulatedRun {
             UnreliableFlow.activate(b);
         } else {
             int depth = 1 << random.nextInt(5);
-            QpAttributes attributes = new QpAttributes().pathMtu(mtu).readDepth(depth).responderReadDepth(depth).timeout(random.nextInt(10, 15)).minRnrTimer(random.nextInt(1, 16));
-            QueuePair.connect(a.qp(), b.qp(), random.nextInt(4) == 0 ? attributes.sendPsn(0xFFFFFF - random.nextInt(30)) : attributes);
+            QpAttributes attributes = new QpAttributes()
+                    .pathMtu(mtu)
+                    .readDepth(depth)
+                    .responderReadDepth(depth)
+                    .timeout(random.nextInt(10, 15))
+                    .minRnrTimer(random.nextInt(1, 16));
+            QueuePair.connect(
+                    a.qp(),
+                    b.qp(),
+                    random.nextInt(4) == 0 ? attributes.sendPsn(0xFFFFFF - random.nextInt(30)) : attributes);
         }
         if (type == QpType.RC) {
             ReliableFlow forward = new ReliableFlow(random, a, b, mtu, faulty);
@@ -116,7 +132,8 @@ final class SimulatedRun {
             gaveUp |= flow.verify();
         }
         Map<Counter, Long> counters = new EnumMap<>(Counter.class);
-        devices.forEach(device -> device.counters().forEach((counter, value) -> counters.merge(counter, value, Long::sum)));
+        devices.forEach(
+                device -> device.counters().forEach((counter, value) -> counters.merge(counter, value, Long::sum)));
         return new Outcome(gaveUp, counters);
     }
 }

@@ -15,7 +15,10 @@ import org.junit.jupiter.api.io.TempDir;
 class SimulationTest {
     private static long[] seeds(int byDefault) {
         Long only = Long.getLong("roce4j.seed");
-        return only != null ? new long[] {only} : LongStream.range(0, Integer.getInteger("roce4j.seeds", byDefault)).toArray();
+        return only != null
+                ? new long[] {only}
+                : LongStream.range(0, Integer.getInteger("roce4j.seeds", byDefault))
+                        .toArray();
     }
 
     @Test
@@ -32,7 +35,13 @@ class SimulationTest {
         if (seeds.length >= 1000) {
             // The model allows a connection to give up, so a transport that always did would pass without this.
             assertThat(gaveUp).isLessThan(seeds.length / 50);
-            assertThat(List.of(Counter.ACK_TIMEOUTS, Counter.SEQUENCE_NAKS_RECEIVED, Counter.IMPLIED_NAKS, Counter.RNR_NAKS_RECEIVED, Counter.DUPLICATE_REQUESTS, Counter.ICRC_ERRORS))
+            assertThat(List.of(
+                            Counter.ACK_TIMEOUTS,
+                            Counter.SEQUENCE_NAKS_RECEIVED,
+                            Counter.IMPLIED_NAKS,
+                            Counter.RNR_NAKS_RECEIVED,
+                            Counter.DUPLICATE_REQUESTS,
+                            Counter.ICRC_ERRORS))
                     .allSatisfy(counter -> assertThat(totals.get(counter)).isGreaterThan(seeds.length / 2));
         }
     }

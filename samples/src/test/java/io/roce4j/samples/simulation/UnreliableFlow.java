@@ -55,9 +55,17 @@ final class UnreliableFlow implements Flow {
     @Override
     public void act() {
         for (int burst = random.nextInt(6); burst > 0 && posted < messages.length; burst--) {
-            SendRequest request = SendRequest.send(from.register(messages[posted]).all()).id(posted).immediate(posted++);
+            SendRequest request = SendRequest.send(
+                            from.register(messages[posted]).all())
+                    .id(posted)
+                    .immediate(posted++);
             if (headerLength > 0) {
-                request.to(from.domain().createAddressHandle(AddressVector.to(to.qp().endpoint().address())), to.qp().number(), QKEY);
+                request.to(
+                        from.domain()
+                                .createAddressHandle(
+                                        AddressVector.to(to.qp().endpoint().address())),
+                        to.qp().number(),
+                        QKEY);
             }
             from.qp().post(request);
         }
@@ -72,13 +80,19 @@ final class UnreliableFlow implements Flow {
     @Override
     public boolean verify() {
         List<Long> everyId = LongStream.range(0, messages.length).boxed().toList();
-        assertThat(sendCompletions.stream().filter(Completion::isSuccess).map(Completion::id).toList()).isEqualTo(everyId);
+        assertThat(sendCompletions.stream()
+                        .filter(Completion::isSuccess)
+                        .map(Completion::id)
+                        .toList())
+                .isEqualTo(everyId);
         List<Long> arrived = new ArrayList<>();
         for (Completion completion : to.receiveCq().drain()) {
             assertThat(completion.status()).isEqualTo(CompletionStatus.SUCCESS);
             assertThat(completion.id()).isEqualTo(arrived.size());
             byte[] received = Arrays.copyOfRange(inboxes[arrived.size()], headerLength, (int) completion.length());
-            assertThat(Arrays.equals(received, messages[completion.extraValue()])).as("message %d is whole", completion.extraValue()).isTrue();
+            assertThat(Arrays.equals(received, messages[completion.extraValue()]))
+                    .as("message %d is whole", completion.extraValue())
+                    .isTrue();
             arrived.add((long) completion.extraValue());
         }
         if (!faulty) {

@@ -1,7 +1,7 @@
 package io.roce4j.transport.internal;
 
-import io.roce4j.transport.VerbsException.Reason;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.VerbsException.Reason;
 
 /** Throws the exception for each kind of misuse. */
 public final class Checks {

@@ -136,6 +136,19 @@ public final class Engine {
         }
     }
 
+    /**
+     * Like {@link #schedule}, but ahead of those that wait, if they all get their turn in the next round anyway. A request
+     * that goes ahead of an ACK shares a datagram with it, since only the last packet of one may be shorter.
+     */
+    public void scheduleFirst(Sender sender) {
+        if (!sender.scheduled && ready.size() < SENDERS_PER_TURN) {
+            sender.scheduled = true;
+            ready.addFirst(sender);
+        } else {
+            schedule(sender);
+        }
+    }
+
     /** Has the scheduled senders run as soon as possible, not whenever it suits the driver. */
     public void hurry() {
         urgent = true;

@@ -26,8 +26,8 @@ final class PeerWindow extends Sender {
 
     private static final int INITIAL_WINDOW = 32 * FULL_PACKET;
     private static final int MAX_WINDOW = 256 * FULL_PACKET;
-    /** This much fits the smallest socket buffer, so a NAK below it is no sign of congestion. */
-    private static final int NAK_FLOOR = 20 * FULL_PACKET;
+    /** This many packets fit the smallest socket buffer, so a NAK below it is no sign of congestion. */
+    private static final int NAK_FLOOR_PACKETS = 20;
 
     private static final int TIMEOUT_FLOOR = 4 * FULL_PACKET;
     private static final long LOSS_MEMORY = 1_000_000_000;
@@ -64,7 +64,7 @@ final class PeerWindow extends Sender {
 
     void enqueue(RcRequester requester) {
         waiting.addLast(requester);
-        engine.schedule(this);
+        engine.scheduleFirst(this);
     }
 
     void remove(RcRequester requester) {
@@ -101,12 +101,12 @@ final class PeerWindow extends Sender {
     }
 
     /** A queue pair whose newest packet has {@code mark} goes back, after a NAK or after silence. */
-    void onLoss(long mark, boolean silence) {
+    void onLoss(long mark, int mtu, boolean silence) {
         // Silence on one queue pair says nothing about the path if later packets of others got through.
         if (mark > recoveryMark && (!silence || mark > delivered)) {
             recoveryMark = sent;
-            slowStartLimit = Math.max(NAK_FLOOR, window * 3 / 4);
-            window = silence ? TIMEOUT_FLOOR : Math.min(window, slowStartLimit);
+            slowStartLimit = Math.max(NAK_FLOOR_PACKETS * (long) (mtu + PACKET_OVERHEAD), window * 3 / 4);
+            window = Math.min(window, silence ? TIMEOUT_FLOOR : slowStartLimit);
         }
         abandon(mark);
     }

@@ -113,8 +113,9 @@ final class RcRequester extends Requester {
                 break;
             }
             if (next < request.endSequence()) {
-                sent++;
-                sendNext(request, sent == allowed || next + 1 - unacknowledged == MAX_OUTSTANDING);
+                // A READ counts for the packets that it will bring.
+                sent += request.needsOwnResponse() ? (int) Math.min(allowed, request.endSequence() - next) : 1;
+                sendNext(request, sent >= allowed || next + 1 - unacknowledged == MAX_OUTSTANDING);
             }
             if (next >= request.endSequence()) {
                 cursor++;
@@ -123,7 +124,7 @@ final class RcRequester extends Requester {
         if (sent > 0 && !timer.isSet()) {
             startTimer();
         }
-        if (retire() || (sent > 0 && sent == allowed)) {
+        if (retire() || (sent > 0 && sent >= allowed)) {
             resume();
         }
         return sent;
@@ -290,7 +291,7 @@ final class RcRequester extends Requester {
         if (!recovering) {
             qp.count(kind);
             window().noteLossyPath();
-            window().onLoss(newestMark, false);
+            window().onLoss(newestMark, qp.mtu, false);
             retry(false);
         }
     }
@@ -317,7 +318,7 @@ final class RcRequester extends Requester {
             return;
         }
         qp.count(Counter.ACK_TIMEOUTS);
-        window().onLoss(newestMark, !waitIsEarly);
+        window().onLoss(newestMark, qp.mtu, !waitIsEarly);
         retry(true);
     }
 

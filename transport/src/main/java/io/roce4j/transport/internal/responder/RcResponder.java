@@ -120,7 +120,6 @@ final class RcResponder implements Responder {
         Kind kind = packet.opcode().kind();
         if (!kind.needsOwnResponse()
                 || messages.isInsideMessage()
-                || qp.responderReadDepth == 0
                 || !replies.hasRoom()
                 || !Fault.hasLegalSize(packet, qp.mtu)) {
             return Fault.INVALID_REQUEST;
@@ -239,17 +238,12 @@ final class RcResponder implements Responder {
         if (reply == null) {
             return;
         }
-        if (kind != Kind.READ) {
-            reply.aim(reply.psn, 0, 0);
+        Fault fault = kind == Kind.READ ? checkRead(packet) : null;
+        if (fault == null) {
+            replies.repeat(reply, packet.psn(), packet.virtualAddress(), kind == Kind.READ ? packet.dmaLength() : 0);
         } else {
-            Fault fault = checkRead(packet);
-            if (fault != null) {
-                replies.fail(fault, packet.psn(), msn);
-                return;
-            }
-            reply.aim(packet.psn(), packet.virtualAddress(), packet.dmaLength());
+            replies.fail(fault, packet.psn(), msn);
         }
-        replies.repeat(reply);
     }
 
     private @Nullable Grant grant(PacketView packet, long length, Access right) {

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReplyQueue extends Sender {
     private static final int NONE = -1;
-    /** A READ that is longer than this, and is asked for again, may well have overrun the requester's socket. */
+    /** No window holds a longer READ back. If it ran far past a loss, it has overrun the requester or the path. */
     private static final long LONG_READ = 256 << 10;
 
     private final QpContext qp;
@@ -76,7 +76,7 @@ final class ReplyQueue extends Sender {
     /** Tells whether another READ or atomic is within the depth. */
     boolean hasRoom() {
         int excess = remembered.size() - qp.responderReadDepth;
-        return excess < 0 || remembered.get(excess).answered;
+        return excess < 0 || (qp.responderReadDepth > 0 && remembered.get(excess).answered);
     }
 
     /** Queues the answer to a new request, which acknowledges all before it. The caller fills in the rest. */
@@ -109,11 +109,12 @@ final class ReplyQueue extends Sender {
         return null;
     }
 
-    /** Sends {@code reply} again, from where it is aimed. */
-    void repeat(Reply reply) {
-        if (reply.remaining > LONG_READ) {
+    /** Sends {@code reply} again, from {@code psn} on, with {@code length} bytes from {@code address}. */
+    void repeat(Reply reply, int psn, long address, long length) {
+        if (length > LONG_READ && Psn.distance(psn, reply.nextPsn) > BURST) {
             qp.pacer.slowDown();
         }
+        reply.aim(psn, address, length);
         // Its own MSN may be long past, and must not be taken for one that is ahead.
         reply.msn = reply.answered ? highestMsnSent : reply.msn;
         setPending(reply, true);

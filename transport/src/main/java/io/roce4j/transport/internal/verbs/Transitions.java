@@ -15,8 +15,8 @@ import static io.roce4j.transport.QpAttributes.Name.RNR_RETRY;
 import static io.roce4j.transport.QpAttributes.Name.SEND_PSN;
 import static io.roce4j.transport.QpAttributes.Name.TIMEOUT;
 
-import io.roce4j.transport.QpAttributes.Name;
 import io.roce4j.transport.QpAttributes;
+import io.roce4j.transport.QpAttributes.Name;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
 import io.roce4j.transport.VerbsException;
