@@ -1,0 +1,49 @@
+package io.roce4j.analyzer;
+
+import io.roce4j.analyzer.internal.Settings;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Psn;
+
+/** What a user can tell the analyzer. Set them before the {@link Analyzer} is made. */
+public final class AnalyzerOptions {
+    final Settings settings = new Settings();
+
+    /** Raises the habits that depart from the rules from notes to violations. */
+    public AnalyzerOptions strict(boolean strict) {
+        settings.strict = strict;
+        return this;
+    }
+
+    /** Leaves a rule out of the report. */
+    public AnalyzerOptions ignore(Rule rule) {
+        settings.ignored.add(rule);
+        return this;
+    }
+
+    /** States the path MTU of every connection, in place of inferring it. */
+    public AnalyzerOptions mtu(int bytes) {
+        settings.mtu = Mtu.require(bytes);
+        return this;
+    }
+
+    /** States that two QP numbers, on whichever hosts, are connected to each other. */
+    public AnalyzerOptions pair(int qp, int otherQp) {
+        if (((qp | otherQp) & ~Psn.MASK) != 0) {
+            throw new IllegalArgumentException("a QP number is 0 to " + Psn.MASK + ", unlike " + qp + "," + otherQp);
+        }
+        settings.pair(qp, otherQp);
+        return this;
+    }
+
+    /** Lists each operation in the report, besides the sums for each connection. */
+    public AnalyzerOptions listOperations(boolean list) {
+        settings.listOperations = list;
+        return this;
+    }
+
+    /** Adds a listener. With one, the analysis runs on the caller's thread alone. */
+    public AnalyzerOptions listener(AnalysisListener listener) {
+        settings.listeners.add(listener);
+        return this;
+    }
+}

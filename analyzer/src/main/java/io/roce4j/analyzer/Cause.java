@@ -1,0 +1,100 @@
+package io.roce4j.analyzer;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Locale;
+
+/** A likely reason for a finding. It is named only where the wire holds evidence for it. */
+public enum Cause {
+    KEY_INVALIDATED(
+            "A SEND with invalidate named this R_Key earlier.",
+            "Stop using a key once its invalidation is posted; bind or register again, and send the new key."),
+    KEY_TAG_DIFFERS(
+            "A key with the same 24-bit index and another tag worked.",
+            "Use the key of the latest bind, and derive a window's next key from the window's rkey, not the"
+                    + " region's."),
+    KEY_CHANGED(
+            "This key worked before for this operation and range.",
+            "Look for ibv_rereg_mr, ibv_dereg_mr, a rebind or a local invalidate at the responder while the key was"
+                    + " in use."),
+    OUTSIDE_KNOWN_RANGE(
+            "This key worked, but never for this range.",
+            "Compare address plus length with the region's or window's bounds."),
+    RIGHT_NOT_GRANTED(
+            "This key worked for this range, but only for other operations.",
+            "Check the access flags given to ibv_reg_mr or to the bind."),
+    KEY_BYTE_SWAPPED(
+            "The same key in the other byte order worked.", "Check htonl and ntohl where the program exchanges keys."),
+    RECEIVE_BUFFER(
+            "A SEND drew \"remote operational\", or a well-formed one drew \"invalid request\".",
+            "Check the responder's posted receive: its length, its lkey, and that its region has local write and"
+                    + " the QP's PD."),
+    OPERATION_NOT_ENABLED(
+            "A well-formed request drew \"invalid request\" while other kinds worked.",
+            "Check qp_access_flags and max_dest_rd_atomic in the responder's ibv_modify_qp."),
+    MTU_MISMATCH(
+            "The first packet of its size drew \"invalid request\", or the two sides segment differently.",
+            "Give both QPs the same path_mtu, at most the smaller active_mtu that ibv_devinfo shows."),
+    MALFORMED_REQUEST("The refused request itself breaks a rule.", "See the violation on that frame."),
+    TOO_MANY_READS(
+            "A READ or atomic drew \"invalid request\" while others were outstanding, and earlier ones worked.",
+            "Keep the requester's max_rd_atomic within the responder's max_dest_rd_atomic."),
+    PSN_MISMATCH(
+            "The responder expects a PSN that the requester never used.",
+            "Each side's rq_psn must be the other side's sq_psn."),
+    FRAME_TOO_LARGE(
+            "The responder keeps missing a packet that is larger than any that reached it.",
+            "Check the MTU of every link and switch on the path: it must exceed path_mtu by 80 bytes."),
+    BAD_ICRC(
+            "The unanswered request has a wrong ICRC.",
+            "See the icrc-mismatch finding; receivers drop such packets in silence."),
+    RESPONDER_IN_ERROR(
+            "The responder's QP had failed before it fell silent.",
+            "Look at the responder's completions and asynchronous events."),
+    EMPTY_READ_REPEAT(
+            "The response to a zero-length READ was lost, and Linux rxe 6.12 never repeats it.",
+            "Read one byte instead, or use a zero-length WRITE."),
+    ROCE_VERSION_MISMATCH(
+            "The two hosts use different RoCE versions.", "Choose GID indexes of the same type on both hosts."),
+    REORDERING(
+            "The packet that the responder missed was overtaken, not lost.",
+            "Look for per-packet load balancing, bonding or adaptive routing on the path."),
+    ICRC_PREFIX_OMITTED(
+            "The ICRC fits without the eight leading 0xFF bytes.",
+            "Start the CRC with eight 0xFF bytes, before the IP header."),
+    ICRC_NOT_INVERTED(
+            "The ICRC fits without the final inversion.",
+            "Complement the CRC register at the end, as in Ethernet's CRC-32."),
+    ICRC_BYTE_SWAPPED("The ICRC fits in the other byte order.", "Send the least significant byte first."),
+    ICRC_FIELD_UNMASKED(
+            "The ICRC fits if a field that may change on the way is not masked.",
+            "Replace traffic class, flow label, TTL, both checksums and BTH byte 4 with ones."),
+    ICRC_PAD_OMITTED("The ICRC fits without the pad bytes.", "Include the pad in the CRC."),
+    ICRC_NOT_COMPUTED("The ICRC is zero.", "Compute it; hardware and Linux rxe drop the packet otherwise."),
+    ICRC_HEADER_REWRITTEN(
+            "The ICRC fits another value of a covered header field.",
+            "Look for NAT, or an IP stack or offload that fills in the field after the ICRC is computed.");
+
+    private final String evidence;
+    private final String advice;
+
+    Cause(String evidence, String advice) {
+        this.evidence = evidence;
+        this.advice = advice;
+    }
+
+    /** The name in reports, such as "key-invalidated". */
+    @JsonValue
+    public String id() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** What the wire must show for this cause to be named. */
+    public String evidence() {
+        return evidence;
+    }
+
+    /** What to check in the program or the network. */
+    public String advice() {
+        return advice;
+    }
+}

@@ -1,0 +1,21 @@
+package io.roce4j.analyzer;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One work request, rebuilt from its packets.
+ *
+ * @param frame its first packet in the capture
+ * @param connection a {@link Connection#id} or one of its aliases
+ * @param size in bytes; of a SEND whose packets the capture missed, only what was seen
+ * @param result "ok", "sent" (UC and UD), "unfinished", "flushed", "unanswered", "rnr", or the rule id of a NAK
+ */
+public record OperationRecord(
+        long frame,
+        int connection,
+        String requester,
+        String kind,
+        int psn,
+        long size,
+        String result,
+        @Nullable Double latencyMicros) {}

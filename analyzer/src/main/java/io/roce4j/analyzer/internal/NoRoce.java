@@ -1,0 +1,36 @@
+package io.roce4j.analyzer.internal;
+
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.codec.FrameView;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Says what a capture without RoCE does hold, and why that tends to happen. */
+final class NoRoce {
+    private NoRoce() {}
+
+    static String explain(long frames, long[] contents, @Nullable String damage) {
+        List<String> held = new ArrayList<>();
+        for (FrameView.Content content : FrameView.Content.values()) {
+            if (contents[content.ordinal()] > 0) {
+                held.add(contents[content.ordinal()] + " " + content.description());
+            }
+        }
+        StringBuilder text = new StringBuilder("the capture has no RoCE packets; it holds ");
+        text.append(frames == 0 ? "no frames at all" : Words.count(frames, "frame") + ": " + String.join(", ", held))
+                .append('.');
+        if (damage != null) {
+            text.append("\nIt is also damaged: ").append(damage).append('.');
+        }
+        if (contents[FrameView.Content.CUT_SHORT.ordinal()] > 0) {
+            text.append("\nSome frames are cut before the end of a BTH: capture with a snap length of 128 or more.");
+        }
+        return text.append("""
+
+                        The usual reasons:
+                          - RDMA NICs bypass ordinary capture. Capture on the RDMA device (tcpdump -i mlx5_0), or on a mirror port.
+                          - Linux rxe's traffic to its own host never reaches an interface. Use two hosts or virtual machines.
+                          - The capture filter left out UDP port 4791.""").toString();
+    }
+}

@@ -1,0 +1,50 @@
+package io.roce4j.analyzer.internal.findings;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.HexFormat;
+
+/** Numbers as a report words them. */
+public final class Words {
+    private static final MathContext THREE_DIGITS = new MathContext(3);
+
+    private Words() {}
+
+    public static String count(long count, String noun) {
+        return count + " " + noun + (count == 1 ? "" : "s");
+    }
+
+    public static String duration(double nanos) {
+        return nanos >= 1e9 ? rounded(nanos / 1e9) + " s" : scaled(nanos, " ns", " us", " ms");
+    }
+
+    public static String bytes(long bytes) {
+        return scaled((double) bytes, " B", " kB", " MB", " GB", " TB");
+    }
+
+    public static String rate(long bitsPerSecond) {
+        return scaled((double) bitsPerSecond, " b/s", " kb/s", " Mb/s", " Gb/s");
+    }
+
+    public static String hex32(int value) {
+        return "0x" + HexFormat.of().toHexDigits(value);
+    }
+
+    public static String address(long value) {
+        return "0x" + Long.toHexString(value);
+    }
+
+    private static String scaled(double value, String... units) {
+        int unit = 0;
+        double shown = value;
+        while (shown >= 999.5 && unit < units.length - 1) {
+            shown /= 1000;
+            unit++;
+        }
+        return rounded(shown) + units[unit];
+    }
+
+    private static String rounded(double value) {
+        return new BigDecimal(value, THREE_DIGITS).stripTrailingZeros().toPlainString();
+    }
+}

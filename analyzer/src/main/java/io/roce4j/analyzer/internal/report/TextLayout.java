@@ -1,0 +1,286 @@
+package io.roce4j.analyzer.internal.report;
+
+import io.roce4j.analyzer.Cause;
+import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.OperationRecord;
+import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.findings.Words;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The sections of the text report. */
+public final class TextLayout {
+    private static final int CONNECTIONS_ON_SCREEN = 5;
+    private static final int FINDINGS_ON_SCREEN = 4;
+    private static final int ROWS_ON_SCREEN = 4;
+
+    /** Up to this many connections, there is room for each one's operations. */
+    private static final int DETAILED_CONNECTIONS = 2;
+
+    private final Terminal out;
+    private final Report report;
+    private final boolean all;
+
+    public TextLayout(Terminal out, Report report, boolean all) {
+        this.out = out;
+        this.report = report;
+        this.all = all;
+    }
+
+    public void write() {
+        writeVerdict();
+        writeConnections();
+        writeFindings();
+        writeKeys();
+        writeCongestion();
+        writeLostPackets();
+        writeOperations();
+    }
+
+    private void writeVerdict() {
+        Severity worst =
+                report.worst().filter(severity -> severity != Severity.NOTE).orElse(null);
+        for (String line : Terminal.wrap(report.verdict())) {
+            out.line(line, worst, "");
+        }
+        Report.IcrcCounts icrc = report.icrc();
+        out.line(Words.count(report.capture().frames(), "frame") + " over "
+                + Words.duration((double) report.capture().durationNanos()) + ", "
+                + Words.count(report.capture().rocePackets(), "RoCE packet") + "; ICRC " + icrc.good() + " good, "
+                + icrc.bad() + " bad, " + icrc.unchecked() + " unchecked");
+    }
+
+    private void writeConnections() {
+        List<Connection> connections = report.connections();
+        if (connections.isEmpty()) {
+            return;
+        }
+        out.blankLine();
+        out.line("Connections");
+        List<Connection> shown = first(connections, CONNECTIONS_ON_SCREEN);
+        List<List<String>> rows = new ArrayList<>();
+        for (Connection connection : shown) {
+            rows.add(row(connection));
+            if (all || connections.size() <= DETAILED_CONNECTIONS) {
+                addOperations(rows, connection.a());
+                addOperations(rows, connection.b());
+            }
+        }
+        out.table("  ", rows);
+        writeMore(connections.size() - shown.size(), "connection");
+        if (report.omitted().connections() > 0) {
+            out.line("  ... and " + report.omitted().connections()
+                    + " without findings of their own, past the report's limit");
+        }
+    }
+
+    private static List<String> row(Connection connection) {
+        Severity worst = connection.worst();
+        List<String> remarks = new ArrayList<>();
+        remarks.add(worst == null || worst == Severity.NOTE ? "ok" : worst.id());
+        if (connection.service() != null) {
+            remarks.add(connection.service());
+        }
+        if (connection.pairing().equals("ambiguous")) {
+            remarks.add("pairing ambiguous");
+        }
+        boolean oneWay = connection.b().packets() == 0;
+        return List.of(
+                "#" + connection.id(),
+                connection.transport() + " " + connection.a().label() + (oneWay ? " -> " : " <-> ")
+                        + connection.b().label(),
+                connection.mtu() == null ? "" : "MTU " + connection.mtu(),
+                Words.count(connection.packets(), "packet"),
+                connection.goodputBitsPerSecond() == 0 ? "" : Words.rate(connection.goodputBitsPerSecond()),
+                String.join(", ", remarks));
+    }
+
+    private static void addOperations(List<List<String>> rows, Connection.Side side) {
+        for (Connection.Operations operations : side.operations()) {
+            StringBuilder text = new StringBuilder(
+                    "  " + operations.kind() + " from " + side.address() + ": " + operations.completed() + " done");
+            text.append(operations.failed() == 0 ? "" : ", " + operations.failed() + " failed");
+            text.append(operations.unfinished() == 0 ? "" : ", " + operations.unfinished() + " unfinished");
+            text.append("; ").append(Words.bytes(operations.minSize()));
+            text.append(operations.minSize() == operations.maxSize() ? "" : " to " + Words.bytes(operations.maxSize()));
+            Connection.Latency latency = operations.latencyMicros();
+            if (latency != null) {
+                text.append("; p50 ")
+                        .append(Words.duration(latency.p50() * 1000))
+                        .append(", p99 ")
+                        .append(Words.duration(latency.p99() * 1000));
+            }
+            rows.add(List.of("", text.toString()));
+        }
+    }
+
+    private void writeFindings() {
+        List<Finding> findings = report.findings();
+        if (findings.isEmpty()) {
+            return;
+        }
+        out.blankLine();
+        out.line("Findings");
+        List<Finding> shown = all ? findings : onePerRuleFirst(findings);
+        shown.forEach(finding -> writeFinding(out, finding));
+        writeMore(findings.size() - shown.size(), "finding");
+        out.line("'roce explain " + findings.get(0).rule().id() + "' gives the long answer.");
+    }
+
+    /** With little room, a second rule tells more than the same rule on a second connection. */
+    private static List<Finding> onePerRuleFirst(List<Finding> worstFirst) {
+        if (worstFirst.size() <= FINDINGS_ON_SCREEN) {
+            return worstFirst;
+        }
+        Set<Rule> seen = EnumSet.noneOf(Rule.class);
+        List<Finding> shown = new ArrayList<>();
+        for (Finding finding : worstFirst) {
+            if (shown.size() < FINDINGS_ON_SCREEN && seen.add(finding.rule())) {
+                shown.add(finding);
+            }
+        }
+        return shown;
+    }
+
+    public static void writeFinding(Terminal out, Finding finding) {
+        StringBuilder place = new StringBuilder(" " + finding.rule().id() + "  frame " + finding.frame());
+        place.append(finding.count() == 1 ? "" : " (" + finding.count() + " times)");
+        place.append(finding.connection() == null ? "" : ", connection #" + finding.connection());
+        if (!finding.evidence().isEmpty()) {
+            place.append(", see ")
+                    .append(finding.evidence().stream()
+                            .limit(6)
+                            .map(String::valueOf)
+                            .collect(Collectors.joining(", ")));
+        }
+        out.line("  " + finding.severity().id(), finding.severity(), place.toString());
+        out.paragraph("    ", finding.message());
+        Cause cause = finding.cause();
+        if (cause != null) {
+            out.paragraph("    ", "Likely " + cause.id() + ": " + finding.causeEvidence());
+            out.paragraph("    ", cause.advice());
+            finding.otherCauses().forEach(other -> out.paragraph("    ", other.advice()));
+        }
+    }
+
+    private void writeKeys() {
+        List<Report.Key> keys = report.keys();
+        if (keys.isEmpty() || (!all && keys.get(0).firstRefusedFrame() == null)) {
+            return;
+        }
+        out.blankLine();
+        out.line("R_Keys");
+        List<List<String>> rows = new ArrayList<>();
+        for (Report.Key key : first(keys, ROWS_ON_SCREEN)) {
+            List<String> history = new ArrayList<>();
+            key.worked()
+                    .forEach(use -> history.add(use.operation() + " worked in " + use.start() + "-" + use.end()
+                            + ", last in frame " + use.lastFrame()));
+            if (key.invalidatedFrame() != null) {
+                history.add("invalidated in frame " + key.invalidatedFrame());
+            }
+            if (key.firstRefusedFrame() != null) {
+                history.add("refused in frame " + key.firstRefusedFrame());
+            }
+            for (int i = 0; i < history.size(); i++) {
+                rows.add(List.of(i == 0 ? key.key() + " at " + key.responder() : "", history.get(i)));
+            }
+        }
+        out.table("  ", rows);
+        writeMore(keys.size() - first(keys, ROWS_ON_SCREEN).size(), "key");
+    }
+
+    private void writeCongestion() {
+        List<Report.Interval> timeline = report.congestion().timeline();
+        if (timeline.isEmpty()) {
+            return;
+        }
+        out.blankLine();
+        out.line("Congestion: " + Words.count(report.congestion().ecnMarked(), "ECN mark") + ", "
+                + Words.count(report.congestion().cnps(), "CNP") + ", "
+                + Words.count(
+                        timeline.stream().mapToLong(Report.Interval::pauses).sum(), "pause frame"));
+        List<Report.Interval> busiest = timeline.stream()
+                .filter(interval -> signs(interval) > 0)
+                .sorted(Comparator.comparingLong(interval -> -signs(interval)))
+                .toList();
+        List<List<String>> rows = new ArrayList<>();
+        first(busiest, ROWS_ON_SCREEN).stream()
+                .sorted(Comparator.comparingLong(Report.Interval::startNanos))
+                .forEach(interval -> rows.add(List.of(
+                        "from " + Words.duration((double) interval.startNanos()),
+                        Words.count(interval.ecnMarked(), "mark"),
+                        Words.count(interval.cnps(), "CNP"),
+                        Words.count(interval.pauses(), "pause"))));
+        out.table("  ", rows);
+        writeMore(busiest.size() - rows.size(), "quieter interval");
+    }
+
+    private static long signs(Report.Interval interval) {
+        return interval.ecnMarked() + interval.cnps() + interval.pauses();
+    }
+
+    private void writeLostPackets() {
+        Report.BetweenEnds ends = report.betweenEnds();
+        if (ends == null) {
+            return;
+        }
+        out.blankLine();
+        out.line("Between the two ends: " + ends.matched() + " arrived, " + ends.lostCount() + " lost, "
+                + ends.reordered() + " reordered, " + ends.missedByCapture() + " missed by a capture");
+        List<List<String>> rows = new ArrayList<>();
+        for (Report.Lost lost : first(ends.lost(), 2 * ROWS_ON_SCREEN)) {
+            rows.add(List.of(
+                    "frame " + lost.frame() + (lost.seenIn().equals("this") ? "" : " of the other end"),
+                    lost.source() + " -> " + lost.destination() + " QP " + lost.qp(),
+                    "PSN " + lost.psn(),
+                    lost.opcode()));
+        }
+        out.table("  ", rows);
+        writeMore(ends.lost().size() - rows.size(), "lost packet");
+    }
+
+    private void writeOperations() {
+        List<OperationRecord> operations = report.operations();
+        if (operations == null) {
+            return;
+        }
+        out.blankLine();
+        out.line("Operations");
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(List.of("frame", "connection", "requester", "kind", "PSN", "bytes", "result", "latency"));
+        for (OperationRecord operation : operations) {
+            Double latency = operation.latencyMicros();
+            rows.add(List.of(
+                    String.valueOf(operation.frame()),
+                    "#" + operation.connection(),
+                    operation.requester(),
+                    operation.kind(),
+                    String.valueOf(operation.psn()),
+                    String.valueOf(operation.size()),
+                    operation.result(),
+                    latency == null ? "" : Words.duration(latency * 1000)));
+        }
+        out.table("  ", rows);
+        if (report.omitted().operations() > 0) {
+            out.line("  ... and " + report.omitted().operations() + " more, past the report's limit");
+        }
+    }
+
+    private <T> List<T> first(List<T> items, int onScreen) {
+        return all || items.size() <= onScreen ? items : items.subList(0, onScreen);
+    }
+
+    private void writeMore(long count, String noun) {
+        if (count > 0) {
+            out.line("  ... and " + Words.count(count, "more " + noun) + " (--all shows them)");
+        }
+    }
+}
