@@ -1,12 +1,221 @@
 package io.roce4j.cli;
 
+import io.roce4j.analyzer.Analyzer;
+import io.roce4j.analyzer.AnalyzerOptions;
+import io.roce4j.analyzer.JsonReport;
+import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.TextReport;
+import io.roce4j.analyzer.html.HtmlReport;
+import io.roce4j.codec.capture.CaptureReader;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
-@Command(name = "analyze")
+@Command(
+        name = "analyze",
+        description = "Check a capture against the rules, and say why a connection failed.",
+        footer = "%nExit status: 0 done; 1 a finding at or above --fail-on; 2 could not run, or no RoCE found.")
 final class AnalyzeCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(
+            paramLabel = "FILE",
+            description = "pcap or pcapng, also in gzip or zstd. - is stdin. Several files are one capture, in order.")
+    List<Path> files = new ArrayList<>();
+
+    @Option(names = "--json", description = "Print the report as JSON.")
+    boolean json;
+
+    @Option(names = "--html", paramLabel = "OUT", description = "Also write the report as one HTML file.")
+    @Nullable
+    Path html;
+
+    @Option(names = "--all", description = "Print every connection, finding and key, not just a screenful.")
+    boolean all;
+
+    @Option(names = "--operations", description = "List each operation with its size, result and latency.")
+    boolean operations;
+
+    @Option(names = "--fail-on", paramLabel = "SEVERITY", description = "note, warning, error or violation (default).")
+    Severity failOn = Severity.VIOLATION;
+
+    @Mixin
+    AnalysisOptions analysis;
+
+    @Option(names = "--other-end", paramLabel = "FILE", description = "The same traffic captured at the other host.")
+    @Nullable
+    Path otherEnd;
+
+    @Option(
+            names = {"-i", "--interface"},
+            paramLabel = "INTERFACE",
+            description = "Capture live on a network interface or RDMA device, until Ctrl-C.")
+    @Nullable
+    String device;
+
+    @Option(names = "-f", paramLabel = "FILTER", description = "With -i: a capture filter, as tcpdump takes it.")
+    @Nullable
+    String captureFilter;
+
+    @Option(names = "-w", paramLabel = "OUT", description = "Also save the frames as pcapng.")
+    @Nullable
+    Path saved;
+
+    @Mixin
+    Terminal terminal;
+
+    private final Interruption interruption = new Interruption();
+
     @Override
-    public Integer call() {
-        throw new IllegalStateException("not built yet");
+    public Integer call() throws Exception {
+        check();
+        if (!isLive()) {
+            return run();
+        }
+        interruption.install();
+        CommandLine command = spec.commandLine();
+        int status = ExitStatus.COULD_NOT_RUN;
+        try {
+            status = run();
+        } catch (IOException | RuntimeException e) {
+            // After Ctrl-C the program ends with finish(), so the message must be out before.
+            status = command.getExecutionExceptionHandler()
+                    .handleExecutionException(e, command, command.getParseResult());
+        } finally {
+            interruption.finish(status);
+        }
+        return status;
+    }
+
+    private void check() throws IOException {
+        if (files.isEmpty() == (device == null)) {
+            throw new ParameterException(spec.commandLine(), "name either capture files, or an interface with -i");
+        }
+        if (captureFilter != null && device == null) {
+            throw new ParameterException(spec.commandLine(), "-f filters a live capture, and needs -i");
+        }
+        List<Path> inputs = new ArrayList<>(files);
+        if (otherEnd != null) {
+            inputs.add(otherEnd);
+        }
+        if (inputs.stream().filter(CaptureFiles::isStdin).count() > 1) {
+            throw new ParameterException(spec.commandLine(), "stdin (-) can be read only once");
+        }
+        if (html != null
+                && saved != null
+                && html.toAbsolutePath()
+                        .normalize()
+                        .equals(saved.toAbsolutePath().normalize())) {
+            throw new ParameterException(spec.commandLine(), "--html and -w name the same file");
+        }
+        CaptureFiles.checkOutput(html, inputs);
+        CaptureFiles.checkOutput(saved, inputs);
+    }
+
+    private boolean isLive() {
+        return device != null || files.stream().anyMatch(CaptureFiles::isStream);
+    }
+
+    private int run() throws IOException {
+        // The HTML report reads the frames a second time, once it is known which of them matter.
+        boolean needsCopy = html != null && isLive() && saved == null;
+        try (TemporaryFile copy = needsCopy ? TemporaryFile.create() : null) {
+            Path recorded = copy != null ? copy.path() : saved;
+            Report report = analyze(recorded);
+            PrintWriter out = spec.commandLine().getOut();
+            if (json) {
+                JsonReport.write(report, out);
+            } else {
+                TextReport.write(report, out, all, terminal.hasColour());
+            }
+            out.flush();
+            if (html != null) {
+                writeHtml(report, recorded != null && isLive() ? List.of(recorded) : files, html);
+            }
+            boolean failed =
+                    report.worst().filter(worst -> worst.isAtLeast(failOn)).isPresent();
+            return failed ? ExitStatus.FAULT_FOUND : ExitStatus.DONE;
+        }
+    }
+
+    private Report analyze(@Nullable Path recorded) throws IOException {
+        AnalyzerOptions options = analysis.toOptions().listOperations(operations);
+        PrintWriter err = spec.commandLine().getErr();
+        LiveFindings live = new LiveFindings(json ? err : spec.commandLine().getOut(), !json && terminal.hasColour());
+        if (isLive()) {
+            options.listener(live);
+        }
+        try (Recording recording = recorded == null ? null : Recording.to(recorded)) {
+            Analyzer analyzer = new Analyzer(recording == null ? options : options.listener(recording));
+            if (otherEnd != null) {
+                CaptureFiles.read(otherEnd, "Reading the other end", err, analyzer::readOtherEnd);
+            }
+            Runnable whenQuiet = () -> {
+                if (recording != null) {
+                    recording.flush();
+                }
+                live.flush();
+            };
+            if (device != null) {
+                capture(analyzer, NetworkInterfaces.SYSTEM.resolve(device), whenQuiet);
+            }
+            for (Path file : files) {
+                read(analyzer, file, whenQuiet);
+            }
+            live.end();
+            return analyzer.finish();
+        }
+    }
+
+    private void capture(Analyzer analyzer, String name, Runnable whenQuiet) throws IOException {
+        PrintWriter err = spec.commandLine().getErr();
+        try (LiveCapture capture = new LiveCapture(name, captureFilter, whenQuiet, interruption::isRequested)) {
+            err.println("Capturing on " + name + ". Ctrl-C stops and prints the report.");
+            analyzer.read(capture);
+            if (capture.failure() != null) {
+                err.println("The capture ended: " + capture.failure());
+            }
+            err.println(capture.droppedFrames() + " frames dropped by the kernel");
+        }
+    }
+
+    private void read(Analyzer analyzer, Path file, Runnable whenQuiet) throws IOException {
+        if (!CaptureFiles.isStream(file)) {
+            CaptureFiles.read(file, "Analyzing", spec.commandLine().getErr(), analyzer::read);
+            return;
+        }
+        PatientInput pipe = new PatientInput(CaptureFiles.open(file), whenQuiet, interruption::isRequested);
+        try (CaptureReader reader = CaptureReader.open(pipe, CaptureFiles.name(file))) {
+            analyzer.read(reader);
+        }
+    }
+
+    private void writeHtml(Report report, List<Path> sources, Path target) throws IOException {
+        HtmlReport page = new HtmlReport(report, analysis.toOptions());
+        for (Path source : sources) {
+            CaptureFiles.read(source, "Drawing", spec.commandLine().getErr(), page::read);
+        }
+        List<String> names = files.stream()
+                .map(file -> CaptureFiles.name(file.getFileName()))
+                .toList();
+        try (Writer out = Files.newBufferedWriter(target)) {
+            page.write(device != null ? "live on " + device : String.join(", ", names), out);
+        }
     }
 }

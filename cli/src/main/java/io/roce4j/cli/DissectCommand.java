@@ -1,12 +1,182 @@
 package io.roce4j.cli;
 
+import io.roce4j.analyzer.dissect.Fields;
+import io.roce4j.analyzer.dissect.Filter;
+import io.roce4j.analyzer.dissect.HexReader;
+import io.roce4j.analyzer.dissect.Printer;
+import io.roce4j.analyzer.dissect.Printer.Detail;
+import io.roce4j.codec.capture.CaptureWriter;
+import io.roce4j.codec.capture.StoredFrame;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
-@Command(name = "dissect")
+@Command(name = "dissect", description = "Print packets and their fields. Flags and field names are tshark's.")
 final class DissectCommand implements Callable<Integer> {
+    enum Output {
+        TEXT,
+        FIELDS,
+        JSON
+    }
+
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(paramLabel = "FILE", arity = "0..1", description = "pcap or pcapng, also in gzip or zstd. - is stdin.")
+    @Nullable
+    Path file;
+
+    @Option(names = "-r", paramLabel = "FILE", hidden = true)
+    @Nullable
+    Path tsharkFile;
+
+    @Option(names = "-V", description = "Print each packet's field tree, with its ICRC checked.")
+    boolean tree;
+
+    @Option(names = "-x", description = "Print each frame's bytes.")
+    boolean bytes;
+
+    @Option(names = "-Y", paramLabel = "FILTER", description = "Keep only the frames that match a display filter.")
+    String filterText = "";
+
+    @Option(names = "-c", paramLabel = "N", description = "Stop after reading N frames.")
+    long count = Long.MAX_VALUE;
+
+    @Option(names = "-T", paramLabel = "FORMAT", description = "text (default), fields or json.")
+    Output output = Output.TEXT;
+
+    @Option(
+            names = "-e",
+            paramLabel = "FIELD",
+            completionCandidates = Names.class,
+            description = "A column of -T fields.")
+    List<String> columns = new ArrayList<>();
+
+    @Option(
+            names = "-E",
+            paramLabel = "KEY=VALUE",
+            description = "For -T fields: header, separator, occurrence, aggregator, quote.")
+    List<String> columnOptions = new ArrayList<>();
+
+    @Option(names = "--json", description = "The same as -T json.")
+    boolean json;
+
+    @Option(names = "-w", paramLabel = "OUT", description = "Write the frames as pcapng, with findings as comments.")
+    @Nullable
+    Path saved;
+
+    @Option(names = "--hex", description = "FILE, or stdin without it, holds frames as hex text.")
+    boolean hex;
+
+    @Option(names = "--findings", description = "Analyze the capture first, and show each frame's findings.")
+    boolean findings;
+
+    @Option(names = "--list-fields", description = "Print the name, format and label of every field.")
+    boolean listFields;
+
+    @Mixin
+    AnalysisOptions analysis;
+
+    @Mixin
+    Terminal terminal;
+
     @Override
-    public Integer call() {
-        throw new IllegalStateException("not built yet");
+    public Integer call() throws IOException {
+        PrintWriter out = spec.commandLine().getOut();
+        if (listFields) {
+            Fields.catalogue().forEach(out::println);
+            return ExitStatus.DONE;
+        }
+        Path input = input();
+        CaptureFiles.checkOutput(saved, List.of(input));
+        Filter filter = Filter.parse(filterText);
+        boolean analyzed = findings
+                || saved != null
+                || filter.needsAnalysis()
+                || columns.stream().anyMatch(Fields::needsAnalysis);
+        DissectJob job = new DissectJob(filter, printer(out), count, saved, spec.commandLine());
+        try (TemporaryFile copy = hex || (analyzed && CaptureFiles.isStream(input)) ? TemporaryFile.create() : null) {
+            if (copy != null) {
+                copy(input, copy.path());
+            }
+            Path capture = copy == null ? input : copy.path();
+            if (analyzed) {
+                job.runWithAnalysis(capture, CaptureFiles.name(input), analysis.toOptions());
+            } else {
+                job.run(capture, CaptureFiles.name(input), hex || tree);
+            }
+        }
+        return ExitStatus.DONE;
+    }
+
+    private Path input() {
+        refuseIf(file != null && tsharkFile != null, "name one file");
+        refuseIf(file == null && tsharkFile == null && !hex, "name a capture file, or - for stdin");
+        refuseIf(count < 1, "-c takes a number above 0");
+        return file != null ? file : tsharkFile != null ? tsharkFile : Path.of("-");
+    }
+
+    private Printer printer(PrintWriter out) throws IOException {
+        refuseIf(json && output == Output.FIELDS, "choose either --json or -T fields");
+        refuseIf(output == Output.FIELDS && columns.isEmpty(), "-T fields needs a field: add -e FIELD");
+        refuseIf(
+                output != Output.FIELDS && !(columns.isEmpty() && columnOptions.isEmpty()), "-e and -E need -T fields");
+        if (json || output == Output.JSON) {
+            return Printer.json(out, bytes);
+        }
+        if (output == Output.FIELDS) {
+            return Printer.fields(out, columns, columnOptions);
+        }
+        if (saved != null && !tree && !bytes) {
+            return frame -> {}; // As in tshark, -w replaces the lines.
+        }
+        Map<Detail, Boolean> asked = Map.of(
+                Detail.TREE, tree, Detail.BYTES, bytes, Detail.GOOD_ICRC, hex, Detail.COLOUR, terminal.hasColour());
+        return Printer.text(out, asked.keySet().stream().filter(asked::get).collect(Collectors.toSet()));
+    }
+
+    private void refuseIf(boolean mistake, String message) {
+        if (mistake) {
+            throw new ParameterException(spec.commandLine(), message);
+        }
+    }
+
+    private void copy(Path input, Path capture) throws IOException {
+        try (InputStream in = CaptureFiles.open(input);
+                OutputStream out = Files.newOutputStream(capture)) {
+            if (!hex) {
+                in.transferTo(out);
+                return;
+            }
+            CaptureWriter writer = CaptureWriter.pcapng(out);
+            for (StoredFrame frame : HexReader.read(in, CaptureFiles.name(input))) {
+                writer.write(frame);
+            }
+            writer.flush();
+        }
+    }
+
+    static final class Names implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Fields.names().iterator();
+        }
     }
 }

@@ -18,6 +18,7 @@ final class ForeignFiles {
             new Mark(0, "fd377a585a00", "compressed with xz; pipe it in from xz -dc"),
             new Mark(0, "425a68", "compressed with bzip2; pipe it in from bzip2 -dc"),
             new Mark(0, "04224d18", "compressed with lz4; pipe it in from lz4 -dc"),
+            new Mark(0, "502a4d18", "compressed with pzstd; pipe it in from zstd -dc"),
             new Mark(0, "1f8b", "compressed twice; unpack it once first"),
             new Mark(0, "28b52ffd", "compressed twice; unpack it once first"),
             new Mark(0, "736e6f6f70000000", "a snoop capture" + CONVERT),

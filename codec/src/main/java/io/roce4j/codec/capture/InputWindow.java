@@ -150,7 +150,8 @@ final class InputWindow implements Closeable {
             // A read that fails delivers nothing, so short reads save the most from a damaged file.
             return stream.read(bytes, limit, Math.min(bytes.length - limit, COMPRESSED_READ_BYTES));
         } catch (IOException | RuntimeException e) {
-            throw damage("the compressed data is cut short or cannot be unpacked (" + e.getMessage() + ")");
+            String detail = e.getMessage() == null ? "" : " (" + e.getMessage() + ")";
+            throw damage("the compressed data is cut short or cannot be unpacked" + detail);
         }
     }
 

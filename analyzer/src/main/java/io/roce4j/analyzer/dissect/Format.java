@@ -1,0 +1,26 @@
+package io.roce4j.analyzer.dissect;
+
+/** How a field's value is held, printed and compared. */
+enum Format {
+    /** A whole header or protocol, which prints as its name. */
+    PROTOCOL,
+    BYTES,
+    MAC,
+    IPV4,
+    IPV6,
+    DECIMAL,
+    /** Printed with as many digits as tshark's type for the field has. */
+    HEX,
+    FLAG,
+    /** Signed nanoseconds, printed as seconds. */
+    SECONDS,
+    TEXT;
+
+    boolean isNumber() {
+        return this == DECIMAL || this == HEX || this == FLAG || this == SECONDS;
+    }
+
+    boolean isBytes() {
+        return !isNumber() && this != TEXT;
+    }
+}

@@ -1,0 +1,256 @@
+package io.roce4j.analyzer.dissect;
+
+import static io.roce4j.analyzer.dissect.Captures.dissect;
+import static io.roce4j.analyzer.dissect.Captures.run;
+import static io.roce4j.analyzer.dissect.Captures.sample;
+import static io.roce4j.analyzer.dissect.Captures.tshark;
+import static io.roce4j.analyzer.dissect.Captures.value;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.buffer.Unpooled;
+import io.roce4j.codec.capture.CaptureWriter;
+import io.roce4j.codec.capture.LinkType;
+import io.roce4j.codec.capture.StoredFrame;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** tshark as the judge of field values, formats, filters and files. */
+@Tag("external")
+class TsharkComparisonTest {
+    @TempDir
+    static Path directory;
+
+    private static Path everything;
+    private static List<Dissection> frames;
+    private static List<String> commonFields;
+
+    /** Joins every shared capture, and each link layer and tunnel, in one pcapng file, as tshark is slow to start. */
+    @BeforeAll
+    static void joinCaptures() throws Exception {
+        List<Path> files;
+        try (Stream<Path> all = Files.walk(Captures.ROOT.resolve("../shared/captures"))) {
+            files = all.filter(file -> file.toString().endsWith(".pcap"))
+                    .sorted()
+                    .toList();
+        }
+        assertThat(files).hasSizeGreaterThanOrEqualTo(40);
+        everything = directory.resolve("everything.pcapng");
+        run("mergecap", "-a", "-w", everything, files, encapsulations());
+        frames = dissect(everything);
+        Set<String> theirs = run("tshark", "-G", "fields")
+                .lines()
+                .filter(line -> line.startsWith("F\t"))
+                .map(line -> line.split("\t")[2])
+                .collect(Collectors.toSet());
+        commonFields = Fields.names().stream().filter(theirs::contains).toList();
+    }
+
+    private static Path encapsulations() throws IOException {
+        Path file = directory.resolve("encapsulations.pcapng");
+        try (CaptureWriter writer = CaptureWriter.pcapng(Files.newOutputStream(file))) {
+            for (String line :
+                    Files.readAllLines(Captures.ROOT.resolve("codec/src/test/resources/encapsulations.csv"))) {
+                if (!line.startsWith("#")) {
+                    String[] cells = line.split(",");
+                    LinkType link = LinkType.of(Integer.parseInt(cells[1]));
+                    writer.write(StoredFrame.of(
+                            link,
+                            1_700_000_000_123_456_789L,
+                            Unpooled.wrappedBuffer(HexFormat.of().parseHex(cells[2]))));
+                }
+            }
+        }
+        return file;
+    }
+
+    private static List<String> options(List<String> fields) {
+        return fields.stream().flatMap(field -> Stream.of("-e", field)).toList();
+    }
+
+    @Test
+    void everyFieldThatBothKnowIsEqualInEveryRoceFrame() throws Exception {
+        List<String> lines = tshark(
+                        everything,
+                        "-T",
+                        "fields",
+                        "-e",
+                        "_ws.malformed",
+                        "-e",
+                        "frame.protocols",
+                        options(commonFields))
+                .lines()
+                .toList();
+        assertThat(lines).hasSameSizeAs(frames);
+        Map<String, String> firstDifference = new TreeMap<>();
+        long compared = 0;
+        for (Dissection frame : frames.stream().filter(Dissection::isRoce).toList()) {
+            String[] cells = lines.get((int) frame.number() - 1).split("\t", -1);
+            for (int i = 0; i < commonFields.size(); i++) {
+                String field = commonFields.get(i);
+                String ours = value(frame, field);
+                String theirs = cells[i + 2];
+                if (!ours.equals(theirs)
+                        && !isKnownFaultOfTshark(frame, field, theirs, !cells[0].isEmpty(), cells[1])) {
+                    firstDifference.putIfAbsent(
+                            field,
+                            "frame " + frame.number() + " (" + frame.summary() + "): " + ours + " but tshark "
+                                    + theirs);
+                }
+                compared += ours.isEmpty() ? 0 : 1;
+            }
+        }
+        assertThat(firstDifference).isEmpty();
+        assertThat(commonFields).hasSizeGreaterThan(200);
+        assertThat(compared).isGreaterThan(100_000);
+    }
+
+    private static boolean isKnownFaultOfTshark(
+            Dissection frame, String field, String theirs, boolean gaveUp, String protocols) {
+        // It takes some payloads for an EtherType and a packet, and then finds fields in them or gives up.
+        if (gaveUp || protocols.matches(".*infiniband:(ethertype|infiniband.eoib).*")) {
+            boolean inOrAfterPayload = field.startsWith("data.") || field.equals("infiniband.invariant.crc");
+            return inOrAfterPayload
+                    || (field.matches("ip\\..*|infiniband.reserved") && theirs.startsWith(value(frame, field)));
+        }
+        // It does not know the CNP's opcode, nor SIDR messages.
+        if (frame.summary().startsWith("CNP") || frame.summary().startsWith("CM SIDR")) {
+            return theirs.isEmpty()
+                    && (field.equals("infiniband.invariant.crc") || field.startsWith("infiniband.cm.req.ip_cm"));
+        }
+        // It reads three of the four bytes that these two share, so that both come out shifted.
+        String flowLabel = value(frame, "infiniband.cm.req.prim_flowlabel");
+        return field.equals("infiniband.cm.req.prim_pktrate")
+                || (field.equals("infiniband.cm.req.prim_flowlabel")
+                        && Long.decode(theirs) == Long.decode(flowLabel) >> 8);
+    }
+
+    @Test
+    void bothFindRoceInTheSameFramesAndEveryIcrcIsGood() throws Exception {
+        assertSameFrames("infiniband");
+        assertThat(frames.stream().filter(Dissection::isRoce).map(frame -> value(frame, "roce.icrc")))
+                .containsOnly("good");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "infiniband.bth.opcode == 17 and infiniband.aeth.syndrome >= 0x60",
+                "infiniband.bth.opcode eq 4 || infiniband.bth.opcode == 012 && infiniband.reth.dmalen gt 0",
+                "(infiniband.bth.opcode == 4 or infiniband.bth.opcode == 10) and not infiniband.reth.dmalen > 0",
+                "infiniband && !(infiniband.bth.opcode in {0..5, 0x11, 100})",
+                "infiniband && infiniband.aeth.syndrome not in {31, 0..8}",
+                "infiniband.aeth.syndrome != 31",
+                "infiniband and not infiniband.aeth.syndrome == 31",
+                "infiniband && ip.addr != 198.51.100.11",
+                "infiniband && ip.addr !== 198.51.100.11",
+                "infiniband && ip.addr === 198.51.100.0/24",
+                "infiniband && ip.src in {198.51.100.12/31, 192.0.2.0/25}",
+                "infiniband && ip.dst > 198.51.100.11",
+                "infiniband && ipv6.addr == 2001:db8:4791::/48",
+                "infiniband.grh.sgid == ::ffff:15.0.0.2",
+                "infiniband.reth && infiniband.bth.a == 0",
+                "infiniband.bth.se == True",
+                "infiniband.bth.se",
+                "infiniband.aeth.syndrome & 0x60",
+                "infiniband.bth.opcode & 0xe0 == 0x20",
+                "infiniband.reth.va >= 0x7f0000000000 or infiniband.atomiceth.swapdt == 9",
+                "infiniband.immdt == 00:c0:ff:ee",
+                "infiniband.bth[4] == 10 || infiniband.bth[0:2] == 0a:10 || infiniband.bth[10-11] == cb:56",
+                "infiniband && frame contains \"abcd\"",
+                "infiniband && udp.payload contains e0:e1:e2:e3",
+                "infiniband && frame matches \"RDMA-PING-[01]\"",
+                "infiniband && udp.srcport < udp.dstport",
+                "udp.port == 4791 && frame.len ge 1000",
+                "infiniband && eth.addr == 02-00-00-00-00-11",
+                "frame.time_delta > 0.05 && frame.time_delta <= 1 or frame.time_relative < -1",
+                "vlan.id == 5 or vxlan.vni == 42 or erspan.spanid == 3 or sll.pkttype == 4",
+                "infiniband.cm.req.serviceid.dport == 4420 or infiniband.cm.rej.reason == 8",
+                "tcp or arp"
+            })
+    void aFilterSelectsTheSameFrames(String filter) throws Exception {
+        assertSameFrames(filter);
+    }
+
+    private static void assertSameFrames(String filter) throws Exception {
+        List<Long> theirs = tshark(everything, "-Y", filter, "-T", "fields", "-e", "frame.number")
+                .lines()
+                .map(Long::valueOf)
+                .toList();
+        assertThat(theirs).as("a filter that tells frames apart").isNotEmpty().hasSizeLessThan(frames.size());
+        Filter ours = Filter.parse(filter);
+        Set<Long> selected = Set.copyOf(theirs);
+        assertThat(frames.stream()
+                        .filter(frame -> ours.test(frame) != selected.contains(frame.number()))
+                        .limit(5)
+                        .map(frame -> frame.number() + " " + frame.summary()))
+                .as("frames on which we disagree about %s", filter)
+                .isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "header=y separator=, quote=d",
+                "occurrence=l separator=/s",
+                "occurrence=f quote=s",
+                "aggregator=;"
+            })
+    void columnOptionsGiveTheSameText(String settings) throws Exception {
+        List<String> fields = List.of("frame.number", "ip.addr", "infiniband.reth.va", "infiniband.bth.psn");
+        List<String> each = List.of(settings.split(" "));
+        StringWriter ours = new StringWriter();
+        Printer printer = Printer.fields(ours, fields, each);
+        for (Dissection frame : dissect(sample("rc-every-operation"))) {
+            printer.print(frame);
+        }
+        List<String> flags =
+                each.stream().flatMap(option -> Stream.of("-E", option)).toList();
+        assertThat(ours).hasToString(tshark(sample("rc-every-operation"), "-T", "fields", flags, options(fields)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gzip -9", "zstd -1", "zstd -19"})
+    void compressedFilesReadAsThePlainOne(String compressor) throws Exception {
+        Path packed = directory.resolve("packed");
+        run("sh", "-c", compressor + " -c < \"$0\" > \"$1\"", everything, packed);
+        assertThat(dissect(packed).stream().map(Dissection::summary).toList())
+                .isEqualTo(frames.stream().map(Dissection::summary).toList());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tshark -r \"$0\" -x", "tcpdump -n -r \"$0\" -xx", "tcpdump -n -r \"$0\" -XX"})
+    void hexAsToolsPrintItGivesTheSameFrames(String command) throws Exception {
+        Path capture = sample("rc-every-operation");
+        List<byte[]> read = HexReaderTest.read(run("sh", "-c", command, capture));
+        assertThat(read)
+                .containsExactlyElementsOf(
+                        dissect(capture).stream().map(Dissection::bytes).toList());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"od -Ax -tx1 -v", "od -An -tx1 -v"})
+    void hexDumpsOfSingleFramesAreReadBack(String command) throws Exception {
+        List<byte[]> originals =
+                dissect(sample("cm-rping")).stream().map(Dissection::bytes).toList();
+        StringBuilder text = new StringBuilder();
+        for (byte[] frame : originals) {
+            text.append(run("sh", "-c", command + " \"$0\"", Files.write(directory.resolve("frame"), frame)));
+        }
+        assertThat(HexReaderTest.read(text.toString())).containsExactlyElementsOf(originals);
+    }
+}

@@ -1,0 +1,73 @@
+package io.roce4j.analyzer.html;
+
+import io.netty.buffer.Unpooled;
+import io.roce4j.analyzer.Analyzer;
+import io.roce4j.analyzer.AnalyzerOptions;
+import io.roce4j.codec.FrameBuilder;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
+import io.roce4j.codec.PacketBuilder;
+import io.roce4j.codec.Syndrome;
+import io.roce4j.codec.Transport;
+import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.CaptureWriter;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+
+/** Makes pages for the tests. */
+final class Pages {
+    private Pages() {}
+
+    static Path sample(String name) {
+        return Path.of(System.getProperty("roce4j.root"), "samples/captures", name + ".pcap");
+    }
+
+    static Path write(Path capture, String title, Path directory) throws IOException {
+        HtmlReport page = new HtmlReport(Analyzer.analyze(capture), new AnalyzerOptions());
+        try (CaptureReader reader = CaptureReader.open(capture)) {
+            page.read(reader);
+        }
+        Path file = Files.createTempFile(directory, "report", ".html");
+        try (Writer out = Files.newBufferedWriter(file)) {
+            page.write(title, out);
+        }
+        return file;
+    }
+
+    /** Connections that meet congestion and end in a refusal, in 4 KiB packets whose payload repeats a text. */
+    static Path troubledCapture(Path directory, int connections, String payloadText) throws IOException {
+        Path file = Files.createTempFile(directory, "trouble", ".pcapng");
+        byte[] payload = Arrays.copyOf(payloadText.repeat(4096).getBytes(StandardCharsets.UTF_8), 4096);
+        long nanos = 0;
+        try (CaptureWriter writer = CaptureWriter.pcapng(Files.newOutputStream(file))) {
+            for (int i = 0; i < connections; i++) {
+                String host = "10.1." + i / 250 + "." + (1 + i % 250);
+                FrameBuilder there = FrameBuilder.between(host, "10.0.0.1").trafficClass(3);
+                FrameBuilder back = FrameBuilder.between("10.0.0.1", host);
+                for (int psn = 0; psn < 8; psn++) {
+                    PacketBuilder write = PacketBuilder.of(Operation.WRITE_ONLY.on(Transport.RC))
+                            .destinationQp(100 + i)
+                            .psn(psn);
+                    PacketBuilder reply = PacketBuilder.of(Operation.ACKNOWLEDGE.on(Transport.RC))
+                            .destinationQp(17)
+                            .psn(psn);
+                    write.ackRequest(true)
+                            .reth(4096L * psn, 256 * (i + 1), 4096)
+                            .payload(payload);
+                    reply.aeth(psn < 7 ? Syndrome.ACK : Syndrome.NAK_REMOTE_ACCESS, Math.min(psn + 1, 7));
+                    writer.write(nanos += 1000, Unpooled.wrappedBuffer(there.build(write)));
+                    writer.write(
+                            nanos += 1000,
+                            Unpooled.wrappedBuffer(
+                                    back.build(PacketBuilder.of(Opcode.CNP).destinationQp(17))));
+                    writer.write(nanos += 1000, Unpooled.wrappedBuffer(back.build(reply)));
+                }
+            }
+        }
+        return file;
+    }
+}

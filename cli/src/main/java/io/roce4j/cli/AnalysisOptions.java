@@ -1,0 +1,69 @@
+package io.roce4j.cli;
+
+import io.roce4j.analyzer.AnalyzerOptions;
+import io.roce4j.analyzer.Rule;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags that tighten, silence or inform an analysis. */
+final class AnalysisOptions {
+    @Option(names = "--strict", description = "Count known habits that depart from the rules as violations.")
+    boolean strict;
+
+    @Option(
+            names = "--ignore",
+            paramLabel = "RULE",
+            split = ",",
+            completionCandidates = RuleIds.class,
+            description = "Leave a rule out. roce explain lists them.")
+    List<String> ignored = new ArrayList<>();
+
+    @Option(
+            names = "--mtu",
+            paramLabel = "N",
+            description = "The path MTU of all connections, in place of inferring it.")
+    @Nullable
+    Integer mtu;
+
+    @Option(names = "--pair", paramLabel = "QP,QP", description = "Two QP numbers that are connected, such as 17,0x12.")
+    List<String> pairs = new ArrayList<>();
+
+    AnalyzerOptions toOptions() {
+        AnalyzerOptions options = new AnalyzerOptions().strict(strict);
+        for (String id : ignored) {
+            options.ignore(Rule.byId(id.strip())
+                    .orElseThrow(() -> new IllegalArgumentException(
+                            "--ignore: there is no rule '" + id + "'; roce explain lists them")));
+        }
+        if (mtu != null) {
+            options.mtu(mtu);
+        }
+        for (String pair : pairs) {
+            String number = "\\s*(0[xX]\\p{XDigit}{1,7}|0[xX]0\\p{XDigit}{7}|\\d{1,9})\\s*";
+            Matcher numbers = Pattern.compile(number + "," + number).matcher(pair);
+            if (!numbers.matches()) {
+                throw new IllegalArgumentException("--pair takes two QP numbers such as 17,0x12, not '" + pair + "'");
+            }
+            options.pair(queuePair(numbers.group(1)), queuePair(numbers.group(2)));
+        }
+        return options;
+    }
+
+    /** A leading zero does not mean octal. */
+    private static int queuePair(String text) {
+        return text.matches("\\d+") ? Integer.parseInt(text) : Integer.decode(text);
+    }
+
+    static final class RuleIds implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Arrays.stream(Rule.values()).map(Rule::id).iterator();
+        }
+    }
+}

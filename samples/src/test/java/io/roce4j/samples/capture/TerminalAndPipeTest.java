@@ -1,0 +1,106 @@
+package io.roce4j.samples.capture;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.roce4j.samples.lab.Lab;
+import io.roce4j.samples.lab.Program;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What only a whole process shows: pipes, signals, terminals and completion. They need bash and script(1). */
+@Tag("external")
+class TerminalAndPipeTest {
+    @TempDir
+    Path directory;
+
+    private Program shell(String script) {
+        ProcessBuilder builder = new ProcessBuilder("bash", "-c", script).directory(directory.toFile());
+        builder.environment().put("ROCE", Lab.ROOT.resolve("roce").toString());
+        builder.environment()
+                .put(
+                        "SAMPLE",
+                        Lab.ROOT
+                                .resolve("samples/captures/write-out-of-bounds.pcap")
+                                .toString());
+        builder.environment().put("TERM", "xterm");
+        builder.environment().remove("NO_COLOR");
+        return new Program(builder);
+    }
+
+    @Test
+    void aPipeGivesTheSameReportAndPageAsTheFile() {
+        String piped = shell("gzip < \"$SAMPLE\" | \"$ROCE\" analyze - --json --html piped.html 2>/dev/null")
+                .succeed();
+        assertThat(piped)
+                .contains("nak-remote-access")
+                .isEqualTo(shell("\"$ROCE\" analyze \"$SAMPLE\" --json").succeed());
+        assertThat(directory.resolve("piped.html")).content().contains("RC WRITE First");
+    }
+
+    @Test
+    void anOpenPipeShowsFindingsAtOnceAndTheReportAtASignal() {
+        try (Program roce =
+                shell("mkfifo pipe; exec 3<>pipe; cat \"$SAMPLE\" >&3; exec \"$ROCE\" analyze - --fail-on error <&3")) {
+            assertThat(roce.awaitOutput("nak-remote-access").terminate().exitStatus())
+                    .isOne();
+            assertThat(roce.output().split("nak-remote-access"))
+                    .as("once live, and again in the report")
+                    .hasSizeGreaterThan(2);
+        }
+    }
+
+    @Test
+    void dissectKeepsUpWithAnOpenPipe() {
+        try (Program roce = shell("mkfifo pipe; exec 3<>pipe; cat \"$SAMPLE\" >&3; exec \"$ROCE\" dissect - <&3")) {
+            assertThat(roce.awaitOutput("remote access error").output()).contains("RC WRITE First");
+        }
+    }
+
+    @Test
+    void aTerminalGetsColourUnlessNoColorIsSet() {
+        String onTerminal =
+                "script -qec '\"$ROCE\" dissect \"$SAMPLE\" | cat; echo split; \"$ROCE\" dissect \"$SAMPLE\"' /dev/null";
+        String[] outputs = shell(onTerminal).succeed().split("split");
+        assertThat(outputs[0]).contains("NAK").doesNotContain("\u001b[31m");
+        assertThat(outputs[1]).contains("\u001b[31m");
+        assertThat(shell("NO_COLOR=1 " + onTerminal).succeed()).contains("NAK").doesNotContain("\u001b[31m");
+    }
+
+    /** The frames are a hole in a sparse file, so this takes no disk space. */
+    @Test
+    void aFileBeyondFourGibibytesIsReadToItsEnd() throws IOException {
+        byte[] sample = Files.readAllBytes(Lab.ROOT.resolve("samples/captures/write-out-of-bounds.pcap"));
+        int frameBytes = 262_144;
+        try (RandomAccessFile file =
+                new RandomAccessFile(directory.resolve("large.pcap").toFile(), "rw")) {
+            file.write(sample, 0, 24);
+            for (int i = 0; i < 17_000; i++) {
+                file.writeLong(0);
+                file.writeInt(Integer.reverseBytes(frameBytes));
+                file.writeInt(Integer.reverseBytes(frameBytes));
+                file.seek(file.getFilePointer() + frameBytes);
+            }
+            file.write(sample, 24, sample.length - 24);
+            assertThat(file.length()).isGreaterThan(1L << 32);
+        }
+        assertThat(shell("\"$ROCE\" analyze large.pcap").succeed())
+                .contains("nak-remote-access")
+                .containsPattern("17,?00\\d")
+                .doesNotContain("\u001b");
+    }
+
+    @Test
+    void bashCompletesCommandsRulesAndFields() {
+        String complete =
+                "source <(\"$ROCE\" completion); try() { COMP_WORDS=(roce \"$@\"); COMP_CWORD=$#; COMP_LINE=\"roce $*\";"
+                        + " _complete_roce 2>/dev/null; echo \"${COMPREPLY[@]}\"; };"
+                        + " try anal; try analyze --ignore nak-remote-a; try dissect -e infiniband.bth.ps";
+        assertThat(shell(complete).succeed().lines().map(String::strip))
+                .containsExactly("analyze", "nak-remote-access", "infiniband.bth.psn");
+    }
+}
