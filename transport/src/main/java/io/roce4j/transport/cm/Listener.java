@@ -61,6 +61,9 @@ public final class Listener implements Resource {
     public ConnectionRequest take() throws InterruptedException {
         Optional<ConnectionRequest> request;
         do {
+            if (Thread.interrupted()) { // a simulated wait never blocks, and so would not notice
+                throw new InterruptedException();
+            }
             request = await(Connection.LONG_WAIT);
         } while (request.isEmpty());
         return request.get();

@@ -51,7 +51,7 @@ final class Switchboard implements ManagementPort.Listener {
     private final Map<Integer, Exchange> byLocalId = new LinkedHashMap<>();
     private final Map<RemoteId, Exchange> byRequestId = new HashMap<>();
     private final Map<RemoteQp, Exchange> byRemoteQp = new HashMap<>();
-    private final Map<QueuePair, Exchange> byQueuePair = new IdentityHashMap<>();
+    private final IdentityHashMap<QueuePair, Exchange> byQueuePair = new IdentityHashMap<>();
     /** In order of age, each with the action that forgets it and cancels its timers. */
     private final Map<Exchange, Runnable> timeWait = new LinkedHashMap<>();
 
@@ -175,6 +175,9 @@ final class Switchboard implements ManagementPort.Listener {
     void retire(Exchange exchange, @Nullable RemoteQp qp, long packetsLinger, long messagesLinger) {
         listeners.values().forEach(listener -> listener.remove(exchange));
         Runnable freeQp = () -> byRemoteQp.remove(qp, exchange);
+        if (packetsLinger == 0) {
+            freeQp.run();
+        }
         Runnable cancelFreeQp = port.schedule(packetsLinger, freeQp);
         Runnable cancelForget = port.schedule(Math.max(packetsLinger, messagesLinger), () -> forget(exchange));
         timeWait.put(exchange, () -> {
