@@ -141,6 +141,11 @@ public final class Lab implements AutoCloseable {
     }
 
     @Override
+    public String toString() {
+        return "Linux " + kernel;
+    }
+
+    @Override
     public synchronized void close() {
         if (Files.exists(scratch)) {
             script(List.of("down"), Stream.empty()).succeed();
