@@ -15,7 +15,7 @@ import java.util.function.LongConsumer;
 public final class Explorer {
 
     private static final int STEPS_ON_PEER = 120;
-    private static final int PACKETS_BETWEEN_MEMORY_CHECKS = 2_000_000;
+    private static final int PACKETS_BETWEEN_MEMORY_CHECKS = 500_000;
     private static final List<Campaign> MIX = List.of(
             Campaign.RESPONDER,
             Campaign.REQUESTER,
@@ -83,13 +83,14 @@ public final class Explorer {
             packets += player.packetsSent();
             leftOut += player.stepsLeftOut();
             last = packets >= budget.packets() || isOutOfTime();
+            boolean shrinkable = violation != null;
             if (violation == null && (last || packets >= nextMemoryCheck)) {
                 nextMemoryCheck = packets + PACKETS_BETWEEN_MEMORY_CHECKS;
                 violation = player.checkMemory();
             }
             if (violation != null) {
                 long start = System.nanoTime();
-                report(violation, scenario);
+                report(violation, scenario, shrinkable);
                 started += System.nanoTime() - start;
                 last |= findings.size() >= budget.failures() || player.isStuck();
             }
@@ -107,15 +108,19 @@ public final class Explorer {
         return mtu;
     }
 
-    private void report(Violation violation, Scenario scenario) {
+    /** @param shrinkable false for what builds up over many episodes, so that no single one shows it */
+    private void report(Violation violation, Scenario scenario, boolean shrinkable) {
         if (signatures.add(signature(violation))) {
-            findings.add(shrink(violation, scenario.with("", List.copyOf(scenario.steps()))));
+            findings.add(shrink(
+                    violation,
+                    scenario.with("", List.copyOf(scenario.steps())),
+                    shrinkable ? budget.shrinking() : Duration.ZERO));
         }
         player.renew(seed);
     }
 
-    private Finding shrink(Violation original, Scenario whole) {
-        long deadline = System.nanoTime() + budget.shrinking().toNanos();
+    private Finding shrink(Violation original, Scenario whole, Duration time) {
+        long deadline = System.nanoTime() + time.toNanos();
         List<Step> steps = Shrinker.shrink(
                 whole.steps(),
                 shorter -> {

@@ -9,7 +9,7 @@ import java.util.List;
 
 /** Finds what our own device keeps from one episode to the next. It sees the whole JVM. */
 final class MemoryWatch {
-    private static final long MOST_GROWTH = 32L << 20;
+    private static final long MOST_GROWTH = 16L << 20;
 
     /** Scratch objects may point at the newest buffers until they are used again. */
     private static final int BUFFERS_TOLERATED = 8;

@@ -11,6 +11,7 @@ import io.roce4j.codec.Psn;
 import io.roce4j.probe.internal.Hazard;
 import io.roce4j.probe.internal.QpSetup;
 import io.roce4j.probe.internal.Session;
+import io.roce4j.probe.internal.Unavailable;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.Wire;
 import io.roce4j.probe.internal.fuzz.Inject.Flaw;
@@ -21,6 +22,7 @@ import java.util.SplittableRandom;
 /** Sends requests to RC, UC and UD responders, in lock step with the model. */
 final class ResponderEpisode implements Episode {
     private static final int STEPS_BETWEEN_AUDITS = 64;
+    private static final int ETHERNET_PATH_MTU = 1024;
 
     private final World world;
     private final Verbs verbs;
@@ -75,6 +77,9 @@ final class ResponderEpisode implements Episode {
         Opcode opcode = Opcode.of(step.opcode);
         if (opcode.has(Header.IETH) && !world.grants.indexIsInUse(key)) {
             world.wire.require(Hazard.DANGEROUS);
+        }
+        if (!world.session.isSelf() && step.payload > Math.max(world.mtu, ETHERNET_PATH_MTU)) {
+            throw new Unavailable("the link may not carry so large a packet");
         }
         PacketBuilder packet = step.build(qp.number, qp.expectedPsn, key);
         if (qp.closed || step.flaw == Flaw.UNKNOWN_QP) {

@@ -1,0 +1,72 @@
+package io.roce4j.probe;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FuzzerTest {
+    private static final String HEAD = "{\"version\":1,\"campaign\":\"RESPONDER\",\"seed\":1,\"mtu\":256,\"steps\":[\n";
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void aSeedRepeatsARun() throws IOException {
+        assertThat(packetsAfterEachEpisode(7))
+                .isEqualTo(packetsAfterEachEpisode(7))
+                .isNotEqualTo(packetsAfterEachEpisode(8));
+    }
+
+    private static List<Long> packetsAfterEachEpisode(long seed) throws IOException {
+        List<Long> counts = new ArrayList<>();
+        new Fuzzer(Target.self()).seed(seed).packets(20_000).run(counts::add);
+        return counts;
+    }
+
+    @Test
+    void replaysASequenceThatAWindowsEditorSaved() throws IOException {
+        String steps = "{\"step\":\"OpenQp\",\"type\":\"RC\"},\n\n{\"step\":\"Inject\",\"opcode\":12,\"length\":8}]}\n";
+
+        FuzzReport report = replay(("\uFEFF" + HEAD + steps).replace("\n", "\r\n"));
+
+        assertThat(report.failures()).isEmpty();
+        assertThat(report.packets()).as("the READ, and the bystander's WRITE").isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {"step":"ResetQp","qp":9}]}      | line 2: qp must be from 0 to 3, not 9
+            {"step":"Inject","key":-1}]}     | key must be from 0 to 7, not -1
+            {"step":"Inject","opcod":4}]}    | "opcod"
+            {"step":"Explode"}]}             | Explode
+            {"step":"OpenQp"}]}              | type is missing
+            null]}                           | a step is null
+            {"step":"ResetQp"},              | line 2
+            """)
+    void aBadSequenceIsRefusedWithItsCause(String steps, String cause) {
+        assertThatThrownBy(() -> replay(HEAD + steps))
+                .isInstanceOf(IOException.class)
+                .hasMessageContaining("sequence.json")
+                .hasMessageContaining(cause);
+    }
+
+    @Test
+    void otherVersionsAndOtherFilesAreRefused() {
+        assertThatThrownBy(() -> replay("{\"version\":2}"))
+                .hasMessageContaining("has version 2, and this program reads version 1");
+        assertThatThrownBy(() -> replay("")).hasMessageContaining("is not a saved sequence");
+    }
+
+    private FuzzReport replay(String text) throws IOException {
+        return new Fuzzer(Target.self()).replay(Files.writeString(directory.resolve("sequence.json"), text));
+    }
+}

@@ -1,0 +1,44 @@
+package io.roce4j.probe.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.roce4j.codec.Icrc;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
+import io.roce4j.codec.PacketBuilder;
+import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Transport;
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
+
+class HazardTest {
+    @Test
+    void whatCanCrashAKernelIsHeldBack() {
+        assertThat(hazard(PacketBuilder.of(Opcode.of(0x18)))).isEqualTo(Hazard.DANGEROUS);
+        assertThat(hazard(PacketBuilder.of(Opcode.CNP))).isEqualTo(Hazard.DANGEROUS);
+        assertThat(hazard(rc(Operation.SEND_ONLY).padCount(3))).isEqualTo(Hazard.DANGEROUS);
+        assertThat(hazard(rc(Operation.WRITE_ONLY).reth(0, 0, 0).payload(new byte[8])))
+                .isEqualTo(Hazard.DANGEROUS);
+        assertThat(hazard(rc(Operation.READ_REQUEST).reth(-8, 0, 16))).isEqualTo(Hazard.DANGEROUS);
+        assertThat(hazard(rc(Operation.FETCH_ADD).atomicEth(-8, 0, 0, 0))).isEqualTo(Hazard.DANGEROUS);
+        assertThat(hazard(rc(Operation.ATOMIC_WRITE))).isEqualTo(Hazard.DANGEROUS);
+        assertThat(hazard(rc(Operation.FLUSH))).isEqualTo(Hazard.EXTENDED);
+    }
+
+    @Test
+    void ordinaryFaultsAreNot() {
+        assertThat(hazard(rc(Operation.WRITE_ONLY))).isNull();
+        assertThat(hazard(rc(Operation.WRITE_ONLY).reth(0, 0, 4).payload(new byte[8])))
+                .isNull();
+        assertThat(hazard(rc(Operation.READ_REQUEST).reth(1L << 63, 0, 0xFFFFFFFFL)))
+                .isNull();
+    }
+
+    private static PacketBuilder rc(Operation operation) {
+        return PacketBuilder.of(operation.on(Transport.RC));
+    }
+
+    private static Hazard hazard(PacketBuilder packet) {
+        return Hazard.of(PacketView.of(Arrays.copyOf(packet.toBytes(), packet.length() + Icrc.LENGTH)));
+    }
+}

@@ -1,0 +1,67 @@
+package io.roce4j.samples.probe;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.roce4j.samples.lab.Program;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ProbeCommandTest {
+    private static Program roce(String line) {
+        return Loopback.java("io.roce4j.cli.Main", line.split(" "));
+    }
+
+    @Test
+    void probeGivesEachCaseItsNameAndResult(@TempDir Path directory) throws IOException {
+        Path xml = directory.resolve("report.xml");
+
+        JsonNode cases = new ObjectMapper()
+                .readTree(roce("probe --self --json --case psn,ud --skip ud/send --junit " + xml)
+                        .succeed())
+                .get("cases");
+
+        assertThat(cases.findValuesAsText("name"))
+                .contains("psn/gap", "ud/empty")
+                .doesNotContain("ud/send", "write/only");
+        assertThat(cases.findValuesAsText("result")).containsOnly("pass");
+        assertThat(xml).content().contains("tests=\"" + cases.size() + "\"");
+    }
+
+    @Test
+    void fuzzCountsPacketsAndFailures() throws IOException {
+        JsonNode report = new ObjectMapper()
+                .readTree(roce("fuzz --self --json --seed 5 --packets 1000").succeed());
+
+        assertThat(report.get("packets").asInt()).isBetween(1000, 1100);
+        assertThat(report.get("failures").asInt(-1)).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            probe                                                                        | name one target
+            fuzz --self --peer 127.0.0.2                                                 | name one target
+            probe --bind 127.0.0.1 --peer 127.0.0.2 --qpn 5                              | give all of --qpn, --psn, --rkey and --va
+            probe --bind 127.0.0.1 --peer 127.0.0.2 --qpn 0x1000005 --psn 0 --rkey 1 --va 0 | --qpn 0x1000005 does not fit in 24 bits
+            """)
+    void anUnclearTargetIsRefused(String line, String cause) {
+        Program program = roce(line);
+
+        assertThat(program.exitStatus()).isEqualTo(2);
+        assertThat(program.output()).contains(cause);
+    }
+
+    @Test
+    void theSampleRunsItsOwnCases() {
+        assertThat(Loopback.java(CustomCases.class.getName()).succeed())
+                .contains(
+                        "PASS lock/retry-after-lost-reply",
+                        "PASS storage/write-after-completion",
+                        " 0 failed, 0 skipped");
+    }
+}
