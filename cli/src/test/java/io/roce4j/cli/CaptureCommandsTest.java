@@ -77,7 +77,7 @@ class CaptureCommandsTest {
         for (String command : List.of("analyze", "dissect")) {
             assertThat(roce(command, REFUSED, "--color", "always").out()).contains("\u001b[");
             assertThat(roce(command, REFUSED, "--color", "never").out())
-                    .contains("NAK")
+                    .contains("198.51.100.12")
                     .doesNotContain("\u001b");
         }
     }

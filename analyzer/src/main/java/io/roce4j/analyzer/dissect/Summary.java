@@ -6,6 +6,7 @@ import io.roce4j.codec.cm.CmType;
 import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.codec.cm.ServiceId;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.LongFunction;
@@ -86,12 +87,12 @@ final class Summary {
 
     private void describeTransport() {
         add(TransportFields.OPCODE.name(), code -> Opcode.of((int) code).toString());
-        hex("infiniband.bth.destqp", "qp");
+        decimal("infiniband.bth.destqp", "qp");
         decimal("infiniband.bth.psn", "psn");
-        hex("infiniband.deth.srcqp", "srcqp");
-        hex("infiniband.xrceth.srq", "srq");
-        hex("infiniband.reth.va", "va");
-        hex("infiniband.reth.r_key", "rkey");
+        decimal("infiniband.deth.srcqp", "srcqp");
+        decimal("infiniband.xrceth.srq", "srq");
+        add("infiniband.reth.va", address -> "va=0x" + Long.toHexString(address));
+        add("infiniband.reth.r_key", key -> "rkey=0x" + HexFormat.of().toHexDigits((int) key));
         decimal("infiniband.reth.dmalen", "dmalen");
         decimal("infiniband.atomiceth.swapdt", "value");
         decimal("infiniband.atomiceth.cmpdt", "compare");
@@ -112,21 +113,17 @@ final class Summary {
         add("infiniband.mad.attributeid", id -> "CM " + CmType.of((int) id).orElseThrow());
         Stream.of("req", "sidr_req").forEach(type -> add("infiniband.cm." + type + ".serviceid", Summary::service));
         for (String type : new String[] {"req", "rep"}) {
-            hex("infiniband.cm." + type + ".localqpn", "qpn");
+            decimal("infiniband.cm." + type + ".localqpn", "qpn");
             decimal("infiniband.cm." + type + ".startpsn", "startpsn");
         }
-        hex("infiniband.cm.req.remoteqpneecn", "qpn");
-        hex("infiniband.cm.sidr_rep.qpn", "qpn");
+        decimal("infiniband.cm.req.remoteqpneecn", "qpn");
+        decimal("infiniband.cm.sidr_rep.qpn", "qpn");
         add("infiniband.cm.rej.reason", code -> "(" + RejectReason.describe((int) code) + ")");
     }
 
     private static String service(long id) {
         ServiceId service = new ServiceId(id);
         return service.isRdmaCm() ? "port=" + service.port() : "service=0x" + Long.toHexString(id);
-    }
-
-    private void hex(String name, String key) {
-        add(name, value -> key + "=0x" + Long.toHexString(value));
     }
 
     private void decimal(String name, String key) {

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The report in words, for the template, which escapes all of it. */
 record Page(
-        String verdict,
+        String headline,
+        String reason,
         String severity,
         String start,
         List<Figure> figures,
@@ -55,8 +56,11 @@ record Page(
 
     static Page of(Report report, List<String> leftOut) {
         Report.BetweenEnds ends = report.betweenEnds();
+        // The first sentence is the headline.
+        String[] verdict = report.verdict().split("(?<=\\.)(?= )", 2);
         return new Page(
-                report.verdict(),
+                verdict[0],
+                verdict.length > 1 ? verdict[1] : "",
                 report.worst()
                         .filter(worst -> worst != Severity.NOTE)
                         .map(Severity::id)

@@ -1,11 +1,14 @@
 
 // A ladder diagram, and beside it the chosen packet's fields and bytes.
 const ROW_BYTES = 16;
+const NAK = / \(((?:RNR )?NAK.*?)\)/;
 
 function drawExchange(container, { sides, steps, frame, evidence = [] }) {
   const ladder = el("div", "ladder");
   const inspector = el("div", "inspector");
   if (sides.length) ladder.append(el("div", "sides", el("div", "", ...sides.map(side => el("span", "", side)))));
+  const culprit = culpritOf(steps, frame, evidence);
+  const roleOf = number => (number === culprit ? "culprit" : number === frame ? "finding" : evidence.includes(number) ? "evidence" : "");
   let previous = 0;
   let first;
   for (const step of steps) {
@@ -14,13 +17,13 @@ function drawExchange(container, { sides, steps, frame, evidence = [] }) {
       if (skipped > 0) ladder.append(el("div", "skipped", `${showCount(skipped)} packet${skipped > 1 ? "s" : ""} not shown`));
       previous = step.index;
     }
-    const row = drawStep(step, step.frame === frame ? "culprit" : evidence.includes(step.frame) ? "evidence" : "");
+    const row = drawStep(step, roleOf(step.frame));
     row.onclick = () => {
       choose(row);
       inspect(inspector, data.packets[step.frame]);
     };
     ladder.append(row);
-    if (!first || step.frame === frame) first = row;
+    if (!first || step.frame === culprit) first = row;
   }
   if (!first) return;
   container.append(el("div", "exchange", ladder, inspector));
@@ -28,11 +31,20 @@ function drawExchange(container, { sides, steps, frame, evidence = [] }) {
   reveal(ladder, first);
 }
 
+/** A NAK only reports a fault. The culprit is the request that drew it, or the one that it asks for again. */
+function culpritOf(steps, frame, evidence) {
+  const nak = steps.find(step => step.frame === frame && NAK.test(data.packets[frame].summary));
+  const request = nak && steps.findLast(step => evidence.includes(step.frame) && step.frame < frame && step.from && step.from !== nak.from);
+  const isRefusal = nak && !/sequence/.test(data.packets[frame].summary);
+  const psnOf = step => data.packets[step.frame].summary.match(/ psn=(\d+)/)?.[1];
+  return request && (isRefusal || psnOf(request) === psnOf(nak)) ? request.frame : frame;
+}
+
 function drawStep(step, role) {
   const summary = data.packets[step.frame].summary;
   // The two sides name the QPs already.
   const [, name, rest] = (step.from ? summary.replace(/ qp=\S+/, "") : summary).match(/^(.*?)((?: \w+=| \[|,|$).*)$/);
-  const verdict = rest.match(/ \(((?:RNR )?NAK.*?)\)/);
+  const verdict = rest.match(NAK);
   const label = verdict
     ? [el("b", "", verdict[1]), rest.replace(verdict[0], "")]
     : [el("b", "", name), rest];
@@ -51,6 +63,7 @@ function inspect(inspector, packet) {
   const tree = el("div", "tree");
   const dump = el("pre", "bytes");
   let transportHeader;
+  let lastHeader;
   for (const [offset, length, label, value] of packet.tree) {
     const row = value === undefined
       ? el("button", "heading", label)
@@ -61,10 +74,13 @@ function inspect(inspector, packet) {
     };
     tree.append(row);
     if (label === "Base Transport Header") transportHeader = row;
+    if (value === undefined && transportHeader && !/^(Payload|Invariant)/.test(label)) lastHeader = row;
   }
   inspector.replaceChildren(tree, dump);
-  (transportHeader ?? tree.firstChild).click();
-  tree.scrollTop = transportHeader?.offsetTop ?? 0;
+  // The innermost header says most about the packet.
+  const shown = lastHeader ?? tree.firstChild;
+  shown.click();
+  reveal(tree, shown);
 }
 
 function drawBytes(dump, bytes, from, to) {

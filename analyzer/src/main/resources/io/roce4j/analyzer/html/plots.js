@@ -1,6 +1,6 @@
 
 // Throughput and PSNs over time, drawn with uPlot. Dragging zooms in, and a double click zooms out.
-const PLOT_HEIGHT = 230;
+const PLOT_HEIGHT = 210;
 const PSN_SPACE = 2 ** 24;
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
@@ -20,7 +20,7 @@ function dots(label, name, size, options) {
 /** Returns the plot's box. The plot is drawn, and drawn again, whenever the box gets a width. */
 function plot(title, series, columns, axes, scales) {
   const box = el("div", "plot", el("h4", "", title));
-  const time = axis({ space: 90, values: (plot, ticks) => ticks.map(showSeconds) });
+  const time = axis({ space: 90, size: 28, values: (plot, ticks) => ticks.map(showSeconds) });
   let chart;
   new ResizeObserver((entries, observer) => {
     if (!box.isConnected) {
@@ -45,18 +45,20 @@ function plot(title, series, columns, axes, scales) {
 }
 
 function throughputPlot(timeline, directions) {
-  const columns = [Array.from({ length: timeline.intervals }, (_, i) => timeline.start + (i + 0.5) * timeline.step)];
+  // One more point than intervals closes the last step.
+  const columns = [Array.from({ length: timeline.intervals + 1 }, (_, i) => timeline.start + i * timeline.step)];
   const series = [];
   for (const [key, label, name] of directions) {
     if (!timeline[key] && series.length) continue;
-    columns.push(columns[0].map((_, i) => (timeline[key]?.[i] ?? 0) * 8 / timeline.step));
-    series.push({ label, stroke: colour(name), fill: `${colour(name)}22`, width: 1.5, points: { show: false }, value: unlessAbsent(showRate) });
+    columns.push(columns[0].map((_, i) => (timeline[key]?.[Math.min(i, timeline.intervals - 1)] ?? 0) * 8 / timeline.step));
+    series.push({ label, stroke: colour(name), fill: `${colour(name)}22`, width: 1.5,
+      paths: uPlot.paths.stepped({ align: 1 }), points: { show: false }, value: unlessAbsent(showRate) });
   }
   const axes = [axis({ size: 84, values: (plot, ticks) => ticks.map(showRate) })];
   const events = [["resent", "resent", "amber"], ["ecn", "ECN marks", "purple"], ["cnp", "CNPs", "red"], ["pause", "pauses", "ink"]]
     .filter(([key]) => timeline[key]);
   for (const [key, label, name] of events) {
-    columns.push(timeline[key].map(count => count || null));
+    columns.push(columns[0].map((_, i) => timeline[key][i] || null));
     series.push(dots(label, name, 7, { scale: "events", value: unlessAbsent(showCount) }));
   }
   if (events.length) axes.push(axis({ scale: "events", side: 1, grid: { show: false }, values: wholeTicks(showCount) }));
@@ -69,7 +71,7 @@ const wholeTicks = show => (plot, ticks) => ticks.map(tick => (Number.isInteger(
 
 /** Returns nothing for a side that sent no request. */
 function psnPlot(psns, side) {
-  const kinds = [["request", "request", "blue", 6], ["reply", "reply", "teal", 4], ["resent", "resent", "amber", 7],
+  const kinds = [["request", "request", "blue", 6], ["reply", "reply", "teal", 5], ["resent", "resent", "amber", 7],
     ["ecn", "ECN mark", "purple", 7], ["nak", "NAK", "red", 9]].filter(([key]) => psns[key]);
   if (!kinds.length) return [];
   const points = kinds.flatMap(([key], kind) => psns[key].map(([nanos, distance]) => ({ nanos, distance, kind })))

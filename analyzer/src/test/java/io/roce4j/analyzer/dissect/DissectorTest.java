@@ -30,11 +30,10 @@ class DissectorTest {
 
     @Test
     void summarisesRealPacketsWithTheValuesThatTsharkShows() throws IOException {
-        assertThat(dissect(sample("cm-rping")).get(0).summary())
-                .isEqualTo("CM REQ port=7174 qpn=0x1c startpsn=16503615");
+        assertThat(dissect(sample("cm-rping")).get(0).summary()).isEqualTo("CM REQ port=7174 qpn=28 startpsn=16503615");
         assertThat(dissect(sample("rc-every-operation")).get(39).summary())
                 .isEqualTo(
-                        "RC WRITE Only with immediate qp=0x11 psn=7654252 va=0x10002000 rkey=0x2ec dmalen=7 imm=0x00000007 payload=7 ackreq");
+                        "RC WRITE Only with immediate qp=17 psn=7654252 va=0x10002000 rkey=0x000002ec dmalen=7 imm=0x00000007 payload=7 ackreq");
     }
 
     @Test

@@ -81,12 +81,14 @@ class BrowserTest {
         open(Pages.sample("write-out-of-bounds"), "refused.pcap");
         assertThat(find("article:not([hidden])").getText())
                 .contains("nak-remote-access", "outside-known-range", "What to check");
-        assertThat(find("#findings .culprit").getText()).contains("NAK, remote access error");
-        find("#findings .evidence").click();
+        assertThat(find("#findings .culprit").getText()).contains("RC WRITE First", "va=0x10ffff9c");
+        find("#findings .finding").click();
+        assertThat(texts("#findings .tree button")).anyMatch(row -> row.contains("NAK, remote access error"));
+        find("#findings .culprit").click();
         browser.findElement(By.xpath("//*[@id='findings']//*[@class='tree']/button[span='R_Key']"))
                 .click();
         // The key that the sample's transcript posts.
-        assertThat(texts("#findings .bytes > mark")).containsExactly("00 00 17 25");
+        assertThat(String.join(" ", texts("#findings .bytes > mark"))).isEqualTo("00 00 17 25");
         assertThat(find("#keys").getText()).contains("1725");
     }
 
@@ -122,7 +124,6 @@ class BrowserTest {
     void markupInANameOrAPayloadStaysText() throws IOException {
         String markup = "</script></title><b id=injected>{{x}}\"'&amp;";
         open(Pages.troubledCapture(directory, 1, markup), markup);
-        find("#findings .evidence").click();
         assertThat(find("#capture-name").getText()).isEqualTo(markup);
         assertThat(String.join("", texts("#findings .bytes > i:nth-of-type(even)")))
                 .contains("<b id=injected>");
