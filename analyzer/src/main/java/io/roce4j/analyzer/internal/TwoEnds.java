@@ -146,7 +146,7 @@ final class TwoEnds {
     }
 
     Report.BetweenEnds compare() {
-        Map<Hosts, Long> delays = new IdentityHashMap<>();
+        IdentityHashMap<Hosts, Long> delays = new IdentityHashMap<>();
         for (Hosts hosts : directions.values()) {
             Long delay = match(hosts);
             if (delay != null) {

@@ -35,7 +35,8 @@ public final class PacketDecoder {
         int captured = view.capturedTransportLength();
         Packet packet = begin(sink, frame, number, content);
         read(packet, offset, length, captured);
-        if (captured == length && length >= PacketView.BTH_LENGTH + Icrc.LENGTH) {
+        // Where the lengths disagree, it is not known where the ICRC is.
+        if (captured == length && length >= PacketView.BTH_LENGTH + Icrc.LENGTH && view.udpLengthAgrees()) {
             int expected = icrc.compute(view.buffer(), view.networkOffset(), offset, length);
             if (expected == packet.icrc) {
                 packet.flags |= Headers.ICRC_GOOD;

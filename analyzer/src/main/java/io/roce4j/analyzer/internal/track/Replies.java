@@ -147,7 +147,14 @@ final class Replies {
             request.firstUnseenResponse = Math.max(request.firstUnseenResponse, position + 1);
         }
         request.responseFrame = response.frame;
-        if (!response.opcode().position().ends() || !ResponseRules.returnsLastByte(request, response, position)) {
+        if (!response.opcode().position().ends()) {
+            return;
+        }
+        if (!ResponseRules.returnsLastByte(request, response, position)) {
+            if (!request.settled && requests.isOrderly()) {
+                request.settled = true;
+                requests.operations.unfinished(request);
+            }
             return;
         }
         if (index == requests.window.firstOpen) {

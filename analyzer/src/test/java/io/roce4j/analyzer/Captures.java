@@ -1,0 +1,88 @@
+package io.roce4j.analyzer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.buffer.Unpooled;
+import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.CaptureWriter;
+import io.roce4j.codec.capture.LinkType;
+import io.roce4j.codec.capture.StoredFrame;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Captures as lists of frames, which tests cut and rearrange. */
+final class Captures {
+    static final Path ROOT = Path.of(System.getProperty("roce4j.root"));
+    static final Path SAMPLES = ROOT.resolve("samples/captures");
+
+    private Captures() {}
+
+    static StoredFrame frame(byte[] bytes, long time, int snapLength) {
+        return cut(StoredFrame.of(LinkType.ETHERNET, time, Unpooled.wrappedBuffer(bytes)), snapLength, time);
+    }
+
+    static StoredFrame cut(StoredFrame frame, int snapLength, long time) {
+        return new StoredFrame(
+                frame.buffer(),
+                frame.offset(),
+                Math.min(snapLength, frame.capturedLength()),
+                frame.originalLength(),
+                time,
+                frame.interfaceId(),
+                frame.linkType());
+    }
+
+    static List<StoredFrame> load(Path file) throws IOException {
+        List<StoredFrame> frames = new ArrayList<>();
+        try (CaptureReader reader = CaptureReader.open(file)) {
+            while (reader.next()) {
+                frames.add(StoredFrame.copyOf(reader));
+            }
+        }
+        return frames;
+    }
+
+    static byte[] pcap(List<StoredFrame> frames) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (CaptureWriter writer = CaptureWriter.pcap(bytes, frames.get(0).linkType())) {
+            for (StoredFrame frame : frames) {
+                writer.write(frame);
+            }
+        }
+        return bytes.toByteArray();
+    }
+
+    static CaptureReader reader(byte[] file) throws IOException {
+        return CaptureReader.open(new ByteArrayInputStream(file), "test.pcap");
+    }
+
+    static Report analyze(List<StoredFrame> frames, AnalyzerOptions options) {
+        Analyzer analyzer = new Analyzer(options);
+        frames.forEach(analyzer::accept);
+        try {
+            return analyzer.finish();
+        } catch (NoRoceException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static Finding finding(Report report, Rule rule) {
+        assertThat(rules(report)).containsOnlyOnce(rule);
+        return report.findings().get(rules(report).indexOf(rule));
+    }
+
+    static List<Rule> rules(Report report) {
+        return report.findings().stream().map(Finding::rule).toList();
+    }
+
+    static List<Finding> atLeast(Severity severity, Report report) {
+        return report.findings().stream()
+                .filter(finding -> finding.severity().isAtLeast(severity))
+                .toList();
+    }
+}

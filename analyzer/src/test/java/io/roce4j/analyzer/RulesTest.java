@@ -1,0 +1,102 @@
+package io.roce4j.analyzer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.roce4j.codec.Operation;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class RulesTest {
+    private static final Map<Rule, RuleCase> CASES = new EnumMap<>(Rule.class);
+
+    /** These need more than a list of frames; {@link CaptureFileTest}, {@link LimitsTest} and {@link TwoEndsTest} have them. */
+    private static final Set<Rule> TESTED_ELSEWHERE =
+            Set.of(Rule.CAPTURE_TRUNCATED, Rule.CAPTURE_DROPPED, Rule.CAPTURE_LIMIT, Rule.LOST_BETWEEN_ENDS);
+
+    static {
+        ViolationCases.addTo(CASES);
+        TroubleCases.addTo(CASES);
+        NoteCases.addTo(CASES);
+    }
+
+    static Stream<Rule> rules() {
+        return Arrays.stream(Rule.values()).filter(rule -> !TESTED_ELSEWHERE.contains(rule));
+    }
+
+    private static Wire wire(Rule rule, boolean raise) {
+        Wire wire = new Wire();
+        CASES.get(rule).write(wire, raise);
+        return wire;
+    }
+
+    @ParameterizedTest
+    @MethodSource("rules")
+    void isRaisedAndAccusesOfNothingElse(Rule rule) {
+        Report report = wire(rule, true).analyze();
+        assertThat(Captures.finding(report, rule).severity()).isEqualTo(rule.severity());
+        assertThat(Captures.atLeast(Severity.VIOLATION, report)).allMatch(finding -> finding.rule() == rule);
+    }
+
+    @ParameterizedTest
+    @MethodSource("rules")
+    void isNotRaisedByItsNearMiss(Rule rule) {
+        assertThat(Captures.rules(wire(rule, false).analyze())).doesNotContain(rule);
+    }
+
+    @Test
+    void strictRaisesOnlyTheHabitsThatDepartFromTheRules() {
+        Wire departs = wire(Rule.RNR_THEN_SEQUENCE_NAK, true);
+        departs.options.strict(true);
+        assertThat(departs.finding(Rule.RNR_THEN_SEQUENCE_NAK).severity()).isEqualTo(Severity.VIOLATION);
+        Wire legal = wire(Rule.FETCH_ADD_COMPARE_SET, true);
+        legal.options.strict(true);
+        assertThat(legal.finding(Rule.FETCH_ADD_COMPARE_SET).severity()).isEqualTo(Severity.NOTE);
+    }
+
+    @Test
+    void anIgnoredRuleLeavesTheVerdictToo() {
+        Wire wire = wire(Rule.BTH_VERSION, true);
+        wire.options.ignore(Rule.BTH_VERSION);
+        assertThat(wire.analyze().findings()).isEmpty();
+        assertThat(wire.analyze().verdict()).startsWith("OK");
+    }
+
+    @Test
+    void aStatedMtuIsHeldAgainstASinglePacket() {
+        Wire wire = new Wire();
+        wire.request(Operation.SEND_ONLY, 1, 2000);
+        assertThat(wire.analyze().findings()).isEmpty();
+        wire.options.mtu(1024);
+        assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.PAYLOAD_EXCEEDS_MTU);
+    }
+
+    @Test
+    void aStatedPairEndsTheAmbiguityAndLetsTheSidesBeCompared() {
+        Wire wire = new Wire();
+        wire.read(1, 8);
+        wire.read(1, 16).destinationQp(28);
+        wire.response(Operation.READ_RESPONSE_ONLY, 1, 16, 1);
+        assertThat(wire.analyze().findings()).isEmpty();
+        wire.options.pair(17, 18);
+        assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.READ_RESPONSE_LENGTH);
+    }
+
+    @Test
+    void theManualListsTheRulesAsTheyAre() throws IOException {
+        StringWriter page = new StringWriter();
+        RuleManual.writeMarkdown(new PrintWriter(page));
+        assertThat(Files.readString(Captures.ROOT.resolve("docs/rules.md")))
+                .as("run ./roce explain --markdown > docs/rules.md")
+                .isEqualTo(page.toString());
+    }
+}
