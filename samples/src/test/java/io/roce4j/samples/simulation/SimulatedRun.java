@@ -36,8 +36,9 @@ final class SimulatedRun {
      *
      * @param gaveUp whether faults alone made a connection exceed its retries
      * @param counters the sums over all devices
+     * @param recordings the recordings of the devices that sent anything
      */
-    record Outcome(boolean gaveUp, Map<Counter, Long> counters) {}
+    record Outcome(boolean gaveUp, Map<Counter, Long> counters, List<Path> recordings) {}
 
     private SimulatedRun(long seed) {
         random = new SplittableRandom(seed);
@@ -54,7 +55,7 @@ final class SimulatedRun {
             for (int connections = run.random.nextInt(1, 5); connections > 0; connections--) {
                 run.addConnection();
             }
-            return run.finish();
+            return run.finish(captures);
         } catch (AssertionError | RuntimeException e) {
             throw new AssertionError("replay with -Droce4j.seed=" + seed + ": " + e.getMessage(), e);
         }
@@ -80,7 +81,7 @@ final class SimulatedRun {
         for (int i = random.nextInt(2, 4); i > 0; i--) {
             DeviceOptions options = captures == null
                     ? new DeviceOptions()
-                    : new DeviceOptions().recordTo(captures.resolve(i + ".pcapng"));
+                    : new DeviceOptions().recordTo(recording(captures, i));
             devices.add(network.openDevice(
                     NetUtil.createInetAddressFromIpAddressString((ipv6 ? "2001:db8::" : "192.0.2.") + i), options));
         }
@@ -118,7 +119,7 @@ final class SimulatedRun {
         }
     }
 
-    private Outcome finish() {
+    private Outcome finish(Path captures) {
         while (!flows.stream().allMatch(Flow::isDone)) {
             assertThat(network.nanoTime()).as("the run ends").isLessThan(LONGEST_RUN.toNanos());
             flows.forEach(Flow::act);
@@ -134,6 +135,14 @@ final class SimulatedRun {
         Map<Counter, Long> counters = new EnumMap<>(Counter.class);
         devices.forEach(
                 device -> device.counters().forEach((counter, value) -> counters.merge(counter, value, Long::sum)));
-        return new Outcome(gaveUp, counters);
+        List<Path> recordings = devices.stream()
+                .filter(device -> captures != null && device.counters().get(Counter.PACKETS_SENT) > 0)
+                .map(device -> recording(captures, devices.size() - devices.indexOf(device)))
+                .toList();
+        return new Outcome(gaveUp, counters, recordings);
+    }
+
+    private static Path recording(Path captures, int host) {
+        return captures.resolve(host + ".pcapng");
     }
 }

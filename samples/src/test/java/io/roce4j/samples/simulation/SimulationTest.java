@@ -2,8 +2,13 @@ package io.roce4j.samples.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.roce4j.analyzer.Analyzer;
+import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.Severity;
 import io.roce4j.transport.Counter;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +49,23 @@ class SimulationTest {
                             Counter.ICRC_ERRORS))
                     .allSatisfy(counter -> assertThat(totals.get(counter)).isGreaterThan(seeds.length / 2));
         }
+    }
+
+    @Test
+    void theAnalyzerFindsNoViolationInAnyDevicesOwnRecording(@TempDir Path directory) throws IOException {
+        long packets = 0;
+        List<String> violations = new ArrayList<>();
+        for (long seed : seeds(300)) {
+            for (Path recording : SimulatedRun.run(seed, directory).recordings()) {
+                Report report = Analyzer.analyze(recording);
+                packets += report.icrc().good();
+                report.findings().stream()
+                        .filter(finding -> finding.severity() == Severity.VIOLATION)
+                        .forEach(finding -> violations.add("-Droce4j.seed=" + seed + ", " + recording.getFileName() + ": " + finding));
+            }
+        }
+        assertThat(violations).isEmpty();
+        assertThat(packets).isPositive();
     }
 
     @Test
