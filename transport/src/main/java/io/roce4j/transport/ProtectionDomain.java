@@ -8,7 +8,7 @@ public interface ProtectionDomain extends Resource {
     /** Returns the device. */
     Device device();
 
-    /** Registers {@code memory} so that requests name its first byte {@code address}, which is unsigned. */
+    /** Registers {@code memory} so that requests name its first byte by the unsigned {@code address}, or by 0 if zero-based. */
     MemoryRegion register(Memory memory, long address, Set<Access> access);
 
     /** Registers {@code memory} at an address of the device's choice. */

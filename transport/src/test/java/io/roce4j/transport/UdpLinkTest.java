@@ -74,6 +74,24 @@ class UdpLinkTest {
     }
 
     @Test
+    @Tag("external")
+    void theWireCarriesTheTrafficClassHopLimitAndKnownIdentification() throws Exception {
+        Side a = open(QpType.UD, new DeviceOptions());
+        InetAddress peer = open(QpType.UD, new DeviceOptions()).device.address();
+        a.qp.activate(Side.QKEY);
+        String filter =
+                "udp port 4791 and src " + a.device.address().getHostAddress() + " and dst " + peer.getHostAddress();
+        Process tcpdump = new ProcessBuilder("tcpdump", "-i", "lo", "-nv", "-c", "1", filter).start();
+        try {
+            assertThat(tcpdump.errorReader().readLine()).contains("listening");
+            a.run(SendRequest.send().to(a.pd.createAddressHandle(new AddressVector(peer, 0x6A, 5)), 20, Side.QKEY));
+            assertThat(tcpdump.inputReader().readLine()).contains("tos 0x6a", "ttl 5,", "id 0,", "flags [DF]");
+        } finally {
+            tcpdump.destroy();
+        }
+    }
+
+    @Test
     void survivesLossAndTheSmallestUnprivilegedBuffer() throws IOException {
         DeviceOptions harsh =
                 new DeviceOptions().socketBuffer(104 << 10).loss(0.01).seed(1);

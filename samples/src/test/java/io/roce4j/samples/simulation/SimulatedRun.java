@@ -79,9 +79,8 @@ final class SimulatedRun {
     private void openDevices(Path captures) {
         boolean ipv6 = random.nextInt(4) == 0;
         for (int i = random.nextInt(2, 4); i > 0; i--) {
-            DeviceOptions options = captures == null
-                    ? new DeviceOptions()
-                    : new DeviceOptions().recordTo(recording(captures, i));
+            DeviceOptions options =
+                    captures == null ? new DeviceOptions() : new DeviceOptions().recordTo(recording(captures, i));
             devices.add(network.openDevice(
                     NetUtil.createInetAddressFromIpAddressString((ipv6 ? "2001:db8::" : "192.0.2.") + i), options));
         }

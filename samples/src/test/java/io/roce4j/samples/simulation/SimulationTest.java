@@ -61,7 +61,8 @@ class SimulationTest {
                 packets += report.icrc().good();
                 report.findings().stream()
                         .filter(finding -> finding.severity() == Severity.VIOLATION)
-                        .forEach(finding -> violations.add("-Droce4j.seed=" + seed + ", " + recording.getFileName() + ": " + finding));
+                        .forEach(finding -> violations.add(
+                                "-Droce4j.seed=" + seed + ", " + recording.getFileName() + ": " + finding));
             }
         }
         assertThat(violations).isEmpty();

@@ -4,7 +4,6 @@ import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.PacketView;
-import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.transport.CompletionStatus;
@@ -15,7 +14,6 @@ import io.roce4j.transport.internal.engine.Timers;
 import io.roce4j.transport.internal.queue.QpContext;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +29,7 @@ final class RcRequester extends Requester {
     private final RetryPolicy retries;
     private final Timers.Timer timer;
     private final long[] marks = new long[MAX_OUTSTANDING];
-    private final ByteBuffer atomicResult = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.nativeOrder());
+    private final Responses responses = new Responses();
     private @Nullable PeerWindow window;
     private boolean waitingForTurn;
 
@@ -190,8 +188,9 @@ final class RcRequester extends Requester {
         if (window == null) {
             return;
         }
-        if (!positive && endsConnection(syndrome, bare) && oldestHolds(sequence)) {
-            fail(bare ? statusOf(syndrome) : CompletionStatus.BAD_RESPONSE);
+        CompletionStatus error = Responses.errorOf(packet.opcode().kind(), syndrome);
+        if (error != null && oldestHolds(sequence)) {
+            fail(error);
         } else if (through > unacknowledged) {
             onNak(Counter.IMPLIED_NAKS);
         } else if (through < unacknowledged) {
@@ -224,25 +223,9 @@ final class RcRequester extends Requester {
     }
 
     private void onData(WorkRequest request, PacketView packet, ByteBuffer bytes) {
-        boolean read = request.opcode == SendOpcode.READ;
-        boolean atomic = request.fillsBuffers() && !read;
-        long offset = (unacknowledged - request.firstSequence) * qp.mtu;
-        int payload = read ? (int) Math.min(request.length - offset, qp.mtu) : 0;
-        Position position = packet.opcode().position();
-        // A READ that was asked for again may resume with First or Only, or with Middle or Last.
-        if (!request.needsOwnResponse()
-                || packet.opcode().kind() != (atomic ? Kind.ATOMIC_ACKNOWLEDGE : Kind.READ_RESPONSE)
-                || packet.payloadLength() != payload
-                || (offset == 0 && !position.starts())
-                || position.ends() != (unacknowledged + 1 == request.endSequence())) {
-            fail(CompletionStatus.BAD_RESPONSE);
-            return;
-        }
-        boolean stored = atomic
-                ? request.buffers.scatter(0, atomicResult.putLong(0, packet.originalValue()), 0, Long.BYTES)
-                : request.buffers.scatter(offset, bytes, packet.payloadOffset(), payload);
-        if (!stored) {
-            fail(CompletionStatus.LOCAL_PROTECTION_ERROR);
+        CompletionStatus status = responses.place(request, unacknowledged, qp.mtu, packet, bytes);
+        if (status != CompletionStatus.SUCCESS) {
+            fail(status);
             return;
         }
         unacknowledged++;
@@ -365,18 +348,5 @@ final class RcRequester extends Requester {
 
     private PeerWindow window() {
         return Objects.requireNonNull(window);
-    }
-
-    private static boolean endsConnection(int syndrome, boolean bare) {
-        return !bare || (syndrome != Syndrome.NAK_SEQUENCE && !Syndrome.isRnrNak(syndrome));
-    }
-
-    private static CompletionStatus statusOf(int syndrome) {
-        return switch (syndrome) {
-            case Syndrome.NAK_INVALID_REQUEST -> CompletionStatus.REMOTE_INVALID_REQUEST;
-            case Syndrome.NAK_REMOTE_ACCESS -> CompletionStatus.REMOTE_ACCESS_ERROR;
-            case Syndrome.NAK_REMOTE_OPERATION -> CompletionStatus.REMOTE_OPERATION_ERROR;
-            default -> CompletionStatus.BAD_RESPONSE;
-        };
     }
 }

@@ -9,6 +9,7 @@ import io.roce4j.transport.internal.engine.Timers;
 import io.roce4j.transport.internal.link.Addresses;
 import io.roce4j.transport.internal.verbs.SoftDevice;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.security.SecureRandom;
@@ -18,6 +19,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs an engine in real time. A thread that polls busily runs it directly, which saves two thread switches a message,
@@ -40,6 +42,7 @@ public final class UdpDriver implements Driver {
     private final Condition changed = lock.newCondition();
     private final long origin = System.nanoTime();
     private final long epoch = Duration.between(Instant.EPOCH, Instant.now()).toNanos();
+    private final WeakReference<@Nullable UdpDriver> self = new WeakReference<>(this);
     private final Poller poller;
     private final Engine engine;
     private final Thread thread;
@@ -100,6 +103,7 @@ public final class UdpDriver implements Driver {
 
     @Override
     public void poll(BooleanSupplier done) {
+        PollingThread.polls(this, self);
         long start = now();
         boolean busy = start - lastPollEnd < BUSY_GAP;
         if (busy) {
@@ -126,8 +130,7 @@ public final class UdpDriver implements Driver {
                 return true;
             }
         } while (lastPollEnd < deadline && lastPollEnd - Math.max(start, lastWork) < SPIN);
-        busyPollSeen = LONG_AGO;
-        LockSupport.unpark(thread);
+        handBack();
         waiters++;
         try {
             for (long left = deadline - now(); left > 0 && !done.getAsBoolean(); ) {
@@ -153,6 +156,12 @@ public final class UdpDriver implements Driver {
                 && (engine.hasOutput() || engine.timers.earliest() < asleepUntil || engine.isClosed())) {
             wake();
         }
+    }
+
+    /** Ends the standby of the device's own thread. It needs no lock. */
+    void handBack() {
+        busyPollSeen = LONG_AGO;
+        LockSupport.unpark(thread);
     }
 
     /** With {@code mayHold}, ACKs wait once {@code done} holds, to share a datagram with the caller's answer. */
