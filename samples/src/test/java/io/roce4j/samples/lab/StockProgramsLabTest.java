@@ -40,7 +40,8 @@ class StockProgramsLabTest {
             }
             try (Program receiver =
                     StockPrograms.java(lab, ours.formatted("receive")).awaitOutput("listening")) {
-                lab.guest(Node.B, mckey + " -s").succeed();
+                // mckey destroys its QP without waiting for its sends, so it must not outrun the kernel's worker.
+                lab.guest(Node.B, "chrt --idle 0 " + mckey + " -s -C 200").succeed();
                 assertThat(receiver.succeed()).contains("test complete");
             }
         });
