@@ -53,9 +53,7 @@ final class NettyCalls {
             SENDER = in.findVarHandle(MESSAGE, "senderAddr", byte[].class);
             SENDER_PORT = in.findVarHandle(MESSAGE, "senderPort", int.class);
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError(
-                    "the UDP link needs Netty 4.2's epoll classes; on the module path, add --add-opens io.netty.transport.classes.epoll/io.netty.channel.epoll=io.roce4j.transport",
-                    e);
+            throw new LinkageError("the UDP link needs the epoll transport of Netty 4.2", e);
         }
     }
 

@@ -38,14 +38,12 @@ final class Poller {
         }
     }
 
-    /** Sleeps for at most {@code nanos}, and tells whether anything happened. */
+    /** Sleeps for at most {@code nanos}, which must be positive. */
     @SuppressWarnings("deprecation") // the only public form with a timeout
-    boolean await(long nanos) {
-        long wait = Math.max(0, Math.min(nanos, LONGEST_SLEEP));
+    void await(long nanos) {
+        long wait = Math.min(nanos, LONGEST_SLEEP);
         try {
-            return Native.epollWait(
-                            epoll, events, timer, (int) (wait / NANOS_PER_SECOND), (int) (wait % NANOS_PER_SECOND))
-                    > 0;
+            Native.epollWait(epoll, events, timer, (int) (wait / NANOS_PER_SECOND), (int) (wait % NANOS_PER_SECOND));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -56,6 +56,10 @@ final class Sockets {
                     "the UDP link needs Linux on x86-64 or AArch64: elsewhere Java cannot fix the IP header that the ICRC covers. SimulatedNetwork works everywhere. (Netty's epoll transport: "
                             + Epoll.unavailabilityCause() + ")");
         }
+        if (!Epoll.class.getModule().isOpen(Epoll.class.getPackageName(), Sockets.class.getModule())) {
+            throw new IOException("on the module path, the UDP link needs the JVM option --add-opens"
+                    + " io.netty.transport.classes.epoll/io.netty.channel.epoll=io.roce4j.transport");
+        }
         // All of 127/8 is local, though the interface lists one address.
         boolean loopbackNet = address instanceof Inet4Address && address.isLoopbackAddress();
         NetworkInterface found = NetworkInterface.getByInetAddress(loopbackNet ? NetUtil.LOCALHOST4 : address);

@@ -35,6 +35,7 @@ public final class UdpDriver implements Driver {
     private static final long SPIN = 50_000;
 
     private static final long FULL_SOCKET_PAUSE = 50_000;
+    private static final long HAND_OVER_INTERVAL = 20_000;
     private static final long AWAKE = -1;
     private static final long LONG_AGO = -STANDBY;
 
@@ -49,6 +50,7 @@ public final class UdpDriver implements Driver {
     private volatile long busyPollSeen = LONG_AGO;
     private long lastPollEnd = LONG_AGO;
     private long lastWork = LONG_AGO;
+    private long lastHandOver = LONG_AGO;
     private long asleepUntil = AWAKE;
     private int waiters;
 
@@ -111,6 +113,7 @@ public final class UdpDriver implements Driver {
             wake();
         }
         lastPollEnd = turn(done, busy) ? lastWork : start;
+        yieldLock();
     }
 
     @Override
@@ -122,10 +125,6 @@ public final class UdpDriver implements Driver {
                 throw new InterruptedException();
             }
             poll(done);
-            if (done.getAsBoolean()) {
-                return true;
-            }
-            yieldLock();
             if (done.getAsBoolean()) {
                 return true;
             }
@@ -185,14 +184,17 @@ public final class UdpDriver implements Driver {
         }
     }
 
-    /** Lets the threads that wait for the lock go first, which a plain unlock and lock would not. */
+    /** Now and then lets a thread that waits for the lock have it. A plain unlock is over before that thread wakes. */
     @SuppressWarnings({"LockNotBeforeTry", "ThreadPriorityCheck"})
     private void yieldLock() {
         beforeUnlock();
-        if (lock.hasQueuedThreads()) {
+        if (lock.hasQueuedThreads() && now() - lastHandOver > HAND_OVER_INTERVAL) {
             lock.unlock();
-            Thread.yield();
+            while (lock.hasQueuedThreads() && !lock.isLocked()) {
+                Thread.yield();
+            }
             lock.lock();
+            lastHandOver = now();
         }
     }
 
@@ -203,7 +205,10 @@ public final class UdpDriver implements Driver {
                 continue;
             }
             try {
-                idle(takeBackgroundTurn());
+                long sleep = takeBackgroundTurn();
+                if (sleep > 0) {
+                    poller.await(sleep);
+                }
             } catch (RuntimeException | InternalError e) {
                 // Such as a mapped file that was cut short. The other queue pairs must go on.
                 thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
@@ -215,7 +220,7 @@ public final class UdpDriver implements Driver {
         });
     }
 
-    /** Returns how long the thread may sleep: 0 while packets are likely to come soon, -1 if there is more to do. */
+    /** Returns how long the thread may sleep: not at all while there is more to do, or packets are likely to come soon. */
     private long takeBackgroundTurn() {
         lock.lock();
         try {
@@ -223,23 +228,17 @@ public final class UdpDriver implements Driver {
             boolean worked = engine.isClosed() || turn(() -> false, false);
             yieldLock();
             long now = now();
-            if (worked || engine.isClosed() || (engine.hasOutput() && engine.link.isWritable())) {
-                return -1;
-            }
-            if (now - lastWork < SPIN) {
+            if (worked
+                    || now - lastWork < SPIN
+                    || engine.isClosed()
+                    || (engine.hasOutput() && engine.link.isWritable())) {
                 return 0;
             }
             asleepUntil =
                     Math.min(engine.timers.earliest(), engine.hasOutput() ? now + FULL_SOCKET_PAUSE : Timers.NEVER);
-            return Math.max(0, asleepUntil - now);
+            return asleepUntil - now;
         } finally {
             lock.unlock();
-        }
-    }
-
-    private void idle(long nanos) {
-        if (nanos >= 0) {
-            poller.await(nanos);
         }
     }
 }
