@@ -200,7 +200,7 @@ final class AnalyzeCommand implements Callable<Integer> {
             CaptureFiles.read(file, "Analyzing", spec.commandLine().getErr(), analyzer::read);
             return;
         }
-        PatientInput pipe = new PatientInput(CaptureFiles.open(file), whenQuiet, interruption::isRequested);
+        PatientInput pipe = new PatientInput(() -> CaptureFiles.open(file), whenQuiet, interruption::isRequested);
         try (CaptureReader reader = CaptureReader.open(pipe, CaptureFiles.name(file))) {
             analyzer.read(reader);
         }

@@ -11,13 +11,14 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a pipe on another thread, since nothing else can end a blocked read or do anything while it waits. */
 final class PatientInput extends InputStream {
     private static final long QUIET_MILLIS = 250;
     private static final int CHUNK_BYTES = 1 << 18;
 
-    private final InputStream pipe;
+    private final Callable<InputStream> opener;
     private final Runnable whenQuiet;
     private final BooleanSupplier stop;
     private final byte[] chunk = new byte[CHUNK_BYTES];
@@ -26,13 +27,14 @@ final class PatientInput extends InputStream {
         thread.setDaemon(true);
         return thread;
     });
+    private @Nullable InputStream pipe;
     private long firstStopNanos;
     private boolean stopping;
     private boolean ended;
 
     /** The stream ends a second after {@code stop} turns true, as the writer may have more to flush. */
-    PatientInput(InputStream pipe, Runnable whenQuiet, BooleanSupplier stop) {
-        this.pipe = pipe;
+    PatientInput(Callable<InputStream> opener, Runnable whenQuiet, BooleanSupplier stop) {
+        this.opener = opener;
         this.whenQuiet = whenQuiet;
         this.stop = stop;
     }
@@ -45,12 +47,20 @@ final class PatientInput extends InputStream {
 
     @Override
     public int read(byte[] target, int offset, int length) throws IOException {
-        int count = ended || isOverdue() ? -1 : await(() -> pipe.read(chunk, 0, Math.min(length, CHUNK_BYTES)));
+        int count = ended || isOverdue() ? -1 : await(() -> pipe().read(chunk, 0, Math.min(length, CHUNK_BYTES)));
         ended = count < 0;
         if (!ended) {
             System.arraycopy(chunk, 0, target, offset, count);
         }
         return count;
+    }
+
+    /** Opening a named pipe waits for its writer, so that happens on the other thread too. */
+    private InputStream pipe() throws Exception {
+        if (pipe == null) {
+            pipe = opener.call();
+        }
+        return pipe;
     }
 
     private boolean isOverdue() {
@@ -69,7 +79,7 @@ final class PatientInput extends InputStream {
             } catch (TimeoutException e) {
                 whenQuiet.run();
             } catch (ExecutionException e) {
-                throw new IOException(e.getCause());
+                throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new InterruptedIOException();

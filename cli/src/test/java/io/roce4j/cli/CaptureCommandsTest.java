@@ -10,6 +10,7 @@ import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.Transport;
+import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.CaptureWriter;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -22,6 +23,7 @@ import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -206,6 +208,27 @@ class CaptureCommandsTest {
             assertThat(run.status()).isEqualTo(2);
             assertThat(run.err()).contains("ARP");
         }
+    }
+
+    @Test
+    void aLastFileCutInsideItsHeaderCostsNoResult() throws IOException {
+        Path stub = Files.write(directory.resolve("next.pcap"), Arrays.copyOf(Files.readAllBytes(REFUSED), 10));
+        assertThat(roce("analyze", REFUSED, stub).out()).contains("nak-remote-access", "capture-truncated");
+    }
+
+    @Test
+    @Timeout(60)
+    void progressShowsTheShareReadAndClearsItsLine() throws Exception {
+        StringWriter err = new StringWriter();
+        try (CaptureReader reader = CaptureReader.open(REFUSED);
+                Progress ignored = new Progress(new PrintWriter(err), "Reading", reader, 4 * reader.bytesRead())) {
+            while (!err.toString().contains("MB")) {
+                Thread.sleep(20);
+            }
+        }
+        assertThat(err.toString())
+                .contains("Reading [######------------------] 25%")
+                .endsWith("\r\u001b[K");
     }
 
     @Test

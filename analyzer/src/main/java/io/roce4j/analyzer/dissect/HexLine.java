@@ -33,6 +33,8 @@ record HexLine(long offset, String label, byte[] bytes) {
     /** Prose such as "length: 64" has fewer bytes than this; only the end of a frame may too. */
     private static final int FEWEST_LABELLED_BYTES = 8;
 
+    private static final int FULL_ROW_BYTES = 16;
+
     /**
      * Reads a line.
      *
@@ -61,6 +63,9 @@ record HexLine(long offset, String label, byte[] bytes) {
         Matcher word = WORD.matcher(line).region(start, line.length());
         int end = start;
         while (!isAsciiColumn(line, end, bytes) && word.find()) {
+            if (bytes.size() >= FULL_ROW_BYTES && line.startsWith("  ", end) && !isHex(word)) {
+                break; // A remark. Had it been a slip, the next line's offset would not fit.
+            }
             bytes.writeBytes(decode(word));
             end = word.end();
         }

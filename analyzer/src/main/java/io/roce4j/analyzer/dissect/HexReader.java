@@ -6,6 +6,7 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * Reads frames from hex text, as simulators, logs, xxd, hexdump -C, tcpdump -xx and Wireshark print them. A frame starts
@@ -13,6 +14,9 @@ import java.util.List;
  */
 public final class HexReader {
     private static final int MAX_BYTES = 64 << 20;
+
+    /** Byte-order marks, and the colour codes of a log. */
+    private static final Pattern INVISIBLE = Pattern.compile("\\uFEFF|\\e\\[[0-9;]*m");
 
     private final HexFrames frames = new HexFrames();
     private HexLine previous = HexLine.NO_DATA;
@@ -31,7 +35,10 @@ public final class HexReader {
         if (bytes.length > MAX_BYTES) {
             throw new IOException(name + " is longer than the limit of 64 MiB for hex text; convert it with text2pcap");
         }
-        String text = new String(bytes, StandardCharsets.UTF_8).replace("\uFEFF", "");
+        String text = INVISIBLE
+                .matcher(new String(bytes, StandardCharsets.UTF_8))
+                .replaceAll("")
+                .replace('\u00a0', ' ');
         if (text.indexOf(0) >= 0) {
             throw new IOException(name + " is not UTF-8 text: save it as that, or leave out --hex if it is a capture");
         }

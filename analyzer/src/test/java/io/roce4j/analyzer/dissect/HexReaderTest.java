@@ -42,6 +42,7 @@ class HexReaderTest {
                 SPACED.replace(' ', '\u00a0'),
                 SPACED.strip().replace(' ', ':'),
                 "0x" + FRAME,
+                "\u001b[1;32m" + SPACED + "\u001b[0m",
                 "496'h" + FRAME.replaceAll("(.{8})(?=.)", "$1_"),
                 "b'" + FRAME.replaceAll("..", "\\\\x$0") + "'",
                 "uint8_t frame[] = {\n"

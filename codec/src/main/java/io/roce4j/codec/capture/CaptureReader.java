@@ -38,7 +38,7 @@ public final class CaptureReader implements FrameSource {
      * Opens a file or a named pipe. The content decides the format, not the name.
      *
      * @throws NotACaptureException if it is something else
-     * @throws DamagedCaptureException if not even its header is whole
+     * @throws DamagedCaptureException if it is compressed, and not even its start can be unpacked
      */
     public static CaptureReader open(Path file) throws IOException {
         if (Files.isDirectory(file)) {
@@ -52,7 +52,7 @@ public final class CaptureReader implements FrameSource {
      *
      * @param name what to call the stream in messages
      * @throws NotACaptureException if it is something else
-     * @throws DamagedCaptureException if not even its header is whole
+     * @throws DamagedCaptureException if it is compressed, and not even its start can be unpacked
      */
     public static CaptureReader open(InputStream stream, String name) throws IOException {
         try {

@@ -12,11 +12,16 @@ final class PcapParser extends RecordParser {
     private static final int FILE_HEADER_BYTES = 24;
     private static final int RECORD_HEADER_BYTES = 16;
 
-    private final int nanosPerTick;
-    private final int longestFrame;
+    /** Zero until the file header has been read. */
+    private int nanosPerTick;
 
-    PcapParser(InputWindow input) throws IOException {
+    private int longestFrame;
+
+    PcapParser(InputWindow input) {
         super(input);
+    }
+
+    private void readFileHeader() throws IOException {
         input.setBigEndian(!isMagic(input.int32(0)));
         input.require(FILE_HEADER_BYTES, "the file header");
         if (input.uint16(4) != MAJOR_VERSION) {
@@ -41,6 +46,9 @@ final class PcapParser extends RecordParser {
 
     @Override
     boolean next() throws IOException {
+        if (nanosPerTick == 0) {
+            readFileHeader();
+        }
         if (!input.startRecord(RECORD_HEADER_BYTES, "a frame's header")) {
             return false;
         }
@@ -68,6 +76,6 @@ final class PcapParser extends RecordParser {
     @Override
     boolean hasBufferedFrame() {
         int afterHeader = input.buffered() - RECORD_HEADER_BYTES;
-        return afterHeader >= 0 && input.uint32(8) <= afterHeader;
+        return nanosPerTick != 0 && afterHeader >= 0 && input.uint32(8) <= afterHeader;
     }
 }
