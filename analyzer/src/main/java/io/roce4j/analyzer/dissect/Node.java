@@ -8,7 +8,7 @@ import java.util.function.Supplier;
 
 /** One field of one frame, with the bytes that it stands for. */
 public final class Node {
-    private static final Supplier<String> NO_TEXT = () -> "";
+
     private static final int SHOWN_BYTES = 24;
     private static final byte[] IPV4_MAPPED = HexFormat.of().parseHex("00000000000000000000ffff");
 
@@ -21,7 +21,7 @@ public final class Node {
     private final Supplier<String> text;
 
     Node(Field field, byte[] frame, boolean heading, int offset, int length, long number) {
-        this(field, frame, heading, offset, length, number, NO_TEXT);
+        this(field, frame, heading, offset, length, number, () -> "");
     }
 
     Node(Field field, byte[] frame, boolean heading, int offset, int length, long number, Supplier<String> text) {
