@@ -16,10 +16,5 @@
       <groupId>io.roce4j</groupId>
       <artifactId>roce4j-cli</artifactId>
     </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 </project>

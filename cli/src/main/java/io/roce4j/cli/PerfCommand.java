@@ -64,8 +64,8 @@ final class PerfCommand implements Callable<Integer> {
     @Option(names = "--seconds", paramLabel = "N", description = "How long to measure. Default: 3.")
     private double seconds = 3;
 
-    @Option(names = "--warmup", paramLabel = "N", description = "Seconds to run before measuring. Default: 2.")
-    private double warmUp = 2;
+    @Option(names = "--warmup", paramLabel = "N", description = "Seconds to run before measuring. Default: 4.")
+    private double warmUp = 4;
 
     @Option(
             names = "--iterations",

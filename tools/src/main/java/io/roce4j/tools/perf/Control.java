@@ -2,11 +2,14 @@ package io.roce4j.tools.perf;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import java.io.BufferedInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
+import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
@@ -22,10 +25,12 @@ final class Control implements AutoCloseable {
     private static final int RETRY_MILLIS = 50;
 
     private final Socket socket;
+    private final InputStream in;
     private final boolean client;
 
-    Control(Socket socket, boolean client) throws IOException {
+    private Control(Socket socket, boolean client) throws IOException {
         this.socket = socket;
+        this.in = new BufferedInputStream(socket.getInputStream());
         this.client = client;
         socket.setTcpNoDelay(true);
         socket.setKeepAlive(true);
@@ -53,6 +58,28 @@ final class Control implements AutoCloseable {
                 }
                 Thread.sleep(RETRY_MILLIS);
             }
+        }
+    }
+
+    /** Skips callers that leave without a word, such as a script that waits for the port to open. */
+    static Control accept(ServerSocket listener) throws IOException {
+        while (true) {
+            Control control = new Control(listener.accept(), false);
+            if (control.peerSpeaks()) {
+                return control;
+            }
+            control.close();
+        }
+    }
+
+    private boolean peerSpeaks() {
+        try {
+            in.mark(1);
+            read(1);
+            in.reset();
+            return true;
+        } catch (IOException e) {
+            return false;
         }
     }
 
@@ -96,7 +123,7 @@ final class Control implements AutoCloseable {
         byte[] bytes;
         try {
             socket.setSoTimeout((int) patience.toMillis());
-            bytes = socket.getInputStream().readNBytes(length);
+            bytes = in.readNBytes(length);
         } catch (SocketTimeoutException e) {
             throw new IOException(mismatch("was silent for " + patience.toSeconds() + " s"), e);
         } catch (IOException e) {

@@ -45,7 +45,7 @@ public final class PerfServer implements AutoCloseable {
 
     /** Waits for a {@code roce perf} or perftest client, serves its run and returns the figures. */
     public PerfResult serve(PerfSettings settings) throws IOException, InterruptedException {
-        try (Control control = new Control(listener.accept(), false)) {
+        try (Control control = Control.accept(listener)) {
             Handshake handshake = new Handshake(control, settings);
             boolean perftest = handshake.withPerftest();
             Workload workload = perftest ? roomForPerftest(settings.workload()) : handshake.exchangeWorkloads();

@@ -84,8 +84,9 @@ class PerfTest {
     }
 
     @Test
-    void aTimedRunLastsItsTime() throws Exception {
+    void aTimedRunLastsItsTimeAlsoAfterSomeoneProbedThePort() throws Exception {
         serve(Operation.SEND);
+        new Socket(address.getAddress(), address.getPort()).close();
         PerfResult result = PerfClient.run(
                 clientDevice,
                 address,

@@ -24,7 +24,11 @@ final class Messages {
     }
 
     static CmMessage answerTo(CmMessage question, CmType type) {
-        return addressed(CmMessage.of(type), question.transactionId(), question.remoteId(), question.localId());
+        return addressed(
+                CmMessage.of(type),
+                question.transactionId(),
+                /* localId= */ question.remoteId(),
+                /* remoteId= */ question.localId());
     }
 
     /** Refuses a REQ or a REP for which no connection is kept. */
