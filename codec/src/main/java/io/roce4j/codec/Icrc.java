@@ -1,9 +1,7 @@
 package io.roce4j.codec;
 
 import io.netty.buffer.ByteBuf;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
+import java.nio.ByteBuffer;
 import java.util.zip.CRC32;
 
 /**
@@ -13,20 +11,25 @@ import java.util.zip.CRC32;
 public final class Icrc {
     public static final int LENGTH = 4;
 
-    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+    private static final byte ONES = -1;
     private static final int GRH_LENGTH = 40;
+    private static final int PREFIX_LENGTH = 8;
 
-    /** The JDK's CRC folds whole blocks with vector instructions, and any odd tail a byte at a time. */
+    /** The JDK's CRC folds aligned blocks of this size with vector instructions, and the rest a byte at a time. */
     private static final int BLOCK = 16;
 
-    /** Up to here, copying the whole packet costs less than a second CRC call. */
-    private static final int COPY_LIMIT = 448;
+    /** Any legal packet fits. Copying it here costs less than a second, unaligned CRC call would. */
+    private static final int SCRATCH_LENGTH = Mtu.MAX + 512;
 
-    /** Where the network header starts in the scratch array; the room before it takes the prefix. */
-    private static final int START = 32;
+    /** Direct, because only that can be aligned; one for each thread, because making one is slow. */
+    private static final ThreadLocal<ByteBuffer> SCRATCH = new ThreadLocal<>() {
+        @Override
+        protected ByteBuffer initialValue() {
+            return ByteBuffer.allocateDirect(SCRATCH_LENGTH + BLOCK).alignedSlice(BLOCK);
+        }
+    };
 
     private final CRC32 crc = new CRC32();
-    private byte[] scratch = new byte[1024];
 
     /**
      * The ICRC of a packet whose network header stands before it in the same buffer.
@@ -36,20 +39,20 @@ public final class Icrc {
      * @param transportLength BTH through ICRC; the ICRC's own bytes are not read
      */
     public int compute(ByteBuf frame, int networkOffset, int transportOffset, int transportLength) {
-        int headerLength = transportOffset - networkOffset;
-        int covered = transportLength - LENGTH;
-        int copied = copiedPart(covered);
-        frame.getBytes(networkOffset, scratchFor(headerLength + copied), START, headerLength + copied);
-        return finish(headerLength, frame, transportOffset, copied, covered);
+        int length = transportOffset - networkOffset + covered(transportLength);
+        int start = startFor(length);
+        ByteBuffer scratch = scratchFor(start + length);
+        copy(frame, networkOffset, scratch, start, length);
+        return finish(scratch, start, transportOffset - networkOffset, length);
     }
 
     /** The ICRC of a packet as it would be behind other IP and UDP headers. */
     int compute(byte[] headers, ByteBuf packet, int transportOffset, int transportLength) {
-        int covered = transportLength - LENGTH;
-        int copied = copiedPart(covered);
-        System.arraycopy(headers, 0, scratchFor(headers.length + copied), START, headers.length);
-        packet.getBytes(transportOffset, scratch, START + headers.length, copied);
-        return finish(headers.length, packet, transportOffset, copied, covered);
+        int length = headers.length + covered(transportLength);
+        int start = startFor(length);
+        ByteBuffer scratch = scratchFor(start + length).put(start, headers);
+        copy(packet, transportOffset, scratch, start + headers.length, length - headers.length);
+        return finish(scratch, start, headers.length, length);
     }
 
     /**
@@ -63,65 +66,48 @@ public final class Icrc {
         return Integer.reverseBytes(CrcRewind.rewind(computed ^ found, distance));
     }
 
-    private static int copiedPart(int covered) {
-        if (covered < PacketView.BTH_LENGTH) {
+    private static int covered(int transportLength) {
+        if (transportLength < PacketView.BTH_LENGTH + LENGTH) {
             throw new IllegalArgumentException("a packet is at least a BTH and an ICRC long");
         }
-        return covered <= COPY_LIMIT ? covered : BLOCK + (covered & (BLOCK - 1));
+        return transportLength - LENGTH;
     }
 
-    private byte[] scratchFor(int bytes) {
-        if (scratch.length < START + bytes) {
-            scratch = new byte[START + bytes];
-        }
-        return scratch;
+    /** Where the packet must start in the scratch buffer so that it ends with a block, and has room for the prefix. */
+    private static int startFor(int length) {
+        return PREFIX_LENGTH + (-(PREFIX_LENGTH + length) & (BLOCK - 1));
     }
 
-    private int finish(int headerLength, ByteBuf packet, int transportOffset, int copied, int covered) {
-        byte[] bytes = scratch;
-        maskVariantFields(bytes, headerLength);
-        // The first four of the eight 0xFF bytes clear the CRC register, and zeros leave it clear. So zeros after
-        // them change nothing, and stretch the input to whole blocks.
-        int end = START + headerLength + copied;
-        int from = START - 8 - (-(headerLength + copied + 8) & (BLOCK - 1));
-        LONGS.set(bytes, START - 16, 0L);
-        LONGS.set(bytes, START - 8, 0L);
-        LONGS.set(bytes, from, 0xFFFF_FFFF_0000_0000L);
-        LONGS.set(bytes, START - 8, (long) LONGS.get(bytes, START - 8) | 0xFFFF_FFFFL);
-        crc.reset();
-        crc.update(bytes, from, end - from);
-        if (copied < covered) {
-            update(packet, transportOffset + copied, covered - copied);
-        }
-        return (int) crc.getValue();
+    /** The first four of the eight 0xFF bytes clear the CRC register, and zeros between them and the rest leave it so. */
+    private static ByteBuffer scratchFor(int end) {
+        ByteBuffer scratch = end <= SCRATCH_LENGTH ? SCRATCH.get() : ByteBuffer.allocate(end);
+        return scratch.clear().putLong(0, 0xFFFF_FFFF_0000_0000L).putLong(8, 0).putLong(16, 0);
     }
 
-    private static void maskVariantFields(byte[] bytes, int headerLength) {
-        int bth = START + headerLength;
-        long first = (long) LONGS.get(bytes, START);
-        boolean ipv4 = first >>> 60 == 4;
-        if (ipv4) {
-            bytes[START + 1] = -1;
-            bytes[START + 8] = -1;
-            bytes[START + 10] = -1;
-            bytes[START + 11] = -1;
+    private static void copy(ByteBuf source, int index, ByteBuffer scratch, int at, int length) {
+        if (source.hasArray()) {
+            scratch.put(at, source.array(), source.arrayOffset() + index, length);
         } else {
-            LONGS.set(bytes, START, first | 0x0FFF_FFFF_0000_00FFL);
+            ByteBuffer bytes = source.nioBufferCount() == 1
+                    ? source.internalNioBuffer(index, length)
+                    : source.nioBuffer(index, length);
+            scratch.put(at, bytes, bytes.position(), length);
+        }
+    }
+
+    private int finish(ByteBuffer scratch, int start, int headerLength, int length) {
+        int bth = start + headerLength;
+        boolean ipv4 = (scratch.get(start) & 0xF0) == 0x40;
+        if (ipv4) {
+            scratch.put(start + 1, ONES).put(start + 8, ONES).putShort(start + 10, ONES);
+        } else {
+            scratch.putLong(start, scratch.getLong(start) | 0x0FFF_FFFF_0000_00FFL);
         }
         if (ipv4 || headerLength > GRH_LENGTH) {
-            bytes[bth - 2] = -1;
-            bytes[bth - 1] = -1;
+            scratch.putShort(bth - 2, ONES);
         }
-        bytes[bth + 4] = -1;
-    }
-
-    private void update(ByteBuf packet, int index, int length) {
-        if (packet.hasArray()) {
-            crc.update(packet.array(), packet.arrayOffset() + index, length);
-        } else if (packet.nioBufferCount() == 1) {
-            crc.update(packet.internalNioBuffer(index, length));
-        } else {
-            crc.update(packet.nioBuffer(index, length));
-        }
+        crc.reset();
+        crc.update(scratch.put(bth + 4, ONES).putInt(start - 4, ONES).limit(start + length));
+        return (int) crc.getValue();
     }
 }

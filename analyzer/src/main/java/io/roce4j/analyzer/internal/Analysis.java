@@ -81,7 +81,8 @@ public final class Analysis {
     }
 
     private void readInTwoStages(FrameSource source) throws IOException {
-        try (Handover handover = new Handover(this::track)) {
+        // Bound to the tracker itself: this object changes with every frame, and the cores would fight over it.
+        try (Handover handover = new Handover(twoEnds == null ? tracker::accept : this::track)) {
             while (source.next()) {
                 if (isPause(decode(source, handover))) {
                     handover.inOrder(pauseTask(source));

@@ -21,7 +21,7 @@ final class InputWindow implements Closeable {
     /** The largest record. Wireshark's own limit for a frame is 256 KiB. */
     static final int MAX_RECORD_BYTES = 16 << 20;
 
-    private static final int INITIAL_BYTES = 1 << 20;
+    private static final int INITIAL_BYTES = 1 << 17;
     private static final int COMPRESSED_READ_BYTES = 1 << 16;
     private static final byte[] GZIP_MAGIC = {0x1f, (byte) 0x8b, 8};
     private static final byte[] ZSTD_MAGIC = {0x28, (byte) 0xb5, 0x2f};

@@ -23,7 +23,6 @@ final class Connections {
     long omitted;
 
     private final Shared shared;
-    private int lastId;
 
     Connections(Shared shared) {
         this.shared = shared;
@@ -34,7 +33,7 @@ final class Connections {
         table.add(flow);
         // QP 1 is no connection of its own: its findings go with the capture's.
         boolean management = destinationQp == PacketView.MANAGEMENT_QP;
-        int id = management ? 0 : ++lastId;
+        int id = management ? 0 : ++shared.connectionsOpened;
         flow.connection = new TrackedConnection(
                 id, flow, transport, pairing, management ? shared.findings.general() : shared.findings.newSheet(id));
         if (transport == Transport.UD) {
@@ -61,8 +60,8 @@ final class Connections {
     void pair(Flow one, Flow other, TrackedConnection.Basis basis) {
         TrackedConnection kept = one.connection.id < other.connection.id ? one.connection : other.connection;
         TrackedConnection merged = kept == one.connection ? other.connection : one.connection;
-        if (merged.id == lastId && merged.first.packets == 0) {
-            lastId--; // Nobody has been told of this id.
+        if (merged.id == shared.connectionsOpened && merged.first.packets == 0) {
+            shared.connectionsOpened--; // Nobody has been told of this id.
         } else {
             kept.aliases.add(merged.id);
         }
@@ -144,15 +143,15 @@ final class Connections {
         forget(flow.connection);
     }
 
-    /** Closes the quarter of the flows that have been idle longest, if the table is full. */
+    /** Closes the half of the flows that have been idle longest, if the table is full. */
     void makeRoom(long frame) {
         if (table.size() < MOST_FLOWS) {
             return;
         }
         List<Flow> flows = table.all();
-        flows.sort(Comparator.comparingLong(flow -> Math.max(flow.lastFrame, flow.connection.replyFrame)));
-        for (Flow flow : flows.subList(0, MOST_FLOWS / 4)) {
-            if (!flow.connection.closed) {
+        long[] lastUses = flows.stream().mapToLong(Flow::lastUse).sorted().toArray();
+        for (Flow flow : flows) {
+            if (flow.lastUse() <= lastUses[MOST_FLOWS / 2] && !flow.connection.closed) {
                 close(flow);
             }
         }

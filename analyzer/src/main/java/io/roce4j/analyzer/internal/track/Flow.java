@@ -77,6 +77,10 @@ final class Flow {
         lastTime = packet.time;
     }
 
+    long lastUse() {
+        return Math.max(Math.max(lastFrame, peer == null ? 0 : peer.lastFrame), connection.replyFrame);
+    }
+
     /** The size into which this side cuts messages, or 0 if it has not shown. */
     int mtu() {
         int ofRequests = requests.segmentation.mtu();

@@ -26,17 +26,30 @@ final class Latencies {
 
     void add(long nanos) {
         max = Math.max(max, nanos);
-        if (histogram != null) {
-            histogram.recordValue(nanos);
-        } else if (count < EXACT) {
-            samples = count < samples.length ? samples : Arrays.copyOf(samples, 2 * count);
+        if (count < samples.length || makeRoom()) {
             samples[count++] = nanos;
-        } else if (shared.histogramsInUse < MOST_HISTOGRAMS) {
+        }
+    }
+
+    /** Samples enter the histogram in batches, since one at a time each would miss the cache. */
+    private boolean makeRoom() {
+        if (count < EXACT) {
+            samples = Arrays.copyOf(samples, 2 * count);
+            return true;
+        }
+        if (histogram == null && shared.histogramsInUse < MOST_HISTOGRAMS) {
             histogram = new Histogram(shared.histogramsInUse++ < FINE_HISTOGRAMS ? 2 : 1);
-            for (long sample : samples) {
-                histogram.recordValue(sample);
+        }
+        flush();
+        return histogram != null;
+    }
+
+    private void flush() {
+        if (histogram != null) {
+            for (int i = 0; i < count; i++) {
+                histogram.recordValue(samples[i]);
             }
-            histogram.recordValue(nanos);
+            count = 0;
         }
     }
 
@@ -44,6 +57,7 @@ final class Latencies {
         if (count == 0) {
             return null;
         }
+        flush();
         shared.histogramsInUse -= histogram == null ? 0 : 1;
         Arrays.sort(samples, 0, count);
         return new Connection.Latency(micros(50), micros(90), micros(99), max / 1000.0);

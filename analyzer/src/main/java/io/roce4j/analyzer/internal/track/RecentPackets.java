@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal.track;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Sighting;
 import io.roce4j.analyzer.internal.findings.Findings.Sheet;
+import io.roce4j.codec.Psn;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a packet that was captured twice from one that was sent twice. */
@@ -22,6 +23,7 @@ final class RecentPackets {
 
     private final @Nullable Sighting[] ring = new Sighting[KEPT];
     private int next;
+    private int highestPsn;
     private int lastId = -1;
     private boolean idsVary;
 
@@ -56,6 +58,9 @@ final class RecentPackets {
     /** The latest of the remembered packets that this one repeats, if any. Requests have a longer memory elsewhere. */
     @Nullable
     Sighting findTwin(Sighting packet) {
+        if (Psn.distance(highestPsn, packet.psn) > 0) {
+            return null;
+        }
         for (int age = 1; age <= KEPT; age++) {
             Sighting earlier = ring[(next - age) & (KEPT - 1)];
             if (earlier != null && compare(earlier, packet) != Likeness.OTHER) {
@@ -67,6 +72,9 @@ final class RecentPackets {
 
     void remember(Sighting packet) {
         Sighting slot = ring[next];
+        if (ring[0] == null || Psn.distance(highestPsn, packet.psn) > 0) {
+            highestPsn = packet.psn;
+        }
         if (slot == null) {
             slot = new Sighting();
             ring[next] = slot;

@@ -292,7 +292,7 @@ final class Requests {
     }
 
     private void makeRoom() {
-        SentPacket forgotten = window.makeRoom(replies.any());
+        SentPacket forgotten = window.makeRoom(replies.any(), retries.any());
         if (forgotten != null && (!forgotten.settled || forgotten.missingBefore > 0)) {
             replies.giveUp(forgotten);
         }

@@ -34,6 +34,14 @@ final class Retries {
         }
     }
 
+    /** Where the loss was, seen from the capture point. */
+    private enum Side {
+        REQUEST_NEVER_CAME,
+        REPLY_WENT_NO_FURTHER,
+        RESPONDER,
+        UNKNOWN
+    }
+
     /** One go-back, as it looked when it began. */
     private record Retry(
             Trigger trigger,
@@ -43,7 +51,7 @@ final class Retries {
             long waited,
             long originalFrame,
             long nakFrame,
-            boolean lostOnRequesterSide,
+            Side side,
             boolean certain) {}
 
     private final Flow flow;
@@ -155,7 +163,7 @@ final class Retries {
 
     /** A resend of a packet whose original the capture lacks. */
     void onFirstSeenAsResend(Headers packet, long position, long originalTime) {
-        track(packet, position, position, null, originalTime, true);
+        track(packet, position, position, null, originalTime, false);
     }
 
     void onResend(Headers packet, long position, @Nullable SentPacket original, boolean answered) {
@@ -213,7 +221,7 @@ final class Retries {
                 waited,
                 original == null ? 0 : original.latest().frame,
                 asked ? nakFrame : 0,
-                asked ? original == null : answered,
+                sideOf(asked, original, answered),
                 certain);
         pendingTrigger = null;
         running = true;
@@ -232,6 +240,16 @@ final class Retries {
         if (certain) {
             decide();
         }
+    }
+
+    private Side sideOf(boolean asked, @Nullable SentPacket original, boolean answered) {
+        if (original == null && !answered) {
+            return Side.REQUEST_NEVER_CAME;
+        }
+        if (flow.route.back.lastFrame == 0 || (original == null && flow.peer == null)) {
+            return Side.UNKNOWN;
+        }
+        return answered && !asked ? Side.REPLY_WENT_NO_FURTHER : Side.RESPONDER;
     }
 
     /** Settles that what is held was a retry after all. */
@@ -311,13 +329,16 @@ final class Retries {
     }
 
     private void describeSide(Draft finding, Retry retry) {
-        if (retry.lostOnRequesterSide() && (flow.peer != null || retry.originalFrame() == 0)) {
-            finding.append("The " + (retry.originalFrame() == 0 ? "request" : "reply")
+        if (retry.side() == Side.UNKNOWN) {
+            return;
+        }
+        if (retry.side() != Side.RESPONDER) {
+            finding.append("The " + (retry.side() == Side.REQUEST_NEVER_CAME ? "request" : "reply")
                             + " was lost between the requester and the capture point.")
                     .detail("lossSide", "requester");
-        } else if (flow.route.back.lastFrame != 0) {
+        } else {
             finding.append("The " + (retry.nakFrame() != 0 ? "request" : "request or its reply")
-                            + " got no further than between the capture point and the responder.")
+                            + " was lost between the capture point and the responder.")
                     .detail("lossSide", "responder");
         }
     }

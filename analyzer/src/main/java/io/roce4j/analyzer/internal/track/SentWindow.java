@@ -9,7 +9,10 @@ final class SentWindow {
     /** While no reply has been seen, there may never be one. */
     private static final int MOST_WITHOUT_REPLIES = 2048;
 
-    private static final int ANSWERED_KEPT = 8;
+    /** Answered packets matter only if they are resent, and many connections with long memories outgrow the cache. */
+    private static final int ANSWERED_KEPT = 2;
+
+    private static final int ANSWERED_KEPT_IF_CHEAP = 64;
     private static final SentPacket[] EMPTY = {};
 
     private final Shared shared;
@@ -62,12 +65,15 @@ final class SentWindow {
 
     /** Makes room for one more packet, and returns the oldest if that had to go. It is valid until the next insert. */
     @Nullable
-    SentPacket makeRoom(boolean repliesSeen) {
+    SentPacket makeRoom(boolean repliesSeen, boolean hasResent) {
         if (size < ring.length) {
             return null;
         }
         int most = repliesSeen ? MOST : MOST_WITHOUT_REPLIES;
-        if (size < 2 || (firstOpen < ANSWERED_KEPT && size < most && shared.spareWindowSlots >= size)) {
+        int kept = hasResent || shared.connectionsOpened <= Shared.FEW_CONNECTIONS
+                ? ANSWERED_KEPT_IF_CHEAP
+                : ANSWERED_KEPT;
+        if (size < 2 || (firstOpen < kept && size < most && shared.spareWindowSlots >= size)) {
             grow();
             return null;
         }

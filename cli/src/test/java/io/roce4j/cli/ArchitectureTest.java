@@ -1,0 +1,88 @@
+package io.roce4j.cli;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("io.roce4j");
+
+    @Test
+    void analyzerAndTransportShareOnlyTheCodec() {
+        layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .layer("codec")
+                .definedBy("io.roce4j.codec..")
+                .layer("analyzer")
+                .definedBy("io.roce4j.analyzer..")
+                .layer("transport")
+                .definedBy("io.roce4j.transport..")
+                .layer("tools")
+                .definedBy("io.roce4j.tools..")
+                .layer("probe")
+                .definedBy("io.roce4j.probe..")
+                .layer("cli")
+                .definedBy("io.roce4j.cli..")
+                .whereLayer("codec")
+                .mayNotAccessAnyLayer()
+                .whereLayer("analyzer")
+                .mayOnlyAccessLayers("codec")
+                .whereLayer("transport")
+                .mayOnlyAccessLayers("codec")
+                .whereLayer("tools")
+                .mayOnlyAccessLayers("codec", "transport")
+                .whereLayer("probe")
+                .mayOnlyAccessLayers("codec", "transport", "tools")
+                .check(CLASSES);
+    }
+
+    @Test
+    void noModuleReachesIntoTheInternalsOfAnother() {
+        for (String module : List.of("codec", "analyzer", "transport", "tools", "probe")) {
+            noClasses()
+                    .that()
+                    .resideOutsideOfPackage("io.roce4j." + module + "..")
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAPackage("io.roce4j." + module + "..internal..")
+                    .check(CLASSES);
+        }
+    }
+
+    @Test
+    void codecAndProtocolCodeHaveNoSocketThreadOrClock() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(
+                        "io.roce4j.codec..",
+                        "io.roce4j.transport.internal.requester..",
+                        "io.roce4j.transport.internal.responder..")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(
+                        "java\\.lang\\.Thread|java\\.net\\.\\w*Socket|java\\.nio\\.channels\\.(Datagram|Socket)Channel|io\\.netty\\.channel\\..*")
+                .orShould()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .check(CLASSES);
+    }
+
+    @Test
+    void everyPackageIsCheckedForNullness() {
+        assertThat(CLASSES.stream()
+                        .filter(type -> !type.getPackage().isAnnotatedWith(NullMarked.class))
+                        .map(type -> type.getPackageName())
+                        .distinct())
+                .isEmpty();
+    }
+}
