@@ -30,6 +30,7 @@ final class Terminal {
     }
 
     /** Java's console exists only if stdin is a terminal too, which it is not after "tcpdump |"; Linux tells more. */
+    @SuppressWarnings("SystemConsoleNull") // Console.isTerminal is not in JDK 17.
     static boolean isTerminal(int descriptor) {
         if ("dumb".equals(System.getenv("TERM"))) {
             return false;
