@@ -70,8 +70,7 @@ class ProbeLabTest {
                     key,
                     "--va",
                     "0x10000000",
-                    "--skip",
-                    "length",
+                    "--skip", "length,duplicate/read-after-empty-write",
                     "--quiet-time",
                     "100");
 

@@ -106,7 +106,7 @@ final class AccessCases {
         cases.add(
                 "deregistered-inside-write",
                 "Once the region is closed, the rest of a WRITE is refused.",
-                s -> s.accept(0, writeFirst(s.mtu()).length(2 * s.mtu()))
+                s -> s.accept(0, writeFirst(s.mtu()).length(2L * s.mtu()))
                         .landsAt(0)
                         .deregister(REGION)
                         .inject(1, writeLast(s.mtu()))
@@ -194,7 +194,7 @@ final class AccessCases {
         cases.add(
                 "rereg-inside-write",
                 "Once the right is gone, the rest of a WRITE is refused.",
-                s -> s.accept(0, writeFirst(s.mtu()).length(2 * s.mtu()))
+                s -> s.accept(0, writeFirst(s.mtu()).length(2L * s.mtu()))
                         .landsAt(0)
                         .reregister(REGION, LOCAL_WRITE)
                         .inject(1, writeLast(s.mtu()))

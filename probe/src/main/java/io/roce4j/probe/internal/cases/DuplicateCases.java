@@ -174,6 +174,14 @@ final class DuplicateCases {
                         .inject(0, read(8))
                         .expectRead(0, 0, 8));
         cases.add(
+                "read-after-empty-write",
+                "An empty WRITE in between does not spoil the repeat of a READ.",
+                s -> s.inject(0, read(8))
+                        .expectRead(0, 0, 8)
+                        .accept(1, write(0))
+                        .inject(0, read(8))
+                        .expectRead(0, 0, 8));
+        cases.add(
                 "oldest-read",
                 "As many READs are remembered as max_dest_rd_atomic says.",
                 s -> s.readDepth(2)

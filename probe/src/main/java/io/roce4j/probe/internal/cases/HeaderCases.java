@@ -1,6 +1,5 @@
 package io.roce4j.probe.internal.cases;
 
-import static io.roce4j.probe.Packet.of;
 import static io.roce4j.probe.Packet.read;
 import static io.roce4j.probe.Packet.send;
 import static io.roce4j.probe.Packet.write;
@@ -42,12 +41,12 @@ final class HeaderCases {
         dropped(cases, "short-reth", "half a RETH", write(0).cutTo(20));
 
         cases.ground("A response that answers no request is discarded (Linux rxe_comp.c).");
-        dropped(cases, "stray-ack", "an ACK's opcode", of(Operation.ACKNOWLEDGE));
+        dropped(cases, "stray-ack", "an ACK's opcode", Packet.of(Operation.ACKNOWLEDGE));
         dropped(
                 cases,
                 "stray-read-response",
                 "a READ response's opcode",
-                of(Operation.READ_RESPONSE_ONLY).payload(8));
+                Packet.of(Operation.READ_RESPONSE_ONLY).payload(8));
 
         cases.ground("P_Keys match when their low 15 bits are equal and one is a full member's (Linux rxe_hdr.h).");
         cases.add(

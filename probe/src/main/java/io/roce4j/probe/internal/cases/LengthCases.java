@@ -22,7 +22,7 @@ final class LengthCases {
         cases.add(
                 "write-first-short",
                 "A First below the MTU is an invalid request.",
-                s -> s.inject(0, writeFirst(s.mtu() - 4).length(2 * s.mtu())).expectFatal(invalidRequest(0)));
+                s -> s.inject(0, writeFirst(s.mtu() - 4).length(2L * s.mtu())).expectFatal(invalidRequest(0)));
         cases.add(
                 "write-first-long",
                 "A First above the MTU is an invalid request.",
@@ -34,7 +34,7 @@ final class LengthCases {
         cases.add(
                 "write-middle-short",
                 "A Middle below the MTU is an invalid request.",
-                s -> s.accept(0, writeFirst(s.mtu()).length(3 * s.mtu()))
+                s -> s.accept(0, writeFirst(s.mtu()).length(3L * s.mtu()))
                         .landsAt(0)
                         .inject(1, writeMiddle(s.mtu() - 4))
                         .expectFatal(invalidRequest(1)));
@@ -149,7 +149,7 @@ final class LengthCases {
         cases.add(
                 "last-too-early",
                 "A full Last that leaves a whole MTU owing is an invalid request.",
-                s -> s.accept(0, writeFirst(s.mtu()).length(3 * s.mtu()))
+                s -> s.accept(0, writeFirst(s.mtu()).length(3L * s.mtu()))
                         .landsAt(0)
                         .inject(1, writeLast(s.mtu()))
                         .mayLandAt(s.mtu())

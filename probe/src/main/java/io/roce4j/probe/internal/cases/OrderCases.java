@@ -58,7 +58,8 @@ final class OrderCases {
                         .expectFatal(invalidRequest(2)));
 
         cases.ground("Only Middle and Last of the same operation may follow a First (Linux rxe and qib).");
-        insideWrite(cases, "first", s -> writeFirst(s.mtu()).length(2 * s.mtu()).at(s.mtu()));
+        insideWrite(
+                cases, "first", s -> writeFirst(s.mtu()).length(2L * s.mtu()).at(s.mtu()));
         insideWrite(cases, "only", s -> write(8).at(s.mtu()));
         insideWrite(cases, "read", s -> read(8));
         insideWrite(cases, "atomic", s -> fetchAdd(1));

@@ -50,7 +50,7 @@ final class PsnCases {
         cases.add(
                 "gap-inside-message",
                 "A message resumes at the missing packet.",
-                s -> s.accept(0, writeFirst(s.mtu()).length(2 * s.mtu() + 8))
+                s -> s.accept(0, writeFirst(s.mtu()).length(2L * s.mtu() + 8))
                         .landsAt(0)
                         .inject(2, writeLast(8))
                         .expect(sequenceNak(1))

@@ -38,7 +38,7 @@ final class UcCases {
                 "long-write",
                 "First, Middle and Last are placed.",
                 s -> s.postReceive(8)
-                        .inject(0, writeFirst(s.mtu()).length(2 * s.mtu() + 8))
+                        .inject(0, writeFirst(s.mtu()).length(2L * s.mtu() + 8))
                         .landsAt(0)
                         .inject(1, writeMiddle(s.mtu()))
                         .landsAt(s.mtu())
@@ -87,10 +87,10 @@ final class UcCases {
                 cases,
                 "gap-inside-write",
                 "The rest of the WRITE is discarded, and the next is placed.",
-                s -> s.inject(0, writeFirst(s.mtu()).length(2 * s.mtu() + 8))
+                s -> s.inject(0, writeFirst(s.mtu()).length(2L * s.mtu() + 8))
                         .landsAt(0)
                         .inject(2, writeLast(8))
-                        .inject(3, write(8).at(3 * s.mtu()))
+                        .inject(3, write(8).at(3L * s.mtu()))
                         .landsAt(3 * s.mtu()));
         add(
                 cases,
@@ -106,11 +106,11 @@ final class UcCases {
                 cases,
                 "writes-after-lost-last",
                 "Both WRITEs after one that lost its Last are placed.",
-                s -> s.inject(0, writeFirst(s.mtu()).length(2 * s.mtu()))
+                s -> s.inject(0, writeFirst(s.mtu()).length(2L * s.mtu()))
                         .landsAt(0)
-                        .inject(2, write(8).at(2 * s.mtu()))
+                        .inject(2, write(8).at(2L * s.mtu()))
                         .landsAt(2 * s.mtu())
-                        .inject(3, write(8).at(3 * s.mtu()))
+                        .inject(3, write(8).at(3L * s.mtu()))
                         .landsAt(3 * s.mtu()));
 
         cases.ground(

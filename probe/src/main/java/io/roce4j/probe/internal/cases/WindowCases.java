@@ -193,7 +193,7 @@ final class WindowCases {
                 "invalidated-inside-write",
                 "The rest of a WRITE is refused.",
                 s -> s.bindWindow(0, 2 * s.mtu(), REMOTE_WRITE)
-                        .accept(0, writeFirst(s.mtu()).length(2 * s.mtu()).key(WINDOW))
+                        .accept(0, writeFirst(s.mtu()).length(2L * s.mtu()).key(WINDOW))
                         .landsAt(0)
                         .invalidateWindow()
                         .inject(1, writeLast(s.mtu()))

@@ -28,7 +28,7 @@ final class WriteCases {
         cases.add(
                 "three-packets",
                 "First, Middle and Last are placed one after another.",
-                s -> s.accept(0, writeFirst(s.mtu()).length(2 * s.mtu() + 5).at(3))
+                s -> s.accept(0, writeFirst(s.mtu()).length(2L * s.mtu() + 5).at(3))
                         .landsAt(3)
                         .accept(1, writeMiddle(s.mtu()))
                         .landsAt(3 + s.mtu())
@@ -51,7 +51,7 @@ final class WriteCases {
                     "mtu-" + mtu,
                     "Packets of " + mtu + " bytes make a message on a path of that MTU.",
                     s -> s.pathMtu(mtu)
-                            .accept(0, writeFirst(mtu).length(2 * mtu))
+                            .accept(0, writeFirst(mtu).length(2L * mtu))
                             .landsAt(0)
                             .accept(1, writeLast(mtu))
                             .landsAt(mtu));

@@ -44,7 +44,7 @@ final class Conversation {
         CmMessage message = CmMessage.of(type)
                 .set(CmField.MAD_TRANSACTION_ID, transaction)
                 .set(type.fields().get(0), Integer.toUnsignedLong(localId));
-        int qp = localId & 0xFFFF | 0x10000;
+        int qp = (localId & 0xFFFF) | 0x10000;
         switch (type) {
             case REQ ->
                 addressed(message)

@@ -62,7 +62,7 @@ public final class Explorer {
         return leftOut;
     }
 
-    /** @param progress gets the packets sent so far, after each episode */
+    /** Tells {@code progress} the packets sent so far, after each episode. */
     public List<Finding> run(LongConsumer progress) {
         SplittableRandom seeds = new SplittableRandom(seed);
         List<Campaign> mix = MIX.stream().filter(player::canPlay).toList();

@@ -79,7 +79,7 @@ final class PacketInventor {
                 yield aim(random, qp, packet, Access.REMOTE_WRITE, Operation.ATOMIC_WRITE);
             }
             default -> {
-                packet.flush = Dice.chance(random, 80) ? 1 | random.nextInt(2) << 4 : random.nextInt(64);
+                packet.flush = Dice.chance(random, 80) ? 1 | (random.nextInt(2) << 4) : random.nextInt(64);
                 yield aim(random, qp, packet, Access.FLUSH_GLOBAL, Operation.FLUSH);
             }
         };
@@ -174,7 +174,7 @@ final class PacketInventor {
             case 11 -> packet.key = random.nextInt(Grants.SLOTS);
             case 12, 13 ->
                 packet.opcode =
-                        Dice.chance(random, 80) ? packet.opcode & 0xE0 | random.nextInt(32) : random.nextInt(256);
+                        Dice.chance(random, 80) ? (packet.opcode & 0xE0) | random.nextInt(32) : random.nextInt(256);
             default -> packet.flaw = Dice.pick(random, FLAWS);
         }
     }

@@ -83,7 +83,7 @@ final class ResponderEpisode implements Episode {
         }
         PacketBuilder packet = step.build(qp.number, qp.expectedPsn, key);
         if (qp.closed || step.flaw == Flaw.UNKNOWN_QP) {
-            sendToNobody(qp, packet, qp.closed ? qp.number : step.noise >> (step.noise & 31) & Psn.MASK);
+            sendToNobody(qp, packet, qp.closed ? qp.number : (step.noise >> (step.noise & 31)) & Psn.MASK);
         } else if (step.flaw == Flaw.STRANGER_TO_BYSTANDER) {
             sendAsStranger(qp, packet.destinationQp(bystander.qpNumber()));
         } else if (step.flaw == Flaw.STRANGER && qp.setup.type() != QpType.UD) {
