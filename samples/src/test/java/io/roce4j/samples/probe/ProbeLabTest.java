@@ -47,7 +47,8 @@ class ProbeLabTest {
                             .filter(name -> name.matches("(duplicate|length)/.*"))
                             .toList());
             assertThat(cases(report, "pass")).contains("duplicate/empty-read");
-            assertThat(cases(report, "skip")).containsExactly("length/payload-with-empty-reth");
+            assertThat(cases(report, "skip"))
+                    .containsExactly("duplicate/read-after-empty-write", "length/payload-with-empty-reth");
         }
     }
 
@@ -70,7 +71,8 @@ class ProbeLabTest {
                     key,
                     "--va",
                     "0x10000000",
-                    "--skip", "length,duplicate/read-after-empty-write",
+                    "--skip",
+                    "length",
                     "--quiet-time",
                     "100");
 

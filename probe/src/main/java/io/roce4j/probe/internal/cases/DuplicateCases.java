@@ -176,7 +176,8 @@ final class DuplicateCases {
         cases.add(
                 "read-after-empty-write",
                 "An empty WRITE in between does not spoil the repeat of a READ.",
-                s -> s.inject(0, read(8))
+                s -> s.endangersKernel()
+                        .inject(0, read(8))
                         .expectRead(0, 0, 8)
                         .accept(1, write(0))
                         .inject(0, read(8))

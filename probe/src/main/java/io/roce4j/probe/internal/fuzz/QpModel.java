@@ -58,6 +58,9 @@ final class QpModel {
     @Nullable
     Kind open;
 
+    /** Whether the newest RETH may have had the length 0. */
+    boolean afterEmptyReth;
+
     int placed;
     int writeKey;
     long writeAddress;

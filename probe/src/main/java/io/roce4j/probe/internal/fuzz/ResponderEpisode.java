@@ -97,12 +97,25 @@ final class ResponderEpisode implements Episode {
             request.wrap(scratch, 0, scratch.writeZero(Icrc.LENGTH).writerIndex());
             switch (qp.setup.type()) {
                 case RC -> {
+                    guardRepeatedRead(qp);
                     world.wire.send(packet);
                     reliable.judge(qp, request, step);
                 }
                 case UC -> unreliable.connected(qp, request, () -> world.wire.send(packet));
                 case UD -> unreliable.datagram(qp, request, () -> world.wire.send(packet));
             }
+        }
+    }
+
+    /** Linux 6.12 raises a kernel warning when a READ is repeated after an empty request. */
+    private void guardRepeatedRead(QpModel qp) {
+        if (request.opcode().has(Header.RETH)) {
+            int distance = Psn.distance(qp.expectedPsn, request.psn());
+            if (qp.afterEmptyReth && distance < 0 && request.opcode().kind() == Kind.READ && request.dmaLength() > 0) {
+                world.wire.require(Hazard.DANGEROUS);
+            }
+            qp.afterEmptyReth = request.dmaLength() == 0
+                    || (qp.afterEmptyReth && (distance != 0 || request.opcode().consumesReceive()));
         }
     }
 
