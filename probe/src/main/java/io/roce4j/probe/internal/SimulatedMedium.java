@@ -16,7 +16,7 @@ record SimulatedMedium(SimulatedNetwork network, RawPort port) implements Medium
     @Override
     public RawPort.@Nullable Datagram receive(Wait wait) {
         RawPort.Datagram datagram = port.poll();
-        if (datagram == null) {
+        if (datagram == null && wait != Wait.QUIET) {
             network.settle();
             datagram = port.poll();
         }

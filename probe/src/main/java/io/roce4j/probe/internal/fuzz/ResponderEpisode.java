@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Icrc;
+import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
