@@ -118,7 +118,7 @@ final class Summary {
         }
         decimal("infiniband.cm.req.remoteqpneecn", "qpn");
         decimal("infiniband.cm.sidr_rep.qpn", "qpn");
-        add("infiniband.cm.rej.reason", code -> "(" + RejectReason.describe((int) code) + ")");
+        add("infiniband.cm.rej.reason", code -> "[" + RejectReason.describe((int) code) + "]");
     }
 
     private static String service(long id) {

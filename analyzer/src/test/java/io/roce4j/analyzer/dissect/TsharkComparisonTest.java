@@ -140,6 +140,13 @@ class TsharkComparisonTest {
     }
 
     @Test
+    void libpcapOpensAFileWithoutFrames() throws Exception {
+        Path empty = directory.resolve("empty.pcapng");
+        CaptureWriter.pcapng(Files.newOutputStream(empty)).close();
+        assertThat(run("sh", "-c", "tcpdump -r - < \"$0\"", empty)).isEmpty();
+    }
+
+    @Test
     void bothFindRoceInTheSameFramesAndEveryIcrcIsGood() throws Exception {
         assertSameFrames("infiniband");
         assertThat(frames.stream().filter(Dissection::isRoce).map(frame -> value(frame, "roce.icrc")))

@@ -62,6 +62,8 @@ public abstract sealed class CaptureWriter implements Closeable, Flushable permi
 
     abstract void encode(Frame frame, List<String> comments);
 
+    void finish() {}
+
     @Override
     public final void flush() throws IOException {
         pending.readBytes(stream, pending.readableBytes()).clear();
@@ -71,6 +73,7 @@ public abstract sealed class CaptureWriter implements Closeable, Flushable permi
     @Override
     public final void close() throws IOException {
         try (stream) {
+            finish();
             flush();
         }
     }

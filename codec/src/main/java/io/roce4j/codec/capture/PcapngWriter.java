@@ -54,6 +54,14 @@ final class PcapngWriter extends CaptureWriter {
         endBlock();
     }
 
+    /** libpcap refuses a file without an interface, even if it has no frames. */
+    @Override
+    void finish() {
+        if (interfaces.isEmpty()) {
+            interfaces.computeIfAbsent(new Origin(0, LinkType.ETHERNET), this::describe);
+        }
+    }
+
     private int describe(Origin origin) {
         startBlock(PcapngParser.INTERFACE_DESCRIPTION);
         pending.writeShortLE(origin.linkType.code()).writeZero(2).writeIntLE(NO_SNAP_LENGTH);
