@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -137,6 +138,9 @@ class CaptureFileTest {
             wire.reply(psn, random.nextInt(500) == 0 ? Syndrome.NAK_SEQUENCE : Syndrome.ACK, psn - 98);
         }
         List<StoredFrame> frames = wire.frames();
-        assertThat(analyze(Captures.pcap(frames))).isEqualTo(Captures.analyze(frames, new AnalyzerOptions()));
+        // Long enough for the second thread to start.
+        List<StoredFrame> repeated =
+                Collections.nCopies(20, frames).stream().flatMap(List::stream).toList();
+        assertThat(analyze(Captures.pcap(repeated))).isEqualTo(Captures.analyze(repeated, new AnalyzerOptions()));
     }
 }

@@ -108,6 +108,11 @@ class CausesTest {
             wire.waitMillis(70).send(100);
         }
         assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.RETRANSMISSION);
+        wire.ack(0, 0);
+        wire.last().damage = frame -> ViolationCases.flip(frame, 36, 1);
+        assertThat(Captures.rules(wire.analyze()))
+                .as("once UDP to another port shows the way back")
+                .containsExactly(Rule.UNANSWERED, Rule.RETRANSMISSION);
     }
 
     @Test

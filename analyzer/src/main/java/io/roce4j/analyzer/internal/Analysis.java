@@ -10,6 +10,7 @@ import io.roce4j.analyzer.internal.decode.PacketSink;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.track.Congestion;
+import io.roce4j.analyzer.internal.track.OtherTraffic;
 import io.roce4j.analyzer.internal.track.Tracker;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.capture.DamagedCaptureException;
@@ -25,15 +26,13 @@ import org.jspecify.annotations.Nullable;
 public final class Analysis {
     private static final int SCHEMA = 1;
 
-    /** A capture shorter than this is done before a second thread would pay off. */
-    private static final int FRAMES_BEFORE_SECOND_THREAD = 20_000;
-
     private final List<AnalysisListener> listeners;
     private final Findings findings;
     private final Congestion congestion = new Congestion();
     private final Tracker tracker;
     private final PacketDecoder decoder = new PacketDecoder();
     private final long[] contents = new long[FrameView.Content.values().length];
+    private final OtherTraffic directionsTold = new OtherTraffic();
     private final Direct direct = new Direct();
     private @Nullable TwoEnds twoEnds;
     private @Nullable String damage;
@@ -57,12 +56,12 @@ public final class Analysis {
 
     public void read(FrameSource source) throws IOException {
         try {
-            long alone = listeners.isEmpty() ? frames + FRAMES_BEFORE_SECOND_THREAD : Long.MAX_VALUE;
-            while (frames < alone && source.next()) {
-                accept(source);
-            }
-            if (frames == alone) {
+            if (listeners.isEmpty()) {
                 readInTwoStages(source);
+            } else {
+                while (source.next()) {
+                    accept(source);
+                }
             }
         } catch (DamagedCaptureException e) {
             damage = e.getMessage();
@@ -84,8 +83,10 @@ public final class Analysis {
         // Bound to the tracker itself: this object changes with every frame, and the cores would fight over it.
         try (Handover handover = new Handover(twoEnds == null ? tracker::accept : this::track)) {
             while (source.next()) {
-                if (isPause(decode(source, handover))) {
-                    handover.inOrder(pauseTask(source));
+                FrameView.Content content = decode(source, handover);
+                Runnable task = content.isRoce() ? null : taskFor(content, source);
+                if (task != null) {
+                    handover.inOrder(task);
                 }
             }
         }
@@ -94,8 +95,9 @@ public final class Analysis {
     public void accept(Frame frame) {
         direct.frame = frame;
         FrameView.Content content = decode(frame, direct);
-        if (isPause(content)) {
-            pauseTask(frame).run();
+        Runnable task = content.isRoce() ? null : taskFor(content, frame);
+        if (task != null) {
+            task.run();
             findings.tellListeners();
         }
         for (int i = 0; i < listeners.size(); i++) {
@@ -123,8 +125,16 @@ public final class Analysis {
         }
     }
 
-    private static boolean isPause(FrameView.Content content) {
-        return content == FrameView.Content.PFC || content == FrameView.Content.PAUSE;
+    /** What the tracking stage must learn from a frame that is not RoCE, if anything. */
+    private @Nullable Runnable taskFor(FrameView.Content content, Frame frame) {
+        return switch (content) {
+            case PFC, PAUSE -> pauseTask(frame);
+            case TCP, ICMP, OTHER_UDP -> {
+                long direction = OtherTraffic.directionOf(decoder.view());
+                yield directionsTold.add(direction) ? () -> tracker.onOtherTraffic(direction) : null;
+            }
+            default -> null;
+        };
     }
 
     private Runnable pauseTask(Frame frame) {

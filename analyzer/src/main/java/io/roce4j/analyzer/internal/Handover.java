@@ -13,6 +13,9 @@ final class Handover implements PacketSink, AutoCloseable {
     private static final int BATCH = 1024;
     private static final int BATCHES = 8;
 
+    /** At first the JIT compiler makes better use of the second core, and a short capture is done by then. */
+    private static final int BATCHES_ALONE = 500;
+
     private static final class Batch {
         final Packet[] packets = new Packet[BATCH];
         int size;
@@ -32,17 +35,12 @@ final class Handover implements PacketSink, AutoCloseable {
     private final BlockingQueue<Batch> full = new ArrayBlockingQueue<>(BATCHES);
     private final Consumer<Packet> consumer;
 
+    private int batchesAlone = BATCHES_ALONE;
     private Batch filling = new Batch();
     private volatile @Nullable Throwable failure;
 
     Handover(Consumer<Packet> consumer) {
         this.consumer = consumer;
-        for (int i = 1; i < BATCHES; i++) {
-            empty.add(new Batch());
-        }
-        Thread thread = new Thread(this::consume, "roce-tracker");
-        thread.setDaemon(true);
-        thread.start();
     }
 
     @Override
@@ -64,9 +62,25 @@ final class Handover implements PacketSink, AutoCloseable {
     }
 
     private void send() {
+        if (batchesAlone > 0) {
+            process(filling);
+            if (--batchesAlone == 0) {
+                startThread();
+            }
+            return;
+        }
         full.add(filling);
         filling = take(empty);
         rethrow();
+    }
+
+    private void startThread() {
+        for (int i = 1; i < BATCHES; i++) {
+            empty.add(new Batch());
+        }
+        Thread thread = new Thread(this::consume, "roce-tracker");
+        thread.setDaemon(true);
+        thread.start();
     }
 
     private void consume() {
@@ -82,24 +96,31 @@ final class Handover implements PacketSink, AutoCloseable {
             }
             last = batch.last;
             batch.size = 0;
-            batch.then = null;
             empty.add(batch);
         }
     }
 
     private void process(Batch batch) {
         Packet[] packets = batch.packets;
-        for (int i = 0, size = batch.size; i < size; i++) {
+        int size = batch.size;
+        Runnable then = batch.then;
+        batch.size = 0;
+        batch.then = null;
+        for (int i = 0; i < size; i++) {
             consumer.accept(packets[i]);
         }
-        if (batch.then != null) {
-            batch.then.run();
+        if (then != null) {
+            then.run();
         }
     }
 
     /** Waits until every packet has been taken. */
     @Override
     public void close() {
+        if (batchesAlone > 0) {
+            process(filling);
+            return;
+        }
         filling.last = true;
         full.add(filling);
         for (int returned = 0; returned < BATCHES; returned++) {

@@ -11,9 +11,7 @@ import io.roce4j.analyzer.internal.decode.PacketSink;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Words;
-import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
-import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
 import io.roce4j.codec.capture.DamagedCaptureException;
 import io.roce4j.codec.capture.FrameSource;
@@ -37,35 +35,6 @@ import org.jspecify.annotations.Nullable;
 final class TwoEnds {
     static final int MOST_PACKETS = 5_000_000;
     private static final int MOST_LISTED = 10_000;
-
-    private static final class Seen {
-        final long identity;
-        final long frame;
-        final long time;
-        final int qp;
-        final int psn;
-        final int code;
-        final boolean sequenceNak;
-
-        @Nullable
-        Seen twin;
-
-        Seen(Packet packet) {
-            frame = packet.frame;
-            time = packet.time;
-            qp = packet.destinationQp;
-            psn = packet.psn;
-            code = packet.code;
-            sequenceNak = packet.kind() == Kind.ACKNOWLEDGE && packet.syndrome() == Syndrome.NAK_SEQUENCE;
-            identity = Address.mix(
-                    Address.mix(request(), ((long) packet.length << 32) | (packet.ipId & 0xFFFFFFFFL)), packet.word);
-        }
-
-        /** What stays the same when it is sent again. */
-        long request() {
-            return ((long) code << 48) | ((long) qp << 24) | psn;
-        }
-    }
 
     /** One direction between two hosts, as each capture saw it. */
     private record Hosts(Address source, Address destination, List<Seen> here, List<Seen> there) {}
@@ -148,7 +117,8 @@ final class TwoEnds {
     Report.BetweenEnds compare() {
         IdentityHashMap<Hosts, Long> delays = new IdentityHashMap<>();
         for (Hosts hosts : directions.values()) {
-            Long delay = match(hosts);
+            Long delay = Seen.match(hosts.here(), hosts.there());
+            matched += hosts.here().stream().filter(seen -> seen.twin != null).count();
             if (delay != null) {
                 delays.put(hosts, delay);
             }
@@ -176,58 +146,6 @@ final class TwoEnds {
             return delay > backDelay;
         }
         return hosts.here().size() >= hosts.there().size();
-    }
-
-    /** Pairs up the two sightings of each packet, and returns the median of "there" minus "here", if any matched. */
-    private @Nullable Long match(Hosts hosts) {
-        Map<Long, List<Seen>> here = group(hosts.here());
-        Map<Long, List<Seen>> there = group(hosts.there());
-        List<Long> delays = new ArrayList<>();
-        List<Long> guesses = new ArrayList<>();
-        here.forEach((identity, ours) -> {
-            List<Seen> theirs = there.get(identity);
-            if (theirs != null) {
-                (ours.size() == theirs.size() ? delays : guesses)
-                        .add(theirs.get(theirs.size() - 1).time - ours.get(ours.size() - 1).time);
-            }
-        });
-        List<Long> sorted =
-                (delays.isEmpty() ? guesses : delays).stream().sorted().toList();
-        if (sorted.isEmpty()) {
-            return null;
-        }
-        long delay = sorted.get(sorted.size() / 2);
-        here.forEach((identity, ours) -> {
-            List<Seen> theirs = there.getOrDefault(identity, List.of());
-            if (ours.size() <= theirs.size()) {
-                matchNearest(ours, theirs, delay);
-            } else {
-                matchNearest(theirs, ours, -delay);
-            }
-        });
-        return delay;
-    }
-
-    /** Identical packets, as resends are without IPv4 Identifications, are told apart by their times. */
-    private void matchNearest(List<Seen> fewer, List<Seen> more, long delay) {
-        int at = 0;
-        for (int i = 0; i < fewer.size(); i++) {
-            long expected = fewer.get(i).time + delay;
-            while (more.size() - at > fewer.size() - i
-                    && Math.abs(more.get(at + 1).time - expected) < Math.abs(more.get(at).time - expected)) {
-                at++;
-            }
-            fewer.get(i).twin = more.get(at);
-            more.get(at++).twin = fewer.get(i);
-            matched++;
-        }
-    }
-
-    private static Map<Long, List<Seen>> group(List<Seen> packets) {
-        Map<Long, List<Seen>> groups = new HashMap<>();
-        packets.forEach(seen -> groups.computeIfAbsent(seen.identity, unused -> new ArrayList<>(1))
-                .add(seen));
-        return groups;
     }
 
     private void judge(Hosts hosts, @Nullable Hosts back, boolean hereFirst, long delay) {

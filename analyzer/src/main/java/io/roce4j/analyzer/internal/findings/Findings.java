@@ -116,6 +116,10 @@ public final class Findings {
             return toTell(new Draft(rule, frame, fill(message, arguments)));
         }
 
+        public void withdraw(Rule rule) {
+            drafts.remove(find(rule));
+        }
+
         public boolean has(Rule rule) {
             return find(rule) != null;
         }

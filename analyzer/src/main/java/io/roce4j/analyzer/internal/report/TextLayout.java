@@ -42,6 +42,10 @@ public final class TextLayout {
         writeCongestion();
         writeLostPackets();
         writeOperations();
+        if (!report.findings().isEmpty()) {
+            out.blankLine();
+            out.line("'roce explain " + report.findings().get(0).rule().id() + "' gives the long answer.");
+        }
     }
 
     private void writeVerdict() {
@@ -131,7 +135,6 @@ public final class TextLayout {
         List<Finding> shown = all ? findings : onePerRuleFirst(findings);
         shown.forEach(finding -> writeFinding(out, finding));
         writeMore(findings.size() - shown.size(), "finding");
-        out.line("'roce explain " + findings.get(0).rule().id() + "' gives the long answer.");
     }
 
     /** With little room, a second rule tells more than the same rule on a second connection. */

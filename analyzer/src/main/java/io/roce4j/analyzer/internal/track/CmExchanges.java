@@ -227,7 +227,7 @@ final class CmExchanges {
         Route route = question.route;
         if (question.answered
                 || question.silentResends < Silence.RESENDS
-                || route.back.lastFrame == 0
+                || !route.back.isInCapture()
                 || question.message.type() == CmType.DREQ) {
             return;
         }

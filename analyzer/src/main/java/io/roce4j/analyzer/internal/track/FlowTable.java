@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The live flows and their routes. Looking up a packet's flow allocates nothing. */
 final class FlowTable {
+    final OtherTraffic otherTraffic = new OtherTraffic();
+
     private final Map<List<Long>, Route> routes = new HashMap<>();
     private @Nullable Flow[] buckets = new Flow[1024];
     private int shift = Long.SIZE - 10;
@@ -59,10 +61,10 @@ final class FlowTable {
     Route route(Address source, Address destination) {
         Route route = routes.get(key(source, destination));
         if (route == null) {
-            route = new Route(source, destination, source.toString(), destination.toString());
+            route = new Route(source, destination, source.toString(), destination.toString(), otherTraffic);
             routes.put(key(source, destination), route);
             if (source.high() != destination.high() || source.low() != destination.low()) {
-                route.back = new Route(destination, source, route.destinationText, route.sourceText);
+                route.back = new Route(destination, source, route.destinationText, route.sourceText, otherTraffic);
                 route.back.back = route;
                 routes.put(key(destination, source), route.back);
             }
@@ -136,10 +138,6 @@ final class FlowTable {
     private static List<Long> key(Address source, Address destination) {
         // The hash comes first because a list's own hash maps neighbouring addresses onto few values.
         return List.of(
-                Address.mix(source.hash(), destination.hash()),
-                source.high(),
-                source.low(),
-                destination.high(),
-                destination.low());
+                Route.hashOf(source, destination), source.high(), source.low(), destination.high(), destination.low());
     }
 }

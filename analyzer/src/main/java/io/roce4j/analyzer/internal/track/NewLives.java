@@ -56,7 +56,7 @@ final class NewLives {
         if (request != null && request.resends == 0) {
             return false;
         }
-        return (fellBack && (startsOver || response.kind() == Kind.ACKNOWLEDGE))
+        return (fellBack && (requests.retries.startsOverAfterPause() || response.kind() == Kind.ACKNOWLEDGE))
                 || (startsOver
                         && request != null
                         && ResponseRules.contradictsAtomic(request, response)

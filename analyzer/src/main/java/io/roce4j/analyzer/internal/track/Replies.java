@@ -31,6 +31,7 @@ final class Replies {
     long responderFailedFrame;
     long messagesPassed;
     int largestAccepted;
+    boolean responderRestartsReads;
 
     /** Responses that met their request waiting in the window, and those that did not. */
     int matched;

@@ -119,7 +119,14 @@ final class ResponseRules {
             checkSameMtu(request, payload, requests);
         }
         boolean resumed = request.resumedAt == position && index > 0;
-        if (!place.starts() && (resumed || (index == 0 && !request.followsDirectly))) {
+        if (resumed && place.starts()) {
+            // This responder does start over, so any Middle that seemed to answer a resumed READ was a late original.
+            requests.replies.responderRestartsReads = true;
+            connection.sheet.withdraw(Rule.READ_RESUMED_WITHOUT_FIRST);
+        }
+        if (!place.starts()
+                && !requests.replies.responderRestartsReads
+                && (resumed || (index == 0 && !request.followsDirectly))) {
             connection
                     .acrossSides(
                             Rule.READ_RESUMED_WITHOUT_FIRST,

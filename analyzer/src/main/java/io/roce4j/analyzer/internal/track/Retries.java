@@ -5,6 +5,8 @@ import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Headers;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.track.Retry.Side;
+import io.roce4j.analyzer.internal.track.Retry.Trigger;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Syndrome;
 import java.util.ArrayList;
@@ -20,39 +22,6 @@ final class Retries {
     private static final int MOST_HELD = 1024;
     private static final int HIGHEST_RETRY_COUNT = 7;
     private static final long NONE = Long.MIN_VALUE;
-
-    private enum Trigger {
-        NAK("nak"),
-        RNR("rnr"),
-        IMPLIED_NAK("implied-nak"),
-        TIMEOUT("timeout");
-
-        final String id;
-
-        Trigger(String id) {
-            this.id = id;
-        }
-    }
-
-    /** Where the loss was, seen from the capture point. */
-    private enum Side {
-        REQUEST_NEVER_CAME,
-        REPLY_WENT_NO_FURTHER,
-        RESPONDER,
-        UNKNOWN
-    }
-
-    /** One go-back, as it looked when it began. */
-    private record Retry(
-            Trigger trigger,
-            long frame,
-            int psn,
-            long position,
-            long waited,
-            long originalFrame,
-            long nakFrame,
-            Side side,
-            boolean certain) {}
 
     private final Flow flow;
     private final List<Headers> held = new ArrayList<>();
@@ -226,7 +195,8 @@ final class Retries {
         pendingTrigger = null;
         running = true;
         undecided = true;
-        if (trigger == Trigger.RNR && packet.time - nakTime < rnrDelay * 0.9 - MILLISECOND / 100.0) {
+        boolean nothingElseDue = position == nakPosition && lossResends == 0 && overtakenPosition == NONE;
+        if (trigger == Trigger.RNR && nothingElseDue && packet.time - nakTime < rnrDelay * 0.9 - MILLISECOND / 100.0) {
             flow.sheet()
                     .raise(
                             Rule.RNR_WAIT_TOO_SHORT,
@@ -246,7 +216,7 @@ final class Retries {
         if (original == null && !answered) {
             return Side.REQUEST_NEVER_CAME;
         }
-        if (flow.route.back.lastFrame == 0 || (original == null && flow.peer == null)) {
+        if (!flow.route.back.isInCapture() || (original == null && flow.peer == null)) {
             return Side.UNKNOWN;
         }
         return answered && !asked ? Side.REPLY_WENT_NO_FURTHER : Side.RESPONDER;
@@ -263,7 +233,7 @@ final class Retries {
         held.clear();
         if (retry.trigger() != Trigger.RNR) {
             lossNanos += retry.waited();
-            report(retry);
+            retry.report(flow);
         }
     }
 
@@ -292,57 +262,6 @@ final class Retries {
         }
     }
 
-    private void report(Retry retry) {
-        Draft finding = flow.sheet()
-                .raise(Rule.RETRANSMISSION, retry.frame(), "The requester went back to PSN %d", retry.psn());
-        if (!finding.isRead()) {
-            return;
-        }
-        finding.evidence(retry.originalFrame())
-                .evidence(retry.nakFrame())
-                .detail("psn", retry.psn())
-                .detail("trigger", retry.trigger().id);
-        switch (retry.trigger()) {
-            case NAK, RNR -> finding.append("after a sequence NAK.");
-            case IMPLIED_NAK -> finding.append("after a later response showed that one was missing (an implied NAK).");
-            case TIMEOUT -> describeTimeout(finding, retry);
-        }
-        blameReordering(finding, retry.position());
-        if (!finding.hasCause()) {
-            describeSide(finding, retry);
-        }
-    }
-
-    private void describeTimeout(Draft finding, Retry retry) {
-        // A timer runs for its nominal time or somewhat longer, and timestamps are not exact.
-        int code = 63 - Long.numberOfLeadingZeros((long) (retry.waited() / 0.85) / Syndrome.timeoutNanos(0));
-        if (flow.route.back.lastFrame == 0) {
-            finding.append("after " + Words.duration((double) retry.waited()) + "; the replies are not in the capture.")
-                    .detail("trigger", "unknown");
-        } else if (code >= 1 && code <= 31) {
-            finding.append("after a timeout of " + Words.duration((double) retry.waited()) + " (likely timeout code "
-                            + code + ").")
-                    .detail("timeoutCode", code);
-        } else {
-            finding.append("with no NAK in the capture.");
-        }
-    }
-
-    private void describeSide(Draft finding, Retry retry) {
-        if (retry.side() == Side.UNKNOWN) {
-            return;
-        }
-        if (retry.side() != Side.RESPONDER) {
-            finding.append("The " + (retry.side() == Side.REQUEST_NEVER_CAME ? "request" : "reply")
-                            + " was lost between the requester and the capture point.")
-                    .detail("lossSide", "requester");
-        } else {
-            finding.append("The " + (retry.nakFrame() != 0 ? "request" : "request or its reply")
-                            + " was lost between the capture point and the responder.")
-                    .detail("lossSide", "responder");
-        }
-    }
-
     /** Counts a faithful resend towards the rules about giving up. */
     void countResend(SentPacket original, Headers packet) {
         long lastReply = flow.requests.replies.lastFrame;
@@ -362,7 +281,8 @@ final class Retries {
         if (resends == allowed + 1
                 && flow.peer != null
                 && resends > Silence.RESENDS
-                && original.position == firstResentPosition()) {
+                && silence != null
+                && original.position == silence.position()) {
             flow.sheet()
                     .raise(
                             Rule.RETRIES_BEYOND_LIMIT,
@@ -372,9 +292,5 @@ final class Retries {
                             allowed)
                     .evidence(original.frame);
         }
-    }
-
-    private long firstResentPosition() {
-        return silence == null ? NONE : silence.position();
     }
 }

@@ -11,11 +11,9 @@ final class Route {
     final String sourceText;
     final String destinationText;
     final long hash;
+    private final OtherTraffic otherTraffic;
     Route back = this;
     int flows;
-
-    /** The last packet of any kind, or 0 if this direction is not in the capture. */
-    long lastFrame;
 
     /** The last response that no request stream could be found for. */
     long lastOrphanResponseFrame;
@@ -24,16 +22,25 @@ final class Route {
     long firstV2Frame;
     boolean mixedVersionsReported;
 
-    Route(Address source, Address destination, String sourceText, String destinationText) {
+    Route(Address source, Address destination, String sourceText, String destinationText, OtherTraffic otherTraffic) {
         this.source = source;
         this.destination = destination;
         this.sourceText = sourceText;
         this.destinationText = destinationText;
-        this.hash = Address.mix(source.hash(), destination.hash());
+        this.hash = hashOf(source, destination);
+        this.otherTraffic = otherTraffic;
+    }
+
+    static long hashOf(Address source, Address destination) {
+        return Address.mix(source.hash(), destination.hash());
+    }
+
+    /** Whether the capture holds any IP packet that went this way, so that replies would have shown too. */
+    boolean isInCapture() {
+        return firstFrame() != 0 || otherTraffic.contains(hash);
     }
 
     void saw(Packet packet) {
-        lastFrame = packet.frame;
         if (packet.is(Headers.ROCE_V1)) {
             firstV1Frame = firstV1Frame == 0 ? packet.frame : firstV1Frame;
         } else if (firstV2Frame == 0) {

@@ -16,24 +16,11 @@ record Silence(long position, int resends, long lastFrame, long nanos) {
     /** The largest packet, BTH through ICRC, that fits an ordinary 1500-byte link. */
     private static final int FITS_ETHERNET = 1472;
 
-    private static final String MESSAGE =
-            "No reply came to %s, resent %d times over %s. When its retries run out the requester gets IBV_WC_RETRY_EXC_ERR; everything queued behind it is flushed.";
-
     /** Tells listeners, though a reply may still come. */
     void announce(Flow flow) {
         SentPacket request = unansweredRequest(flow);
         if (request != null) {
-            explain(
-                    flow.sheet()
-                            .announce(
-                                    Rule.UNANSWERED,
-                                    request.frame,
-                                    MESSAGE,
-                                    request.describe(),
-                                    resends,
-                                    Words.duration((double) nanos)),
-                    flow,
-                    request);
+            explain(flow.sheet().announce(Rule.UNANSWERED, request.frame, describe(request)), flow, request);
         }
     }
 
@@ -41,28 +28,25 @@ record Silence(long position, int resends, long lastFrame, long nanos) {
     @Nullable
     SentPacket report(Flow flow) {
         SentPacket request = unansweredRequest(flow);
-        if (request != null) {
-            explain(
-                    flow.sheet()
-                            .raise(
-                                    Rule.UNANSWERED,
-                                    request.frame,
-                                    MESSAGE,
-                                    request.describe(),
-                                    resends,
-                                    Words.duration((double) nanos)),
-                    flow,
-                    request);
-            if (isLostEmptyRead(request)) {
-                flow.sheet()
-                        .raise(
-                                Rule.EMPTY_READ_REPEAT_UNANSWERED,
-                                lastFrame,
-                                "A zero-length READ was answered once, and its repeats never, as Linux rxe 6.12 does.")
-                        .evidence(request.responseFrame);
-            }
+        if (request == null) {
+            return null;
+        }
+        explain(flow.sheet().raise(Rule.UNANSWERED, request.frame, describe(request)), flow, request);
+        if (isLostEmptyRead(request)) {
+            flow.sheet()
+                    .raise(
+                            Rule.EMPTY_READ_REPEAT_UNANSWERED,
+                            lastFrame,
+                            "A zero-length READ was answered once, and its repeats never, as Linux rxe 6.12 does.")
+                    .evidence(request.responseFrame);
         }
         return request;
+    }
+
+    private String describe(SentPacket request) {
+        return "No reply came to " + request.describe() + ", resent " + resends + " times over "
+                + Words.duration((double) nanos)
+                + ". When its retries run out the requester gets IBV_WC_RETRY_EXC_ERR; everything queued behind it is flushed.";
     }
 
     /** Silence shows only if the capture holds the other direction, and no unplaced reply could be the missing one. */
@@ -70,7 +54,7 @@ record Silence(long position, int resends, long lastFrame, long nanos) {
         SentPacket request = flow.requests.window.atOrBefore(position);
         Route back = flow.route.back;
         if (request == null
-                || back.lastFrame == 0
+                || !back.isInCapture()
                 || (flow.peer == null && back.lastOrphanResponseFrame > request.frame)) {
             return null;
         }

@@ -254,6 +254,10 @@ public final class Tracker {
         }
     }
 
+    public void onOtherTraffic(long direction) {
+        connections.table.otherTraffic.add(direction);
+    }
+
     public long packets() {
         return packets;
     }
