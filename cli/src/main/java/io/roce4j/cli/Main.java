@@ -16,7 +16,16 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
-        System.exit(commandLine(args).execute(args));
+        CommandLine command = commandLine(args);
+        if (args.length == 0) {
+            command.usage(command.getErr());
+            System.exit(ExitStatus.COULD_NOT_RUN);
+        }
+        try {
+            System.exit(command.execute(args));
+        } catch (OutOfMemoryError e) {
+            System.exit(fail(command, "out of memory; give Java more, such as with ROCE_JAVA_OPTS=-Xmx8g"));
+        }
     }
 
     /** Holds only the command that the arguments name, if any: reflecting on the others would slow every start. */

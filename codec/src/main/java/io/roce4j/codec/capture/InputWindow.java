@@ -31,8 +31,8 @@ final class InputWindow implements Closeable {
     private final CountingStream source;
     private final InputStream stream;
     private final boolean compressed;
-    private byte[] bytes = new byte[INITIAL_BYTES];
-    private ByteBuf buffer = Unpooled.wrappedBuffer(bytes);
+    private ByteBuf buffer = allocate(INITIAL_BYTES);
+    private byte[] bytes = buffer.array();
     private int position;
     private int limit;
     private long discarded;
@@ -51,6 +51,11 @@ final class InputWindow implements Closeable {
         } catch (EOFException | ZipException e) {
             throw damage("the gzip header is cut short or damaged");
         }
+    }
+
+    /** Netty reads a buffer that it allocated a word at a time, and a wrapped array byte by byte. */
+    private static ByteBuf allocate(int capacity) {
+        return Unpooled.buffer(capacity, capacity).writerIndex(capacity);
     }
 
     private static InputStream zstd(InputStream input) {
@@ -126,12 +131,11 @@ final class InputWindow implements Closeable {
         if (buffered() >= count) {
             return true;
         }
-        byte[] target = count > bytes.length ? new byte[Integer.highestOneBit(count - 1) << 1] : bytes;
-        System.arraycopy(bytes, position, target, 0, buffered());
-        if (target.length != bytes.length) {
-            bytes = target;
-            buffer = Unpooled.wrappedBuffer(target);
+        if (count > bytes.length) {
+            buffer = allocate(Integer.highestOneBit(count - 1) << 1);
         }
+        System.arraycopy(bytes, position, buffer.array(), 0, buffered());
+        bytes = buffer.array();
         discarded += position;
         limit -= position;
         position = 0;
