@@ -139,7 +139,7 @@ final class FilterParser {
         if (tokens.accept("matches", "~")) {
             searchable(subject);
             Pattern pattern = pattern();
-            return any(subject, value -> pattern.matcher(latin1(value)).find());
+            return any(subject, value -> BoundedSearch.finds(pattern, latin1(value)));
         }
         return any(subject, value -> !masked || latin1(value).chars().anyMatch(octet -> octet != 0));
     }

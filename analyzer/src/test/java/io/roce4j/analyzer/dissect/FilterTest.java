@@ -75,6 +75,15 @@ class FilterTest {
     }
 
     @Test
+    void aRegularExpressionThatRunsAwayIsStopped() {
+        Dissection zeros = Captures.dissect(new byte[200_000]);
+        assertThatThrownBy(() -> Filter.parse("frame ~ \".*.*.*z\"").test(zeros))
+                .hasMessageContaining("million steps");
+        assertThatThrownBy(() -> Filter.parse("frame ~ \"(.|ab)*z\"").test(zeros))
+                .hasMessageContaining("repeats a group");
+    }
+
+    @Test
     void knowsWhenItNeedsAnAnalysis() {
         assertThat(Filter.parse("udp and roce.connection == 1").needsAnalysis()).isTrue();
         assertThat(Filter.parse("roce.icrc == bad").needsAnalysis()).isFalse();
