@@ -10,7 +10,8 @@ import java.util.Objects;
  * frame and allocates nothing. No bytes make {@code wrap} throw.
  *
  * <p>The accessors of the network and transport layers describe the innermost packet, and have a meaning only after
- * {@code wrap} returned a content that {@link Content#isRoce() is RoCE}. Offsets are indexes into {@link #buffer()}.
+ * {@code wrap} returned a content that {@link Content#isRoce() is RoCE}. The addresses also have one for TCP, ICMP and
+ * other UDP. Offsets are indexes into {@link #buffer()}.
  */
 public final class FrameView {
     /** How many tunnels, one inside another, are opened. */
