@@ -21,7 +21,7 @@ import java.time.Duration;
 public final class Consumer {
     private Consumer() {}
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, InterruptedException {
         try (Device a = Device.openLoopback();
                 Device b = Device.openLoopback()) {
             ProtectionDomain remote = b.allocateDomain();
