@@ -1,6 +1,7 @@
 package io.roce4j.fuzztargets;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import io.netty.buffer.Unpooled;
@@ -12,6 +13,7 @@ import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.Transport;
+import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.LinkType;
 import io.roce4j.codec.capture.StoredFrame;
 import io.roce4j.codec.cm.CmMessage;
@@ -19,6 +21,7 @@ import io.roce4j.codec.cm.CmType;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** Any text is refused with a message, or is a filter that runs and whose negation selects the other frames. */
 class FilterFuzzTest {
@@ -37,12 +40,28 @@ class FilterFuzzTest {
                     .hasMessageContaining("^");
             return;
         }
-        List<Dissection> selected = FRAMES.stream().filter(filter).toList();
+        List<Dissection> selected;
+        try {
+            selected = FRAMES.stream().filter(filter).toList();
+        } catch (IllegalArgumentException limit) {
+            assertThat(limit).hasMessageStartingWith("the filter's regular expression");
+            return;
+        }
         // A blank filter has no negation, and one more level could pass the limit of nesting.
         if (input.length < 60 && text.codePoints().anyMatch(Character::isLetter)) {
             assertThat(FRAMES.stream().filter(Filter.parse("not (" + text + ")").negate()))
                     .containsExactlyElementsOf(selected);
         }
+    }
+
+    @Test
+    void aRegularExpressionCannotRunAway() {
+        Frame large = StoredFrame.of(LinkType.ETHERNET, 0, Unpooled.wrappedBuffer(new byte[4096]));
+        Dissection frame = new Dissector().dissect(1, large, FrameNotes.NONE);
+
+        assertThatThrownBy(() -> Filter.parse("frame matches \".*.*.*.*.*.*z\"").test(frame))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("regular expression");
     }
 
     private static List<Dissection> frames() {
