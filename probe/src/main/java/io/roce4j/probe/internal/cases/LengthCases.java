@@ -18,6 +18,11 @@ final class LengthCases {
     private LengthCases() {}
 
     static void addTo(CaseGroup cases) {
+        payloadSizes(cases);
+        messageLengths(cases);
+    }
+
+    private static void payloadSizes(CaseGroup cases) {
         cases.ground("IBA C9-92: the payload's size is checked against the opcode's position and the MTU.");
         cases.add(
                 "write-first-short",
@@ -85,7 +90,9 @@ final class LengthCases {
                 s -> s.inject(0, read(8).payload(8))
                         .expect(invalidRequest(0).or(silence()))
                         .mayEndQp());
+    }
 
+    private static void messageLengths(CaseGroup cases) {
         cases.ground(
                 "IBA C9-94: a RETH length may not exceed 2^31. Such a range also leaves the region, so either NAK is right.");
         cases.add(

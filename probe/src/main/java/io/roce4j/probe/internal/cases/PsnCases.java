@@ -20,6 +20,11 @@ final class PsnCases {
     private PsnCases() {}
 
     static void addTo(CaseGroup cases) {
+        gaps(cases);
+        edges(cases);
+    }
+
+    private static void gaps(CaseGroup cases) {
         cases.ground(
                 "A PSN ahead draws one sequence NAK naming the PSN expected, then silence until that comes (Linux rxe and qib).");
         cases.add(
@@ -83,7 +88,9 @@ final class PsnCases {
                 "checked-before-order",
                 "A Last without First after a gap is only a sequence error.",
                 s -> s.inject(1, writeLast(8)).expect(sequenceNak(0)).accept(0, write(0)));
+    }
 
+    private static void edges(CaseGroup cases) {
         cases.ground(
                 "The 2^23 PSNs behind the expected one are duplicates, and the 2^23 - 1 ahead are out of sequence (Linux rxe and qib).");
         cases.add(

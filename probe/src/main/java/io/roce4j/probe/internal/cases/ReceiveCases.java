@@ -27,6 +27,11 @@ final class ReceiveCases {
     private ReceiveCases() {}
 
     static void addTo(CaseGroup cases) {
+        missing(cases);
+        unfit(cases);
+    }
+
+    private static void missing(CaseGroup cases) {
         cases.ground(
                 "A packet that finds no receive draws an RNR NAK with the QP's min_rnr_timer, and the QP stays up (Linux rxe and qib).");
         cases.add(
@@ -82,7 +87,9 @@ final class ReceiveCases {
                         .expect(rnrNak(0))
                         .inject(1, write(8))
                         .expect(sequenceNak(0).or(silence())));
+    }
 
+    private static void unfit(CaseGroup cases) {
         cases.ground("A SEND longer than its receive is the requester's fault: an invalid request (Linux qib).");
         cases.add(
                 "one-byte-too-long",

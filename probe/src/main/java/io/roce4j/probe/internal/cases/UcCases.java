@@ -24,6 +24,11 @@ final class UcCases {
     private UcCases() {}
 
     static void addTo(CaseGroup cases) {
+        delivery(cases);
+        faults(cases);
+    }
+
+    private static void delivery(CaseGroup cases) {
         cases.ground("UC delivers SENDs and WRITEs and never replies (Linux rxe_resp.c).");
         add(
                 cases,
@@ -112,7 +117,9 @@ final class UcCases {
                         .landsAt(2 * s.mtu())
                         .inject(3, write(8).at(3L * s.mtu()))
                         .landsAt(3 * s.mtu()));
+    }
 
+    private static void faults(CaseGroup cases) {
         cases.ground(
                 "On UC a missing receive or a fault of order, key or length drops the message and leaves the QP up (Linux rxe_resp.c, classes D and E).");
         dropped(cases, "no-receive", s -> s.inject(0, send(8)));

@@ -16,6 +16,11 @@ final class WriteCases {
     private WriteCases() {}
 
     static void addTo(CaseGroup cases) {
+        placement(cases);
+        completionsAndAcks(cases);
+    }
+
+    private static void placement(CaseGroup cases) {
         cases.ground("A WRITE places its payload, and no pad, at the RETH's address (Linux rxe_resp.c).");
         cases.add(
                 "only",
@@ -56,7 +61,9 @@ final class WriteCases {
                             .accept(1, writeLast(mtu))
                             .landsAt(mtu));
         }
+    }
 
+    private static void completionsAndAcks(CaseGroup cases) {
         cases.ground(
                 "A WRITE with immediate takes a receive, whose byte count is the RETH's length (Linux rxe_resp.c).");
         cases.add(
