@@ -30,6 +30,7 @@ public final class Main {
 
     /** Holds only the command that the arguments name, if any: reflecting on the others would slow every start. */
     static CommandLine commandLine(String... args) {
+        System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*"); // Unused, and slow to load.
         CommandSpec root = CommandSpec.create()
                 .name("roce")
                 .version("roce " + Main.class.getPackage().getImplementationVersion())
