@@ -50,6 +50,11 @@ public class Headers extends Sighting {
         return (flags & flag) != 0;
     }
 
+    /** False where the ICRC was cut off or could not be located, so that the frame may hold more than one packet. */
+    public final boolean isIcrcChecked() {
+        return is(ICRC_GOOD | ICRC_BAD);
+    }
+
     public final boolean isTrusted() {
         return is(TRUSTED);
     }

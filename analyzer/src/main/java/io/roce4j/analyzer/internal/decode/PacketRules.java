@@ -37,7 +37,7 @@ public final class PacketRules {
         if (broken == null) {
             return;
         }
-        if (!packet.is(Headers.ICRC_GOOD | Headers.ICRC_BAD) && mayBeSeveralPackets(packet, broken)) {
+        if (!packet.isIcrcChecked() && mayBeSeveralPackets(packet, broken)) {
             packet.flags = (packet.flags & ~Headers.TRUSTED) | Headers.MAY_BE_MERGED;
         } else {
             packet.flags |= Headers.MALFORMED;

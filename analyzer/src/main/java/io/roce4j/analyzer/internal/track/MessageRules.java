@@ -47,8 +47,7 @@ final class MessageRules {
         if (!packet.endsMessage()) {
             return packet.messageBytes < packet.dmaLength;
         }
-        boolean mayBeMerged =
-                !packet.is(Headers.ICRC_GOOD | Headers.ICRC_BAD) && packet.messageBytes >= packet.dmaLength + 16;
+        boolean mayBeMerged = !packet.isIcrcChecked() && packet.messageBytes >= packet.dmaLength + 16;
         return packet.messageBytes == packet.dmaLength || mayBeMerged;
     }
 

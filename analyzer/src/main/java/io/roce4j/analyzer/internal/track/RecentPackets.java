@@ -1,5 +1,7 @@
 package io.roce4j.analyzer.internal.track;
 
+import static io.roce4j.analyzer.internal.track.Shared.MILLISECOND;
+
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Sighting;
 import io.roce4j.analyzer.internal.findings.Findings.Sheet;
@@ -11,7 +13,6 @@ final class RecentPackets {
     /** Senders that batch with GSO count their Identifications from 0 in each batch, so low ones repeat. */
     private static final int FIRST_TELLING_ID = 256;
 
-    private static final long MILLISECOND = 1_000_000;
     private static final int KEPT = 4;
 
     enum Likeness {

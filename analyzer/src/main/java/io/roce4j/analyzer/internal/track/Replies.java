@@ -33,10 +33,10 @@ final class Replies {
     int largestAccepted;
     boolean responderRestartsReads;
 
-    /** Responses that met their request waiting in the window, and those that did not. */
-    int matched;
+    /** Responses that met their request waiting in the window. */
+    long matched;
 
-    int unmatched;
+    boolean anyUnmatched;
 
     private int kindsAccepted;
     private long lastSentAfterGap = NONE;
@@ -127,10 +127,10 @@ final class Replies {
 
     private void tally(Headers response, long position, @Nullable SentPacket request) {
         if (request != null) {
-            matched += matched < Integer.MAX_VALUE ? 1 : 0;
+            matched++;
             return;
         }
-        unmatched = 1;
+        anyUnmatched = true;
         if (position >= requests.next && lastSentAfterGap != requests.next) {
             lastSentAfterGap = requests.next;
             requests.flow

@@ -1,5 +1,7 @@
 package io.roce4j.analyzer.internal.track;
 
+import static io.roce4j.analyzer.internal.track.Shared.MILLISECOND;
+
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Headers;
 import io.roce4j.analyzer.internal.decode.Sighting;
@@ -23,8 +25,6 @@ final class Requests {
 
     /** No ACK timeout in use is this long, so an answered request that comes again after it starts a new life. */
     private static final long LONGEST_TIMEOUT_NANOS = 20_000_000_000L;
-
-    private static final long MILLISECOND = 1_000_000;
 
     final Flow flow;
     final SentWindow window;

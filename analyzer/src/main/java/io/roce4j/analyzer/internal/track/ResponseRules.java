@@ -143,7 +143,7 @@ final class ResponseRules {
         boolean lengthFits = place.ends()
                 ? returned == wanted || mayBeOnePart || (index > 0 && responderMtu(requests.flow) == 0)
                 : returned < wanted;
-        boolean mayBeMerged = !response.is(Headers.ICRC_GOOD | Headers.ICRC_BAD) && place.ends() && returned > wanted;
+        boolean mayBeMerged = !response.isIcrcChecked() && place.ends() && returned > wanted;
         if (!place.starts() && index == 0 && request.followsDirectly) {
             connection
                     .acrossSides(

@@ -1,5 +1,7 @@
 package io.roce4j.analyzer.internal.track;
 
+import static io.roce4j.analyzer.internal.track.Shared.MILLISECOND;
+
 import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Headers;
@@ -18,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * a QP that was reset to the same PSN, so a retry that could be either is held until the next reply decides it.
  */
 final class Retries {
-    private static final long MILLISECOND = 1_000_000;
     private static final int MOST_HELD = 1024;
     private static final int HIGHEST_RETRY_COUNT = 7;
     private static final long NONE = Long.MIN_VALUE;

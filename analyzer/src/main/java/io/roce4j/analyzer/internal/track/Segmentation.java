@@ -57,7 +57,7 @@ final class Segmentation {
         int proven = provenMtu();
         int agreed = connection.agreedMtu;
         // A frame that the snap length cut may be two short packets that offloading merged.
-        boolean oneProvenPacket = full || packet.is(Headers.ICRC_GOOD | Headers.ICRC_BAD);
+        boolean oneProvenPacket = full || packet.isIcrcChecked();
         if (agreed != 0 && oneProvenPacket && (full ? payload != agreed : payload > agreed)) {
             connection
                     .sheet

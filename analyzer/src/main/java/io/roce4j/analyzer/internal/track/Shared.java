@@ -11,6 +11,7 @@ final class Shared {
     /** PSNs further apart than this belong to different lives of a QP; nearer ones may have been missed. */
     static final int FAR = 1 << 16;
 
+    static final long MILLISECOND = 1_000_000;
     static final int FEW_CONNECTIONS = 32;
     static final int MOST_LISTED_OPERATIONS = 200_000;
 

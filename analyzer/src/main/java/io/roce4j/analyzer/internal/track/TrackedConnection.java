@@ -72,7 +72,7 @@ final class TrackedConnection {
         }
         Replies one = first.requests.replies;
         Replies other = second.requests.replies;
-        return (one.unmatched + other.unmatched == 0 && (long) one.matched + other.matched >= CONVINCING_MATCHES)
+        return (!one.anyUnmatched && !other.anyUnmatched && one.matched + other.matched >= CONVINCING_MATCHES)
                 || !(pairing.hasLookAlike(first) || pairing.hasLookAlike(second));
     }
 
