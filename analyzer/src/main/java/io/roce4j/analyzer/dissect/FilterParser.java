@@ -225,12 +225,12 @@ final class FilterParser {
     }
 
     private Operand constant(Operand subject, Token token) {
-        return atToken(token, () -> subject.constant(token.unquoted(), token.isString()));
+        return atToken(token, () -> subject.constant(token));
     }
 
     private byte[] key(Operand subject) {
         Token token = value();
-        return atToken(token, () -> subject.parse(token.unquoted(), token.isString()));
+        return atToken(token, () -> subject.parse(token));
     }
 
     private Pattern pattern() {

@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.dissect;
 
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -19,8 +20,18 @@ final class FilterTokens {
 
     /** The token at the end is empty. */
     record Token(String text, int column, boolean isWord, boolean isString) {
+        /** Leaves most escapes as they are, since a regular expression has its own. */
         String unquoted() {
-            return isString ? text.substring(1, text.length() - 1).replaceAll("\\\\([\"\\\\])", "$1") : text;
+            return isString ? inner().replaceAll("\\\\([\"\\\\])", "$1") : text;
+        }
+
+        /** What the token stands for as text or as a string of bytes. */
+        byte[] literal() {
+            return isString ? StringEscapes.decode(inner()) : text.getBytes(StandardCharsets.UTF_8);
+        }
+
+        private String inner() {
+            return text.substring(1, text.length() - 1);
         }
     }
 

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.dissect;
 
 import io.netty.util.NetUtil;
+import io.roce4j.analyzer.dissect.FilterTokens.Token;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -34,7 +35,7 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
             keys.add(
                     format.isNumber()
                             ? key(format, node.number)
-                            : format.isBytes() ? node.bytes() : utf8(node.value()));
+                            : format.isBytes() ? node.bytes() : node.value().getBytes(StandardCharsets.UTF_8));
         }
         return keys;
     }
@@ -43,10 +44,6 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
         return ByteBuffer.allocate(Long.BYTES)
                 .putLong(format == Format.SECONDS ? number ^ Long.MIN_VALUE : number)
                 .array();
-    }
-
-    private static byte[] utf8(String text) {
-        return text.getBytes(StandardCharsets.UTF_8);
     }
 
     /** Takes {@code length} bytes, or all the rest if that is negative, from an offset that counts back if negative. */
@@ -86,10 +83,11 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
     }
 
     /** Returns a constant of this operand's format, or throws IllegalArgumentException to say what it must look like. */
-    Operand constant(String text, boolean quoted) {
+    Operand constant(Token token) {
+        String text = token.unquoted();
         int slash = text.indexOf('/');
         boolean subnet = slash >= 0 && (field.format() == Format.IPV4 || field.format() == Format.IPV6);
-        byte[] key = parse(subnet ? text.substring(0, slash) : text, quoted);
+        byte[] key = subnet ? address(text.substring(0, slash)) : parse(token);
         List<byte[]> only = List.of(key);
         return new Operand(field, frame -> only, subnet ? prefix(text.substring(slash + 1), key.length) : ALL_BITS);
     }
@@ -101,13 +99,13 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
         return Integer.parseInt(digits);
     }
 
-    byte[] parse(String text, boolean quoted) {
+    byte[] parse(Token token) {
+        String text = token.unquoted();
         return switch (field.format()) {
-            case TEXT -> utf8(text);
-            case IPV4 -> address(text, NetUtil.isValidIpV4Address(text), "an IPv4 address");
-            case IPV6 -> address(text, NetUtil.isValidIpV6Address(text), "an IPv6 address");
+            case TEXT -> token.literal();
+            case IPV4, IPV6 -> address(text);
             case MAC -> bytes(text);
-            case BYTES, PROTOCOL -> quoted ? utf8(text) : bytes(text);
+            case BYTES, PROTOCOL -> token.isString() ? token.literal() : bytes(text);
             case DECIMAL, HEX -> key(field.format(), integer(text));
             case FLAG ->
                 key(
@@ -119,9 +117,10 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
         };
     }
 
-    private byte[] address(String text, boolean valid, String what) {
-        if (!valid) {
-            throw needs(what);
+    private byte[] address(String text) {
+        boolean ipv4 = field.format() == Format.IPV4;
+        if (ipv4 ? !NetUtil.isValidIpV4Address(text) : !NetUtil.isValidIpV6Address(text)) {
+            throw needs(ipv4 ? "an IPv4 address" : "an IPv6 address");
         }
         return NetUtil.createByteArrayFromIpAddressString(text);
     }

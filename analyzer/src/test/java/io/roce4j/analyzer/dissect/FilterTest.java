@@ -35,6 +35,7 @@ class FilterTest {
                 "ip.addr == 192.0.2.128/25 and not ip.src == 192.0.2.128/25; true",
                 "udp or ipv6 AND ipv6; true",
                 "infiniband.bth[-1] == 08; true",
+                "infiniband.bth[0:4] == \"\\f\\0\\xff\\377\"; true",
                 "roce.icrc == good && roce.summary contains \"READ Request\"; true"
             })
     void evaluates(String filter, boolean expected) {
@@ -57,6 +58,8 @@ class FilterTest {
                 "infiniband.bth.opcode == 256|26|at most 8 bits",
                 "ip.src == 192.0.2|11|takes an IPv4 address",
                 "ip.src == 192.0.2.0/33|11|prefix length from 0 to 32",
+                "frame contains \"\\q\"|16|takes escapes such as",
+                "frame contains \"\\400\"|16|takes escapes such as",
                 "ip.src == udp.port|11|cannot be compared",
                 "roce.summary ~ \"(\"|16|no regular expression"
             })
