@@ -1,5 +1,7 @@
 package io.roce4j.probe;
 
+import static io.roce4j.transport.QueuePair.GRH_LENGTH;
+
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Icrc;
 import io.roce4j.codec.Mtu;
@@ -37,7 +39,6 @@ final class CaseRun {
     private static final int QP = 0;
     private static final int OTHER_QP = 1;
     private static final int WINDOW = 0;
-    private static final int NETWORK_HEADER = 40;
 
     /** States and events are set just after the reply is sent, so they are looked for this many times. */
     private static final int LOOKS = 5;
@@ -138,7 +139,7 @@ final class CaseRun {
                         slotOf(Key.RECEIVE_REGION),
                         connection.key(Key.RECEIVE_REGION));
         if (plan.type == QpType.UD) {
-            memory.forget(plan.receiveOffset(receive), Math.min(length, NETWORK_HEADER));
+            memory.forget(plan.receiveOffset(receive), Math.min(length, GRH_LENGTH));
         }
     }
 

@@ -3,6 +3,7 @@ package io.roce4j.probe;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.roce4j.probe.internal.Printable;
 import io.roce4j.probe.internal.fuzz.Finding;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -88,9 +89,7 @@ public final class FuzzReport {
                 seed,
                 failures.size(),
                 failures.size() == 1 ? "failure" : "failures"));
-        return lines.stream()
-                .map(line -> line.replaceAll("\\p{Cc}", "?") + "\n")
-                .collect(Collectors.joining());
+        return lines.stream().map(line -> Printable.of(line) + "\n").collect(Collectors.joining());
     }
 
     /** One object, in which {@code packets} and {@code failures} are counts and {@code details} lists the failures. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.roce4j.probe.CaseResult.Outcome;
+import io.roce4j.probe.internal.Printable;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.file.Files;
@@ -56,7 +57,7 @@ public final class ProbeReport {
     public String toText() {
         StringBuilder text = new StringBuilder();
         for (CaseResult failure : with(Outcome.FAIL)) {
-            text.append(printable(failure.toString()))
+            text.append(Printable.of(failure.toString()))
                     .append('\n')
                     .append(details(failure).indent(2))
                     .append('\n');
@@ -65,7 +66,7 @@ public final class ProbeReport {
                 .collect(Collectors.groupingBy(CaseResult::message, LinkedHashMap::new, Collectors.counting()))
                 .forEach((reason, count) -> text.append(count)
                         .append(" skipped: ")
-                        .append(printable(reason))
+                        .append(Printable.of(reason))
                         .append('\n'));
         return text + target + ": " + with(Outcome.PASS).size() + " passed, "
                 + with(Outcome.FAIL).size() + " failed, " + with(Outcome.SKIP).size() + " skipped\n";
@@ -79,7 +80,7 @@ public final class ProbeReport {
             lines.add("capture: " + captures.get(failure));
         }
         failure.trace().forEach(line -> lines.add("  " + line));
-        return lines.stream().map(ProbeReport::printable).collect(Collectors.joining("\n"));
+        return lines.stream().map(Printable::of).collect(Collectors.joining("\n"));
     }
 
     /** One object with {@code schema}, {@code target}, the totals and {@code cases}. */
@@ -141,14 +142,10 @@ public final class ProbeReport {
         xml.writeAttribute("name", name);
         if (result.outcome() != Outcome.PASS) {
             xml.writeStartElement(result.outcome() == Outcome.FAIL ? "failure" : "skipped");
-            xml.writeAttribute("message", printable(result.message()));
+            xml.writeAttribute("message", Printable.of(result.message()));
             xml.writeCharacters(result.outcome() == Outcome.FAIL ? details(result) : "");
             xml.writeEndElement();
         }
         xml.writeEndElement();
-    }
-
-    private static String printable(String text) {
-        return text.replaceAll("\\p{Cc}", "?");
     }
 }

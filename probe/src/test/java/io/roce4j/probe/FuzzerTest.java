@@ -47,6 +47,10 @@ class FuzzerTest {
             {"step":"ResetQp","qp":9}]}      | line 2: qp must be from 0 to 3, not 9
             {"step":"Inject","key":-1}]}     | key must be from 0 to 7, not -1
             {"step":"Inject","opcod":4}]}    | "opcod"
+            {"step":"Inject","opcode":256}]} | opcode must be from 0 to 255, not 256
+            {"step":"Inject","length":-1}]}  | length must be from 0 to 4294967295, not -1
+            {"step":"Respond","syndrome":256}]}    | syndrome must be from 0 to 255, not 256
+            {"step":"Register","access":[null]}]}  | a right is null
             {"step":"Explode"}]}             | Explode
             {"step":"OpenQp"}]}              | type is missing
             null]}                           | a step is null

@@ -17,6 +17,9 @@ final class AgentProcess implements AutoCloseable {
     private static final int TIMEOUT_SECONDS = 45;
     private static final int QUOTED_CHARACTERS = 200;
 
+    /** Above the hex dump of the most memory that a case may have. */
+    private static final int LONGEST_LINE = 20 << 20;
+
     private final Process process;
     private final Writer input;
     private final BlockingQueue<Optional<String>> lines = new ArrayBlockingQueue<>(16);
@@ -78,17 +81,29 @@ final class AgentProcess implements AutoCloseable {
     private void readLines() {
         try {
             try (BufferedReader output = process.inputReader(StandardCharsets.UTF_8)) {
-                for (String line = output.readLine(); line != null; line = output.readLine()) {
-                    if (!line.isBlank()) {
-                        lines.put(Optional.of(line));
+                StringBuilder line = new StringBuilder();
+                // The start of an endless line is passed on, to be refused as a reply.
+                for (int next = output.read(); next >= 0 && line.length() < LONGEST_LINE; next = output.read()) {
+                    if (next == '\n') {
+                        passOn(line.toString());
+                        line.setLength(0);
+                    } else {
+                        line.append((char) next);
                     }
                 }
+                passOn(line.toString());
             } catch (IOException e) {
                 process.destroy();
             }
             lines.put(Optional.empty());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    private void passOn(String line) throws InterruptedException {
+        if (!line.isBlank()) {
+            lines.put(Optional.of(line));
         }
     }
 
@@ -102,7 +117,7 @@ final class AgentProcess implements AutoCloseable {
     }
 
     private static String quote(String reply) {
-        return reply.substring(0, Math.min(reply.length(), QUOTED_CHARACTERS)).replaceAll("\\p{Cc}", "?");
+        return Printable.of(reply.substring(0, Math.min(reply.length(), QUOTED_CHARACTERS)));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.roce4j.probe.internal;
 
+import io.netty.util.NetUtil;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.Transport;
@@ -8,16 +9,15 @@ import io.roce4j.transport.RawPort;
 import io.roce4j.transport.SimulatedNetwork;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.util.EnumSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An open target: its wire, and its verbs if it has any. */
 public final class Session implements AutoCloseable {
-    private static final InetAddress SELF = literal(192, 0, 2, 2);
-    private static final InetAddress PROBE = literal(192, 0, 2, 1);
-    private static final InetAddress STRANGER = literal(192, 0, 2, 3);
+    private static final InetAddress SELF = NetUtil.createInetAddressFromIpAddressString("192.0.2.2");
+    private static final InetAddress PROBE = NetUtil.createInetAddressFromIpAddressString("192.0.2.1");
+    private static final InetAddress STRANGER = NetUtil.createInetAddressFromIpAddressString("192.0.2.3");
 
     private final Wire wire;
     private final @Nullable Wire stranger;
@@ -141,13 +141,5 @@ public final class Session implements AutoCloseable {
     @Override
     public void close() {
         closers.forEach(Runnable::run);
-    }
-
-    private static InetAddress literal(int a, int b, int c, int d) {
-        try {
-            return InetAddress.getByAddress(new byte[] {(byte) a, (byte) b, (byte) c, (byte) d});
-        } catch (UnknownHostException e) {
-            throw new AssertionError(e);
-        }
     }
 }

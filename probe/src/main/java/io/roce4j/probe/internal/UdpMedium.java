@@ -4,6 +4,8 @@ import io.netty.buffer.ByteBuf;
 import io.roce4j.codec.Opcode;
 import io.roce4j.transport.RawPort;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -64,6 +66,6 @@ final class UdpMedium implements Medium {
 
     @Override
     public long timestampNanos() {
-        return TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
+        return ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now());
     }
 }

@@ -9,6 +9,7 @@ import io.roce4j.codec.cm.AddressHeader;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.CmType;
+import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.codec.cm.ServiceId;
 import io.roce4j.probe.internal.PacketText;
 import io.roce4j.probe.internal.Violation;
@@ -81,7 +82,7 @@ final class Conversation {
                         .set(CmField.REP_CA_GUID, ID_TAG)
                         .set(CmField.REP_RESPONDER_RESOURCES, 1);
             case DREQ -> message.set(CmField.DREQ_REMOTE_QPN, remoteQp);
-            case REJ -> message.set(CmField.REJ_REASON, 28);
+            case REJ -> message.set(CmField.REJ_REASON, RejectReason.CONSUMER_DEFINED.code());
             case MRA -> message.set(CmField.MRA_SERVICE_TIMEOUT, 18);
             default -> message;
         };

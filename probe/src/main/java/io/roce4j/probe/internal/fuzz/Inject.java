@@ -82,6 +82,9 @@ final class Inject implements Step {
 
     void check() {
         Limits.check("qp", qp, 0, QPS - 1);
+        Limits.check("opcode", opcode, 0, 0xFF);
+        Limits.check("length", length, 0, 0xFFFFFFFFL);
+        Limits.check("flush", flush, 0, 0x3F);
         Limits.check("key", key, 0, Grants.SLOTS - 1);
         Limits.check("payload", payload, 0, MOST_PAYLOAD);
     }

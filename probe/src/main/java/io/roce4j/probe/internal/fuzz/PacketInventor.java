@@ -1,5 +1,7 @@
 package io.roce4j.probe.internal.fuzz;
 
+import static io.roce4j.transport.QueuePair.GRH_LENGTH;
+
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.Psn;
@@ -11,7 +13,6 @@ import java.util.SplittableRandom;
 
 /** Makes the packet that a good requester might send next, and now and then spoils it in one or two ways. */
 final class PacketInventor {
-    private static final int NETWORK_HEADER = 40;
     private static final List<Inject.Flaw> FLAWS = List.of(Inject.Flaw.values());
     private static final List<Kind> UC_KINDS = List.of(Kind.SEND, Kind.WRITE);
     private static final List<Kind> RC_KINDS = List.of(
@@ -91,7 +92,7 @@ final class PacketInventor {
         boolean starts = qp.open == null;
         boolean datagram = qp.setup.type() == QpType.UD;
         QpModel.Posted receive = qp.receives.peek();
-        int used = datagram ? NETWORK_HEADER : starts ? 0 : qp.placed;
+        int used = datagram ? GRH_LENGTH : starts ? 0 : qp.placed;
         int room = Math.max(0, receive == null ? 2 * mtu : receive.length() - used);
         if (!datagram && room > mtu && random.nextBoolean()) {
             packet.payload = mtu;

@@ -190,7 +190,9 @@ public interface Step {
     /** Sends the requester any response. The PSN counts from the one that {@link Answer} would use. */
     record Respond(int opcode, int psn, int syndrome, int payload) implements Step {
         public Respond {
-            slot("payload", payload, Inject.MOST_PAYLOAD + 1);
+            Limits.check("opcode", opcode, 0, 0xFF);
+            Limits.check("syndrome", syndrome, 0, 0xFF);
+            Limits.check("payload", payload, 0, Inject.MOST_PAYLOAD);
         }
     }
 
@@ -230,7 +232,7 @@ public interface Step {
     private static Set<Access> rights(@Nullable Set<Access> given) {
         Set<Access> copy = EnumSet.noneOf(Access.class);
         if (given != null) {
-            copy.addAll(given);
+            given.forEach(right -> copy.add(Objects.requireNonNull(right, "a right is null")));
         }
         return copy;
     }

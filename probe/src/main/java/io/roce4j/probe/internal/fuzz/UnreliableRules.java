@@ -1,5 +1,7 @@
 package io.roce4j.probe.internal.fuzz;
 
+import static io.roce4j.transport.QueuePair.GRH_LENGTH;
+
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Opcode;
@@ -12,7 +14,6 @@ import io.roce4j.probe.internal.fuzz.Assessment.Fault;
  * such a packet these methods return without running {@code send}.
  */
 final class UnreliableRules {
-    private static final int NETWORK_HEADER = 40;
 
     private final World world;
 
@@ -68,19 +69,18 @@ final class UnreliableRules {
         if (receive == null || !request.opcode().isDefined() || payload > Mtu.MAX) {
             return;
         }
-        int length = NETWORK_HEADER + payload;
+        int length = GRH_LENGTH + payload;
         boolean fits = length <= receive.length();
         boolean sound = world.grants.mayReceiveInto(qp, receive.key(), receive.offset(), receive.length());
         boolean usable =
                 world.grants.mayReceiveInto(qp, receive.key(), receive.offset(), Math.min(length, receive.length()));
         if (!sound && ((fits && !usable) || world.hasEnded(qp))) {
             world.end(qp);
-            boolean headerFits =
-                    fits && world.grants.mayReceiveInto(qp, receive.key(), receive.offset(), NETWORK_HEADER);
-            world.shadow.adopt(receive.offset(), headerFits ? NETWORK_HEADER : 0);
+            boolean headerFits = fits && world.grants.mayReceiveInto(qp, receive.key(), receive.offset(), GRH_LENGTH);
+            world.shadow.adopt(receive.offset(), headerFits ? GRH_LENGTH : 0);
         } else if (fits) {
-            world.shadow.adopt(receive.offset(), NETWORK_HEADER);
-            world.shadow.store(receive.offset() + NETWORK_HEADER, request);
+            world.shadow.adopt(receive.offset(), GRH_LENGTH);
+            world.shadow.store(receive.offset() + GRH_LENGTH, request);
             world.expectDelivery(qp, request, length);
         } else {
             world.expectFailure(qp, Wait.NONE, false);
