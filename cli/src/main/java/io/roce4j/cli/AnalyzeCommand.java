@@ -11,7 +11,6 @@ import io.roce4j.codec.capture.CaptureReader;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -124,8 +123,11 @@ final class AnalyzeCommand implements Callable<Integer> {
                         .equals(saved.toAbsolutePath().normalize())) {
             throw new ParameterException(spec.commandLine(), "--html and -w name the same file");
         }
-        CaptureFiles.checkOutput(html, inputs);
-        CaptureFiles.checkOutput(saved, inputs);
+        for (Path input : inputs) {
+            CaptureFiles.check(input);
+        }
+        OutputFile.check(html, inputs);
+        OutputFile.check(saved, inputs);
     }
 
     private boolean isLive() {
@@ -148,6 +150,7 @@ final class AnalyzeCommand implements Callable<Integer> {
             if (html != null) {
                 writeHtml(report, recorded != null && isLive() ? List.of(recorded) : files, html);
             }
+            StandardOutput.check(out); // After Ctrl-C, Main does not get to it.
             boolean failed =
                     report.worst().filter(worst -> worst.isAtLeast(failOn)).isPresent();
             return failed ? ExitStatus.FAULT_FOUND : ExitStatus.DONE;
@@ -161,22 +164,22 @@ final class AnalyzeCommand implements Callable<Integer> {
         if (isLive()) {
             options.listener(live);
         }
-        try (Recording recording = recorded == null ? null : Recording.to(recorded)) {
+        try (Recording recording = recorded == null ? null : new Recording(recorded)) {
             Analyzer analyzer = new Analyzer(recording == null ? options : options.listener(recording));
-            if (otherEnd != null) {
-                CaptureFiles.read(otherEnd, "Reading the other end", err, analyzer::readOtherEnd);
-            }
             Runnable whenQuiet = () -> {
                 if (recording != null) {
                     recording.flush();
                 }
                 live.flush();
             };
+            if (otherEnd != null) {
+                read(otherEnd, "Reading the other end", whenQuiet, analyzer::readOtherEnd);
+            }
             if (device != null) {
                 capture(analyzer, NetworkInterfaces.SYSTEM.resolve(device), whenQuiet);
             }
             for (Path file : files) {
-                read(analyzer, file, whenQuiet);
+                read(file, "Analyzing", whenQuiet, analyzer::read);
             }
             live.end();
             return analyzer.finish();
@@ -195,14 +198,15 @@ final class AnalyzeCommand implements Callable<Integer> {
         }
     }
 
-    private void read(Analyzer analyzer, Path file, Runnable whenQuiet) throws IOException {
+    private void read(Path file, String activity, Runnable whenQuiet, CaptureFiles.SourceConsumer consumer)
+            throws IOException {
         if (!CaptureFiles.isStream(file)) {
-            CaptureFiles.read(file, "Analyzing", spec.commandLine().getErr(), analyzer::read);
+            CaptureFiles.read(file, activity, spec.commandLine().getErr(), consumer);
             return;
         }
         PatientInput pipe = new PatientInput(() -> CaptureFiles.open(file), whenQuiet, interruption::isRequested);
         try (CaptureReader reader = CaptureReader.open(pipe, CaptureFiles.name(file))) {
-            analyzer.read(reader);
+            consumer.accept(reader);
         }
     }
 
@@ -214,7 +218,7 @@ final class AnalyzeCommand implements Callable<Integer> {
         List<String> names = files.stream()
                 .map(file -> CaptureFiles.name(file.getFileName()))
                 .toList();
-        try (Writer out = Files.newBufferedWriter(target)) {
+        try (Writer out = OutputFile.text(target)) {
             page.write(device != null ? "live on " + device : String.join(", ", names), out);
         }
     }

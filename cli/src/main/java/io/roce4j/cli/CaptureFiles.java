@@ -5,13 +5,12 @@ import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
+import java.nio.file.AccessMode;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The files that analyze and dissect read and write. "-" is stdin. */
+/** The files that analyze and dissect read. "-" is stdin. */
 final class CaptureFiles {
     private CaptureFiles() {}
 
@@ -32,10 +31,18 @@ final class CaptureFiles {
         return isStdin(file) ? "stdin" : file.toString();
     }
 
-    static InputStream open(Path file) throws IOException {
-        if (!isStdin(file) && Files.isDirectory(file)) {
+    /** Refuses what cannot be read, without opening it: that could wait for a pipe's writer. */
+    static void check(Path file) throws IOException {
+        if (isStdin(file)) {
+            return;
+        }
+        if (Files.isDirectory(file)) {
             throw new IOException(file + " is a directory; name the capture files in it");
         }
+        file.getFileSystem().provider().checkAccess(file, AccessMode.READ);
+    }
+
+    static InputStream open(Path file) throws IOException {
         return isStdin(file) ? System.in : Files.newInputStream(file);
     }
 
@@ -51,26 +58,6 @@ final class CaptureFiles {
                 Progress progress =
                         show && activity != null ? new Progress(err, activity, reader, Files.size(file)) : null) {
             consumer.accept(reader);
-        }
-    }
-
-    /** Refuses, before any long work, an output that cannot be written or would destroy an input. */
-    static void checkOutput(@Nullable Path output, List<Path> inputs) throws IOException {
-        if (output == null) {
-            return;
-        }
-        if (isStdin(output) || Files.isDirectory(output)) {
-            throw new IOException("cannot write to " + output + ": name a file");
-        }
-        Path directory = output.toAbsolutePath().getParent();
-        if (directory != null && !Files.isDirectory(directory)) {
-            throw new NoSuchFileException(directory.toString());
-        }
-        for (Path input : inputs) {
-            Path actual = isStdin(input) ? Path.of("/dev/stdin") : input;
-            if (Files.isRegularFile(output) && Files.exists(actual) && Files.isSameFile(output, actual)) {
-                throw new IOException(output + " is being read, and writing to it would destroy it");
-            }
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.roce4j.cli;
 
+import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.dissect.Fields;
 import io.roce4j.analyzer.dissect.Filter;
 import io.roce4j.analyzer.dissect.HexReader;
@@ -11,7 +12,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -105,7 +105,9 @@ final class DissectCommand implements Callable<Integer> {
             return ExitStatus.DONE;
         }
         Path input = input();
-        CaptureFiles.checkOutput(saved, List.of(input));
+        CaptureFiles.check(input);
+        OutputFile.check(saved, List.of(input));
+        AnalyzerOptions options = analysis.toOptions();
         Filter filter = Filter.parse(filterText);
         boolean analyzed = findings
                 || saved != null
@@ -118,7 +120,7 @@ final class DissectCommand implements Callable<Integer> {
             }
             Path capture = copy == null ? input : copy.path();
             if (analyzed) {
-                job.runWithAnalysis(capture, CaptureFiles.name(input), analysis.toOptions());
+                job.runWithAnalysis(capture, CaptureFiles.name(input), options);
             } else {
                 job.run(capture, CaptureFiles.name(input), hex || tree);
             }
@@ -160,7 +162,7 @@ final class DissectCommand implements Callable<Integer> {
 
     private void copy(Path input, Path capture) throws IOException {
         try (InputStream in = CaptureFiles.open(input);
-                OutputStream out = Files.newOutputStream(capture)) {
+                OutputStream out = new OutputFile(capture)) {
             if (!hex) {
                 in.transferTo(out);
                 return;

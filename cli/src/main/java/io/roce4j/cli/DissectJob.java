@@ -13,7 +13,6 @@ import io.roce4j.codec.capture.DamagedCaptureException;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -46,7 +45,7 @@ record DissectJob(
         // Progress would get in the way of lines that scroll by.
         String activity = saved == null && Terminal.isTerminal(Terminal.STDOUT) ? null : "Dissecting";
         CaptureFiles.read(capture, name, activity, command.getErr(), source -> {
-            try (CaptureWriter writer = saved == null ? null : CaptureWriter.pcapng(Files.newOutputStream(saved))) {
+            try (CaptureWriter writer = saved == null ? null : CaptureWriter.pcapng(new OutputFile(saved))) {
                 dissect(source, notes, writer);
             }
         });
@@ -83,12 +82,12 @@ record DissectJob(
     }
 
     private boolean next(FrameSource source) throws IOException {
-        // checkError flushes too, so a slow pipe's frames show at once.
-        if (!source.hasBufferedFrame() && (command.getOut().checkError() || System.out.checkError())) {
-            if (Files.isRegularFile(Path.of("/dev/stdout")) || saved != null) {
-                throw new IOException("cannot write to stdout");
+        // Asking flushes too, so a slow pipe's frames show at once.
+        if (!source.hasBufferedFrame() && StandardOutput.hasFailed(command.getOut())) {
+            if (saved != null) {
+                throw new IOException(StandardOutput.FAILURE + ", so " + saved + " is incomplete");
             }
-            return false; // The reader, such as head, has had enough.
+            return false;
         }
         try {
             return source.next();

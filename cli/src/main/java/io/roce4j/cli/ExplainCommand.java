@@ -10,7 +10,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-@Command(name = "explain", description = "Explains a rule or a cause, or lists all rules.")
+@Command(name = "explain", description = "Explain a rule or a cause, or list all rules.")
 final class ExplainCommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;

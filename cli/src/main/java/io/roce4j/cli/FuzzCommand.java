@@ -90,7 +90,7 @@ final class FuzzCommand implements Callable<Integer> {
                 replay != null ? fuzzer.replay(replay) : fuzzer.run(sent -> showProgress(fuzzer.seed(), sent));
         try {
             if (replay == null) {
-                report.saveFailures(options.out);
+                OutputFile.writeTo(options.out, () -> report.saveFailures(options.out));
             }
         } finally {
             spec.commandLine().getOut().print(options.json ? report.toJson() : report.toText());

@@ -1,8 +1,11 @@
 package io.roce4j.cli;
 
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import picocli.CommandLine;
@@ -22,7 +25,13 @@ public final class Main {
             System.exit(ExitStatus.COULD_NOT_RUN);
         }
         try {
-            System.exit(command.execute(args));
+            int status = command.execute(args);
+            if (status != ExitStatus.COULD_NOT_RUN) {
+                StandardOutput.check(command.getOut());
+            }
+            System.exit(status);
+        } catch (IOException e) {
+            System.exit(fail(command, describe(e)));
         } catch (OutOfMemoryError e) {
             System.exit(fail(command, "out of memory; give Java more, such as with ROCE_JAVA_OPTS=-Xmx8g"));
         }
@@ -51,6 +60,8 @@ public final class Main {
             }
         });
         return commandLine
+                .registerConverter(InetAddress.class, Converters::address)
+                .registerConverter(Path.class, Converters::path)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((mistake, arguments) -> refuse(mistake))

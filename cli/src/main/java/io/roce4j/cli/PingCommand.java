@@ -9,6 +9,7 @@ import io.roce4j.transport.cm.ConnectionManager;
 import io.roce4j.transport.cm.ConnectionRequest;
 import io.roce4j.transport.cm.Listener;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.DoubleSummaryStatistics;
@@ -120,6 +121,10 @@ final class PingCommand implements Callable<Integer> {
         print(
                 "%d bytes from %s: ping %d, %.3f ms%s",
                 size, server.getHostString(), echo.number(), time, echo.intact() ? "" : ", DATA DIFFERS");
+        // Java ignores SIGPIPE, so nothing else would end "roce ping --count 0 | head".
+        if (count == 0 && StandardOutput.hasFailed(spec.commandLine().getOut())) {
+            throw new UncheckedIOException(new IOException(StandardOutput.FAILURE));
+        }
     }
 
     private synchronized void summarize() {

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
 import java.net.InetAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -120,7 +119,7 @@ final class ProbeCommand implements Callable<Integer> {
                 describesQp ? this::withQueuePair : null, "--agent or with --qpn, --psn, --rkey and --va");
         ProbeReport report;
         // Opened first, so that a wrong path does not cost the user a whole run.
-        try (Writer xml = junit == null ? Writer.nullWriter() : Files.newBufferedWriter(junit)) {
+        try (Writer xml = junit == null ? Writer.nullWriter() : OutputFile.text(junit)) {
             report = Probe.run(target, cases, result -> {
                 if (!options.json) {
                     out.println(result.outcome().name().toLowerCase(Locale.ROOT) + "  "
@@ -128,7 +127,7 @@ final class ProbeCommand implements Callable<Integer> {
                 }
             });
             try {
-                report.saveCaptures(options.out);
+                OutputFile.writeTo(options.out, () -> report.saveCaptures(options.out));
             } finally {
                 out.print(options.json ? report.toJson() : "\n" + report.toText());
                 out.flush();

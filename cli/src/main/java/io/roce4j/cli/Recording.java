@@ -7,18 +7,27 @@ import io.roce4j.codec.capture.Frame;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
-/** Saves every analyzed frame as pcapng, so that the frame numbers of the report hold for the file. */
-record Recording(CaptureWriter writer) implements AnalysisListener, Closeable {
-    static Recording to(Path file) throws IOException {
-        return new Recording(CaptureWriter.pcapng(Files.newOutputStream(file)));
+/**
+ * Saves every analyzed frame as pcapng, so that the frame numbers of the report hold for the file. The file is opened at
+ * the first frame, so that a command that cannot start spares an earlier capture of that name.
+ */
+final class Recording implements AnalysisListener, Closeable {
+    private final Path file;
+    private @Nullable CaptureWriter writer;
+
+    Recording(Path file) {
+        this.file = file;
     }
 
     @Override
     public void onFrame(long number, FrameView.Content content, Frame frame) {
         try {
+            if (writer == null) {
+                writer = CaptureWriter.pcapng(new OutputFile(file));
+            }
             writer.write(frame);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -27,7 +36,9 @@ record Recording(CaptureWriter writer) implements AnalysisListener, Closeable {
 
     void flush() {
         try {
-            writer.flush();
+            if (writer != null) {
+                writer.flush();
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -35,6 +46,8 @@ record Recording(CaptureWriter writer) implements AnalysisListener, Closeable {
 
     @Override
     public void close() throws IOException {
-        writer.close();
+        if (writer != null) {
+            writer.close();
+        }
     }
 }

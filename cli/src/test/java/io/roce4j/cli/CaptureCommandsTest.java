@@ -24,6 +24,8 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -96,6 +98,11 @@ class CaptureCommandsTest {
                 "analyze FILE -f udp|needs -i",
                 "analyze FILE --html FILE|would destroy it",
                 "analyze FILE --html no/such/report.html|no such file",
+                "analyze missing.pcap -w FILE|missing.pcap: no such file",
+                "analyze pom.xml -w FILE|pom.xml",
+                "analyze FILE --other-end missing.pcap|missing.pcap: no such file",
+                "analyze FILE --html=|it is empty",
+                "dissect FILE --ignore nak|no rule 'nak'",
                 "dissect|name a capture file",
                 "dissect FILE -w FILE|would destroy it",
                 "dissect FILE -e ip.src|need -T fields",
@@ -114,6 +121,15 @@ class CaptureCommandsTest {
         assertThat(run.status()).isEqualTo(2);
         assertThat(run.err()).contains(words).doesNotContain("Exception");
         assertThat(copy).hasSameBinaryContentAs(REFUSED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"analyze, --html", "analyze, -w", "dissect, -w"})
+    @EnabledOnOs(OS.LINUX)
+    void aFullDiskIsReportedWithTheFile(String command, String flag) {
+        Run run = roce(command, REFUSED, flag, "/dev/full");
+        assertThat(run.status()).isEqualTo(2);
+        assertThat(run.err()).startsWith("roce: cannot write to /dev/full: ").hasLineCount(1);
     }
 
     @Test

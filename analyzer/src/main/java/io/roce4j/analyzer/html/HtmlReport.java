@@ -9,6 +9,7 @@ import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringReader;
+import java.io.StringWriter;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
@@ -69,10 +70,12 @@ public final class HtmlReport {
                 // Without any '<', nothing in the data can end its script element.
                 "data",
                 mapper.writeValueAsString(data.content()).replace("<", "\\u003c"));
+        // Mustache would hide the writer's IOException in an exception of its own.
+        StringWriter page = new StringWriter();
         new DefaultMustacheFactory()
                 .compile(new StringReader(resource("report.mustache")), "report")
-                .execute(out, scope)
-                .flush();
+                .execute(page, scope);
+        out.append(page.getBuffer()).flush();
     }
 
     private static String resource(String name) throws IOException {

@@ -2,6 +2,7 @@ package io.roce4j.samples.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.roce4j.samples.Loopback;
 import io.roce4j.samples.lab.Lab;
 import io.roce4j.samples.lab.Program;
 import java.io.IOException;
@@ -11,6 +12,8 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only a whole process shows: pipes, signals, terminals and completion. They need bash and script(1). */
 @Tag("external")
@@ -51,6 +54,36 @@ class TerminalAndPipeTest {
             assertThat(roce.output().split("nak-remote-access"))
                     .as("once live, and again in the report")
                     .hasSizeGreaterThan(2);
+        }
+    }
+
+    @Test
+    void aSignalEndsTheWaitForTheOtherEnd() {
+        // Opening the pipe for writing returns once roce has it open.
+        Program roce = shell(
+                "mkfifo pipe; \"$ROCE\" analyze - --other-end pipe < \"$SAMPLE\" &" + " exec 3>pipe; kill $!; wait $!");
+        assertThat(roce.exitStatus()).isEqualTo(2);
+        assertThat(roce.output()).startsWith("roce: pipe");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"analyze \"$SAMPLE\" --json", "dissect \"$SAMPLE\"", "explain", "probe --list"})
+    void aFullDiskIsAFailureButAReaderThatLeavesIsNot(String arguments) {
+        Program full = shell("\"$ROCE\" " + arguments + " >/dev/full");
+        assertThat(full.exitStatus()).isEqualTo(2);
+        assertThat(full.output()).isEqualTo("roce: cannot write to stdout");
+        assertThat(shell("exec 3> >(:); wait $!; \"$ROCE\" " + arguments + " >&3")
+                        .succeed())
+                .isEmpty();
+    }
+
+    @Test
+    void anEndlessPingEndsWithItsReader() {
+        try (Program server =
+                shell("exec \"$ROCE\" ping --bind " + Loopback.PEER).awaitOutput("listening")) {
+            String client = "\"$ROCE\" ping --count 0 --bind " + Loopback.LOCAL + " " + Loopback.PEER;
+            assertThat(shell(client + " | head -1").succeed()).contains("64 bytes from", "cannot write to stdout");
+            assertThat(server.succeed()).contains("pings to " + Loopback.LOCAL);
         }
     }
 

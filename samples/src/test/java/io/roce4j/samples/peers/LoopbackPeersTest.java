@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.roce4j.analyzer.Analyzer;
 import io.roce4j.analyzer.JsonReport;
+import io.roce4j.samples.Loopback;
 import io.roce4j.samples.lab.Lab;
 import io.roce4j.samples.lab.Program;
 import java.io.StringWriter;
@@ -23,14 +24,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The samples and commands as users start them: two processes on loopback. */
 class LoopbackPeersTest {
-    /** Addresses that differ between test runs on one machine. */
-    private static final String NET = "127.%d.%d."
-            .formatted(
-                    1 + ProcessHandle.current().pid() / 256 % 254,
-                    ProcessHandle.current().pid() % 256);
-
-    private static final String SERVER = NET + 1;
-    private static final String CLIENT = NET + 2;
+    private static final String SERVER = Loopback.PEER;
+    private static final String CLIENT = Loopback.LOCAL;
 
     private final List<Program> started = new ArrayList<>();
 
@@ -43,16 +38,11 @@ class LoopbackPeersTest {
     }
 
     private Program start(String mainClass, String arguments) {
-        List<String> command = new ArrayList<>(List.of(
-                System.getProperty("java.home") + "/bin/java",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                "io.roce4j." + mainClass));
-        command.addAll(List.of(
-                arguments.replace("SERVER", SERVER).replace("CLIENT", CLIENT).split(" ")));
-        started.add(new Program(new ProcessBuilder(command).directory(directory.toFile())));
-        return started.get(started.size() - 1);
+        Program program = new Program(
+                Loopback.java(mainClass, arguments.replace("SERVER", SERVER).replace("CLIENT", CLIENT))
+                        .directory(directory.toFile()));
+        started.add(program);
+        return program;
     }
 
     private Program roce(String arguments) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.roce4j.samples.Loopback;
 import io.roce4j.samples.lab.Program;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -14,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ProbeCommandTest {
     private static Program roce(String line) {
-        return Loopback.java("io.roce4j.cli.Main", line.split(" "));
+        return new Program(Loopback.java("cli.Main", line));
     }
 
     @Test
@@ -45,11 +46,13 @@ class ProbeCommandTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             probe                                                                        | name one target
+            probe --bind 1:2:3 --peer 127.0.0.2 --agent true                             | is neither an IP address nor a known host
+            probe --self --case psn/gap --junit /dev/full                                | cannot write to /dev/full
             fuzz --self --peer 127.0.0.2                                                 | name one target
             probe --bind 127.0.0.1 --peer 127.0.0.2 --qpn 5                              | give all of --qpn, --psn, --rkey and --va
             probe --bind 127.0.0.1 --peer 127.0.0.2 --qpn 0x1000005 --psn 0 --rkey 1 --va 0 | --qpn 0x1000005 does not fit in 24 bits
             """)
-    void anUnclearTargetIsRefused(String line, String cause) {
+    void aMistakeIsRefusedWithItsCause(String line, String cause) {
         Program program = roce(line);
 
         assertThat(program.exitStatus()).isEqualTo(2);
@@ -58,7 +61,7 @@ class ProbeCommandTest {
 
     @Test
     void theSampleRunsItsOwnCases() {
-        assertThat(Loopback.java(CustomCases.class.getName()).succeed())
+        assertThat(new Program(Loopback.java("samples.probe.CustomCases", "")).succeed())
                 .contains(
                         "PASS lock/retry-after-lost-reply",
                         "PASS storage/write-after-completion",

@@ -11,6 +11,7 @@ import io.roce4j.probe.Probe;
 import io.roce4j.probe.ProbeCase;
 import io.roce4j.probe.ProbeReport;
 import io.roce4j.probe.Target;
+import io.roce4j.samples.Loopback;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.Device;
@@ -27,6 +28,7 @@ import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -35,8 +37,18 @@ import org.junit.jupiter.api.io.TempDir;
 /** The ways to a remote peer, over real UDP, with our own device as the peer. */
 @EnabledOnOs(OS.LINUX)
 class RemoteTargetTest {
+    /** Our own device, behind the commands of verbs-shell. */
+    private static final String AGENT = Loopback.java("cli.Main", "agent --bind " + Loopback.PEER).command().stream()
+            .collect(Collectors.joining("' '", "'", "'"));
+
     /** A device that does not keep its protection domains apart. */
-    private static final String FAULTY_AGENT = "sed -u 's/ pd=1/ pd=0/' | " + Loopback.AGENT;
+    private static final String FAULTY_AGENT = "sed -u 's/ pd=1/ pd=0/' | " + AGENT;
+
+    private static Target withAgent(String command) throws IOException {
+        return Target.withAgent(InetAddress.getByName(Loopback.LOCAL), InetAddress.getByName(Loopback.PEER), command)
+                .timeout(Duration.ofSeconds(20))
+                .quietTime(Duration.ofMillis(2));
+    }
 
     private static List<ProbeCase> cases(String... names) {
         return Probe.select(Probe.standardCases(), List.of(names), List.of());
@@ -49,8 +61,7 @@ class RemoteTargetTest {
     @Test
     void throughAnAgentOurDevicePassesAndDangerousCasesAreHeldBack() throws IOException {
         ProbeReport report = Probe.run(
-                Loopback.withAgent(Loopback.AGENT),
-                cases("window", "state", "header", "ud", "access/rereg*", "extended/atomic-write"));
+                withAgent(AGENT), cases("window", "state", "header", "ud", "access/rereg*", "extended/atomic-write"));
 
         assertThat(report.with(Outcome.FAIL)).as(report.toText()).isEmpty();
         assertThat(names(report.with(Outcome.SKIP)))
@@ -68,7 +79,7 @@ class RemoteTargetTest {
     @Test
     void askedForTheyRunAndAFaultyDeviceFails() throws IOException {
         ProbeReport report = Probe.run(
-                Loopback.withAgent(FAULTY_AGENT).allowDangerous(),
+                withAgent(FAULTY_AGENT).allowDangerous(),
                 cases("window/invalidate-free", "header/short*", "extended/atomic-write", "access/write-other-pd"));
 
         assertThat(report.with(Outcome.SKIP)).isEmpty();
@@ -77,7 +88,7 @@ class RemoteTargetTest {
 
     @Test
     void theFuzzerFindsShrinksSavesAndReplaysAFault(@TempDir Path directory) throws IOException {
-        FuzzReport report = new Fuzzer(Loopback.withAgent(FAULTY_AGENT).timeout(Duration.ofSeconds(2)))
+        FuzzReport report = new Fuzzer(withAgent(FAULTY_AGENT).timeout(Duration.ofSeconds(2)))
                 .seed(1)
                 .packets(5000)
                 .run();
@@ -90,7 +101,7 @@ class RemoteTargetTest {
         });
         assertThat(sequence).content().contains("\"domain\":1");
         assertThat(directory.resolve("fuzz-1-1.pcapng")).isNotEmptyFile();
-        assertThat(new Fuzzer(Loopback.withAgent(FAULTY_AGENT)).replay(sequence).failures())
+        assertThat(new Fuzzer(withAgent(FAULTY_AGENT)).replay(sequence).failures())
                 .hasSize(1);
         assertThat(new Fuzzer(Target.self()).replay(sequence).failures()).isEmpty();
     }
@@ -126,18 +137,19 @@ class RemoteTargetTest {
 
     @Test
     void anAgentThatEndsOrBabblesIsReported() {
-        assertThatThrownBy(() -> Probe.run(Loopback.withAgent("exit 0"), cases("write/only")))
+        assertThatThrownBy(() -> Probe.run(withAgent("exit 0"), cases("write/only")))
                 .isInstanceOf(IOException.class)
                 .hasMessageStartingWith("the agent ended before it answered");
-        assertThatThrownBy(() -> Probe.run(Loopback.withAgent("echo Welcome; cat"), cases("write/only")))
+        assertThatThrownBy(() -> Probe.run(withAgent("echo Welcome; cat"), cases("write/only")))
                 .hasMessageContaining("'Welcome', which is no reply of verbs-shell");
+        assertThatThrownBy(() -> Probe.run(withAgent("cat /dev/zero"), cases("write/only")))
+                .hasMessageContaining("???', which is no reply of verbs-shell");
     }
 
     @Test
     void anAgentLostOnTheWayFailsOneCaseAndSkipsTheRest() throws IOException {
         ProbeReport report = Probe.run(
-                Loopback.withAgent("sed -u '/^recv/Q' | " + Loopback.AGENT),
-                cases("write/only", "write/immediate", "read/only"));
+                withAgent("sed -u '/^recv/Q' | " + AGENT), cases("write/only", "write/immediate", "read/only"));
 
         assertThat(report.results())
                 .extracting(CaseResult::outcome)
