@@ -39,6 +39,10 @@ public final class Endpoint implements AutoCloseable {
     /** Runs a command and returns its reply, which must be "ok ...". */
     public String run(String command) {
         String reply = shell.ask(command);
+        if (reply.startsWith("roce: ")) {
+            // The agent's reason, from stderr, comes before its refusal.
+            reply += "\n" + shell.nextAnswer(command);
+        }
         if (!reply.startsWith("ok")) {
             throw new IllegalStateException(node + "> " + command + "\n" + reply);
         }

@@ -68,8 +68,7 @@ public final class Lab implements AutoCloseable {
 
     /** Starts a shell command in a guest. It is stopped after two minutes. */
     public Program guest(Node guest, String command) {
-        String quoted = "'" + command.replace("'", "'\\''") + "'";
-        return script(List.of("run", guest.toString()), Stream.of("timeout 120 bash -c " + quoted))
+        return script(List.of("run", guest.toString()), Stream.of("timeout 120 bash -c " + quoted(command)))
                 .endInput();
     }
 
@@ -104,7 +103,7 @@ public final class Lab implements AutoCloseable {
 
     /** Returns the command line that runs {@code verbs-shell} in a guest, for {@code roce probe --agent}. */
     public String verbsShellCommand(Node guest) {
-        return "env RXE_LAB_NAME=%s '%s' run %s verbs-shell".formatted(name, SCRIPT, guest);
+        return "env RXE_LAB_NAME=%s %s run %s verbs-shell".formatted(name, quoted(SCRIPT.toString()), guest);
     }
 
     /** Starts a verbs endpoint on IPv4: {@code verbs-shell} in a guest, {@code roce agent} on the host. */
@@ -148,9 +147,14 @@ public final class Lab implements AutoCloseable {
     @Override
     public synchronized void close() {
         if (Files.exists(scratch)) {
-            script(List.of("down"), Stream.empty()).succeed();
+            // Without root nothing came up, and "down" is refused too.
+            script(List.of("down"), Stream.empty()).exitStatus();
             new Program(new ProcessBuilder("rm", "-rf", scratch.toString())).succeed();
         }
+    }
+
+    private static String quoted(String shellWord) {
+        return "'" + shellWord.replace("'", "'\\''") + "'";
     }
 
     private Program script(List<String> verb, Stream<String> arguments) {

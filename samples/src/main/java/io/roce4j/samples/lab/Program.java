@@ -56,10 +56,12 @@ public final class Program implements AutoCloseable {
         } catch (IOException e) {
             throw failure("did not take '" + line + "'");
         }
-        synchronized (this) {
-            await(() -> lines.size() > linesTaken, "answer '" + line + "'", REPLY_PATIENCE);
-            return lines.get(linesTaken++);
-        }
+        return nextAnswer(line);
+    }
+
+    synchronized String nextAnswer(String question) {
+        await(() -> lines.size() > linesTaken, "answer '" + question + "'", REPLY_PATIENCE);
+        return lines.get(linesTaken++);
     }
 
     /** Ends the program's input, waits for its end and returns its exit status. */
@@ -80,7 +82,7 @@ public final class Program implements AutoCloseable {
         return output();
     }
 
-    /** Asks the program to stop, as Ctrl-C would, and keeps reading its output. */
+    /** Sends the program SIGTERM, and keeps reading its output. */
     public Program terminate() {
         process.toHandle().destroy();
         return this;

@@ -36,13 +36,22 @@ public final class Recorder {
     }
 
     /** Takes the directory and, optionally, the seed. */
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) {
         if (args.length < 1 || args.length > 2 || (args.length == 2 && !args[1].matches("\\d{1,18}"))) {
             System.err.println("usage: samples/run lab.Recorder DIRECTORY [SEED]");
             System.exit(2);
         }
         long seed = args.length == 2 ? Long.parseLong(args[1]) : new Random().nextInt(1_000_000);
-        new Recorder(Lab.shared(), Path.of(args[0]), seed).recordAll();
+        try {
+            Path directory = Files.createDirectories(Path.of(args[0]));
+            new Recorder(Lab.shared(), directory, seed).recordAll();
+        } catch (IOException e) {
+            System.err.println("cannot write to " + args[0] + ": " + e);
+            System.exit(2);
+        } catch (IllegalStateException labFailure) {
+            System.err.println(labFailure.getMessage());
+            System.exit(2);
+        }
         System.out.println("Recorded with seed " + seed + " in " + args[0]);
     }
 

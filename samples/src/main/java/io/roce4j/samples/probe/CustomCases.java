@@ -56,12 +56,21 @@ public final class CustomCases {
 
     private CustomCases() {}
 
-    /** Exits with 1 if a case fails. */
-    public static void main(String[] args) throws IOException {
+    /** Exits with 1 if a case fails, and with 2 if the target cannot be reached. */
+    public static void main(String[] args) {
         if (args.length != 0 && args.length != 3) {
-            System.err.println("usage: CustomCases [LOCAL PEER AGENT]");
+            System.err.println("usage: samples/run probe.CustomCases [LOCAL PEER AGENT]");
             System.exit(2);
         }
+        try {
+            System.exit(passes(args) ? 0 : 1);
+        } catch (IOException | IllegalArgumentException e) {
+            System.err.println(e.getMessage());
+            System.exit(2);
+        }
+    }
+
+    private static boolean passes(String[] args) throws IOException {
         Target target = args.length == 0
                 ? Target.self()
                 : Target.withAgent(InetAddress.getByName(args[0]), InetAddress.getByName(args[1]), args[2]);
@@ -71,6 +80,6 @@ public final class CustomCases {
         ProbeReport report = Probe.run(target, cases, System.out::println);
         report.saveCaptures(Path.of("roce-failures"));
         System.out.print(report.toText());
-        System.exit(report.with(CaseResult.Outcome.FAIL).isEmpty() ? 0 : 1);
+        return report.with(CaseResult.Outcome.FAIL).isEmpty();
     }
 }
