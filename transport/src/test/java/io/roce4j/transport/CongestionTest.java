@@ -9,9 +9,14 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Syndrome;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CongestionTest extends ScriptedPeer {
     @Test
@@ -40,6 +45,34 @@ class CongestionTest extends ScriptedPeer {
         assertThat(packets()).hasSizeLessThan(second.size());
     }
 
+    @ParameterizedTest
+    @CsvSource({"PT0.0001S,100,25", "PT0.0001S,16,4", "PT0.0001S,4,1", "PT0.02S,100,16"})
+    void aDeepQueueOnAFastPathAsksForFewerAcks(Duration roundTrip, int depth, int firstToAsk) {
+        timeOneRoundTrip(roundTrip);
+        postTogether(smallWrites(depth));
+        List<PacketView> sent = packets();
+        assertThat(sent).hasSize(depth).last().matches(PacketView::ackRequest);
+        assertThat(sent.stream().takeWhile(packet -> !packet.ackRequest()).count() + 1)
+                .isEqualTo(firstToAsk);
+    }
+
+    @Test
+    void theMessageBeforeOneWithABadKeyAsksForAnAck() {
+        List<SendRequest> requests = smallWrites(40);
+        requests.set(2, SendRequest.write(new Sge(0, 8, side.region.lkey() + 1), REMOTE));
+        postTogether(requests);
+        assertThat(packets()).extracting(PacketView::ackRequest).containsExactly(false, true);
+    }
+
+    @Test
+    void theMessageBeforeOneThatMustWaitAsksForAnAck() {
+        List<SendRequest> requests = smallWrites(40);
+        requests.set(0, SendRequest.read(side.slice(0, 8), REMOTE));
+        requests.get(3).fenced(true);
+        postTogether(requests);
+        assertThat(packets()).extracting(PacketView::ackRequest).containsExactly(true, false, true);
+    }
+
     @Test
     void aSilentPeerOrQueuePairDoesNotStallTheOthers() {
         Side healthy = new Side(network.openDevice(), QpType.RC);
@@ -54,6 +87,25 @@ class CongestionTest extends ScriptedPeer {
                 .forEach(id -> working.post(SendRequest.write(side.region.all(), healthy.region.remote(0))));
         network.advance(Duration.ofMillis(20));
         assertThat(side.cq.drain()).hasSize(100).allMatch(Completion::isSuccess);
+    }
+
+    private void timeOneRoundTrip(Duration roundTrip) {
+        side.qp.post(SendRequest.write(side.slice(0, 8), REMOTE));
+        network.advance(roundTrip);
+        packets();
+        inject(acknowledge(PSN, Syndrome.ACK));
+    }
+
+    private List<SendRequest> smallWrites(int count) {
+        return Stream.generate(() -> SendRequest.write(side.slice(0, 8), REMOTE))
+                .limit(count)
+                .collect(Collectors.toCollection(ArrayList::new));
+    }
+
+    private void postTogether(List<SendRequest> requests) {
+        SendBatch batch = side.qp.startBatch();
+        requests.forEach(batch::add);
+        batch.complete();
     }
 
     private long timeToWrite() {

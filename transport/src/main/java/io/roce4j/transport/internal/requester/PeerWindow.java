@@ -21,8 +21,10 @@ final class PeerWindow extends Sender {
     static final int MAX_CHARGE = 32 * (Mtu.MAX + PACKET_OVERHEAD);
 
     private static final int FULL_PACKET = Mtu.MAX + PACKET_OVERHEAD;
-    /** The packets that one queue pair sends before it is the next one's turn. */
+    /** The packets in one queue pair's turn, the last of which asks for an ACK. */
     private static final int QUANTUM = 16;
+    /** On a path faster than this, a queue pair that is alone takes a whole burst. On others its ACK could come too late. */
+    private static final long FAST_ROUND_TRIP = 4_000_000;
 
     private static final int INITIAL_WINDOW = 32 * FULL_PACKET;
     private static final int MAX_WINDOW = 256 * FULL_PACKET;
@@ -136,7 +138,8 @@ final class PeerWindow extends Sender {
             if (budget < QUANTUM || !engine.outbox.isWritable()) {
                 return true;
             }
-            int allowed = allowance(waiting.getFirst().qp.mtu + PACKET_OVERHEAD);
+            int wanted = waiting.size() == 1 && roundTrip > 0 && roundTrip < FAST_ROUND_TRIP ? budget : QUANTUM;
+            int allowed = allowance(wanted, waiting.getFirst().qp.mtu + PACKET_OVERHEAD);
             if (allowed == 0) {
                 if (!stallTimer.isSet()) {
                     stallTimer.set(engine.now() + Math.max(MIN_STALL, 4 * roundTrip));
@@ -149,11 +152,12 @@ final class PeerWindow extends Sender {
         return false;
     }
 
-    private int allowance(int packetCost) {
+    private int allowance(int wanted, int packetCost) {
         long room = window - (sent - delivered);
-        // Waiting until half the window is free keeps bursts long, and each burst is one system call.
-        if (room >= Math.min((long) QUANTUM * packetCost, window / 2)) {
-            return (int) Math.min(QUANTUM, room / packetCost);
+        // Waiting for room for the whole turn, or half the window, keeps bursts long, and each burst is one system
+        // call.
+        if (room >= Math.min((long) wanted * packetCost, window / 2)) {
+            return (int) Math.min(wanted, room / packetCost);
         }
         // When all that fills the window goes unanswered, one more packet finds out whether the way is free.
         return stalled ? 1 : 0;

@@ -25,6 +25,9 @@ final class RcRequester extends Requester {
     /** No packet is sent further than this ahead of the oldest unacknowledged one. */
     private static final int MAX_OUTSTANDING = 256;
 
+    /** At least so many of the queued messages ask for an ACK, which lets the application refill the queue in time. */
+    private static final int ACKS_PER_QUEUE = 4;
+
     private final PeerWindows windows;
     private final RetryPolicy retries;
     private final Timers.Timer timer;
@@ -40,6 +43,9 @@ final class RcRequester extends Requester {
     private long cursor;
 
     private long newestMark;
+    /** The messages that have ended since a packet last asked for an ACK. */
+    private int messagesUnasked;
+
     private int readsOutstanding;
     private long receivesStarted;
     private long receivesCompleted;
@@ -111,9 +117,12 @@ final class RcRequester extends Requester {
                 break;
             }
             if (next < request.endSequence()) {
+                // A full link has room for one last packet, which asks for the ACK.
+                allowed = qp.engine.outbox.isWritable() ? allowed : sent + 1;
                 // A READ counts for the packets that it will bring.
                 sent += request.needsOwnResponse() ? (int) Math.min(allowed, request.endSequence() - next) : 1;
-                sendNext(request, sent >= allowed || next + 1 - unacknowledged == MAX_OUTSTANDING);
+                boolean endsBurst = sent >= allowed || next + 1 - unacknowledged == MAX_OUTSTANDING;
+                sendNext(request, endsBurst || needsAnswerNow(request));
             }
             if (next >= request.endSequence()) {
                 cursor++;
@@ -128,14 +137,35 @@ final class RcRequester extends Requester {
         return sent;
     }
 
+    /**
+     * Tells whether the next packet of {@code request} must ask for an ACK although the burst may go on. The end of a
+     * message need not if the following one is sure to leave at once, and enough is queued to keep the link busy meanwhile.
+     */
+    private boolean needsAnswerNow(WorkRequest request) {
+        if (request.needsOwnResponse()) {
+            return true;
+        }
+        if (next + 1 < request.endSequence()) {
+            return false;
+        }
+        if (cursor + 1 != unstarted
+                || unstarted == queue.tail()
+                || (messagesUnasked + 1L) * ACKS_PER_QUEUE >= queue.tail() - queue.head()
+                || window().isLossy()) {
+            return true;
+        }
+        WorkRequest following = queue.at(unstarted);
+        return following.isLocal() || !tryStart(following) || following.failure != null;
+    }
+
     private boolean tryStart(WorkRequest request) {
-        boolean oldest = cursor == queue.head();
+        boolean oldest = unstarted == queue.head();
         boolean mustWait = (request.fenced && readsOutstanding > 0)
                 || (request.opcode == SendOpcode.LOCAL_INVALIDATE && !oldest)
                 || (request.needsOwnResponse() && readsOutstanding >= Math.max(1, qp.readDepth))
                 // Without a credit a message goes alone: its ACK or RNR NAK tells how things stand.
                 || (request.takesReceive() && receivesStarted >= receiveLimit && !oldest)
-                || next - unacknowledged + Mtu.packets(request.length, qp.mtu) > Psn.WINDOW;
+                || nextFreeSequence - unacknowledged + Mtu.packets(request.length, qp.mtu) > Psn.WINDOW;
         if (qp.state != QpState.RTS || mustWait) {
             return false;
         }
@@ -146,9 +176,8 @@ final class RcRequester extends Requester {
         return true;
     }
 
-    private void sendNext(WorkRequest request, boolean endsBurst) {
+    private void sendNext(WorkRequest request, boolean ackRequest) {
         boolean ownResponse = request.needsOwnResponse();
-        boolean ackRequest = endsBurst || ownResponse || next + 1 == request.endSequence();
         int payload = writer.write(request, next, ackRequest);
         if (payload == RequestWriter.BAD_KEY) {
             request.failure = CompletionStatus.LOCAL_PROTECTION_ERROR;
@@ -164,6 +193,7 @@ final class RcRequester extends Requester {
         marks[(int) next & (MAX_OUTSTANDING - 1)] = newestMark;
         next = ownResponse ? request.endSequence() : next + 1;
         highest = Math.max(highest, next);
+        messagesUnasked = ackRequest ? 0 : messagesUnasked + (next == request.endSequence() ? 1 : 0);
     }
 
     private long responseCost(WorkRequest request, long from) {

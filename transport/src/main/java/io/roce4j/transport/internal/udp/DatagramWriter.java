@@ -22,10 +22,13 @@ final class DatagramWriter {
 
     private static final int MAX_SEGMENTS = 64;
     private static final int MAX_MESSAGES = 64;
-    /** Sending this much at once keeps the bytes in the cache, and lets the receiver start. */
-    private static final int FLUSH_BYTES = 48 << 10;
+    /** After a pause this much leaves at once, so that the receiver can start. Each further batch is twice as large. */
+    private static final int FIRST_BATCH = 32 << 10;
+    /** More than this would not stay in the cache. */
+    private static final int LARGEST_BATCH = 256 << 10;
+    /** Room for the datagram that ends a batch, and for the rest of a turn after the socket was found full. */
+    private static final int CAPACITY = LARGEST_BATCH + 3 * MAX_DATAGRAM;
 
-    private static final int CAPACITY = 192 << 10;
     private static final int EIO = -5;
 
     final PacketBuffer buffer = PacketBuffer.of(ByteBuffer.allocateDirect(CAPACITY));
@@ -39,6 +42,7 @@ final class DatagramWriter {
     private int messageCount;
     private int messagesSent;
     private int used;
+    private int batchBytes = FIRST_BATCH;
 
     /** The route of the datagram that can still grow, which starts at {@code openStart} and ends at {@code used}. */
     private @Nullable Route openRoute;
@@ -71,7 +75,7 @@ final class DatagramWriter {
             endDatagram();
             boolean newHeader =
                     route.path().trafficClass() != trafficClass || route.path().hopLimit() != hopLimit;
-            if (newHeader || messageCount == MAX_MESSAGES || used >= FLUSH_BYTES) {
+            if (newHeader || messageCount == MAX_MESSAGES || used >= batchBytes) {
                 flush();
             }
             if (blocked && (newHeader || messageCount == MAX_MESSAGES || used + MAX_DATAGRAM > CAPACITY)) {
@@ -99,6 +103,11 @@ final class DatagramWriter {
         }
     }
 
+    /** The device had nothing to do, so its peers may have nothing either. */
+    void notePause() {
+        batchBytes = FIRST_BATCH;
+    }
+
     void flush() {
         endDatagram();
         while (messagesSent < messageCount) {
@@ -117,6 +126,9 @@ final class DatagramWriter {
                 errors++;
                 messagesSent++;
             }
+        }
+        if (used >= batchBytes) {
+            batchBytes = Math.min(LARGEST_BATCH, 2 * batchBytes);
         }
         clear();
     }

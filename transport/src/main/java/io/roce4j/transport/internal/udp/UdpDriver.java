@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs an engine in real time. A thread that polls busily runs it directly, which saves two thread switches a message,
- * and the device's own thread then stands by. When the polling stops, that thread takes over within a millisecond.
+ * and the device's own thread then stands by. When the polling stops, that thread takes over after a millisecond.
  */
 public final class UdpDriver implements Driver {
     private static final int LAST_LOOPBACK_HOST = 254;
@@ -45,6 +45,7 @@ public final class UdpDriver implements Driver {
     private final long epoch = Duration.between(Instant.EPOCH, Instant.now()).toNanos();
     private final WeakReference<@Nullable UdpDriver> self = new WeakReference<>(this);
     private final Poller poller;
+    private final DatagramWriter writer;
     private final Engine engine;
     private final Thread thread;
     private volatile long busyPollSeen = LONG_AGO;
@@ -56,6 +57,7 @@ public final class UdpDriver implements Driver {
 
     private UdpDriver(UdpLink link, DeviceOptions options) throws IOException {
         poller = link.poller;
+        writer = link.writer;
         engine = new Engine(link, this, options, new SecureRandom());
         thread = new Thread(this::runInBackground, "roce4j " + NetUtil.toAddressString(link.address()));
         thread.setDaemon(true);
@@ -173,6 +175,8 @@ public final class UdpDriver implements Driver {
         }
         if (worked) {
             lastWork = now();
+        } else {
+            writer.notePause();
         }
         return worked;
     }
@@ -200,8 +204,9 @@ public final class UdpDriver implements Driver {
 
     private void runInBackground() {
         while (!engine.isClosed()) {
-            if (now() - busyPollSeen < STANDBY / 2) {
-                LockSupport.parkNanos(STANDBY);
+            long standby = busyPollSeen + STANDBY - now();
+            if (standby > 0) {
+                LockSupport.parkNanos(standby);
                 continue;
             }
             try {

@@ -23,12 +23,12 @@ final class UdpLink implements Link {
     private static final int IPV6_OVERHEAD = 84;
 
     final Poller poller;
+    final DatagramWriter writer;
     private final InetAddress address;
     private final NetworkInterface nic;
     private final int bufferSize;
     private final int activeMtu;
     private final LinuxSocket socket;
-    private final DatagramWriter writer;
     private final DatagramReader reader;
     private final List<Group> groups = new ArrayList<>();
 
