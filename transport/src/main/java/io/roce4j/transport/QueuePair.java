@@ -61,8 +61,9 @@ public interface QueuePair extends Resource {
     Endpoint endpoint();
 
     /**
-     * Takes an RC or UC queue pair from RESET or INIT to RTS. The defaults are every remote right (unless INIT set them), the device's active
-     * MTU, an ACK timeout of 67 ms, 7 retries, unlimited RNR retries 0.64 ms apart and a READ depth of 16.
+     * Takes an RC or UC queue pair from RESET or INIT to RTS. The defaults are every remote right (unless INIT set
+     * them), the device's active MTU, an ACK timeout of 67 ms, 7 retries, unlimited RNR retries 0.64 ms apart and a READ
+     * depth of 16.
      */
     void connect(Endpoint peer, QpAttributes overrides);
 

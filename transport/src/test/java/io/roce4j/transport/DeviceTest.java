@@ -4,9 +4,14 @@ import static io.roce4j.transport.VerbsException.Reason.BUSY;
 import static io.roce4j.transport.VerbsException.Reason.CLOSED;
 import static io.roce4j.transport.VerbsException.Reason.INVALID_ARGUMENT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.netty.buffer.Unpooled;
+import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 class DeviceTest extends TwoSides {
     @Test
@@ -42,6 +47,24 @@ class DeviceTest extends TwoSides {
         assertRefused(CLOSED, "device is closed", a.cq::poll);
         assertRefused(CLOSED, "device is closed", a.device::allocateDomain);
         assertThat(network.openDevice(a.device.address()).allocateDomain()).isNotNull();
+    }
+
+    @Test
+    void aClosedRawPortRefusesEveryUse() {
+        RawPort port = network.openRawPort(Side.address("192.0.2.9"));
+        port.close();
+        assertRefused(CLOSED, "raw port", () -> port.send(a.device.address(), Unpooled.EMPTY_BUFFER));
+        assertRefused(CLOSED, "raw port", port::poll);
+        assertRefused(CLOSED, "raw port", () -> port.await(Duration.ofSeconds(1)));
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aRecordingThatFailsDoesNotKeepOtherDevicesOpen() {
+        network.openDevice(Side.address("192.0.2.1"), new DeviceOptions().recordTo(Path.of("/dev/full")));
+        Device later = network.openDevice();
+        assertThatThrownBy(network::close).hasMessageContaining("/dev/full is incomplete");
+        assertRefused(CLOSED, "device is closed", later::allocateDomain);
     }
 
     @Test

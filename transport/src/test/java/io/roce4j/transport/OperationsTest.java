@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -171,6 +172,41 @@ class OperationsTest extends TwoSides {
         a.qp.post(SendRequest.write(a.slice(0, 100), b.region.remote(2000)));
         network.advance(Duration.ofMillis(10));
         assertThat(b.memory.read(1000, 100)).isEqualTo(b.memory.read(2000, 100)).isEqualTo(data);
+    }
+
+    /** Not every message asks for an ACK, so one that should have would here wait for ever. */
+    @Test
+    void withoutLossNoMixOfRequestsNeedsATimeout() {
+        network.setFaults(Faults.NONE.withDelay(Duration.ofNanos(50_000)));
+        for (int seed = 0; seed < 200; seed++) {
+            SplittableRandom random = new SplittableRandom(seed);
+            connect(QpType.RC, new QpAttributes().timeout(0).readDepth(random.nextInt(1, 5)));
+            for (int round = 0; round < 3; round++) {
+                int count = random.nextInt(1, 200);
+                try (SendBatch batch = a.qp.startBatch()) {
+                    for (int i = 0; i < count; i++) {
+                        batch.add(anyRequest(random).fenced(random.nextInt(20) == 0));
+                    }
+                    batch.complete();
+                }
+                network.advance(Duration.ofSeconds(1));
+                assertThat(a.cq.drain()).as("seed %d", seed).hasSize(count).allMatch(Completion::isSuccess);
+            }
+        }
+    }
+
+    private SendRequest anyRequest(SplittableRandom random) {
+        Sge local = a.slice(0, random.nextInt(1 << random.nextInt(15)));
+        return switch (random.nextInt(10)) {
+            case 0 -> SendRequest.read(local, b.region.remote(0));
+            case 1 -> add(a.slice(0, 8), b.region.remote(0));
+            case 2 -> SendRequest.bind(a.pd.allocateWindow(WindowType.TYPE_2B), 0, WindowBinding.of(a.region, 0, 8));
+            case 3, 4 -> {
+                b.qp.postReceive(0, b.region.all());
+                yield send(local);
+            }
+            default -> SendRequest.write(local, b.region.remote(0));
+        };
     }
 
     private static SendRequest add(Sge result, RemoteAddress target) {

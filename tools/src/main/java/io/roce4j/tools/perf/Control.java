@@ -57,6 +57,12 @@ final class Control implements AutoCloseable {
                             e);
                 }
                 Thread.sleep(RETRY_MILLIS);
+            } catch (IOException e) {
+                socket.close();
+                throw new IOException(
+                        "cannot reach " + place + " from " + local.getHostAddress() + " (" + e.getMessage()
+                                + "): check both addresses",
+                        e);
             }
         }
     }

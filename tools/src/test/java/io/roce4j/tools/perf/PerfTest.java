@@ -9,6 +9,7 @@ import io.roce4j.tools.perf.Workload.Operation;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.DeviceOptions;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.time.Duration;
@@ -134,6 +135,14 @@ class PerfTest {
                         settings(new Workload(Operation.WRITE, 8, 1, 1, false), 256, OptionalLong.of(1))))
                 .withMessageContaining("does not measure write");
         assertThatThrownBy(served::get).hasMessageContaining("does not measure read");
+    }
+
+    @Test
+    void aConnectionThatCannotEvenStartNamesBothAddresses() throws IOException {
+        InetAddress notLocal = InetAddress.getByName("203.0.113.77");
+        assertThatIOException()
+                .isThrownBy(() -> Control.connect(notLocal, address))
+                .withMessageContainingAll("cannot reach " + address.getHostString(), "from 203.0.113.77");
     }
 
     @Test

@@ -1,9 +1,9 @@
 package io.roce4j.transport.cm;
 
-import io.roce4j.transport.Access;
 import io.roce4j.transport.QpAttributes;
 import io.roce4j.transport.QpAttributes.Name;
 import io.roce4j.transport.internal.Checks;
+import io.roce4j.transport.internal.QpDefaults;
 import java.util.EnumSet;
 import java.util.Set;
 
@@ -19,15 +19,9 @@ public final class ConnectOptions {
             Name.RETRY_COUNT,
             Name.RNR_RETRY);
     private static final int MAX_CM_RETRIES = 15;
+    private static final int DEFAULT_TIMEOUT = 17;
 
-    private final QpAttributes attributes = new QpAttributes()
-            .access(EnumSet.of(Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC))
-            .readDepth(16)
-            .responderReadDepth(16)
-            .minRnrTimer(12)
-            .timeout(17)
-            .retryCount(7)
-            .rnrRetry(7);
+    private final QpAttributes attributes = QpDefaults.withTimeout(DEFAULT_TIMEOUT);
     private byte[] privateData = {};
     private int trafficClass;
     private int cmTimeout = 18;

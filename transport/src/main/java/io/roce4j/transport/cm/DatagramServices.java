@@ -1,5 +1,6 @@
 package io.roce4j.transport.cm;
 
+import io.roce4j.codec.PacketView;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.CmType;
@@ -81,7 +82,7 @@ final class DatagramServices {
     Lookup lookUp(InetSocketAddress peer, ConnectOptions options) {
         board.requireOpen();
         CmMessage request = board.addressRequest(CmMessage.of(CmType.SIDR_REQ), peer, options)
-                .set(CmField.SIDR_REQ_PKEY, Terms.DEFAULT_PKEY)
+                .set(CmField.SIDR_REQ_PKEY, PacketView.DEFAULT_PARTITION_KEY)
                 .set(
                         CmField.SIDR_REQ_SERVICE_ID,
                         ServiceId.of(ServiceId.DATAGRAM, peer.getPort()).value());

@@ -1,5 +1,6 @@
 package io.roce4j.transport.cm;
 
+import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.transport.internal.ManagementPort;
 import java.net.InetAddress;
@@ -11,8 +12,6 @@ final class Resender {
     static final int SHORTEST_TIMEOUT = 10;
 
     static final int LONGEST_TIMEOUT = 24;
-
-    private static final long TIMEOUT_UNIT_NANOS = 4096;
 
     private final ManagementPort port;
     private final InetAddress peer;
@@ -42,7 +41,7 @@ final class Resender {
     }
 
     static long nanos(int timeout) {
-        return TIMEOUT_UNIT_NANOS << Math.max(SHORTEST_TIMEOUT, Math.min(timeout, LONGEST_TIMEOUT));
+        return Syndrome.timeoutNanos(Math.max(SHORTEST_TIMEOUT, Math.min(timeout, LONGEST_TIMEOUT)));
     }
 
     /** Heeds an MRA. Only the first counts, or a peer could keep this side waiting for ever. */

@@ -2,6 +2,7 @@ package io.roce4j.transport.cm;
 
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Psn;
 import io.roce4j.codec.cm.AddressHeader;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
@@ -32,7 +33,6 @@ final class Switchboard implements ManagementPort.Listener {
     private static final int FIRST_EPHEMERAL_PORT = 32_768;
 
     private static final int LAST_EPHEMERAL_PORT = 60_999;
-    private static final int PSNS = 1 << 24;
     private static final int MAX_IN_TIME_WAIT = 16_384;
 
     /** The address is part of each key, so that one peer's messages never touch another's connection. */
@@ -246,7 +246,7 @@ final class Switchboard implements ManagementPort.Listener {
                 qp.state().compareTo(QpState.INIT) <= 0,
                 "the queue pair is in " + qp.state() + ", not in RESET or INIT");
         return new Terms(
-                options, reachable(peer), device.activeMtu(), port.random().nextInt(PSNS));
+                options, reachable(peer), device.activeMtu(), port.random().nextInt(Psn.MASK + 1));
     }
 
     /** Gives a REQ or SIDR_REQ its transaction, RDMA-CM's address header and the application's private data. */

@@ -1,6 +1,7 @@
 package io.roce4j.transport.cm;
 
 import io.roce4j.codec.Mtu;
+import io.roce4j.codec.PacketView;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.CmType;
@@ -16,8 +17,6 @@ import java.net.InetAddress;
  * PSN is the one that its sender expects to receive, and an RNR retry count is the one that its receiver is to use.
  */
 final class Terms {
-    static final int DEFAULT_PKEY = 0xffff;
-
     private static final int PERMISSIVE_LID = 0xffff;
     private static final int HOP_LIMIT = 64;
     /** The code of the longest time that we take to acknowledge, as on rxe. */
@@ -46,7 +45,7 @@ final class Terms {
                 .set(CmField.REQ_FLOW_CONTROL, 1)
                 .set(CmField.REQ_STARTING_PSN, attributes.receivePsn())
                 .set(CmField.REQ_RETRY_COUNT, attributes.retryCount())
-                .set(CmField.REQ_PKEY, DEFAULT_PKEY)
+                .set(CmField.REQ_PKEY, PacketView.DEFAULT_PARTITION_KEY)
                 .set(CmField.REQ_MTU, Mtu.code(attributes.pathMtu()))
                 .set(CmField.REQ_RNR_RETRY, attributes.rnrRetry())
                 .set(CmField.REQ_SRQ, usesSrq(qp))

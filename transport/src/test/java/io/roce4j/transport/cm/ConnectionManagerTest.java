@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.roce4j.transport.Access;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.Faults;
+import io.roce4j.transport.Memory;
+import io.roce4j.transport.MemoryRegion;
 import io.roce4j.transport.QpAttributes;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
@@ -73,6 +76,15 @@ class ConnectionManagerTest {
                 .containsExactly(2, 4, 3);
         assertThat(List.of(passive.pathMtu(), passive.timeout(), passive.path().trafficClass()))
                 .containsExactly(512, 12, 104);
+    }
+
+    @Test
+    void theDefaultRightsIncludeFlush() throws Exception {
+        Connection out = client.call(server);
+        listener.take().accept(server.queuePair());
+        MemoryRegion region = server.domain.register(Memory.allocate(8), Access.FLUSH_GLOBAL);
+        out.queuePair().post(SendRequest.flush(region.remote(0), 8, false));
+        assertThat(client.cq.await(MINUTE).orElseThrow().status()).isEqualTo(CompletionStatus.SUCCESS);
     }
 
     @Test

@@ -5,10 +5,10 @@ import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.Position;
 import io.roce4j.transport.SendOpcode;
 import io.roce4j.transport.SendRequest.Operands;
+import io.roce4j.transport.internal.WireOperands;
 import io.roce4j.transport.internal.engine.Outbox;
 import io.roce4j.transport.internal.link.Route;
 import io.roce4j.transport.internal.queue.QpContext;
-import java.nio.ByteOrder;
 
 /** Turns a request into packets. */
 final class RequestWriter {
@@ -45,8 +45,9 @@ final class RequestWriter {
                     .deth(request.datagramQkey < 0 ? qp.qkey : request.datagramQkey, qp.number);
         }
         if (request.operands instanceof Operands.Flush flush) {
-            header.feth(flush.wholeRegion() ? 1 : 0, flush.persistent() ? 2 : 1)
-                    .reth(request.remoteAddress, request.rkey, flush.length());
+            int selectivity = flush.wholeRegion() ? WireOperands.FLUSH_WHOLE_REGION : WireOperands.FLUSH_RANGE;
+            int placement = flush.persistent() ? WireOperands.FLUSH_PERSISTENT : WireOperands.FLUSH_GLOBAL;
+            header.feth(selectivity, placement).reth(request.remoteAddress, request.rkey, flush.length());
         } else if (request.operands instanceof Operands.Atomic atomic) {
             header.atomicEth(request.remoteAddress, request.rkey, atomic.value(), atomic.compare());
             payload = request.opcode == SendOpcode.ATOMIC_WRITE ? Long.BYTES : 0;
@@ -59,16 +60,12 @@ final class RequestWriter {
         return payload;
     }
 
-    /** Returns {@code value} such that a big-endian store writes it in this machine's byte order. */
-    static long nativeOrder(long value) {
-        return ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN) ? value : Long.reverseBytes(value);
-    }
-
     private boolean copyPayload(WorkRequest request, long offset, int index, int payload) {
         if (request.inline) {
             outbox.bytes().put(index, request.inlineData, (int) offset, payload);
         } else if (request.opcode == SendOpcode.ATOMIC_WRITE) {
-            outbox.bytes().putLong(index, nativeOrder(((Operands.Atomic) request.operands).value()));
+            long value = ((Operands.Atomic) request.operands).value();
+            outbox.bytes().putLong(index, WireOperands.swapForAtomicWrite(value));
         } else {
             return request.buffers.gather(offset, outbox.bytes(), index, payload);
         }

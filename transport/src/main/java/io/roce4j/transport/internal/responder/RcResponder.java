@@ -9,20 +9,16 @@ import io.roce4j.codec.Syndrome;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.QpState;
+import io.roce4j.transport.internal.WireOperands;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.memory.Grant;
 import io.roce4j.transport.internal.queue.QpContext;
 import io.roce4j.transport.internal.queue.ReceiveQueue;
 import java.io.UncheckedIOException;
-import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /** The responder of a reliable connection. */
 final class RcResponder implements Responder {
-    private static final int FLUSH_GLOBAL = 1;
-    private static final int FLUSH_PERSISTENT = 2;
-    private static final int FLUSH_WHOLE_REGION = 1;
-
     private final QpContext qp;
     private final MessageAssembler messages;
     private final ReplyQueue replies;
@@ -170,12 +166,7 @@ final class RcResponder implements Responder {
         long original = grant.memory().getLong(offset);
         if (write) {
             long bigEndian = packet.buffer().getLong(packet.payloadOffset());
-            grant.memory()
-                    .putLong(
-                            offset,
-                            ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN)
-                                    ? bigEndian
-                                    : Long.reverseBytes(bigEndian));
+            grant.memory().putLong(offset, WireOperands.swapForAtomicWrite(bigEndian));
         } else if (packet.opcode().operation() == Operation.FETCH_ADD) {
             grant.memory().putLong(offset, original + packet.swapOrAdd());
         } else if (original == packet.compare()) {
@@ -187,12 +178,12 @@ final class RcResponder implements Responder {
 
     private @Nullable Fault flush(PacketView packet) {
         int placement = packet.flushPlacement();
-        boolean global = (placement & FLUSH_GLOBAL) != 0;
-        boolean persistent = (placement & FLUSH_PERSISTENT) != 0;
-        boolean whole = packet.flushSelectivity() == FLUSH_WHOLE_REGION;
+        boolean global = (placement & WireOperands.FLUSH_GLOBAL) != 0;
+        boolean persistent = (placement & WireOperands.FLUSH_PERSISTENT) != 0;
+        boolean whole = packet.flushSelectivity() == WireOperands.FLUSH_WHOLE_REGION;
         if (placement == 0
-                || placement > (FLUSH_GLOBAL | FLUSH_PERSISTENT)
-                || packet.flushSelectivity() > FLUSH_WHOLE_REGION
+                || placement > (WireOperands.FLUSH_GLOBAL | WireOperands.FLUSH_PERSISTENT)
+                || packet.flushSelectivity() > WireOperands.FLUSH_WHOLE_REGION
                 || (global && !qp.access.contains(Access.FLUSH_GLOBAL))
                 || (persistent && !qp.access.contains(Access.FLUSH_PERSISTENT))) {
             return Fault.INVALID_REQUEST;

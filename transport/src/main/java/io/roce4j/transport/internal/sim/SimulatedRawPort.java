@@ -43,9 +43,7 @@ final class SimulatedRawPort implements RawPort, Station {
     @Override
     public void send(InetAddress destination, ByteBuf bytes) {
         network.run(() -> {
-            if (closed) {
-                throw new VerbsException(VerbsException.Reason.CLOSED, "the raw port is closed");
-            }
+            requireOpen();
             Checks.argument(destination.getClass() == address.getClass(), "one address is IPv4 and the other IPv6");
             network.send(address, AddressVector.to(destination), ByteBufUtil.getBytes(bytes));
         });
@@ -53,13 +51,13 @@ final class SimulatedRawPort implements RawPort, Station {
 
     @Override
     public @Nullable Datagram poll() {
-        return network.locked(() -> Optional.ofNullable(unread.pollFirst())).orElse(null);
+        return network.locked(this::takeOldest).orElse(null);
     }
 
     @Override
     public Optional<Datagram> await(Duration timeout) {
-        network.runUntil(() -> !unread.isEmpty(), timeout);
-        return Optional.ofNullable(poll());
+        network.runUntil(() -> closed || !unread.isEmpty(), timeout);
+        return network.locked(this::takeOldest);
     }
 
     @Override
@@ -71,5 +69,16 @@ final class SimulatedRawPort implements RawPort, Station {
     @Override
     public void close() {
         network.run(this::shutDown);
+    }
+
+    private Optional<Datagram> takeOldest() {
+        requireOpen();
+        return Optional.ofNullable(unread.pollFirst());
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw new VerbsException(VerbsException.Reason.CLOSED, "the raw port is closed");
+        }
     }
 }

@@ -125,7 +125,18 @@ public final class Simulator implements SimulatedNetwork, Driver {
     public void close() {
         run(() -> {
             closed = true;
-            List.copyOf(stations).forEach(Station::shutDown);
+            UncheckedIOException failure = null;
+            for (Station station : List.copyOf(stations)) {
+                try {
+                    station.shutDown();
+                } catch (UncheckedIOException recordingFailed) {
+                    // The other devices' recordings must still be completed.
+                    failure = recordingFailed;
+                }
+            }
+            if (failure != null) {
+                throw failure;
+            }
         });
     }
 

@@ -42,10 +42,16 @@ final class UdpLink implements Link {
         int room = nic.getMTU() - (address instanceof Inet4Address ? IPV4_OVERHEAD : IPV6_OVERHEAD);
         activeMtu = Integer.highestOneBit(Math.max(Mtu.MIN, Math.min(Mtu.MAX, room)));
         socket = Sockets.open(address, nic, bufferSize);
-        writer = new DatagramWriter(socket);
-        reader = new DatagramReader(address);
-        poller = new Poller();
-        poller.watch(socket);
+        try {
+            writer = new DatagramWriter(socket);
+            reader = new DatagramReader(address);
+            poller = new Poller();
+            poller.watch(socket);
+        } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            // Out of descriptors or direct memory. The port must not stay taken.
+            Sockets.close(socket);
+            throw e;
+        }
     }
 
     @Override

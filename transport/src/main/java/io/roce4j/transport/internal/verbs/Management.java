@@ -4,6 +4,7 @@ import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Transport;
+import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.VerbsException;
@@ -21,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** QP 1. */
 final class Management implements ManagementPort {
-    private static final int QKEY = 0x80010000;
-    private static final int MAD_LENGTH = 256;
     private static final Opcode MAD_OPCODE = Operation.SEND_ONLY.on(Transport.UD);
 
     private final Engine engine;
@@ -36,8 +35,8 @@ final class Management implements ManagementPort {
     boolean accept(PacketView packet, InetAddress source) {
         if (listener == null
                 || !packet.opcode().equals(MAD_OPCODE)
-                || packet.queueKey() != QKEY
-                || packet.payloadLength() != MAD_LENGTH) {
+                || packet.queueKey() != CmMessage.QKEY
+                || packet.payloadLength() != CmMessage.LENGTH) {
             return false;
         }
         listener.onMad(source, packet.payload());
@@ -72,7 +71,7 @@ final class Management implements ManagementPort {
             }
             Outbox outbox = engine.outbox;
             Route route = outbox.route(AddressVector.to(destination));
-            outbox.header(MAD_OPCODE, PacketView.MANAGEMENT_QP, psn++).deth(QKEY, PacketView.MANAGEMENT_QP);
+            outbox.header(MAD_OPCODE, PacketView.MANAGEMENT_QP, psn++).deth(CmMessage.QKEY, PacketView.MANAGEMENT_QP);
             outbox.bytes().put(outbox.begin(route, mad.length), mad);
             outbox.end(route);
             engine.hurry();

@@ -6,7 +6,6 @@ import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
-import io.roce4j.transport.Access;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.AsyncEvent;
 import io.roce4j.transport.CompletionStatus;
@@ -24,6 +23,7 @@ import io.roce4j.transport.Sge;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.WindowBinding;
 import io.roce4j.transport.internal.Checks;
+import io.roce4j.transport.internal.QpDefaults;
 import io.roce4j.transport.internal.engine.DeviceObject;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.link.Arrival;
@@ -35,14 +35,10 @@ import io.roce4j.transport.internal.requester.WorkRequest;
 import io.roce4j.transport.internal.responder.Responder;
 import java.net.InetAddress;
 import java.util.List;
-import java.util.Set;
 
 /** A queue pair: the verbs and the state machine around a requester and a responder. */
 final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
     private static final int DEFAULT_TIMEOUT = 14;
-    private static final int DEFAULT_RNR_TIMER = 12;
-    private static final int DEFAULT_READ_DEPTH = 16;
-    private static final int MOST_RETRIES = 7;
 
     private final SoftDomain domain;
     private final Dispatcher dispatcher;
@@ -157,25 +153,12 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
             Checks.argument(
                     !overrides.has(Name.QKEY) && !overrides.has(Name.NOTIFY_DRAINED),
                     "connecting takes neither QKEY nor NOTIFY_DRAINED");
-            Set<Access> remoteRights = Set.of(
-                    Access.REMOTE_WRITE,
-                    Access.REMOTE_READ,
-                    Access.REMOTE_ATOMIC,
-                    Access.FLUSH_GLOBAL,
-                    Access.FLUSH_PERSISTENT);
-            bringUp(new QpAttributes()
-                    .access(remoteRights)
+            bringUp(QpDefaults.withTimeout(DEFAULT_TIMEOUT)
                     .path(AddressVector.to(peer.address()))
                     .pathMtu(engine.link.activeMtu())
                     .destinationQp(peer.qpNumber())
                     .receivePsn(peer.psn())
                     .sendPsn(firstPsn)
-                    .responderReadDepth(DEFAULT_READ_DEPTH)
-                    .readDepth(DEFAULT_READ_DEPTH)
-                    .minRnrTimer(DEFAULT_RNR_TIMER)
-                    .timeout(DEFAULT_TIMEOUT)
-                    .retryCount(MOST_RETRIES)
-                    .rnrRetry(MOST_RETRIES)
                     .setAll(attributes)
                     .setAll(overrides));
         });
