@@ -36,7 +36,7 @@ final class AnalyzeCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "FILE",
             description = "pcap or pcapng, also in gzip or zstd. - is stdin. Several files are one capture, in order.")
-    List<Path> files = new ArrayList<>();
+    List<String> fileNames = new ArrayList<>();
 
     @Option(names = "--json", description = "Print the report as JSON.")
     boolean json;
@@ -80,9 +80,12 @@ final class AnalyzeCommand implements Callable<Integer> {
     Terminal terminal;
 
     private final Interruption interruption = new Interruption();
+    private List<Path> files = List.of();
 
     @Override
     public Integer call() throws Exception {
+        // Picocli would call a name that it cannot convert an unmatched argument.
+        files = fileNames.stream().map(Converters::path).toList();
         check();
         if (!isLive()) {
             return run();

@@ -12,7 +12,7 @@ final class Converters {
 
     static InetAddress address(String text) {
         try {
-            return InetAddress.getByName(notEmpty(text));
+            return InetAddress.getByName(notEmpty(text, "the address"));
         } catch (UnknownHostException e) {
             throw new TypeConversionException("'" + text + "' is neither an IP address nor a known host");
         }
@@ -20,16 +20,16 @@ final class Converters {
 
     static Path path(String text) {
         try {
-            return Path.of(notEmpty(text));
+            return Path.of(notEmpty(text, "the file name"));
         } catch (InvalidPathException e) {
             throw new TypeConversionException(
                     "'" + text + "' is no file name in this locale; try again with LC_ALL=C.UTF-8");
         }
     }
 
-    private static String notEmpty(String text) {
+    private static String notEmpty(String text, String what) {
         if (text.isEmpty()) {
-            throw new TypeConversionException("it is empty");
+            throw new TypeConversionException(what + " is empty");
         }
         return text;
     }
