@@ -3,8 +3,11 @@ package io.roce4j.codec.capture;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.ReadableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads pcap and pcapng, plain or compressed with gzip or zstd, from a file or a pipe of any length. It neither copies
@@ -44,7 +47,8 @@ public final class CaptureReader implements FrameSource {
         if (Files.isDirectory(file)) {
             throw new NotACaptureException(file.toString(), "it is a directory");
         }
-        return open(Files.newInputStream(file), file.toString());
+        ReadableByteChannel channel = Files.newByteChannel(file);
+        return open(Channels.newInputStream(channel), channel, file.toString());
     }
 
     /**
@@ -55,8 +59,13 @@ public final class CaptureReader implements FrameSource {
      * @throws DamagedCaptureException if it is compressed, and not even its start can be unpacked
      */
     public static CaptureReader open(InputStream stream, String name) throws IOException {
+        return open(stream, null, name);
+    }
+
+    private static CaptureReader open(InputStream stream, @Nullable ReadableByteChannel channel, String name)
+            throws IOException {
         try {
-            return new CaptureReader(new InputWindow(stream, name));
+            return new CaptureReader(new InputWindow(stream, channel, name));
         } catch (IOException e) {
             stream.close();
             throw e;
@@ -66,6 +75,26 @@ public final class CaptureReader implements FrameSource {
     @Override
     public boolean next() throws IOException {
         return parser.next();
+    }
+
+    /**
+     * Fills a batch with the next frames: at least one, and as many more as need no waiting. They stay there until that
+     * batch is filled again, whatever other batches are. Threads may take turns at this, each with a batch of its own;
+     * once it is used, {@link #next} is not.
+     *
+     * @return false at the end
+     * @throws DamagedCaptureException if the input is cut or damaged; the batch then holds the good frames before that
+     */
+    public boolean read(FrameBatch batch) throws IOException {
+        batch.clear();
+        input.moveToBatch(batch.buffer);
+        boolean more = parser.next();
+        batch.buffer = input.buffer();
+        if (more) {
+            parser.addFrameTo(batch);
+            parser.addBuffered(batch);
+        }
+        return more;
     }
 
     @Override

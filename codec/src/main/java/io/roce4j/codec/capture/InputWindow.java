@@ -9,36 +9,42 @@ import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PushbackInputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.ReadableByteChannel;
 import java.util.Arrays;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
+import org.jspecify.annotations.Nullable;
 
 /** A sliding window over the decompressed input, in which records are parsed where they lie. */
 final class InputWindow implements Closeable {
     /** The largest record. Wireshark's own limit for a frame is 256 KiB. */
     static final int MAX_RECORD_BYTES = 16 << 20;
 
-    private static final int INITIAL_BYTES = 1 << 17;
+    /** Read at a time. It leaves room in a core's second-level cache. */
+    private static final int READ_BYTES = 1 << 17;
+
     private static final int COMPRESSED_READ_BYTES = 1 << 16;
     private static final byte[] GZIP_MAGIC = {0x1f, (byte) 0x8b, 8};
     private static final byte[] ZSTD_MAGIC = {0x28, (byte) 0xb5, 0x2f};
-    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
     private final String name;
     private final CountingStream source;
     private final InputStream stream;
     private final boolean compressed;
-    private ByteBuf buffer = allocate(INITIAL_BYTES);
-    private byte[] bytes = buffer.array();
+
+    /** The same input as the stream, where it is a plain file. It fills a direct buffer with one copy less. */
+    private final @Nullable ReadableByteChannel file;
+
+    private ByteBuf buffer = allocate(READ_BYTES, false);
+    private ByteBuffer bytes = viewOf(buffer);
     private int position;
     private int limit;
     private long discarded;
     private boolean bigEndian;
 
-    InputWindow(InputStream input, String name) throws IOException {
+    InputWindow(InputStream input, @Nullable ReadableByteChannel channel, String name) throws IOException {
         this.name = name;
         source = new CountingStream(input);
         byte[] magic = source.readNBytes(GZIP_MAGIC.length);
@@ -46,6 +52,7 @@ final class InputWindow implements Closeable {
         whole.unread(magic);
         boolean gzip = Arrays.equals(magic, GZIP_MAGIC);
         compressed = gzip || Arrays.equals(magic, ZSTD_MAGIC);
+        file = compressed ? null : channel;
         try {
             stream = gzip ? new GZIPInputStream(whole, COMPRESSED_READ_BYTES) : compressed ? zstd(whole) : whole;
         } catch (EOFException | ZipException e) {
@@ -53,9 +60,16 @@ final class InputWindow implements Closeable {
         }
     }
 
-    /** Netty reads a buffer that it allocated a word at a time, and a wrapped array byte by byte. */
-    private static ByteBuf allocate(int capacity) {
-        return Unpooled.buffer(capacity, capacity).writerIndex(capacity);
+    /** Netty reads an array that it allocated a word at a time, and a wrapped one byte by byte. */
+    private static ByteBuf allocate(int atLeast, boolean direct) {
+        int capacity = Integer.highestOneBit(atLeast - 1) << 1;
+        return direct
+                ? Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(capacity))
+                : Unpooled.buffer(capacity, capacity).writerIndex(capacity);
+    }
+
+    private static ByteBuffer viewOf(ByteBuf buffer) {
+        return buffer.nioBuffer().order(ByteOrder.LITTLE_ENDIAN);
     }
 
     private static InputStream zstd(InputStream input) {
@@ -89,8 +103,14 @@ final class InputWindow implements Closeable {
 
     /** Reads at a distance from the start of the next record, in the file's byte order, as do the methods below. */
     int int32(int distance) {
-        int value = (int) INT.get(bytes, position + distance);
+        int value = bytes.getInt(position + distance);
         return bigEndian ? Integer.reverseBytes(value) : value;
+    }
+
+    /** Two words at once, the first in the lower half. */
+    long twoInt32(int distance) {
+        long value = bytes.getLong(position + distance);
+        return bigEndian ? Long.rotateLeft(Long.reverseBytes(value), Integer.SIZE) : value;
     }
 
     long uint32(int distance) {
@@ -98,17 +118,17 @@ final class InputWindow implements Closeable {
     }
 
     int uint16(int distance) {
-        return bigEndian
-                ? buffer.getUnsignedShort(position + distance)
-                : buffer.getUnsignedShortLE(position + distance);
+        char value = bytes.getChar(position + distance);
+        return bigEndian ? Character.reverseBytes(value) : value;
     }
 
     int uint8(int distance) {
-        return bytes[position + distance] & 0xFF;
+        return bytes.get(position + distance) & 0xFF;
     }
 
     long int64(int distance) {
-        return bigEndian ? buffer.getLong(position + distance) : buffer.getLongLE(position + distance);
+        long value = bytes.getLong(position + distance);
+        return bigEndian ? Long.reverseBytes(value) : value;
     }
 
     /** Makes the header of the next record available; false if the input ends cleanly before it. */
@@ -131,16 +151,9 @@ final class InputWindow implements Closeable {
         if (buffered() >= count) {
             return true;
         }
-        if (count > bytes.length) {
-            buffer = allocate(Integer.highestOneBit(count - 1) << 1);
-        }
-        System.arraycopy(bytes, position, buffer.array(), 0, buffered());
-        bytes = buffer.array();
-        discarded += position;
-        limit -= position;
-        position = 0;
+        moveTo(count <= buffer.capacity() ? buffer : allocate(count, buffer.isDirect()));
         while (limit < count) {
-            int read = compressed ? decompress() : stream.read(bytes, limit, bytes.length - limit);
+            int read = compressed ? decompress() : read(Math.max(count, READ_BYTES) - limit);
             if (read < 0) {
                 return false;
             }
@@ -149,10 +162,36 @@ final class InputWindow implements Closeable {
         return true;
     }
 
+    /** Goes on in a batch's buffer, or in a new one if that will not do. */
+    void moveToBatch(ByteBuf batchBuffer) {
+        int needed = Math.max(READ_BYTES, buffered());
+        boolean direct = file != null;
+        moveTo(
+                batchBuffer.capacity() >= needed && batchBuffer.isDirect() == direct
+                        ? batchBuffer
+                        : allocate(needed, direct));
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void moveTo(ByteBuf target) {
+        bytes = (target == buffer ? bytes : viewOf(target)).put(0, bytes, position, buffered());
+        buffer = target;
+        discarded += position;
+        limit -= position;
+        position = 0;
+    }
+
+    private int read(int most) throws IOException {
+        if (file != null && buffer.isDirect()) {
+            return source.counted(file.read(bytes.slice(limit, most)));
+        }
+        return stream.read(buffer.array(), limit, most);
+    }
+
     private int decompress() throws DamagedCaptureException {
         try {
             // A read that fails delivers nothing, so short reads save the most from a damaged file.
-            return stream.read(bytes, limit, Math.min(bytes.length - limit, COMPRESSED_READ_BYTES));
+            return stream.read(buffer.array(), limit, Math.min(buffer.capacity() - limit, COMPRESSED_READ_BYTES));
         } catch (IOException | RuntimeException e) {
             String detail = e.getMessage() == null ? "" : " (" + e.getMessage() + ")";
             throw damage("the compressed data is cut short or cannot be unpacked" + detail);
@@ -165,7 +204,7 @@ final class InputWindow implements Closeable {
 
     NotACaptureException notACapture() throws IOException {
         fill(ForeignFiles.SAMPLE_BYTES);
-        String description = ForeignFiles.describe(bytes, Math.min(limit, ForeignFiles.SAMPLE_BYTES));
+        String description = ForeignFiles.describe(buffer.array(), Math.min(limit, ForeignFiles.SAMPLE_BYTES));
         return new NotACaptureException(name, compressed ? "once decompressed, " + description : description);
     }
 
@@ -191,6 +230,10 @@ final class InputWindow implements Closeable {
         @Override
         public int read(byte[] target, int offset, int length) throws IOException {
             int read = in.read(target, offset, length);
+            return counted(read);
+        }
+
+        int counted(int read) {
             long total = count + Math.max(read, 0);
             count = total;
             return read;

@@ -54,14 +54,41 @@ final class PcapParser extends RecordParser {
         }
         int captured = input.int32(8);
         int original = input.int32(12);
-        if (captured < 0 || captured > longestFrame || (captured | original) == 0) {
+        if (!isPlausible(captured, original)) {
             throw input.damage(whyImplausible(captured));
         }
         input.require(RECORD_HEADER_BYTES + captured, "a frame");
-        timestampNanos = input.uint32(0) * 1_000_000_000L + input.uint32(4) * nanosPerTick;
+        timestampNanos = nanos(input.twoInt32(0));
         setFrame(RECORD_HEADER_BYTES, captured, original);
         input.skip(RECORD_HEADER_BYTES + captured);
         return true;
+    }
+
+    @Override
+    void addBuffered(FrameBatch batch) {
+        int buffered = input.buffered();
+        int done = 0;
+        while (buffered - done >= RECORD_HEADER_BYTES) {
+            long lengths = input.twoInt32(done + 8);
+            int captured = (int) lengths;
+            int original = (int) (lengths >>> Integer.SIZE);
+            int start = done + RECORD_HEADER_BYTES;
+            if (!isPlausible(captured, original) || captured > buffered - start) {
+                break;
+            }
+            long time = nanos(input.twoInt32(done));
+            batch.add(time, input.position() + start, captured, Math.max(captured, original), 0, linkType);
+            done = start + captured;
+        }
+        input.skip(done);
+    }
+
+    private boolean isPlausible(int captured, int original) {
+        return captured >= 0 && captured <= longestFrame && (captured | original) != 0;
+    }
+
+    private long nanos(long secondsAndTicks) {
+        return (secondsAndTicks & 0xFFFF_FFFFL) * 1_000_000_000L + (secondsAndTicks >>> Integer.SIZE) * nanosPerTick;
     }
 
     private String whyImplausible(int captured) {

@@ -36,27 +36,44 @@ final class PcapngParser extends RecordParser {
     @Override
     boolean next() throws IOException {
         while (input.startRecord(EMPTY_BLOCK_BYTES, "a block's header")) {
-            int type = input.int32(0);
-            if (type == SECTION_HEADER) {
-                adoptByteOrder();
-            }
-            loadBlock();
-            boolean isFrame = type == ENHANCED_PACKET || type == OBSOLETE_PACKET || type == SIMPLE_PACKET;
-            switch (type) {
-                case ENHANCED_PACKET -> readEnhancedPacket();
-                case OBSOLETE_PACKET -> readPacket(input.uint16(8));
-                case SIMPLE_PACKET -> readSimplePacket();
-                case SECTION_HEADER -> startSection();
-                case INTERFACE_DESCRIPTION -> addInterface();
-                case INTERFACE_STATISTICS -> readStatistics();
-                default -> {}
-            }
-            input.skip(bodyEnd + Integer.BYTES);
-            if (isFrame) {
+            if (readBlock()) {
                 return true;
             }
         }
         return false;
+    }
+
+    @Override
+    void addBuffered(FrameBatch batch) throws IOException {
+        while (input.buffered() >= EMPTY_BLOCK_BYTES && lengthOfBlock() <= input.buffered()) {
+            if (readBlock()) {
+                addFrameTo(batch);
+            }
+        }
+    }
+
+    /** Returns whether the block was a frame. */
+    private boolean readBlock() throws IOException {
+        loadBlock(lengthOfBlock());
+        int type = input.int32(0);
+        switch (type) {
+            case ENHANCED_PACKET -> readEnhancedPacket();
+            case OBSOLETE_PACKET -> readPacket(input.uint16(8));
+            case SIMPLE_PACKET -> readSimplePacket();
+            case SECTION_HEADER -> startSection();
+            case INTERFACE_DESCRIPTION -> addInterface();
+            case INTERFACE_STATISTICS -> readStatistics();
+            default -> {}
+        }
+        input.skip(bodyEnd + Integer.BYTES);
+        return type == ENHANCED_PACKET || type == OBSOLETE_PACKET || type == SIMPLE_PACKET;
+    }
+
+    private int lengthOfBlock() throws DamagedCaptureException {
+        if (input.int32(0) == SECTION_HEADER) {
+            adoptByteOrder();
+        }
+        return input.int32(4);
     }
 
     @Override
@@ -74,8 +91,7 @@ final class PcapngParser extends RecordParser {
         }
     }
 
-    private void loadBlock() throws IOException {
-        int length = input.int32(4);
+    private void loadBlock(int length) throws IOException {
         if (length < EMPTY_BLOCK_BYTES || length > InputWindow.MAX_RECORD_BYTES || length % 4 != 0) {
             throw input.damage("a block claims " + Integer.toUnsignedString(length)
                     + " bytes, which is not a multiple of 4 between 12 and " + InputWindow.MAX_RECORD_BYTES);

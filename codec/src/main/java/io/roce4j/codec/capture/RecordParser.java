@@ -21,6 +21,13 @@ abstract sealed class RecordParser permits PcapParser, PcapngParser {
 
     abstract boolean hasBufferedFrame();
 
+    /** Adds the frames that need no reading. It may stop early, and leave any fault to {@link #next}. */
+    abstract void addBuffered(FrameBatch batch) throws IOException;
+
+    final void addFrameTo(FrameBatch batch) {
+        batch.add(timestampNanos, offset, capturedLength, originalLength, interfaceId, linkType);
+    }
+
     /** Places the frame at a distance from the start of the record. */
     final void setFrame(int distance, int captured, int original) {
         offset = input.position() + distance;
