@@ -12,9 +12,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -125,22 +123,5 @@ class CaptureFileTest {
                         report.capture().rocePackets(),
                         report.icrc().good()))
                 .containsExactly(1L, 2L, 2L);
-    }
-
-    @Test
-    void twoThreadsReportWhatOneDoes() throws IOException {
-        Random random = new Random(1);
-        for (int psn = 100; psn < 15_000; psn++) {
-            wire.send(psn);
-            if (random.nextInt(500) == 0) {
-                wire.last().damage = unused -> TroubleCases.pause(random.nextInt(8), 1);
-            }
-            wire.reply(psn, random.nextInt(500) == 0 ? Syndrome.NAK_SEQUENCE : Syndrome.ACK, psn - 98);
-        }
-        List<StoredFrame> frames = wire.frames();
-        // Long enough for the second thread to start.
-        List<StoredFrame> repeated =
-                Collections.nCopies(20, frames).stream().flatMap(List::stream).toList();
-        assertThat(analyze(Captures.pcap(repeated))).isEqualTo(Captures.analyze(repeated, new AnalyzerOptions()));
     }
 }

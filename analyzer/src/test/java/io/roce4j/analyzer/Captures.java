@@ -1,6 +1,7 @@
 package io.roce4j.analyzer;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertIterableEquals;
 
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.capture.CaptureReader;
@@ -49,25 +50,41 @@ final class Captures {
 
     static byte[] pcap(List<StoredFrame> frames) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (CaptureWriter writer = CaptureWriter.pcap(bytes, frames.get(0).linkType())) {
+        write(frames, CaptureWriter.pcap(bytes, frames.get(0).linkType()));
+        return bytes.toByteArray();
+    }
+
+    private static void write(List<StoredFrame> frames, CaptureWriter writer) throws IOException {
+        try (writer) {
             for (StoredFrame frame : frames) {
                 writer.write(frame);
             }
         }
-        return bytes.toByteArray();
     }
 
     static CaptureReader reader(byte[] file) throws IOException {
         return CaptureReader.open(new ByteArrayInputStream(file), "test.pcap");
     }
 
+    /** Analyzes frame by frame, and checks that the short cuts which a file takes lead to the same state. */
     static Report analyze(List<StoredFrame> frames, AnalyzerOptions options) {
-        Analyzer analyzer = new Analyzer(options);
-        frames.forEach(analyzer::accept);
         try {
-            return analyzer.finish();
-        } catch (NoRoceException e) {
+            Analyzer oneByOne = new Analyzer(options);
+            frames.forEach(oneByOne::accept);
+            Report report = oneByOne.finish();
+            if (options.settings.listeners.isEmpty()) {
+                ByteArrayOutputStream file = new ByteArrayOutputStream();
+                write(frames, CaptureWriter.pcapng(file));
+                Analyzer inBatches = new Analyzer(options);
+                inBatches.read(reader(file.toByteArray()));
+                assertThat(inBatches.finish()).isEqualTo(report);
+                assertIterableEquals(TrackedState.of(oneByOne), TrackedState.of(inBatches));
+            }
+            return report;
+        } catch (IOException e) {
             throw new UncheckedIOException(e);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.getMessage(), e);
         }
     }
 

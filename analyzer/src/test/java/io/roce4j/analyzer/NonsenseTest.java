@@ -48,7 +48,7 @@ class NonsenseTest {
 
     private static Wire nonsense(Random random) {
         Wire wire = new Wire();
-        wire.options.listOperations(true);
+        wire.options.listOperations(random.nextBoolean());
         if (random.nextInt(8) == 0) {
             wire.options.pair(17, 18);
         }

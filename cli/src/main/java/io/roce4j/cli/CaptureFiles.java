@@ -54,7 +54,9 @@ final class CaptureFiles {
     static void read(Path file, String name, @Nullable String activity, PrintWriter err, SourceConsumer consumer)
             throws IOException {
         boolean show = !isStream(file) && Terminal.isTerminal(Terminal.STDERR);
-        try (CaptureReader reader = CaptureReader.open(open(file), name);
+        // A reader that opens the file itself saves a copy of every byte.
+        boolean byPath = Files.isRegularFile(file) && !isStdin(file) && name.equals(file.toString());
+        try (CaptureReader reader = byPath ? CaptureReader.open(file) : CaptureReader.open(open(file), name);
                 Progress progress =
                         show && activity != null ? new Progress(err, activity, reader, Files.size(file)) : null) {
             consumer.accept(reader);

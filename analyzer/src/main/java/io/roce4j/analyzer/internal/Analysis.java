@@ -4,20 +4,21 @@ import io.roce4j.analyzer.AnalysisListener;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.Census;
+import io.roce4j.analyzer.internal.decode.DecodedBatch;
+import io.roce4j.analyzer.internal.decode.FrameSink;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.decode.PacketDecoder;
-import io.roce4j.analyzer.internal.decode.PacketSink;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.track.Congestion;
-import io.roce4j.analyzer.internal.track.OtherTraffic;
 import io.roce4j.analyzer.internal.track.Tracker;
 import io.roce4j.codec.FrameView;
+import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.DamagedCaptureException;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -31,14 +32,10 @@ public final class Analysis {
     private final Congestion congestion = new Congestion();
     private final Tracker tracker;
     private final PacketDecoder decoder = new PacketDecoder();
-    private final long[] contents = new long[FrameView.Content.values().length];
-    private final OtherTraffic directionsTold = new OtherTraffic();
-    private final Direct direct = new Direct();
+    private final Census census = new Census();
+    private final OneByOne oneByOne = new OneByOne();
     private @Nullable TwoEnds twoEnds;
     private @Nullable String damage;
-    private long frames;
-    private long startTime;
-    private long endTime;
     private long dropped;
 
     public Analysis(Settings settings) {
@@ -48,7 +45,7 @@ public final class Analysis {
     }
 
     public void readOtherEnd(FrameSource source) throws IOException {
-        if (frames > 0 || twoEnds != null) {
+        if (census.frames() > 0 || twoEnds != null) {
             throw new IllegalStateException("the other end's capture is read once, before the first frame");
         }
         twoEnds = TwoEnds.readOtherEnd(source, findings);
@@ -56,8 +53,8 @@ public final class Analysis {
 
     public void read(FrameSource source) throws IOException {
         try {
-            if (listeners.isEmpty()) {
-                readInTwoStages(source);
+            if (listeners.isEmpty() && source instanceof CaptureReader reader) {
+                new Pipeline(reader, census.frames()).run(this::accept);
             } else {
                 while (source.next()) {
                     accept(source);
@@ -68,10 +65,10 @@ public final class Analysis {
             findings.sheetFor(String.valueOf(damage))
                     .raise(
                             Rule.CAPTURE_TRUNCATED,
-                            frames + 1,
+                            census.frames() + 1,
                             "%s. The %s before that are analyzed.",
                             String.valueOf(damage),
-                            Words.count(frames, "frame"))
+                            Words.count(census.frames(), "frame"))
                     .detail("offset", e.offset());
             findings.tellListeners();
         } finally {
@@ -79,70 +76,24 @@ public final class Analysis {
         }
     }
 
-    private void readInTwoStages(FrameSource source) throws IOException {
-        // Bound to the tracker itself: this object changes with every frame, and the cores would fight over it.
-        try (Handover handover = new Handover(twoEnds == null ? tracker::accept : this::track)) {
-            while (source.next()) {
-                FrameView.Content content = decode(source, handover);
-                Runnable task = content.isRoce() ? null : taskFor(content, source);
-                if (task != null) {
-                    handover.inOrder(task);
-                }
-            }
-        }
+    private void accept(DecodedBatch batch) {
+        census.add(batch.census);
+        congestion.startAt(census.startTime());
+        batch.replay(twoEnds == null ? tracker : oneByOne);
     }
 
     public void accept(Frame frame) {
-        direct.frame = frame;
-        FrameView.Content content = decode(frame, direct);
-        Runnable task = content.isRoce() ? null : taskFor(content, frame);
-        if (task != null) {
-            task.run();
-            findings.tellListeners();
-        }
-        for (int i = 0; i < listeners.size(); i++) {
-            listeners.get(i).onFrame(frames, content, frame);
-        }
-    }
-
-    private FrameView.Content decode(Frame frame, PacketSink sink) {
         long time = frame.timestampNanos();
-        if (frames++ == 0) {
-            startTime = time;
-            endTime = time;
+        long number = census.frames() + 1;
+        if (number == 1) {
             congestion.startAt(time);
         }
-        endTime = Math.max(endTime, time);
-        FrameView.Content content = decoder.decode(frame, frames, sink);
-        contents[content.ordinal()]++;
-        return content;
-    }
-
-    private void track(Packet packet) {
-        tracker.accept(packet);
-        if (twoEnds != null) {
-            twoEnds.addFromThisEnd(packet);
+        oneByOne.frame = frame;
+        FrameView.Content content = decoder.decode(frame, number, oneByOne);
+        census.count(content, 1, time, time);
+        for (int i = 0; i < listeners.size(); i++) {
+            listeners.get(i).onFrame(number, content, frame);
         }
-    }
-
-    /** What the tracking stage must learn from a frame that is not RoCE, if anything. */
-    private @Nullable Runnable taskFor(FrameView.Content content, Frame frame) {
-        return switch (content) {
-            case PFC, PAUSE -> pauseTask(frame);
-            case TCP, ICMP, OTHER_UDP -> {
-                long direction = OtherTraffic.directionOf(decoder.view());
-                yield directionsTold.add(direction) ? () -> tracker.onOtherTraffic(direction) : null;
-            }
-            default -> null;
-        };
-    }
-
-    private Runnable pauseTask(Frame frame) {
-        int[] quanta = new int[Byte.SIZE];
-        Arrays.setAll(quanta, decoder.view()::pauseQuanta);
-        long number = frames;
-        long time = frame.timestampNanos();
-        return () -> congestion.onPause(number, time, quanta, findings);
     }
 
     public boolean sawRoce() {
@@ -150,7 +101,7 @@ public final class Analysis {
     }
 
     public String whyNoRoce() {
-        return NoRoce.explain(frames, contents, damage);
+        return NoRoce.explain(census, damage);
     }
 
     public Report report() {
@@ -161,7 +112,7 @@ public final class Analysis {
             findings.general()
                     .raise(
                             Rule.CAPTURE_DROPPED,
-                            frames,
+                            census.frames(),
                             "The capturing system dropped %s.",
                             Words.count(dropped, "frame"));
         }
@@ -171,7 +122,7 @@ public final class Analysis {
                 SCHEMA,
                 Verdict.of(
                         found, tracked.connections().size() + tracked.omitted().connections()),
-                new Report.Capture(frames, tracker.packets(), startTime, endTime - startTime, dropped),
+                new Report.Capture(census.frames(), tracker.packets(), census.startTime(), census.duration(), dropped),
                 tracked.icrc(),
                 tracked.connections(),
                 found,
@@ -182,25 +133,33 @@ public final class Analysis {
                 tracked.omitted());
     }
 
-    /** Tracks each packet at once, while its frame is still there for the listeners. */
-    private final class Direct implements PacketSink {
-        private final Packet packet = new Packet();
-
+    /** Tracks each packet the long way, and shows it to whoever else must see it. */
+    private final class OneByOne implements FrameSink {
+        /** The frame being decoded, for the listeners. */
         @Nullable
         Frame frame;
 
         @Override
-        public Packet claim() {
-            return packet;
-        }
-
-        @Override
-        public void publish(Packet decoded) {
-            track(decoded);
+        public void onPacket(Packet packet) {
+            tracker.onPacket(packet);
+            if (twoEnds != null) {
+                twoEnds.addFromThisEnd(packet);
+            }
             for (int i = 0; i < listeners.size(); i++) {
                 listeners.get(i).onPacket(tracker.observation(), Objects.requireNonNull(frame));
             }
             findings.tellListeners();
+        }
+
+        @Override
+        public void onPause(long number, long time, int[] quanta) {
+            tracker.onPause(number, time, quanta);
+            findings.tellListeners();
+        }
+
+        @Override
+        public void onOtherTraffic(long direction) {
+            tracker.onOtherTraffic(direction);
         }
     }
 }

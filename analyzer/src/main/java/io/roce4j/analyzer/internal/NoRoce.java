@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal;
 
+import io.roce4j.analyzer.internal.decode.Census;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.codec.FrameView;
 import java.util.ArrayList;
@@ -10,11 +11,12 @@ import org.jspecify.annotations.Nullable;
 final class NoRoce {
     private NoRoce() {}
 
-    static String explain(long frames, long[] contents, @Nullable String damage) {
+    static String explain(Census census, @Nullable String damage) {
+        long frames = census.frames();
         List<String> held = new ArrayList<>();
         for (FrameView.Content content : FrameView.Content.values()) {
-            if (contents[content.ordinal()] > 0) {
-                held.add(contents[content.ordinal()] + " " + content.description());
+            if (census.framesOf(content) > 0) {
+                held.add(census.framesOf(content) + " " + content.description());
             }
         }
         StringBuilder text = new StringBuilder("the capture has no RoCE packets; it holds ");
@@ -23,7 +25,7 @@ final class NoRoce {
         if (damage != null) {
             text.append("\nIt is also damaged: ").append(damage).append('.');
         }
-        if (contents[FrameView.Content.CUT_SHORT.ordinal()] > 0) {
+        if (census.framesOf(FrameView.Content.CUT_SHORT) > 0) {
             text.append("\nSome frames are cut before the end of a BTH: capture with a snap length of 128 or more.");
         }
         return text.append("""

@@ -5,9 +5,9 @@ import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.decode.FrameSink;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.decode.PacketDecoder;
-import io.roce4j.analyzer.internal.decode.PacketSink;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Words;
@@ -63,18 +63,7 @@ final class TwoEnds {
     static TwoEnds readOtherEnd(FrameSource source, Findings findings) throws IOException {
         TwoEnds ends = new TwoEnds(findings);
         PacketDecoder decoder = new PacketDecoder();
-        Packet reused = new Packet();
-        PacketSink sink = new PacketSink() {
-            @Override
-            public Packet claim() {
-                return reused;
-            }
-
-            @Override
-            public void publish(Packet packet) {
-                ends.add(packet, false);
-            }
-        };
+        FrameSink sink = packet -> ends.add(packet, false);
         try {
             for (long number = 1; source.next(); number++) {
                 decoder.decode(source, number, sink);

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.decode;
 
 import io.netty.util.NetUtil;
+import io.roce4j.codec.FrameView;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -18,13 +19,29 @@ public record Address(long high, long low) {
         return new Address(packet.destinationHigh, packet.destinationLow);
     }
 
+    static Address sourceOf(FrameView frame) {
+        return new Address(frame.sourceHigh(), frame.sourceLow());
+    }
+
+    static Address destinationOf(FrameView frame) {
+        return new Address(frame.destinationHigh(), frame.destinationLow());
+    }
+
     /** Folds one more value into a hash whose high bits are the well-mixed ones. */
     public static long mix(long hash, long value) {
         return (Long.rotateLeft(hash, 27) ^ value) * GOLDEN;
     }
 
+    public boolean isIpv4() {
+        return high == 0 && low >>> Integer.SIZE == 0xFFFF;
+    }
+
     public long hash() {
         return mix(mix(GOLDEN, high), low);
+    }
+
+    public static long hashOfDirection(Address source, Address destination) {
+        return mix(source.hash(), destination.hash());
     }
 
     InetAddress toInetAddress(boolean ipv6) {
@@ -41,7 +58,7 @@ public record Address(long high, long low) {
 
     @Override
     public String toString() {
-        if (high == 0 && low >>> Integer.SIZE == 0xFFFF) {
+        if (isIpv4()) {
             // NetUtil's first use lists the machine's interfaces, which an IPv4 capture need not wait for.
             return toInetAddress(false).getHostAddress();
         }

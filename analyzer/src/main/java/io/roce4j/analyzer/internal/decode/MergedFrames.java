@@ -60,8 +60,8 @@ final class MergedFrames {
     }
 
     private static DatagramIcrc icrcFor(FrameView frame) {
-        Address source = new Address(frame.sourceHigh(), frame.sourceLow());
-        Address destination = new Address(frame.destinationHigh(), frame.destinationLow());
+        Address source = Address.sourceOf(frame);
+        Address destination = Address.destinationOf(frame);
         return new DatagramIcrc(
                 new InetSocketAddress(source.toInetAddress(frame.isIpv6()), frame.sourcePort()),
                 new InetSocketAddress(destination.toInetAddress(frame.isIpv6()), PacketView.UDP_PORT));

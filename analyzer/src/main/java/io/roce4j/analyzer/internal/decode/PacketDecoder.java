@@ -10,31 +10,46 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.cm.CmMessage;
+import java.util.Arrays;
 
 /** Turns a frame into packets and checks their ICRC. It allocates nothing for a sound packet outside the CM. */
 public final class PacketDecoder {
     private static final int ECN_CONGESTION = 3;
+    private static final int UNKNOWN_OPCODE = 0xFF;
 
     private final FrameView view = new FrameView();
     private final PacketView transport = new PacketView();
     private final Icrc icrc = new Icrc();
     private final IcrcDiagnosis diagnosis = new IcrcDiagnosis();
+    private final Packet packet = new Packet();
+    private final OtherTraffic directionsTold = new OtherTraffic();
 
-    /** The frame last decoded. */
-    public FrameView view() {
-        return view;
+    public FrameView.Content decode(Frame frame, long number, FrameSink sink) {
+        FrameView.Content content = view.wrap(frame);
+        switch (content) {
+            case ROCE_V1, ROCE_V2 -> decodeRoce(frame, number, content, sink);
+            case PFC, PAUSE -> {
+                int[] quanta = new int[Byte.SIZE];
+                Arrays.setAll(quanta, view::pauseQuanta);
+                sink.onPause(number, frame.timestampNanos(), quanta);
+            }
+            case TCP, ICMP, OTHER_UDP -> {
+                long direction = Address.hashOfDirection(Address.sourceOf(view), Address.destinationOf(view));
+                if (directionsTold.add(direction)) {
+                    sink.onOtherTraffic(direction);
+                }
+            }
+            default -> {}
+        }
+        return content;
     }
 
-    public FrameView.Content decode(Frame frame, long number, PacketSink sink) {
-        FrameView.Content content = view.wrap(frame);
-        if (!content.isRoce()) {
-            return content;
-        }
+    private void decodeRoce(Frame frame, long number, FrameView.Content content, FrameSink sink) {
         int offset = view.transportOffset();
         int length = view.transportLength();
         int captured = view.capturedTransportLength();
-        Packet packet = begin(sink, frame, number, content);
-        read(packet, offset, length, captured);
+        begin(frame, number, content);
+        read(offset, length, captured);
         // Where the lengths disagree, it is not known where the ICRC is.
         if (captured == length && length >= PacketView.BTH_LENGTH + Icrc.LENGTH && view.udpLengthAgrees()) {
             int expected = icrc.compute(view.buffer(), view.networkOffset(), offset, length);
@@ -43,32 +58,34 @@ public final class PacketDecoder {
             } else {
                 int segment = packet.is(Headers.ROCE_V1) ? 0 : MergedFrames.segmentLength(view);
                 if (segment > 0) {
-                    publishSegments(sink, packet, segment, frame, content);
-                    return content;
+                    publishSegments(frame, number, segment, sink);
+                    return;
                 }
                 diagnosis.explain(view, transport, expected, packet);
             }
         }
-        sink.publish(packet);
-        return content;
+        publish(sink);
     }
 
-    private void publishSegments(PacketSink sink, Packet first, int segment, Frame frame, FrameView.Content content) {
-        long number = first.frame;
+    private void publishSegments(Frame frame, long number, int segment, FrameSink sink) {
         for (int done = 0; done < view.transportLength(); done += segment) {
-            Packet packet = begin(sink, frame, number, content);
             int length = Math.min(segment, view.transportLength() - done);
-            read(packet, view.transportOffset() + done, length, length);
+            begin(frame, number, FrameView.Content.ROCE_V2);
+            read(view.transportOffset() + done, length, length);
             packet.flags |= Headers.ICRC_GOOD | Headers.FROM_MERGED_FRAME;
             if (packet.ipId >= 0) {
                 packet.ipId = MergedFrames.identification(view, done, length);
             }
-            sink.publish(packet);
+            publish(sink);
         }
     }
 
-    private Packet begin(PacketSink sink, Frame frame, long number, FrameView.Content content) {
-        Packet packet = sink.claim();
+    private void publish(FrameSink sink) {
+        PacketRules.assess(packet);
+        sink.onPacket(packet);
+    }
+
+    private void begin(Frame frame, long number, FrameView.Content content) {
         packet.frame = number;
         packet.time = frame.timestampNanos();
         packet.sourceHigh = view.sourceHigh();
@@ -77,23 +94,26 @@ public final class PacketDecoder {
         packet.destinationLow = view.destinationLow();
         packet.sourcePort = view.sourcePort();
         packet.ipId = view.identification();
-        packet.place = view.pathTag() + (frame.interfaceId() << Byte.SIZE) + view.hopLimit();
+        packet.place = Place.of(frame, view);
         packet.flags = flag(content == FrameView.Content.ROCE_V1, Headers.ROCE_V1)
                 | flag((view.trafficClass() & ECN_CONGESTION) == ECN_CONGESTION, Headers.ECN_MARKED)
                 | flag(view.hasIpOptions(), Headers.IP_OPTIONS)
                 | flag(!view.udpLengthAgrees(), Headers.UDP_LENGTH_DIFFERS);
         packet.cm = null;
         packet.icrcFault = null;
-        return packet;
+        packet.broken = null;
     }
 
-    private void read(Packet packet, int offset, int length, int captured) {
+    private void read(int offset, int length, int captured) {
         packet.length = length;
         packet.sourceQp = 0;
         packet.icrc = 0;
         packet.word = 0;
         packet.dmaLength = 0;
         if (captured < PacketView.BTH_LENGTH) {
+            packet.code = UNKNOWN_OPCODE;
+            packet.psn = 0;
+            packet.payloadLength = 0;
             packet.destinationQp = -1;
             return;
         }
@@ -112,10 +132,10 @@ public final class PacketDecoder {
                 | flag((bth.reservedBeforeQp() | bth.reservedBeforePsn()) != 0, Headers.RESERVED_BITS);
         if (packet.payloadLength >= 0 && captured >= opcode.headerLength()) {
             packet.flags |= Headers.EXTENDED | Headers.TRUSTED;
-            readExtended(packet, opcode);
+            readExtended(opcode);
         }
         if (captured == length && length >= PacketView.BTH_LENGTH + Icrc.LENGTH) {
-            readEnd(packet, offset + length - Icrc.LENGTH);
+            readEnd(offset + length - Icrc.LENGTH);
         }
         if (packet.destinationQp == PacketView.MANAGEMENT_QP && packet.is(Headers.EXTENDED)) {
             int payload = Math.min(packet.payloadLength, captured - opcode.headerLength());
@@ -124,7 +144,7 @@ public final class PacketDecoder {
         }
     }
 
-    private void readExtended(Packet packet, Opcode opcode) {
+    private void readExtended(Opcode opcode) {
         if (opcode.has(Header.AETH)) {
             packet.word = (transport.syndrome() << 24) | transport.msn();
             if (opcode.kind() == Kind.ATOMIC_ACKNOWLEDGE) {
@@ -155,7 +175,7 @@ public final class PacketDecoder {
         }
     }
 
-    private void readEnd(Packet packet, int icrcOffset) {
+    private void readEnd(int icrcOffset) {
         ByteBuf bytes = view.buffer();
         packet.icrc = bytes.getIntLE(icrcOffset);
         int padMask = (1 << (Byte.SIZE * packet.padCount)) - 1;

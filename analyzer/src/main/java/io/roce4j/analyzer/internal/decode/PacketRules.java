@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The rules that one packet can break by itself. */
 public final class PacketRules {
-    private static final long LONGEST_MESSAGE = 1L << 31;
+    static final long LONGEST_MESSAGE = 1L << 31;
     private static final int UNUSUAL = Headers.ICRC_BAD
             | Headers.MALFORMED
             | Headers.RESERVED_BITS
@@ -32,7 +32,7 @@ public final class PacketRules {
     private PacketRules() {}
 
     /** Sets the flags that say how far the packet can be relied on. This comes before any rule that needs state. */
-    public static void assess(Packet packet) {
+    static void assess(Packet packet) {
         Rule broken = firstBroken(packet);
         if (broken == null) {
             return;
@@ -41,6 +41,7 @@ public final class PacketRules {
             packet.flags = (packet.flags & ~Headers.TRUSTED) | Headers.MAY_BE_MERGED;
         } else {
             packet.flags |= Headers.MALFORMED;
+            packet.broken = broken;
         }
     }
 
@@ -57,7 +58,7 @@ public final class PacketRules {
         if (fault != null) {
             reportIcrc(packet, fault, sheet);
         }
-        Rule broken = packet.is(Headers.MALFORMED) ? firstBroken(packet) : null;
+        Rule broken = packet.broken;
         if (broken != null) {
             sheet.raise(broken, packet.frame, describe(broken, packet));
         } else if (packet.isTrusted()) {
@@ -101,18 +102,21 @@ public final class PacketRules {
             return;
         }
         boolean unreliable = opcode.transport() == Transport.UC || opcode.transport() == Transport.UD;
-        boolean maySolicit = opcode.position().ends() && (opcode.kind() == Kind.SEND || opcode.has(Header.IMM_DT));
         note(sheet, packet, Rule.RESERVED_BITS, packet.is(Headers.RESERVED_BITS));
         note(sheet, packet, Rule.PAD_NOT_ZERO, packet.is(Headers.DIRTY_PAD));
         note(sheet, packet, Rule.IP_OPTIONS, packet.is(Headers.IP_OPTIONS));
         note(sheet, packet, Rule.FLUSH_ICRC_VARIANT, packet.is(Headers.RXE_FLUSH_ICRC));
-        note(sheet, packet, Rule.SOLICITED_MISPLACED, packet.is(Headers.SOLICITED) && !maySolicit);
+        note(sheet, packet, Rule.SOLICITED_MISPLACED, packet.is(Headers.SOLICITED) && !maySolicit(opcode));
         note(sheet, packet, Rule.ACK_REQUEST_UNRELIABLE, packet.is(Headers.ACK_REQUEST) && unreliable);
         note(
                 sheet,
                 packet,
                 Rule.FETCH_ADD_COMPARE_SET,
                 opcode.operation() == Operation.FETCH_ADD && packet.compare != 0);
+    }
+
+    static boolean maySolicit(Opcode opcode) {
+        return opcode.position().ends() && (opcode.kind() == Kind.SEND || opcode.has(Header.IMM_DT));
     }
 
     private static void note(Sheet sheet, Packet packet, Rule rule, boolean applies) {

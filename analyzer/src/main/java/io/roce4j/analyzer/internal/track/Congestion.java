@@ -34,7 +34,7 @@ public final class Congestion {
     }
 
     /** Counts a pause frame, given its quanta for each priority. One that only resumes is no sign of congestion. */
-    public void onPause(long frame, long time, int[] quanta, Findings findings) {
+    void onPause(long frame, long time, int[] quanta, Findings findings) {
         int stopped = 0;
         for (int priority = 0; priority < PRIORITIES; priority++) {
             if (quanta[priority] > 0) {

@@ -14,6 +14,8 @@ final class Connections {
     /** A connection has two flows. */
     static final int MOST_FLOWS = 65_536;
 
+    private static final int FEW = 32;
+
     /** Of closed connections without a finding, this many are kept for the report. */
     private static final int MOST_QUIET_KEPT = 40_000;
 
@@ -23,6 +25,7 @@ final class Connections {
     long omitted;
 
     private final Shared shared;
+    private int lastId;
 
     Connections(Shared shared) {
         this.shared = shared;
@@ -33,7 +36,8 @@ final class Connections {
         table.add(flow);
         // QP 1 is no connection of its own: its findings go with the capture's.
         boolean management = destinationQp == PacketView.MANAGEMENT_QP;
-        int id = management ? 0 : ++shared.connectionsOpened;
+        int id = management ? 0 : ++lastId;
+        shared.manyConnections |= id > FEW;
         flow.connection = new TrackedConnection(
                 id, flow, transport, pairing, management ? shared.findings.general() : shared.findings.newSheet(id));
         if (transport == Transport.UD) {
@@ -60,8 +64,8 @@ final class Connections {
     void pair(Flow one, Flow other, TrackedConnection.Basis basis) {
         TrackedConnection kept = one.connection.id < other.connection.id ? one.connection : other.connection;
         TrackedConnection merged = kept == one.connection ? other.connection : one.connection;
-        if (merged.id == shared.connectionsOpened && merged.first.packets == 0) {
-            shared.connectionsOpened--; // Nobody has been told of this id.
+        if (merged.id == lastId && merged.first.packets == 0) {
+            lastId--; // Nobody has been told of this id.
         } else {
             kept.aliases.add(merged.id);
         }
@@ -136,6 +140,7 @@ final class Connections {
     }
 
     void close(Flow flow) {
+        flow.closeLanes();
         if (!flow.undecidedResponses.isEmpty()) {
             placeResponses(flow, true);
         }
@@ -149,6 +154,7 @@ final class Connections {
             return;
         }
         List<Flow> flows = table.all();
+        flows.forEach(Flow::closeLanes);
         long[] lastUses = flows.stream().mapToLong(Flow::lastUse).sorted().toArray();
         for (Flow flow : flows) {
             if (flow.lastUse() <= lastUses[MOST_FLOWS / 2] && !flow.connection.closed) {
@@ -167,6 +173,7 @@ final class Connections {
 
     void closeAll() {
         List<Flow> flows = table.all();
+        flows.forEach(Flow::closeLanes);
         flows.sort(Comparator.comparingLong(flow -> flow.firstFrame));
         for (Flow flow : flows) {
             if (!flow.undecidedResponses.isEmpty()) {

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.track;
 
 import io.roce4j.analyzer.internal.decode.Headers;
+import io.roce4j.analyzer.internal.decode.PlainPackets;
 import io.roce4j.analyzer.internal.decode.Sighting;
 import io.roce4j.analyzer.internal.findings.Findings.Sheet;
 import java.util.ArrayList;
@@ -33,6 +34,13 @@ final class Flow {
 
     @Nullable
     Flow nextInBucket;
+
+    /** For this flow's requests, and for its responses. */
+    @Nullable
+    Lane requestLane;
+
+    @Nullable
+    Lane responseLane;
 
     long packets;
     long ecnMarked;
@@ -75,6 +83,48 @@ final class Flow {
         packets++;
         lastFrame = packet.frame;
         lastTime = packet.time;
+    }
+
+    boolean isBetweenHostsOf(PlainPackets plain, int at) {
+        return plain.sourceLow(at) == sourceLow
+                && plain.destinationLow(at) == destinationLow
+                && plain.sourceHigh(at) == sourceHigh
+                && plain.destinationHigh(at) == destinationHigh;
+    }
+
+    /** Counts packets that took a lane, given the last of them. */
+    void countUpTo(Sighting last, long count) {
+        packets += count;
+        if (last.frame > lastFrame) {
+            lastFrame = last.frame;
+            lastTime = last.time;
+        }
+    }
+
+    /** The lane for this flow's requests or for its responses, if it has a peer. */
+    @Nullable
+    Lane lane(boolean forRequests) {
+        Lane lane = forRequests ? requestLane : responseLane;
+        Flow other = peer;
+        if (lane != null || other == null) {
+            return lane;
+        }
+        Flow requester = forRequests ? this : other;
+        Flow responder = forRequests ? other : this;
+        lane = new Lane(requester.requests, responder);
+        requester.requestLane = lane;
+        responder.responseLane = lane;
+        return lane;
+    }
+
+    /** Comes before anything else reads or changes the state of this flow or its peer. */
+    void closeLanes() {
+        if (requestLane != null) {
+            requestLane.close();
+        }
+        if (responseLane != null) {
+            responseLane.close();
+        }
     }
 
     long lastUse() {

@@ -1,7 +1,9 @@
 package io.roce4j.analyzer.internal.track;
 
 import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.decode.OtherTraffic;
 import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.decode.PlainPackets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,6 +32,17 @@ final class FlowTable {
                 packet.destinationLow,
                 packet.destinationQp,
                 sourceQp);
+    }
+
+    @Nullable
+    Flow find(PlainPackets plain, int at) {
+        return find(
+                plain.sourceHigh(at),
+                plain.sourceLow(at),
+                plain.destinationHigh(at),
+                plain.destinationLow(at),
+                plain.destinationQp(at),
+                0);
     }
 
     @Nullable
@@ -138,6 +151,10 @@ final class FlowTable {
     private static List<Long> key(Address source, Address destination) {
         // The hash comes first because a list's own hash maps neighbouring addresses onto few values.
         return List.of(
-                Route.hashOf(source, destination), source.high(), source.low(), destination.high(), destination.low());
+                Address.hashOfDirection(source, destination),
+                source.high(),
+                source.low(),
+                destination.high(),
+                destination.low());
     }
 }

@@ -9,19 +9,25 @@ import org.jspecify.annotations.Nullable;
 
 /** What one R_Key was seen to do at one responder. A key covers one range, so the span of its uses lies within that. */
 final class KeyHistory {
-    private static final class Use {
-        long start;
-        long last;
-        long count;
-        long frame;
+    /** What it did for one kind of operation. */
+    static final class Use {
+        private long start;
+        private long last;
+        private long count;
+        private long frame;
 
-        boolean covers(SentPacket request) {
+        void worked(SentPacket request) {
+            widen(request.address, request.address + request.dmaLength - 1);
+            frame = Math.max(frame, request.messageFrame);
+        }
+
+        private boolean covers(SentPacket request) {
             return Long.compareUnsigned(request.address, start) >= 0
                     && Long.compareUnsigned(request.address, last) <= 0
                     && Long.compareUnsigned(request.dmaLength - 1, last - request.address) <= 0;
         }
 
-        void widen(long from, long to) {
+        private void widen(long from, long to) {
             start = count == 0 || Long.compareUnsigned(from, start) < 0 ? from : start;
             last = count == 0 || Long.compareUnsigned(to, last) > 0 ? to : last;
             count++;
@@ -32,7 +38,6 @@ final class KeyHistory {
     final int key;
     long invalidatedFrame;
     long firstRefusedFrame;
-    long lastWorkedFrame;
 
     /** Another key with the same index. */
     @Nullable
@@ -45,15 +50,27 @@ final class KeyHistory {
         this.key = key;
     }
 
-    void worked(SentPacket request) {
-        Use use = uses[request.kind().ordinal()];
+    Use use(Kind kind) {
+        Use use = useSoFar(kind);
         if (use == null) {
             use = new Use();
-            uses[request.kind().ordinal()] = use;
+            uses[kind.ordinal()] = use;
         }
-        use.widen(request.address, request.address + request.dmaLength - 1);
-        use.frame = request.messageFrame;
-        lastWorkedFrame = Math.max(lastWorkedFrame, request.messageFrame);
+        return use;
+    }
+
+    @Nullable
+    Use useSoFar(Kind kind) {
+        return uses[kind.ordinal()];
+    }
+
+    /** 0 if it never did. */
+    long lastWorkedFrame() {
+        long latest = 0;
+        for (Use use : uses) {
+            latest = use == null ? latest : Math.max(latest, use.frame);
+        }
+        return latest;
     }
 
     /** The frame in which the key last worked for a kind of operation, or 0. */

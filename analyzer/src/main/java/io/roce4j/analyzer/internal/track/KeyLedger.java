@@ -58,38 +58,38 @@ final class KeyLedger {
         KeyHistory otherTag = lastWorkingOtherTag(toResponder, key);
         KeyHistory swapped = find(toResponder, Integer.reverseBytes(key.key));
         long sameOperation = key.frameOf(request.kind());
-        if (key.invalidatedFrame > key.lastWorkedFrame) {
+        if (key.invalidatedFrame > key.lastWorkedFrame()) {
             finding.cause(Cause.KEY_INVALIDATED, "The SEND in frame " + key.invalidatedFrame + " invalidated this key.")
                     .evidence(key.invalidatedFrame);
-        } else if (otherTag != null && otherTag.lastWorkedFrame > key.lastWorkedFrame) {
-            String why = key.lastWorkedFrame == 0
+        } else if (otherTag != null && otherTag.lastWorkedFrame() > key.lastWorkedFrame()) {
+            String why = key.lastWorkedFrame() == 0
                     ? "; this tag never did, so it may be derived from the wrong key, or not be bound yet."
                     : ", after this tag last did, so the window was bound again.";
             finding.cause(
                             Cause.KEY_TAG_DIFFERS,
                             "R_Key " + Words.hex32(otherTag.key) + ", of the same index, worked in frame "
-                                    + otherTag.lastWorkedFrame + why)
-                    .evidence(otherTag.lastWorkedFrame);
-        } else if (key.lastWorkedFrame != 0 && !key.covers(request)) {
+                                    + otherTag.lastWorkedFrame() + why)
+                    .evidence(otherTag.lastWorkedFrame());
+        } else if (key.lastWorkedFrame() != 0 && !key.covers(request)) {
             finding.cause(Cause.OUTSIDE_KNOWN_RANGE, "This key worked, but only within " + key.describeSpan() + ".")
-                    .evidence(key.lastWorkedFrame);
+                    .evidence(key.lastWorkedFrame());
         } else if (sameOperation != 0) {
             finding.cause(
                             Cause.KEY_CHANGED,
                             "This key worked for this operation and range, last in frame " + sameOperation
                                     + ", so it was re-registered, deregistered or rebound since.")
                     .evidence(sameOperation);
-        } else if (key.lastWorkedFrame != 0) {
+        } else if (key.lastWorkedFrame() != 0) {
             finding.cause(
                             Cause.RIGHT_NOT_GRANTED,
                             "This key worked for this range, but never for a " + OperationLog.nameOf(request.kind())
                                     + ".")
-                    .evidence(key.lastWorkedFrame);
-        } else if (swapped != null && swapped.lastWorkedFrame != 0) {
+                    .evidence(key.lastWorkedFrame());
+        } else if (swapped != null && swapped.lastWorkedFrame() != 0) {
             finding.cause(
                             Cause.KEY_BYTE_SWAPPED,
-                            "R_Key " + Words.hex32(swapped.key) + " worked in frame " + swapped.lastWorkedFrame + ".")
-                    .evidence(swapped.lastWorkedFrame);
+                            "R_Key " + Words.hex32(swapped.key) + " worked in frame " + swapped.lastWorkedFrame() + ".")
+                    .evidence(swapped.lastWorkedFrame());
         }
     }
 
@@ -106,7 +106,7 @@ final class KeyLedger {
             shown.addAll(tagsOf(firstOfIndex.getOrDefault(key, key)));
         }
         List<KeyHistory> rest = new ArrayList<>(firstOfIndex.keySet());
-        rest.sort(Comparator.comparingLong(key -> -Math.max(key.lastWorkedFrame, key.invalidatedFrame)));
+        rest.sort(Comparator.comparingLong(key -> -Math.max(key.lastWorkedFrame(), key.invalidatedFrame)));
         shown.addAll(rest);
         List<Report.Key> report = new ArrayList<>();
         for (KeyHistory key : List.copyOf(shown).subList(0, Math.min(shown.size(), MOST_REPORTED))) {
@@ -142,7 +142,7 @@ final class KeyLedger {
     private @Nullable KeyHistory lastWorkingOtherTag(Route toResponder, KeyHistory key) {
         KeyHistory latest = null;
         for (KeyHistory other = byIndex.get(slot(toResponder, key.key)); other != null; other = other.sibling) {
-            if (other != key && (latest == null || other.lastWorkedFrame > latest.lastWorkedFrame)) {
+            if (other != key && (latest == null || other.lastWorkedFrame() > latest.lastWorkedFrame())) {
                 latest = other;
             }
         }

@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** The rules about the MSN, judged between positive responses that each raise the highest PSN. */
 final class MsnRules {
     private final Flow flow;
-    private int last = -1;
-    private long lastFrame;
-    private long passedAtLast;
+    int last = -1;
+    long lastFrame;
+    long passedAtLast;
     private boolean unbroken;
     private int stuckAcks;
     private long aheadFrame;
@@ -51,10 +51,19 @@ final class MsnRules {
                 && requests.replies.messagesPassed > passedBefore) {
             checkAcknowledgedMessage(response, requests, request);
         }
-        last = response.msn();
-        lastFrame = response.frame;
-        passedAtLast = requests == null ? 0 : requests.replies.messagesPassed;
+        note(response.msn(), response.frame, requests == null ? 0 : requests.replies.messagesPassed);
+    }
+
+    void note(int msn, long frame, long messagesPassed) {
+        last = msn;
+        lastFrame = frame;
+        passedAtLast = messagesPassed;
         unbroken = true;
+    }
+
+    /** The MSN is known, and no suspicion waits for the next ACK. */
+    boolean isCalm() {
+        return unbroken && stuckAcks == 0 && aheadFrame == 0;
     }
 
     private void checkAcknowledgedMessage(Headers ack, Requests requests, SentPacket request) {

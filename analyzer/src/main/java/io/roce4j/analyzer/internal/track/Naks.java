@@ -220,15 +220,24 @@ final class Naks {
                     .evidence(fatalFrame);
         }
         if (response.kind() == Kind.ACKNOWLEDGE && request != null && request.endsMessage()) {
-            ackedPsn = response.psn;
-            ackedMsn = response.msn();
-            credits = Syndrome.credits(response.syndrome());
-            ackFrame = response.frame;
+            noteAck(response.psn, response.word, response.frame);
         }
     }
 
+    void noteAck(int psn, int aeth, long frame) {
+        ackedPsn = psn;
+        ackedMsn = aeth & Psn.MASK;
+        credits = Syndrome.credits(aeth >>> 24);
+        ackFrame = frame;
+    }
+
+    /** No request stands refused. */
+    boolean isCalm() {
+        return refusedPsn == NONE && fatalPsn == NONE;
+    }
+
     /** True for a positive response past a fatal NAK that no reset explains: PSNs and MSN simply go on. */
-    boolean carriesOnAfterFatal(Headers response, Requests requests) {
+    private boolean carriesOnAfterFatal(Headers response, Requests requests) {
         long position = requests.positionOf(response.psn);
         long fatal = requests.positionOf(fatalPsn);
         SentPacket request = requests.window.atOrBefore(position);

@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal.track;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.OperationRecord;
 import io.roce4j.analyzer.internal.decode.Headers;
+import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Psn;
 import java.util.ArrayList;
@@ -13,27 +14,12 @@ import org.jspecify.annotations.Nullable;
 final class OperationLog {
     static final long UNKNOWN_LATENCY = -1;
 
-    /** Longer than this is a broken clock, and would only stretch the histogram. */
-    private static final long LONGEST_LATENCY = 86_400_000_000_000L;
-
-    private static final class Totals {
-        final Latencies latencies;
-        long completed;
-        long failed;
-        long unfinished;
-        long bytes;
-        long allBytes;
-        long minSize = Long.MAX_VALUE;
-        long maxSize;
-
-        Totals(Shared shared) {
-            latencies = new Latencies(shared);
-        }
-    }
-
     private final Flow flow;
     private final Shared shared;
-    private final @Nullable Totals[] byKind = new Totals[Kind.RESYNC.ordinal() + 1];
+    private final @Nullable OperationTotals[] byKind = new OperationTotals[Kind.RESYNC.ordinal() + 1];
+
+    @Nullable
+    KeyHistory lastKey;
 
     OperationLog(Flow flow, Shared shared) {
         this.flow = flow;
@@ -45,20 +31,21 @@ final class OperationLog {
     }
 
     void completed(SentPacket last, long latency) {
-        boolean timed = last.messageStartSeen && latency >= 0 && latency < LONGEST_LATENCY;
-        Totals totals = record(last, "ok", timed ? latency : UNKNOWN_LATENCY);
-        totals.completed++;
-        totals.bytes += last.size();
-        if (timed) {
-            totals.latencies.add(latency);
+        totalsOf(last.kind()).completed(last, latency);
+        list(last, "ok", OperationTotals.isTimed(last, latency) ? latency : UNKNOWN_LATENCY);
+        if (last.usesKey()) {
+            if (lastKey == null || lastKey.key != last.remoteKey) {
+                lastKey = shared.keys.history(flow.route, last.remoteKey);
+            }
+            lastKey.use(last.kind()).worked(last);
+        } else if (last.opcode().has(Header.IETH) && last.isTrusted()) {
+            shared.keys.history(flow.route, last.word).invalidatedFrame = last.frame;
         }
     }
 
     /** An operation of UC or UD, which gets no reply. */
     void sent(Headers last, long firstFrame, long size) {
-        Totals totals = count(last.kind(), size);
-        totals.completed++;
-        totals.bytes += size;
+        totalsOf(last.kind()).completed(size);
         list(
                 firstFrame,
                 last.kind(),
@@ -69,48 +56,37 @@ final class OperationLog {
     }
 
     void failed(SentPacket last, String result) {
-        if (!last.countedAsCompleted) {
-            record(last, result, UNKNOWN_LATENCY).failed++;
-            return;
-        }
-        // The capture saw its reply, but the requester never did.
-        Totals totals = totalsOf(last.kind());
-        totals.completed--;
-        totals.bytes -= last.size();
-        totals.failed++;
-        last.countedAsCompleted = false;
-        if (shared.settings.listOperations) {
+        if (last.countedAsCompleted) {
+            // The capture saw its reply, but the requester never did.
             shared.operations.removeIf(
                     listed -> listed.frame() == last.messageFrame && listed.psn() == (last.messagePosition & Psn.MASK));
-            list(last.messageFrame, last.kind(), last.messagePosition, last.size(), result, UNKNOWN_LATENCY);
         }
+        totalsOf(last.kind()).failed(last);
+        list(last, result, UNKNOWN_LATENCY);
     }
 
     void unfinished(SentPacket last) {
-        record(last, "unfinished", UNKNOWN_LATENCY).unfinished++;
+        totalsOf(last.kind()).unfinished(last.size());
+        list(last, "unfinished", UNKNOWN_LATENCY);
     }
 
-    private Totals record(SentPacket last, String result, long latency) {
-        list(last.messageFrame, last.kind(), last.messagePosition, last.size(), result, latency);
-        return count(last.kind(), last.size());
+    @Nullable
+    OperationTotals totalsSoFar(Kind kind) {
+        return byKind[kind.ordinal()];
     }
 
-    private Totals count(Kind kind, long size) {
-        Totals totals = totalsOf(kind);
-        totals.allBytes += size;
-        totals.minSize = Math.min(totals.minSize, size);
-        totals.maxSize = Math.max(totals.maxSize, size);
-        return totals;
-    }
-
-    private Totals totalsOf(Kind kind) {
+    private OperationTotals totalsOf(Kind kind) {
         int index = Math.min(kind.ordinal(), byKind.length - 1);
-        Totals totals = byKind[index];
+        OperationTotals totals = byKind[index];
         if (totals == null) {
-            totals = new Totals(shared);
+            totals = new OperationTotals(shared);
             byKind[index] = totals;
         }
         return totals;
+    }
+
+    private void list(SentPacket last, String result, long latency) {
+        list(last.messageFrame, last.kind(), last.messagePosition, last.size(), result, latency);
     }
 
     private void list(long frame, Kind kind, long position, long size, String result, long latency) {
@@ -135,20 +111,9 @@ final class OperationLog {
     List<Connection.Operations> close() {
         List<Connection.Operations> result = new ArrayList<>();
         for (int i = 0; i < byKind.length; i++) {
-            Totals totals = byKind[i];
+            OperationTotals totals = byKind[i];
             if (totals != null) {
-                long count = totals.completed + totals.failed + totals.unfinished;
-                String kind = i == byKind.length - 1 ? "other" : nameOf(Kind.values()[i]);
-                result.add(new Connection.Operations(
-                        kind,
-                        totals.completed,
-                        totals.failed,
-                        totals.unfinished,
-                        totals.bytes,
-                        totals.minSize,
-                        totals.allBytes / count,
-                        totals.maxSize,
-                        totals.latencies.close()));
+                result.add(totals.close(i == byKind.length - 1 ? "other" : nameOf(Kind.values()[i])));
             }
         }
         return List.copyOf(result);

@@ -13,7 +13,7 @@ final class RecentPackets {
     /** Senders that batch with GSO count their Identifications from 0 in each batch, so low ones repeat. */
     private static final int FIRST_TELLING_ID = 256;
 
-    private static final int KEPT = 4;
+    static final int KEPT = 4;
 
     enum Likeness {
         OTHER,
@@ -24,9 +24,9 @@ final class RecentPackets {
 
     private final @Nullable Sighting[] ring = new Sighting[KEPT];
     private int next;
-    private int highestPsn;
-    private int lastId = -1;
-    private boolean idsVary;
+    int highestPsn = -1;
+    int lastId = -1;
+    boolean idsVary;
 
     void noteIdentification(int id) {
         idsVary |= lastId >= 0 && id != lastId;
@@ -73,7 +73,7 @@ final class RecentPackets {
 
     void remember(Sighting packet) {
         Sighting slot = ring[next];
-        if (ring[0] == null || Psn.distance(highestPsn, packet.psn) > 0) {
+        if (highestPsn < 0 || Psn.distance(highestPsn, packet.psn) > 0) {
             highestPsn = packet.psn;
         }
         if (slot == null) {
@@ -82,6 +82,11 @@ final class RecentPackets {
         }
         slot.copySighting(packet);
         next = (next + 1) & (KEPT - 1);
+    }
+
+    /** Stands for packets that the next ones will push out anyway. */
+    void skip(long packets) {
+        next = (int) (next + packets) & (KEPT - 1);
     }
 
     static void reportCopy(Sheet sheet, Sighting earlier, Sighting copy, Likeness likeness) {

@@ -4,7 +4,6 @@ import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Headers;
 import io.roce4j.analyzer.internal.decode.Sighting;
 import io.roce4j.analyzer.internal.findings.Words;
-import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Syndrome;
@@ -16,7 +15,6 @@ final class Replies {
     private static final long NONE = Long.MIN_VALUE;
 
     private final Requests requests;
-    private final Shared shared;
 
     /** The highest position that a positive response has carried. */
     long highest = NONE;
@@ -38,14 +36,12 @@ final class Replies {
 
     boolean anyUnmatched;
 
-    private int kindsAccepted;
+    int kindsAccepted;
     private long lastSentAfterGap = NONE;
-    private @Nullable KeyHistory lastKey;
     private boolean failed;
 
-    Replies(Requests requests, Shared shared) {
+    Replies(Requests requests) {
         this.requests = requests;
-        this.shared = shared;
     }
 
     boolean any() {
@@ -163,7 +159,7 @@ final class Replies {
             passUpTo(index + 1, response);
         }
         if (!request.settled && request.firstUnseenResponse > position) {
-            complete(request, response.time - request.messageTime);
+            requests.operations.completed(request, response.time - request.messageTime);
         }
     }
 
@@ -211,7 +207,7 @@ final class Replies {
         }
         messagesPassed++;
         if (!kind.needsOwnResponse() && !sent.settled) {
-            complete(sent, reply.time - sent.messageTime);
+            requests.operations.completed(sent, reply.time - sent.messageTime);
         }
     }
 
@@ -221,20 +217,6 @@ final class Replies {
         sent.settled = true;
         if (sent.endsMessage()) {
             requests.operations.sent(sent, sent.messageFrame, sent.size());
-        }
-    }
-
-    private void complete(SentPacket sent, long latency) {
-        sent.settled = true;
-        sent.countedAsCompleted = true;
-        requests.operations.completed(sent, latency);
-        if (sent.usesKey()) {
-            if (lastKey == null || lastKey.key != sent.remoteKey) {
-                lastKey = shared.keys.history(requests.flow.route, sent.remoteKey);
-            }
-            lastKey.worked(sent);
-        } else if (sent.opcode().has(Header.IETH) && sent.isTrusted()) {
-            shared.keys.history(requests.flow.route, sent.word).invalidatedFrame = sent.frame;
         }
     }
 
@@ -271,7 +253,7 @@ final class Replies {
                             sent.frame,
                             "The capture lacks responses to %s; the requester did not ask again.",
                             sent.describe());
-            complete(sent, OperationLog.UNKNOWN_LATENCY);
+            requests.operations.completed(sent, OperationLog.UNKNOWN_LATENCY);
         } else if (failed) {
             requests.operations.failed(sent, "flushed");
         } else {

@@ -50,7 +50,7 @@ final class Requests {
     /** The READ depth that the CM allows this side, or -1. */
     int agreedDepth = -1;
 
-    private boolean nextIsCertain;
+    boolean nextIsCertain;
 
     Requests(Flow flow, Shared shared) {
         this.flow = flow;
@@ -58,7 +58,7 @@ final class Requests {
         segmentation = new Segmentation(flow, shared.settings.mtu);
         operations = new OperationLog(flow, shared);
         retries = new Retries(flow);
-        replies = new Replies(this, shared);
+        replies = new Replies(this);
     }
 
     boolean isEmpty() {
@@ -281,7 +281,7 @@ final class Requests {
         }
     }
 
-    private int ownProvenMtu() {
+    int ownProvenMtu() {
         int proven = segmentation.provenMtu();
         return proven != 0 ? proven : flow.connection.agreedMtu;
     }
@@ -293,7 +293,7 @@ final class Requests {
 
     private void makeRoom() {
         SentPacket forgotten = window.makeRoom(replies.any(), retries.any());
-        if (forgotten != null && (!forgotten.settled || forgotten.missingBefore > 0)) {
+        if (forgotten != null && forgotten.owesAFinding()) {
             replies.giveUp(forgotten);
         }
     }

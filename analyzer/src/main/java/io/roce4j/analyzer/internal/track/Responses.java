@@ -20,7 +20,7 @@ final class Responses {
     /** Of the positive response with the highest PSN; its frame is 0 before the first. */
     int highestPsn;
 
-    long highestFrame;
+    private long highestFrame;
     int firstPsn = -1;
     int lastPsn;
 
@@ -65,10 +65,7 @@ final class Responses {
         naks.onPositive(response, near, request);
         if (step > 0) {
             msn.check(response, step, near, request, passedBefore);
-            highestPsn = response.psn;
-            highestFrame = response.frame;
-            highestCode = response.code;
-            highestPayload = response.payloadLength;
+            noteHighest(response);
         } else if (step < 0
                 && response.kind() == Kind.ACKNOWLEDGE
                 && msn.isCurrent(response)
@@ -84,6 +81,13 @@ final class Responses {
                             highestPsn)
                     .evidence(highestFrame);
         }
+    }
+
+    void noteHighest(Headers response) {
+        highestPsn = response.psn;
+        highestFrame = response.frame;
+        highestCode = response.code;
+        highestPayload = response.payloadLength;
     }
 
     /** A damaged or cut response counts if it fits a request that is waiting, but nothing is judged from it. */

@@ -57,6 +57,11 @@ final class Retries {
         return current != null;
     }
 
+    /** No retry is under way or to be expected. */
+    boolean isCalm() {
+        return !running && !undecided && pendingTrigger == null && silence == null;
+    }
+
     boolean isRunning() {
         return running;
     }

@@ -2,6 +2,7 @@ package io.roce4j.analyzer.internal.track;
 
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.decode.Headers;
+import io.roce4j.analyzer.internal.decode.OtherTraffic;
 import io.roce4j.analyzer.internal.decode.Packet;
 
 /** One direction between two hosts. */
@@ -27,12 +28,8 @@ final class Route {
         this.destination = destination;
         this.sourceText = sourceText;
         this.destinationText = destinationText;
-        this.hash = hashOf(source, destination);
+        this.hash = Address.hashOfDirection(source, destination);
         this.otherTraffic = otherTraffic;
-    }
-
-    static long hashOf(Address source, Address destination) {
-        return Address.mix(source.hash(), destination.hash());
     }
 
     /** Whether the capture holds any IP packet that went this way, so that replies would have shown too. */

@@ -36,6 +36,19 @@ final class Segmentation {
         return statedMtu != 0 ? statedMtu : certain ? mtu : 0;
     }
 
+    /** The one payload of a First or Middle packet that {@link #check} passes over, or 0. */
+    int settledMtu() {
+        return certain ? mtu : 0;
+    }
+
+    /** Up to this payload, a Last or Only packet breaks no rule and tells nothing new. */
+    int settledPayload() {
+        int proven = provenMtu();
+        int agreed = flow.connection.agreedMtu;
+        int limit = Math.min(proven != 0 ? proven : Mtu.MAX, agreed != 0 ? agreed : Mtu.MAX);
+        return Math.max(Math.max(mtu, Mtu.MIN), Math.min(largestPayload, limit));
+    }
+
     void interrupt() {
         certain = false;
     }

@@ -5,7 +5,6 @@ import io.roce4j.analyzer.internal.decode.Sighting;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
-import io.roce4j.codec.Opcode;
 import org.jspecify.annotations.Nullable;
 
 /** A request packet as first seen, with what has become of it. Instances are reused. */
@@ -65,6 +64,11 @@ final class SentPacket extends Headers {
 
     void start(Headers packet, long position) {
         copyHeaders(packet);
+        startAt(position);
+    }
+
+    /** Forgets what became of the packet that this instance stood for before. */
+    void startAt(long position) {
         this.position = position;
         followsDirectly = false;
         missingBefore = 0;
@@ -81,14 +85,14 @@ final class SentPacket extends Headers {
 
     /** Joins this packet to the message of the one before it in the window, if it continues that. */
     void joinMessage(@Nullable SentPacket before) {
-        Opcode opcode = opcode();
+        boolean starts = opcode().position().starts();
         int bytes = Math.max(payloadLength, 0);
-        if (opcode.position().starts() || before == null || !continues(before)) {
+        if (starts || before == null || !continues(before)) {
             messageFrame = frame;
             messageTime = time;
             messagePosition = position;
             messageBytes = bytes;
-            messageStartSeen = opcode.position().starts() && isTrusted();
+            messageStartSeen = starts && isTrusted();
             messageWhole = messageStartSeen && isSound();
             return;
         }
@@ -125,6 +129,11 @@ final class SentPacket extends Headers {
 
     Sighting latest() {
         return resends > 0 && lastResend != null ? lastResend : this;
+    }
+
+    /** Whether anything is left to say of it when it leaves the window. */
+    boolean owesAFinding() {
+        return !settled || missingBefore > 0;
     }
 
     boolean endsMessage() {

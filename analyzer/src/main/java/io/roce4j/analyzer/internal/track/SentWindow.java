@@ -16,8 +16,8 @@ final class SentWindow {
     private static final SentPacket[] EMPTY = {};
 
     private final Shared shared;
-    private SentPacket[] ring = EMPTY;
-    private int head;
+    SentPacket[] ring = EMPTY;
+    int head;
     private int size;
 
     /** Packets before this index have been passed by a reply. */
@@ -70,10 +70,7 @@ final class SentWindow {
             return null;
         }
         int most = repliesSeen ? MOST : MOST_WITHOUT_REPLIES;
-        int kept = hasResent || shared.connectionsOpened <= Shared.FEW_CONNECTIONS
-                ? ANSWERED_KEPT_IF_CHEAP
-                : ANSWERED_KEPT;
-        if (size < 2 || (firstOpen < kept && size < most && shared.spareWindowSlots >= size)) {
+        if (size < 2 || (firstOpen < answeredKept(hasResent) && size < most && shared.spareWindowSlots >= size)) {
             grow();
             return null;
         }
@@ -82,6 +79,17 @@ final class SentWindow {
         size--;
         firstOpen = Math.max(0, firstOpen - 1);
         return oldest;
+    }
+
+    int answeredKept(boolean hasResent) {
+        return hasResent || !shared.manyConnections ? ANSWERED_KEPT_IF_CHEAP : ANSWERED_KEPT;
+    }
+
+    /** Catches up with a {@link Lane} that wrote into the ring. */
+    void moveTo(int oldest, int firstOpen, int size) {
+        head = oldest & (ring.length - 1);
+        this.firstOpen = firstOpen;
+        this.size = size;
     }
 
     /** Opens a place at an index, after {@link #makeRoom}. */

@@ -12,7 +12,6 @@ final class Shared {
     static final int FAR = 1 << 16;
 
     static final long MILLISECOND = 1_000_000;
-    static final int FEW_CONNECTIONS = 32;
     static final int MOST_LISTED_OPERATIONS = 200_000;
 
     final Settings settings;
@@ -25,7 +24,7 @@ final class Shared {
     int spareWindowSlots = 400_000;
 
     int histogramsInUse;
-    int connectionsOpened;
+    boolean manyConnections;
 
     Shared(Settings settings, Findings findings) {
         this.settings = settings;

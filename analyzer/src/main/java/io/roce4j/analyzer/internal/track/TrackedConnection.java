@@ -67,13 +67,22 @@ final class TrackedConnection {
     /** Whether a violation may rest on the two flows' being one connection. */
     boolean isPairedRight() {
         Flow second = first.peer;
+        return isPairedBeyondDoubt()
+                || (basis == Basis.TRAFFIC
+                        && second != null
+                        && !pairing.hasLookAlike(first)
+                        && !pairing.hasLookAlike(second));
+    }
+
+    /** Paired right, whatever look-alikes may yet appear. */
+    boolean isPairedBeyondDoubt() {
+        Flow second = first.peer;
         if (basis != Basis.TRAFFIC || second == null) {
             return basis == Basis.CM || basis == Basis.USER;
         }
         Replies one = first.requests.replies;
         Replies other = second.requests.replies;
-        return (!one.anyUnmatched && !other.anyUnmatched && one.matched + other.matched >= CONVINCING_MATCHES)
-                || !(pairing.hasLookAlike(first) || pairing.hasLookAlike(second));
+        return !one.anyUnmatched && !other.anyUnmatched && one.matched + other.matched >= CONVINCING_MATCHES;
     }
 
     /** Raises a finding that compares one side's packets with the other's. */

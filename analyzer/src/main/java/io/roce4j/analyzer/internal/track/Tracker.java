@@ -9,9 +9,11 @@ import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
 import io.roce4j.analyzer.internal.Settings;
 import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.decode.FrameSink;
 import io.roce4j.analyzer.internal.decode.Headers;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.decode.PacketRules;
+import io.roce4j.analyzer.internal.decode.PlainPackets;
 import io.roce4j.analyzer.internal.decode.Sighting;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Words;
@@ -23,16 +25,20 @@ import io.roce4j.codec.cm.CmMessage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Takes each decoded packet to its flow, and through the rules. */
-public final class Tracker {
+public final class Tracker implements FrameSink {
     private final Shared shared;
     private final Connections connections;
+    private final Lanes lanes;
     private final CmExchanges cm;
     private final Congestion congestion;
     private final Observation observation = new Observation();
+    private final Packet unpacked = new Packet();
     private final boolean observed;
+    private final boolean usesLanes;
     private Requests.Outcome outcome = Requests.Outcome.NEW;
     private long packets;
     private long goodIcrcs;
@@ -41,8 +47,10 @@ public final class Tracker {
     public Tracker(Settings settings, Findings findings, Congestion congestion) {
         shared = new Shared(settings, findings);
         connections = new Connections(shared);
+        lanes = new Lanes(connections.table);
         cm = new CmExchanges(connections, findings);
         this.congestion = congestion;
+        usesLanes = !settings.listOperations;
         observed = !settings.listeners.isEmpty();
     }
 
@@ -51,11 +59,28 @@ public final class Tracker {
         return observation;
     }
 
-    public void accept(Packet packet) {
+    @Override
+    public void onPlainPackets(PlainPackets plain, int from, int to) {
+        for (int at = from; at < to; at += PlainPackets.STEP) {
+            if (!usesLanes || !lanes.take(plain, at)) {
+                plain.unpackWhole(at, unpacked);
+                onPacket(unpacked);
+                continue;
+            }
+            packets++;
+            goodIcrcs += plain.is(at, Headers.ICRC_GOOD) ? 1 : 0;
+            if (plain.is(at, Headers.ECN_MARKED)) {
+                plain.unpackWhole(at, unpacked);
+                countCongestion(unpacked, Objects.requireNonNull(connections.table.find(plain, at)));
+            }
+        }
+    }
+
+    @Override
+    public void onPacket(Packet packet) {
         packets++;
         goodIcrcs += packet.is(Headers.ICRC_GOOD) ? 1 : 0;
         badIcrcs += packet.is(Headers.ICRC_BAD) ? 1 : 0;
-        PacketRules.assess(packet);
         outcome = Requests.Outcome.NEW;
         if (packet.destinationQp < 0) {
             shared.findings
@@ -92,6 +117,7 @@ public final class Tracker {
         int sourceQp = transport == Transport.UD ? packet.sourceQp : 0;
         Flow flow = connections.table.find(packet, sourceQp);
         if (flow != null) {
+            flow.closeLanes();
             return flow;
         }
         connections.makeRoom(packet.frame);
@@ -254,6 +280,12 @@ public final class Tracker {
         }
     }
 
+    @Override
+    public void onPause(long frame, long time, int[] quanta) {
+        congestion.onPause(frame, time, quanta, shared.findings);
+    }
+
+    @Override
     public void onOtherTraffic(long direction) {
         connections.table.otherTraffic.add(direction);
     }

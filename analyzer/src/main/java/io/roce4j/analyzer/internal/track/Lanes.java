@@ -1,0 +1,39 @@
+package io.roce4j.analyzer.internal.track;
+
+import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.decode.PlainPackets;
+import org.jspecify.annotations.Nullable;
+
+/** Brings plain packets to their lanes. Lanes in use are cached, since a flow is one more wait for memory. */
+final class Lanes {
+    private static final int SLOT_BITS = 14;
+
+    private final FlowTable flows;
+    private final @Nullable Lane[] cache = new Lane[1 << SLOT_BITS];
+
+    Lanes(FlowTable flows) {
+        this.flows = flows;
+    }
+
+    /** Returns whether a lane took the packet. */
+    boolean take(PlainPackets plain, int at) {
+        boolean request = Traits.kind(Traits.of(plain.code(at))) <= Traits.READ;
+        long key = 2L * plain.target(at) + (request ? 1 : 0);
+        int slot = (int) (Address.mix(Address.mix(0, plain.hosts(at)), key) >>> (Long.SIZE - SLOT_BITS));
+        Lane lane = cache[slot];
+        if (lane == null || !lane.isOpenFor(plain, at, request)) {
+            lane = open(plain, at, request);
+            if (lane == null) {
+                return false;
+            }
+            cache[slot] = lane;
+        }
+        return request ? lane.takeRequest(plain, at) : lane.takeResponse(plain, at);
+    }
+
+    private @Nullable Lane open(PlainPackets plain, int at, boolean request) {
+        Flow flow = flows.find(plain, at);
+        Lane lane = flow == null ? null : flow.lane(request);
+        return lane != null && lane.open() ? lane : null;
+    }
+}
