@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Pipeline {
     private static final int MOST_HELPERS = 3;
-    private static final int MOST_SLOTS = 16;
+    private static final int MOST_SLOTS = 12;
 
     /** At first the JIT compiler makes better use of another core, and a short capture is done by then. */
-    private static final int BATCHES_ALONE = 200;
+    private static final int BATCHES_ALONE = 16;
 
     /** A turn at the reader is shorter than falling asleep and waking. */
     private static final long SPIN_NANOS = 50_000;

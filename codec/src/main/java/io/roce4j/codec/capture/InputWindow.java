@@ -23,7 +23,7 @@ final class InputWindow implements Closeable {
     static final int MAX_RECORD_BYTES = 16 << 20;
 
     /** Read at a time. It leaves room in a core's second-level cache. */
-    private static final int READ_BYTES = 1 << 17;
+    private static final int READ_BYTES = 1 << 18;
 
     private static final int COMPRESSED_READ_BYTES = 1 << 16;
     private static final byte[] GZIP_MAGIC = {0x1f, (byte) 0x8b, 8};

@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.decode;
 
+import java.util.Arrays;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
@@ -16,7 +17,8 @@ final class PlainOpcode {
     private static final PlainOpcode[] TABLE = new PlainOpcode[256];
 
     static {
-        for (int code = 0; code < TABLE.length; code++) {
+        Arrays.fill(TABLE, new PlainOpcode(Opcode.CNP));
+        for (int code = 0; Opcode.of(code).transport() == Transport.RC; code++) {
             TABLE[code] = new PlainOpcode(Opcode.of(code));
         }
     }
@@ -50,8 +52,7 @@ final class PlainOpcode {
         boolean ends = opcode.position().ends();
         boolean hasWord = opcode.has(Header.AETH) || opcode.has(Header.IMM_DT) || opcode.has(Header.IETH);
         boolean sizedByReth = kind == Kind.WRITE && opcode.position().starts();
-        boolean plain = opcode.transport() == Transport.RC
-                && (opcode.isSegmented() || kind == Kind.READ || kind == Kind.ACKNOWLEDGE);
+        boolean plain = opcode.isSegmented() || kind == Kind.READ || kind == Kind.ACKNOWLEDGE;
         headerLength = opcode.headerLength();
         leastPayload = opcode.minPayload(Mtu.MIN);
         mostPayload = plain ? opcode.maxPayload(Mtu.MAX) : -1;
