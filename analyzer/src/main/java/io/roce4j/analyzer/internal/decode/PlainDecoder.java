@@ -37,6 +37,9 @@ final class PlainDecoder {
     /** A copy of some frames, for {@link IcrcBatch} to write over. */
     private final byte[] slab = new byte[IcrcBatch.GAP + SLAB_BYTES];
 
+    /** A run is put together here: word by word into memory that another core last read, each packet would wait. */
+    private final long[] run = new long[(SLAB_BYTES / SHORTEST_FRAME + 1) * PlainPackets.STEP];
+
     private final IcrcBatch icrcs = new IcrcBatch(slab);
 
     /** What turns an index of the batch's buffer into one of the slab. */
@@ -66,9 +69,10 @@ final class PlainDecoder {
         latestTime = Long.MIN_VALUE;
         int index = from;
         int most = Math.min(frames.size(), PlainPackets.MOST_FRAMES);
-        while (index < most && decode(frames.select(index), index, packets)) {
+        while (index < most && decode(frames.select(index), index, (index - from) * PlainPackets.STEP, packets)) {
             index++;
         }
+        packets.append(run, (index - from) * PlainPackets.STEP);
         return index;
     }
 
@@ -80,8 +84,8 @@ final class PlainDecoder {
         return frame.offset() + frame.capturedLength();
     }
 
-    /** Checks the layers below the BTH, and leaves what they say in the next packet's place. */
-    private boolean decode(FrameBatch frame, int index, PlainPackets packets) {
+    /** Checks the layers below the BTH, and leaves what they say at a place in the run. */
+    private boolean decode(FrameBatch frame, int index, int at, PlainPackets packets) {
         int end = endOf(frame);
         if (end > copiedEnd || frame.capturedLength() < SHORTEST_FRAME) {
             return false;
@@ -106,7 +110,6 @@ final class PlainDecoder {
                 return false;
             }
         }
-        int at = packets.end;
         int bth = ip + (ipv4 ? IPV4_BYTES : IPV6_BYTES) + UDP_BYTES;
         long start = Bytes.get(bytes, ip);
         long udp = Bytes.get(bytes, bth - UDP_BYTES);
@@ -116,8 +119,8 @@ final class PlainDecoder {
         long marked = (ecn & (ecn >> 1) & 1L) * Headers.ECN_MARKED;
         int hopLimit = bytes[ip + (ipv4 ? 8 : 7)] & 0xFF;
         long time = frame.timestampNanos();
-        long[] out = packets.words;
-        out[at + PlainPackets.HOSTS] = ipv4 ? Bytes.get(bytes, ip + 12) : packets.noteIpv6Hosts(bytes, ip + 8);
+        long[] out = run;
+        out[at + PlainPackets.HOSTS] = ipv4 ? Bytes.get(bytes, ip + 12) : packets.noteIpv6Hosts(packets.end + at, bytes, ip + 8);
         out[at + PlainPackets.TIME] = time;
         out[at + PlainPackets.CODE_PSN_TARGET] = ipv4 ? 0 : PlainPackets.IPV6;
         out[at + PlainPackets.ICRC_AND_PLACE] = Place.of(pathTag, frame.interfaceId(), hopLimit) & LOW_HALF;
@@ -130,7 +133,6 @@ final class PlainDecoder {
             icrcs.add(ip, bth, bth + length, ipv4);
         }
         latestTime = Math.max(latestTime, time);
-        packets.end = at + PlainPackets.STEP;
         return true;
     }
 

@@ -38,7 +38,7 @@ public final class PlainPackets {
     private static final long IPV4_MAPPED = 0xFFFFL << Integer.SIZE;
     private static final long LOW_HALF = 0xFFFF_FFFFL;
 
-    long[] words = {};
+    private long[] words = {};
 
     /** The four halves of an IPv6 packet's addresses, at half its place. */
     private long[] ipv6Hosts = {};
@@ -55,12 +55,17 @@ public final class PlainPackets {
         }
     }
 
-    /** Keeps the next packet's two addresses, and returns their hash. */
-    long noteIpv6Hosts(byte[] bytes, int index) {
+    void append(long[] run, int length) {
+        System.arraycopy(run, 0, words, end, length);
+        end += length;
+    }
+
+    /** Keeps a packet's two addresses, and returns their hash. */
+    long noteIpv6Hosts(int at, byte[] bytes, int index) {
         long hash = 0;
         for (int half = 0; half < 4; half++) {
             long value = Bytes.get(bytes, index + Long.BYTES * half);
-            ipv6Hosts[end / 2 + half] = value;
+            ipv6Hosts[at / 2 + half] = value;
             hash = Address.mix(hash, value);
         }
         return hash;
