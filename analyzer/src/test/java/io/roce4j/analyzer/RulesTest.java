@@ -92,6 +92,30 @@ class RulesTest {
     }
 
     @Test
+    void psnsThatFitTheWrongLookAlikeDoNotProveThePairing() {
+        Wire wire = new Wire();
+        wire.send(1);
+        wire.ack(1, 1).destinationQp(27); // It answers a SEND to QP 28 that the capture lacks.
+        for (int psn = 2; psn < 20; psn++) {
+            wire.send(psn);
+            wire.read(psn, 8).destinationQp(28);
+            wire.response(Operation.READ_RESPONSE_ONLY, psn, 8, psn).destinationQp(27);
+        }
+        assertThat(Captures.atLeast(Severity.WARNING, wire.analyze())).isEmpty();
+    }
+
+    @Test
+    void aReadFirstSeenAfterItsResumedPartSaysNothingOfTheMtu() {
+        Wire wire = new Wire();
+        wire.request(Operation.SEND_FIRST, 98, 256);
+        wire.request(Operation.SEND_LAST, 99, 8);
+        wire.ack(99, 1);
+        wire.read(103, 0).reth(Wire.VA + 768, Wire.KEY, 292);
+        wire.waitMillis(70).read(100, 1060);
+        assertThat(Captures.rules(wire.analyze())).doesNotContain(Rule.MTU_DIFFERS);
+    }
+
+    @Test
     void theManualListsTheRulesAsTheyAre() throws IOException {
         StringWriter page = new StringWriter();
         RuleManual.writeMarkdown(new PrintWriter(page));

@@ -5,8 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.roce4j.analyzer.Analyzer;
 import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
 import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.CaptureWriter;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,12 +25,13 @@ class WorseRecordingsTest {
     @Test
     void theAnalyzerStillAccusesNobody(@TempDir Path directory) throws IOException {
         List<String> accusations = new ArrayList<>();
-        for (long seed = 0; seed < Integer.getInteger("roce4j.seeds", 150); seed++) {
+        int first = Integer.getInteger("roce4j.seed", 0);
+        for (long seed = first; seed < first + Integer.getInteger("roce4j.seeds", 150); seed++) {
             Random random = new Random(seed * 7919);
             for (Path recording : SimulatedRun.run(seed, directory).recordings()) {
                 for (int view = 0; view < 4; view++) {
                     for (Finding finding : findingsWithFramesMissing(recording, random)) {
-                        if (finding.severity() == Severity.VIOLATION) {
+                        if (finding.severity() == Severity.VIOLATION || finding.rule() == Rule.MTU_DIFFERS) {
                             accusations.add("seed " + seed + ", " + recording.getFileName() + ", view " + view + ": "
                                     + finding);
                         }
@@ -41,14 +47,24 @@ class WorseRecordingsTest {
         double loss = random.nextDouble() * random.nextDouble() * 0.7;
         int skipped = random.nextBoolean() ? 0 : random.nextInt(100);
         int kept = 0;
-        try (CaptureReader reader = CaptureReader.open(recording)) {
+        ByteArrayOutputStream view = new ByteArrayOutputStream();
+        try (CaptureReader reader = CaptureReader.open(recording);
+                CaptureWriter writer = CaptureWriter.pcapng(view)) {
             while (reader.next()) {
                 if (skipped-- <= 0 && random.nextDouble() >= loss) {
                     analyzer.accept(reader);
+                    writer.write(reader);
                     kept++;
                 }
             }
         }
-        return kept == 0 ? List.of() : analyzer.finish().findings();
+        if (kept == 0) {
+            return List.of();
+        }
+        Analyzer withShortCuts = new Analyzer(new AnalyzerOptions());
+        withShortCuts.read(CaptureReader.open(new ByteArrayInputStream(view.toByteArray()), "view"));
+        Report report = analyzer.finish();
+        assertThat(withShortCuts.finish()).as("%s", recording).isEqualTo(report);
+        return report.findings();
     }
 }

@@ -236,7 +236,9 @@ final class Requests {
         if (index + 1 < window.size()) {
             SentPacket successor = window.get(index + 1);
             int missing = successor.missingBefore;
-            successor.missingBefore = (int) Math.min(missing, ReadSpans.missingAfter(sent, successor.position, flow));
+            successor.missingBefore = ReadSpans.resumes(sent, successor, successor.position, flow)
+                    ? 0
+                    : (int) Math.min(missing, ReadSpans.missingAfter(sent, successor.position, flow));
             sent.missingBefore = (int) Math.max(0, missing - (successor.position - position));
         }
         for (int i = index; i < window.size(); i++) {

@@ -52,6 +52,9 @@ final class TrackedConnection {
 
     private final Pairing pairing;
 
+    /** The two sides did not fit before the pairing had proved itself, which speaks against the pairing as well. */
+    private boolean contradicted;
+
     TrackedConnection(int id, Flow first, Transport transport, Pairing pairing, Sheet sheet) {
         this.id = id;
         this.first = first;
@@ -82,11 +85,15 @@ final class TrackedConnection {
         }
         Replies one = first.requests.replies;
         Replies other = second.requests.replies;
-        return !one.anyUnmatched && !other.anyUnmatched && one.matched + other.matched >= CONVINCING_MATCHES;
+        return !contradicted
+                && !one.anyUnmatched
+                && !other.anyUnmatched
+                && one.matched + other.matched >= CONVINCING_MATCHES;
     }
 
     /** Raises a finding that compares one side's packets with the other's. */
     Draft acrossSides(Rule rule, long frame, String message, Object... arguments) {
+        contradicted |= !isPairedBeyondDoubt();
         if (sidesDisagree || !isPairedRight()) {
             return Draft.UNREAD;
         }
