@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param connections the worst first, then the busiest
  * @param findings the worst first, then by frame
- * @param keys the ledger of R_Keys, those that were refused or invalidated first
+ * @param keys the ledger of R_Keys, those that were refused first
  * @param operations each operation, if the options asked for them
  * @param betweenEnds the comparison with a capture from the other end, if one was given
  */

@@ -3,15 +3,23 @@ package io.roce4j.analyzer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.netty.buffer.Unpooled;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.Syndrome;
+import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.CaptureWriter;
+import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.StoredFrame;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,6 +105,40 @@ class CaptureFileTest {
         wire.send(101);
         wire.ack(101, 3);
         assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.BTH_VERSION);
+    }
+
+    @Test
+    void aPacketTooShortForABthShowsNothingOfTheOneBefore() {
+        wire.send(100);
+        wire.send(101);
+        wire.last().damage = frame ->
+                Unpooled.wrappedBuffer(frame).setShort(16, 32).setShort(38, 12).array();
+        List<String> seen = new ArrayList<>();
+        wire.options.listener(new AnalysisListener() {
+            @Override
+            public void onPacket(ObservedPacket packet, Frame frame) {
+                seen.add(packet.opcode().isDefined() + " " + packet.psn() + " " + packet.payloadLength());
+            }
+        });
+        assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.PACKET_TOO_SHORT);
+        assertThat(seen).endsWith("true 100 8", "false 0 0");
+    }
+
+    @Test
+    void aReadErrorLateInALongCaptureReachesTheCaller() throws IOException {
+        byte[] file = Captures.pcap(Collections.nCopies(500_000, wire.frames().get(0)));
+        InputStream failing = new InputStream() {
+            @Override
+            public int read() throws IOException {
+                throw new IOException("the disk is gone");
+            }
+        };
+        CaptureReader reader =
+                CaptureReader.open(new SequenceInputStream(new ByteArrayInputStream(file), failing), "test.pcap");
+        assertThatThrownBy(() -> new Analyzer(new AnalyzerOptions()).read(reader))
+                .hasMessage("the disk is gone");
+        assertThat(analyze(Arrays.copyOf(file, file.length - 1)).capture().frames())
+                .isEqualTo(499_999);
     }
 
     @Test

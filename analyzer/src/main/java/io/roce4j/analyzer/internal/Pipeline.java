@@ -21,7 +21,7 @@ final class Pipeline {
     private static final int MOST_SLOTS = 12;
 
     /** At first the JIT compiler makes better use of another core, and a short capture is done by then. */
-    private static final int BATCHES_ALONE = 16;
+    private static final int BATCHES_ALONE = 128;
 
     /** A turn at the reader is shorter than falling asleep and waking. */
     private static final long SPIN_NANOS = 50_000;

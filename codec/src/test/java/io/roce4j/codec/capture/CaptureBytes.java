@@ -1,5 +1,8 @@
 package io.roce4j.codec.capture;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchIOException;
+
 import io.netty.buffer.ByteBufUtil;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -8,6 +11,8 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 
 /** Lays out capture files field by field from the formats' descriptions, without the writer under test. */
@@ -22,8 +27,38 @@ final class CaptureBytes {
         }
     }
 
+    /** Reads frame by frame, and checks that batches give the same frames and then the same fault. */
     static List<Seen> read(byte[] file) throws IOException {
-        return read(new ByteArrayInputStream(file), new ArrayList<>());
+        List<Seen> frames = new ArrayList<>();
+        List<Seen> batched = new ArrayList<>();
+        IOException fault = catchIOException(() -> read(new ByteArrayInputStream(file), frames));
+        IOException batchedFault = catchIOException(
+                () -> readBatches(CaptureReader.open(new ByteArrayInputStream(file), "test"), batched));
+        assertThat(batched).isEqualTo(frames);
+        assertThat(String.valueOf(batchedFault)).isEqualTo(String.valueOf(fault));
+        if (fault != null) {
+            throw fault;
+        }
+        return frames;
+    }
+
+    /** Looks at each batch only after the next was read, as a second thread might. */
+    static void readBatches(CaptureReader reader, List<Seen> frames) throws IOException {
+        List<FrameBatch> batches = Arrays.asList(new FrameBatch(), new FrameBatch());
+        try (reader) {
+            while (reader.read(batches.get(1))) {
+                addFrames(batches.get(0), frames);
+                Collections.reverse(batches);
+            }
+        } finally {
+            batches.forEach(batch -> addFrames(batch, frames));
+        }
+    }
+
+    private static void addFrames(FrameBatch batch, List<Seen> frames) {
+        for (int i = 0; i < batch.size(); i++) {
+            frames.add(Seen.of(batch.select(i)));
+        }
     }
 
     static List<Seen> read(InputStream file, List<Seen> frames) throws IOException {

@@ -10,11 +10,14 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Each failure names the seed that replays it. */
 class CapturePropertiesTest {
@@ -75,6 +78,22 @@ class CapturePropertiesTest {
                 assertThat(in.bytesRead()).as("seed %d", seed).isEqualTo(file.size());
             }
             assertThat(read.equals(written)).as("seed %d", seed).isTrue();
+        }
+    }
+
+    @Test
+    void batchesFromAFileHoldWhatWasWritten(@TempDir Path directory) throws IOException {
+        for (int seed = 0; seed < 24; seed++) {
+            Random random = new Random(seed * 7919L);
+            Path file = directory.resolve("capture");
+            OutputStream out =
+                    seed % 4 == 3 ? new GZIPOutputStream(Files.newOutputStream(file)) : Files.newOutputStream(file);
+            List<Seen> written = seed < 8 ? writeRandom(random, out, 6, 1 << 20) : writeRandom(random, out, 3000, 600);
+            List<Seen> read = new ArrayList<>();
+            CaptureReader reader = CaptureReader.open(file);
+            CaptureBytes.readBatches(reader, read);
+            assertThat(read.equals(written)).as("seed %d", seed).isTrue();
+            assertThat(reader.bytesRead()).as("seed %d", seed).isEqualTo(Files.size(file));
         }
     }
 

@@ -120,7 +120,8 @@ final class PlainDecoder {
         int hopLimit = bytes[ip + (ipv4 ? 8 : 7)] & 0xFF;
         long time = frame.timestampNanos();
         long[] out = run;
-        out[at + PlainPackets.HOSTS] = ipv4 ? Bytes.get(bytes, ip + 12) : packets.noteIpv6Hosts(packets.end + at, bytes, ip + 8);
+        out[at + PlainPackets.HOSTS] =
+                ipv4 ? Bytes.get(bytes, ip + 12) : packets.noteIpv6Hosts(packets.end + at, bytes, ip + 8);
         out[at + PlainPackets.TIME] = time;
         out[at + PlainPackets.CODE_PSN_TARGET] = ipv4 ? 0 : PlainPackets.IPV6;
         out[at + PlainPackets.ICRC_AND_PLACE] = Place.of(pathTag, frame.interfaceId(), hopLimit) & LOW_HALF;

@@ -1,12 +1,12 @@
 package io.roce4j.analyzer.internal.decode;
 
-import java.util.Arrays;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
+import java.util.Arrays;
 
 /** What an opcode demands of a plain packet, as numbers and masks: opcodes alternate too freely for branches. */
 final class PlainOpcode {

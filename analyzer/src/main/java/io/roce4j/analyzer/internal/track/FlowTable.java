@@ -19,6 +19,9 @@ final class FlowTable {
     private int shift = Long.SIZE - 10;
     private int size;
 
+    /** How many flows have left so far. */
+    long removed;
+
     int size() {
         return size;
     }
@@ -110,6 +113,7 @@ final class FlowTable {
         }
         flow.route.flows--;
         size--;
+        removed++;
     }
 
     void forgetUnusedRoutes() {

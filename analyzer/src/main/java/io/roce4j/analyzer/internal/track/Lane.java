@@ -49,7 +49,7 @@ final class Lane {
     private long end;
 
     /** Packets from here on leave the window with nothing owed, as the lane passed them itself. */
-    private long passedEarlier;
+    private long ownPassesFrom;
 
     private long next;
     private boolean nextIsCertain;
@@ -120,7 +120,7 @@ final class Lane {
                 && responder.route.back.firstV2Frame != 0
                 && requests.retries.isCalm()
                 && replies.expectedFrame == 0
-                && Responses.isUnbrokenSince(requests, replies.highest, Long.MIN_VALUE)
+                && replies.highest >= Math.max(requests.firstPosition, requests.lastGapPosition)
                 && responses.naks.isCalm()
                 && responses.msn.isCalm()
                 && responses.highestPsn == highestPsn
@@ -148,7 +148,7 @@ final class Lane {
         ring = window.ring;
         oldest = window.head;
         firstOpen = oldest + window.firstOpen;
-        passedEarlier = firstOpen;
+        ownPassesFrom = firstOpen;
         end = oldest + window.size();
         next = requests.next;
         nextIsCertain = requests.nextIsCertain;
@@ -231,7 +231,7 @@ final class Lane {
         }
         SentPacket sent = slot(end);
         if (end - oldest == ring.length) {
-            if (firstOpen - oldest < answeredKept || (oldest < passedEarlier && sent.owesAFinding())) {
+            if (firstOpen - oldest < answeredKept || (oldest < ownPassesFrom && sent.owesAFinding())) {
                 return false;
             }
             oldest++;

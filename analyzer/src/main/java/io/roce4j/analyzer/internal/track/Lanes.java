@@ -2,14 +2,19 @@ package io.roce4j.analyzer.internal.track;
 
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.decode.PlainPackets;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Brings plain packets to their lanes. Lanes in use are cached, since a flow is one more wait for memory. */
 final class Lanes {
     private static final int SLOT_BITS = 14;
 
+    /** A cached lane keeps its flows in memory after they have ended. */
+    private static final int MOST_STALE = 64;
+
     private final FlowTable flows;
     private final @Nullable Lane[] cache = new Lane[1 << SLOT_BITS];
+    private long removedWhenEmptied;
 
     Lanes(FlowTable flows) {
         this.flows = flows;
@@ -32,6 +37,10 @@ final class Lanes {
     }
 
     private @Nullable Lane open(PlainPackets plain, int at, boolean request) {
+        if (flows.removed - removedWhenEmptied > MOST_STALE) {
+            Arrays.fill(cache, null);
+            removedWhenEmptied = flows.removed;
+        }
         Flow flow = flows.find(plain, at);
         Lane lane = flow == null ? null : flow.lane(request);
         return lane != null && lane.open() ? lane : null;

@@ -1,8 +1,6 @@
 package io.roce4j.analyzer.internal.track;
 
 import io.roce4j.analyzer.Rule;
-import io.roce4j.analyzer.internal.decode.Headers;
-import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Findings.Sheet;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
@@ -25,21 +23,21 @@ final class MessageRules {
         }
         if (previous.transport() != opcode.transport() || !inOrder) {
             Rule rule = inOrder ? Rule.TRANSPORT_CHANGED : Rule.OPCODE_OUT_OF_ORDER;
-            refuse(
-                    packet,
-                    sheet.raise(rule, packet.frame, "%s directly follows %s.", opcode, previous)
-                            .evidence(before.frame));
+            sheet.raise(rule, packet.frame, "%s directly follows %s.", opcode, previous)
+                    .evidence(before.frame)
+                    .detail("psn", packet.psn);
+            packet.markMalformed();
         } else if (opcode.kind() == Kind.WRITE && packet.messageWhole && !fitsLength(packet)) {
-            refuse(
-                    packet,
-                    sheet.raise(
-                                    Rule.WRITE_LENGTH_MISMATCH,
-                                    packet.frame,
-                                    "With this %s the message has %d bytes, and its RETH says %d.",
-                                    opcode,
-                                    packet.messageBytes,
-                                    packet.dmaLength)
-                            .evidence(packet.messageFrame));
+            sheet.raise(
+                            Rule.WRITE_LENGTH_MISMATCH,
+                            packet.frame,
+                            "With this %s the message has %d bytes, and its RETH says %d.",
+                            opcode,
+                            packet.messageBytes,
+                            packet.dmaLength)
+                    .evidence(packet.messageFrame)
+                    .detail("psn", packet.psn);
+            packet.markMalformed();
         }
     }
 
@@ -49,11 +47,5 @@ final class MessageRules {
         }
         boolean mayBeMerged = !packet.isIcrcChecked() && packet.messageBytes >= packet.dmaLength + 16;
         return packet.messageBytes == packet.dmaLength || mayBeMerged;
-    }
-
-    private static void refuse(SentPacket packet, Draft finding) {
-        finding.detail("psn", packet.psn);
-        packet.flags |= Headers.MALFORMED;
-        packet.messageWhole = false;
     }
 }

@@ -119,6 +119,11 @@ final class SentPacket extends Headers {
                         && before.messageBytes + skipped * before.payloadLength < before.dmaLength);
     }
 
+    void markMalformed() {
+        flags |= MALFORMED;
+        messageWhole = false;
+    }
+
     void resent(Sighting packet) {
         if (lastResend == null) {
             lastResend = new Sighting();

@@ -50,6 +50,7 @@ public final class Tracker implements FrameSink {
         lanes = new Lanes(connections.table);
         cm = new CmExchanges(connections, findings);
         this.congestion = congestion;
+        // Lanes only sum operations up.
         usesLanes = !settings.listOperations;
         observed = !settings.listeners.isEmpty();
     }
