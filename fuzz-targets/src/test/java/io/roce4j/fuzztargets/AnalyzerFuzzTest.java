@@ -1,5 +1,7 @@
 package io.roce4j.fuzztargets;
 
+import java.io.ByteArrayOutputStream;
+import io.roce4j.codec.capture.CaptureWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
@@ -33,8 +35,9 @@ class AnalyzerFuzzTest {
     @FuzzTest
     void analyze(byte[] input) throws IOException {
         List<Frame> frames = framesOf(input);
-        Analyzer analyzer =
-                new Analyzer(new AnalyzerOptions().strict(input.length % 2 == 0).listOperations(true));
+        AnalyzerOptions options =
+                new AnalyzerOptions().strict(input.length % 2 == 0).listOperations(input.length % 3 == 0);
+        Analyzer analyzer = new Analyzer(options);
         frames.forEach(analyzer::accept);
         if (!frames.isEmpty()) {
             assertThat(new Dissector()
@@ -43,10 +46,25 @@ class AnalyzerFuzzTest {
                     .isNotBlank();
         }
         try {
-            check(analyzer.finish(), frames.size());
+            Report report = analyzer.finish();
+            check(report, frames.size());
+            assertThat(analyzeAsFile(frames, options)).isEqualTo(report);
         } catch (NoRoceException none) {
             assertThat(none.getMessage()).contains("RoCE");
         }
+    }
+
+    /** A file takes the analyzer's short cuts, which single frames do not. */
+    private static Report analyzeAsFile(List<Frame> frames, AnalyzerOptions options) throws IOException {
+        ByteArrayOutputStream file = new ByteArrayOutputStream();
+        try (CaptureWriter writer = CaptureWriter.pcapng(file)) {
+            for (Frame frame : frames) {
+                writer.write(frame);
+            }
+        }
+        Analyzer analyzer = new Analyzer(options);
+        analyzer.read(CaptureReader.open(new ByteArrayInputStream(file.toByteArray()), "frames"));
+        return analyzer.finish();
     }
 
     private static void check(Report report, int frames) throws IOException {
