@@ -1,7 +1,5 @@
 package io.roce4j.fuzztargets;
 
-import java.io.ByteArrayOutputStream;
-import io.roce4j.codec.capture.CaptureWriter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
@@ -16,11 +14,13 @@ import io.roce4j.analyzer.TextReport;
 import io.roce4j.analyzer.dissect.Dissector;
 import io.roce4j.analyzer.dissect.FrameNotes;
 import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.DamagedCaptureException;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.NotACaptureException;
 import io.roce4j.codec.capture.StoredFrame;
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

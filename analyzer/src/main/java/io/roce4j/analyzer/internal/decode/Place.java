@@ -12,6 +12,7 @@ import io.roce4j.codec.capture.LinkType;
 final class Place {
     static final int IPV4 = 0x0800;
 
+    private static final int ETHERNET = LinkType.ETHERNET.code();
     private static final int IPV6 = 0x86DD;
     private static final int VLAN = 0x8100;
     private static final long PRIORITY_BITS = 0xF000;
@@ -38,7 +39,7 @@ final class Place {
     }
 
     static boolean isIpOverEthernet(Frame frame, int etherType) {
-        return (etherType == IPV4 || etherType == IPV6) && frame.linkType().equals(LinkType.ETHERNET);
+        return (etherType == IPV4 || etherType == IPV6) && frame.linkType().code() == ETHERNET;
     }
 
     static int tagOfEthernet(long linkStart, long linkEnd) {

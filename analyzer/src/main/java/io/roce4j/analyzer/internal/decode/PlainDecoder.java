@@ -19,6 +19,7 @@ final class PlainDecoder {
     private static final int IPV6_BYTES = 40;
     private static final int UDP_BYTES = 8;
     private static final int UDP = 17;
+    private static final int DECLINED = -1;
     private static final int SHORTEST_TRANSPORT = PacketView.BTH_LENGTH + Icrc.LENGTH;
     private static final int SHORTEST_FRAME = IPV4_BYTES + UDP_BYTES + SHORTEST_TRANSPORT;
     private static final long LOW_HALF = 0xFFFF_FFFFL;
@@ -68,11 +69,13 @@ final class PlainDecoder {
         }
         latestTime = Long.MIN_VALUE;
         int index = from;
+        int at = 0;
         int most = Math.min(frames.size(), PlainPackets.MOST_FRAMES);
-        while (index < most && decode(frames.select(index), index, (index - from) * PlainPackets.STEP, packets)) {
+        while (index < most && decode(frames.select(index), index, at, packets)) {
             index++;
+            at += PlainPackets.STEP;
         }
-        packets.append(run, (index - from) * PlainPackets.STEP);
+        packets.append(run, at);
         return index;
     }
 
@@ -84,73 +87,76 @@ final class PlainDecoder {
         return frame.offset() + frame.capturedLength();
     }
 
-    /** Checks the layers below the BTH, and leaves what they say at a place in the run. */
+    /** Decodes a frame into a place in the run. */
     private boolean decode(FrameBatch frame, int index, int at, PlainPackets packets) {
-        int end = endOf(frame);
-        if (end > copiedEnd || frame.capturedLength() < SHORTEST_FRAME) {
+        int link = frame.offset() + toSlab;
+        int end = link + frame.capturedLength();
+        if (end - toSlab > copiedEnd || end - link < SHORTEST_FRAME) {
             return false;
         }
-        byte[] bytes = slab;
-        int link = frame.offset() + toSlab;
-        long linkEnd = Bytes.get(bytes, link + Long.BYTES);
-        int linkLength = Place.ethernetLength(linkEnd);
-        int type = (char) Bytes.get(bytes, link + linkLength - Long.BYTES);
-        int ip = link + linkLength;
-        boolean ipv4 = type == Place.IPV4;
-        int pathTag = Place.tagOfEthernet(Bytes.get(bytes, link), linkEnd);
-        if (!Place.isIpOverEthernet(frame, type) || !leadsToRoce(bytes, ip, ipv4, end + toSlab)) {
+        long linkEnd = Bytes.get(slab, link + Long.BYTES);
+        int ip = link + Place.ethernetLength(linkEnd);
+        int type = (char) Bytes.get(slab, ip - Long.BYTES);
+        int pathTag = Place.tagOfEthernet(Bytes.get(slab, link), linkEnd);
+        int hopLimit =
+                Place.isIpOverEthernet(frame, type) ? decodeIp(ip, type == Place.IPV4, end, at, packets) : DECLINED;
+        if (hopLimit == DECLINED) {
             if (view.wrap(frame) != FrameView.Content.ROCE_V2) {
                 return false;
             }
-            ip = view.networkOffset() + toSlab;
-            ipv4 = !view.isIpv6();
-            end = view.transportOffset() + view.capturedTransportLength();
+            end = view.transportOffset() + view.capturedTransportLength() + toSlab;
             pathTag = view.pathTag();
-            if (view.hasIpOptions() || !leadsToRoce(bytes, ip, ipv4, end + toSlab)) {
+            hopLimit = decodeIp(view.networkOffset() + toSlab, !view.isIpv6(), end, at, packets);
+            if (hopLimit == DECLINED) {
                 return false;
             }
         }
-        int bth = ip + (ipv4 ? IPV4_BYTES : IPV6_BYTES) + UDP_BYTES;
-        long start = Bytes.get(bytes, ip);
-        long udp = Bytes.get(bytes, bth - UDP_BYTES);
-        int length = (char) (udp >>> 16) - UDP_BYTES;
-        int captured = end + toSlab - bth;
-        int ecn = (int) (start >>> (ipv4 ? 48 : 52));
-        long marked = (ecn & (ecn >> 1) & 1L) * Headers.ECN_MARKED;
-        int hopLimit = bytes[ip + (ipv4 ? 8 : 7)] & 0xFF;
         long time = frame.timestampNanos();
-        long[] out = run;
-        out[at + PlainPackets.HOSTS] =
-                ipv4 ? Bytes.get(bytes, ip + 12) : packets.noteIpv6Hosts(packets.end + at, bytes, ip + 8);
-        out[at + PlainPackets.TIME] = time;
-        out[at + PlainPackets.CODE_PSN_TARGET] = ipv4 ? 0 : PlainPackets.IPV6;
-        out[at + PlainPackets.ICRC_AND_PLACE] = Place.of(pathTag, frame.interfaceId(), hopLimit) & LOW_HALF;
-        out[at + PlainPackets.WORD_ID_INDEX] = (start & 0xFFFF_0000L) | index;
-        out[at + PlainPackets.FLAGS_PORT_LENGTH_PAYLOAD] = (marked << 48) | (udp >>> 48 << 32);
-        if (!decodeTransport(bytes, bth, length, captured, out, at)) {
-            return false;
-        }
-        if (length <= captured) {
-            icrcs.add(ip, bth, bth + length, ipv4);
-        }
+        run[at + PlainPackets.TIME] = time;
+        run[at + PlainPackets.WORD_ID_INDEX] |= index;
+        run[at + PlainPackets.ICRC_AND_PLACE] |= Place.of(pathTag, frame.interfaceId(), hopLimit) & LOW_HALF;
         latestTime = Math.max(latestTime, time);
         return true;
     }
 
-    /** Whether a bare IP header is followed by UDP to RoCE's port, with lengths that agree. */
-    private static boolean leadsToRoce(byte[] bytes, int ip, boolean ipv4, int end) {
-        int udpStart = ip + (ipv4 ? IPV4_BYTES : IPV6_BYTES);
-        if (udpStart + UDP_BYTES + SHORTEST_TRANSPORT > end) {
-            return false;
+    /** Takes a bare IP header and all behind it, and returns the hop limit or {@link #DECLINED}. */
+    private int decodeIp(int ip, boolean ipv4, int end, int at, PlainPackets packets) {
+        byte[] bytes = slab;
+        long[] out = run;
+        int bth = ip + (ipv4 ? IPV4_BYTES : IPV6_BYTES) + UDP_BYTES;
+        if (bth + SHORTEST_TRANSPORT > end) {
+            return DECLINED;
         }
         long start = Bytes.get(bytes, ip);
-        long udp = Bytes.get(bytes, udpStart);
-        long length = (char) (udp >>> 16);
+        long udp = Bytes.get(bytes, bth - UDP_BYTES);
+        long udpLength = (char) (udp >>> 16);
         long mismatch = ipv4
-                ? ((start & IPV4_CHECKED) ^ (IPV4_UNFRAGMENTED_WITHOUT_OPTIONS | ((IPV4_BYTES + length) << 32)))
+                ? ((start & IPV4_CHECKED) ^ (IPV4_UNFRAGMENTED_WITHOUT_OPTIONS | ((IPV4_BYTES + udpLength) << 32)))
                         | (bytes[ip + 9] ^ UDP)
-                : (start & IPV6_CHECKED) ^ (IPV6_BEFORE_UDP | (length << 16));
-        return mismatch == 0 && (char) (udp >>> 32) == PacketView.UDP_PORT;
+                : (start & IPV6_CHECKED) ^ (IPV6_BEFORE_UDP | (udpLength << 16));
+        int length = (int) udpLength - UDP_BYTES;
+        if (mismatch != 0
+                || (char) (udp >>> 32) != PacketView.UDP_PORT
+                || !decodeTransport(bytes, bth, length, end - bth, out, at)) {
+            return DECLINED;
+        }
+        long ecn = start >>> (ipv4 ? 48 : 52);
+        long marked = (ecn & (ecn >> 1) & 1) * Headers.ECN_MARKED;
+        out[at + PlainPackets.FLAGS_PORT_LENGTH_PAYLOAD] |= (marked << 48) | (udp >>> 48 << 32);
+        int hopLimit;
+        if (ipv4) {
+            out[at + PlainPackets.HOSTS] = Bytes.get(bytes, ip + 12);
+            out[at + PlainPackets.WORD_ID_INDEX] |= start & 0xFFFF_0000L;
+            hopLimit = bytes[ip + 8];
+        } else {
+            out[at + PlainPackets.HOSTS] = packets.noteIpv6Hosts(packets.end + at, bytes, ip + 8);
+            out[at + PlainPackets.CODE_PSN_TARGET] |= PlainPackets.IPV6;
+            hopLimit = (int) start;
+        }
+        if (bth + length <= end) {
+            icrcs.add(ip, bth, bth + length, ipv4);
+        }
+        return hopLimit & 0xFF;
     }
 
     private static boolean decodeTransport(byte[] bytes, int bth, int length, int captured, long[] out, int at) {
@@ -182,12 +188,12 @@ final class PlainDecoder {
         flags |= (sequence >>> 31) * Headers.ACK_REQUEST
                 | ((int) (start >>> 55) & 1) * Headers.SOLICITED
                 | ((int) (start >>> 54) & 1) * Headers.MIGRATION_REQUEST;
-        out[at + PlainPackets.CODE_PSN_TARGET] |= (start >>> 56 << 56) | ((long) (sequence & Psn.MASK) << 32) | qp;
+        out[at + PlainPackets.CODE_PSN_TARGET] = (start >>> 56 << 56) | ((long) (sequence & Psn.MASK) << 32) | qp;
         out[at + PlainPackets.ADDRESS] = Bytes.get(bytes, reth);
         out[at + PlainPackets.KEY_AND_DMA_LENGTH] = keyAndLength;
-        out[at + PlainPackets.ICRC_AND_PLACE] |= (long) Integer.reverseBytes((int) padAndIcrc) << 32;
-        out[at + PlainPackets.WORD_ID_INDEX] |= (long) (word | opcode.impliedWord) << 32;
-        out[at + PlainPackets.FLAGS_PORT_LENGTH_PAYLOAD] |= ((long) flags << 48) | ((long) length << 16) | payload;
+        out[at + PlainPackets.ICRC_AND_PLACE] = (long) Integer.reverseBytes((int) padAndIcrc) << 32;
+        out[at + PlainPackets.WORD_ID_INDEX] = (long) (word | opcode.impliedWord) << 32;
+        out[at + PlainPackets.FLAGS_PORT_LENGTH_PAYLOAD] = ((long) flags << 48) | ((long) length << 16) | payload;
         int anySet = (sequence & RESERVED_BEFORE_PSN)
                 | (length & 3)
                 | (payload & (payload - 1) & opcode.fullMask)

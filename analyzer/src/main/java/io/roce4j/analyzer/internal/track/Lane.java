@@ -240,7 +240,11 @@ final class Lane {
         plain.unpack(at, sent);
         sent.startAt(position);
         sent.followsDirectly = nextIsCertain;
-        sent.joinMessage(before);
+        if (before == null) {
+            sent.beginMessage(true);
+        } else {
+            sent.continueMessage(before);
+        }
         requestCount++;
         messagesSent += Traits.ends(traits) ? 1 : 0;
         kindInProgress = Traits.ends(traits) ? NO_MESSAGE : Traits.kind(traits);
@@ -376,14 +380,14 @@ final class Lane {
         int kind = Traits.kind(traits);
         if (kind == Traits.SEND) {
             if (sends != null && !Traits.invalidates(traits)) {
-                sends.completed(sent, latency);
+                sends.completed(sent, sent.messageBytes, latency);
                 return;
             }
         } else {
             OperationTotals totals = kind == Traits.READ ? reads : writes;
             KeyHistory.Use use = kind == Traits.READ ? readUse : writeUse;
-            if (totals != null && use != null && sent.remoteKey == key && sent.usesKey()) {
-                totals.completed(sent, latency);
+            if (totals != null && use != null && sent.remoteKey == key && sent.messageStartSeen && sent.dmaLength > 0) {
+                totals.completed(sent, sent.dmaLength, latency);
                 use.worked(sent);
                 return;
             }

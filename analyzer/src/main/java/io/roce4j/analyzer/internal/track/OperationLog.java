@@ -31,7 +31,7 @@ final class OperationLog {
     }
 
     void completed(SentPacket last, long latency) {
-        totalsOf(last.kind()).completed(last, latency);
+        totalsOf(last.kind()).completed(last, last.size(), latency);
         list(last, "ok", OperationTotals.isTimed(last, latency) ? latency : UNKNOWN_LATENCY);
         if (last.usesKey()) {
             if (lastKey == null || lastKey.key != last.remoteKey) {

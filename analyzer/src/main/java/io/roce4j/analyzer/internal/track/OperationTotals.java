@@ -25,10 +25,10 @@ final class OperationTotals {
         return last.messageStartSeen && latency >= 0 && latency < LONGEST_LATENCY;
     }
 
-    void completed(SentPacket last, long latency) {
+    void completed(SentPacket last, long size, long latency) {
         last.settled = true;
         last.countedAsCompleted = true;
-        completed(last.size());
+        completed(size);
         if (isTimed(last, latency)) {
             latencies.add(latency, shared);
         }

@@ -86,16 +86,25 @@ final class SentPacket extends Headers {
     /** Joins this packet to the message of the one before it in the window, if it continues that. */
     void joinMessage(@Nullable SentPacket before) {
         boolean starts = opcode().position().starts();
-        int bytes = Math.max(payloadLength, 0);
         if (starts || before == null || !continues(before)) {
-            messageFrame = frame;
-            messageTime = time;
-            messagePosition = position;
-            messageBytes = bytes;
-            messageStartSeen = starts && isTrusted();
-            messageWhole = messageStartSeen && isSound();
-            return;
+            beginMessage(starts);
+        } else {
+            continueMessage(before);
         }
+    }
+
+    /** Makes this the first packet seen of its message, which it may or may not start. */
+    void beginMessage(boolean starts) {
+        messageFrame = frame;
+        messageTime = time;
+        messagePosition = position;
+        messageBytes = Math.max(payloadLength, 0);
+        messageStartSeen = starts && isTrusted();
+        messageWhole = messageStartSeen && isSound();
+    }
+
+    void continueMessage(SentPacket before) {
+        int bytes = Math.max(payloadLength, 0);
         messageFrame = before.messageFrame;
         messageTime = before.messageTime;
         messagePosition = before.messagePosition;
