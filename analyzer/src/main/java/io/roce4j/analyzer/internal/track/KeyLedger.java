@@ -57,39 +57,42 @@ final class KeyLedger {
         }
         KeyHistory otherTag = lastWorkingOtherTag(toResponder, key);
         KeyHistory swapped = find(toResponder, Integer.reverseBytes(key.key));
+        long lastWorked = key.lastWorkedFrame();
+        long otherTagWorked = otherTag == null ? 0 : otherTag.lastWorkedFrame();
+        long swappedWorked = swapped == null ? 0 : swapped.lastWorkedFrame();
         long sameOperation = key.frameOf(request.kind());
-        if (key.invalidatedFrame > key.lastWorkedFrame()) {
+        if (key.invalidatedFrame > lastWorked) {
             finding.cause(Cause.KEY_INVALIDATED, "The SEND in frame " + key.invalidatedFrame + " invalidated this key.")
                     .evidence(key.invalidatedFrame);
-        } else if (otherTag != null && otherTag.lastWorkedFrame() > key.lastWorkedFrame()) {
-            String why = key.lastWorkedFrame() == 0
+        } else if (otherTag != null && otherTagWorked > lastWorked) {
+            String why = lastWorked == 0
                     ? "; this tag never did, so it may be derived from the wrong key, or not be bound yet."
                     : ", after this tag last did, so the window was bound again.";
             finding.cause(
                             Cause.KEY_TAG_DIFFERS,
                             "R_Key " + Words.hex32(otherTag.key) + ", of the same index, worked in frame "
-                                    + otherTag.lastWorkedFrame() + why)
-                    .evidence(otherTag.lastWorkedFrame());
-        } else if (key.lastWorkedFrame() != 0 && !key.covers(request)) {
+                                    + otherTagWorked + why)
+                    .evidence(otherTagWorked);
+        } else if (lastWorked != 0 && !key.covers(request)) {
             finding.cause(Cause.OUTSIDE_KNOWN_RANGE, "This key worked, but only within " + key.describeSpan() + ".")
-                    .evidence(key.lastWorkedFrame());
+                    .evidence(lastWorked);
         } else if (sameOperation != 0) {
             finding.cause(
                             Cause.KEY_CHANGED,
                             "This key worked for this operation and range, last in frame " + sameOperation
                                     + ", so it was re-registered, deregistered or rebound since.")
                     .evidence(sameOperation);
-        } else if (key.lastWorkedFrame() != 0) {
+        } else if (lastWorked != 0) {
             finding.cause(
                             Cause.RIGHT_NOT_GRANTED,
                             "This key worked for this range, but never for a " + OperationLog.nameOf(request.kind())
                                     + ".")
-                    .evidence(key.lastWorkedFrame());
-        } else if (swapped != null && swapped.lastWorkedFrame() != 0) {
+                    .evidence(lastWorked);
+        } else if (swapped != null && swappedWorked != 0) {
             finding.cause(
                             Cause.KEY_BYTE_SWAPPED,
-                            "R_Key " + Words.hex32(swapped.key) + " worked in frame " + swapped.lastWorkedFrame() + ".")
-                    .evidence(swapped.lastWorkedFrame());
+                            "R_Key " + Words.hex32(swapped.key) + " worked in frame " + swappedWorked + ".")
+                    .evidence(swappedWorked);
         }
     }
 
