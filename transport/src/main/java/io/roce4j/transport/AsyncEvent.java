@@ -12,7 +12,7 @@ public record AsyncEvent(Type type, Resource source) {
     public enum Type {
         /** A completion queue overflowed. */
         CQ_ERROR(0),
-        /** A queue pair failed for a local cause: a bad receive buffer or a full completion queue. */
+        /** A queue pair failed for a local cause: a bad receive buffer, memory that cannot be accessed, or a full completion queue. */
         QP_FATAL(1),
         /** A queue pair failed on an invalid request from its peer. */
         QP_REQUEST_ERROR(2),

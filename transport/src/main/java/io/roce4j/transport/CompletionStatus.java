@@ -8,7 +8,7 @@ public enum CompletionStatus {
     LOCAL_LENGTH_ERROR(1),
     /** A receive buffer has a bad key or lacks a right, or a local invalidate was refused. */
     LOCAL_QP_OPERATION_ERROR(2),
-    /** A local buffer of a send request has a bad key, range, domain or rights. */
+    /** A local buffer of a send request has a bad key, range, domain or rights, or cannot be accessed. */
     LOCAL_PROTECTION_ERROR(4),
     /** The queue pair was in an error state. */
     FLUSHED(5),

@@ -33,5 +33,47 @@ public enum Counter {
     /** Datagrams that the operating system refused to send. */
     SEND_ERRORS,
     /** Async events discarded because nobody read them. */
-    EVENTS_LOST
+    EVENTS_LOST,
+    /** Congestion notifications sent. */
+    CNPS_SENT,
+    /** Packets that arrived with the ECN mark for congestion. */
+    ECN_MARKS_RECEIVED,
+    /** Queue pairs that were ended by an exception: memory that cannot be accessed, or a defect. */
+    LOCAL_FAULTS,
+    /** Requests refused because no receive is posted. */
+    REFUSED_NO_RECEIVE,
+    /** Requests refused because their opcode is not defined. */
+    REFUSED_UNKNOWN_OPCODE,
+    /** Requests refused because their opcode does not follow from the packet before. */
+    REFUSED_OPCODE_ORDER,
+    /** Requests refused because the queue pair's access flags do not allow the operation. */
+    REFUSED_OPERATION_NOT_ENABLED,
+    /** Requests refused because their payload, pad or stated length is not legal for their opcode and the path MTU. */
+    REFUSED_PACKET_LENGTH,
+    /** Requests refused because the packets of the WRITE do not add up to their stated length. */
+    REFUSED_WRITE_LENGTH,
+    /** Requests refused because more READs and atomics are outstanding than the responder depth allows. */
+    REFUSED_READ_DEPTH,
+    /** Requests refused because the address of the atomic is not a multiple of 8. */
+    REFUSED_MISALIGNED_ATOMIC,
+    /** Requests refused because the placement or selectivity of the FLUSH is not defined. */
+    REFUSED_FLUSH_TYPE,
+    /** Requests refused because the SEND is longer than their receive. */
+    REFUSED_SEND_TOO_LONG,
+    /** Requests refused because their R_Key names no region or bound window. */
+    REFUSED_UNKNOWN_KEY,
+    /** Requests refused because their R_Key belongs to another protection domain or queue pair. */
+    REFUSED_KEY_DOMAIN,
+    /** Requests refused because their R_Key does not grant the operation. */
+    REFUSED_KEY_RIGHTS,
+    /** Requests refused because their range lies outside what their R_Key grants. */
+    REFUSED_KEY_RANGE,
+    /** Requests refused because the key to invalidate names no window that this queue pair bound. */
+    REFUSED_INVALIDATE_KEY,
+    /** Requests refused because a buffer of their receive has a bad key, range or right. */
+    REFUSED_RECEIVE_KEY,
+    /** Requests refused because the memory that they need cannot be accessed. */
+    REFUSED_MEMORY_FAULT,
+    /** Requests refused because their Q_Key is not the queue pair's. */
+    REFUSED_QKEY
 }

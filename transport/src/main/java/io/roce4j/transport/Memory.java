@@ -1,10 +1,11 @@
 package io.roce4j.transport;
 
 import io.roce4j.transport.internal.Checks;
+import io.roce4j.transport.internal.memory.BufferStore;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,27 +13,29 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * Bytes that can be registered: direct or heap buffers or a mapped file, of any length, with {@code long} offsets. Numbers
- * are in this machine's byte order, as atomics see them. An offset outside throws {@link IndexOutOfBoundsException}.
+ * Bytes that can be registered: direct or heap buffers, a mapped file or a {@link MemoryStore}, of any length, with {@code
+ * long} offsets. Numbers are in this machine's byte order, as atomics see them. An offset outside throws {@link
+ * IndexOutOfBoundsException}, and an access that a file or store cannot do throws {@link UncheckedIOException}.
  */
 public final class Memory {
     private static final int CHUNK = 1 << 30;
 
-    private final ByteBuffer[] chunks;
-    /** The offset of each chunk, and then the length. */
+    private final Part[] parts;
+
+    /** The offset of each part, and then the length. */
     private final long[] starts;
 
-    private final boolean mapped;
+    private final boolean persistent;
 
-    private Memory(List<ByteBuffer> buffers, boolean mapped) {
-        this.mapped = mapped;
-        chunks = buffers.stream()
-                .filter(ByteBuffer::hasRemaining)
-                .map(buffer -> buffer.slice().order(ByteOrder.nativeOrder()))
-                .toArray(ByteBuffer[]::new);
-        starts = new long[chunks.length + 1];
-        for (int i = 0; i < chunks.length; i++) {
-            starts[i + 1] = starts[i] + chunks[i].capacity();
+    /** The {@code length} bytes of a store from {@code skip} on. */
+    private record Part(MemoryStore store, long skip, long length) {}
+
+    private Memory(List<Part> all, boolean persistent) {
+        this.persistent = persistent;
+        parts = all.stream().filter(part -> part.length > 0).toArray(Part[]::new);
+        starts = new long[parts.length + 1];
+        for (int i = 0; i < parts.length; i++) {
+            starts[i + 1] = starts[i] + parts[i].length;
         }
     }
 
@@ -43,12 +46,12 @@ public final class Memory {
         for (long left = length; left > 0; left -= CHUNK) {
             buffers.add(ByteBuffer.allocateDirect((int) Math.min(left, CHUNK)));
         }
-        return new Memory(buffers, false);
+        return join(buffers, false);
     }
 
-    /** Joins the remaining bytes of direct or heap {@code buffers}, without copying them. */
+    /** Joins the remaining bytes of direct, mapped or heap {@code buffers}, without copying them. */
     public static Memory wrap(ByteBuffer... buffers) {
-        return new Memory(List.of(buffers), false);
+        return join(List.of(buffers), false);
     }
 
     /** Uses {@code bytes} without copying them. */
@@ -64,33 +67,43 @@ public final class Memory {
         for (long done = 0; done < length; done += CHUNK) {
             buffers.add(file.map(mode, position + done, Math.min(length - done, CHUNK)));
         }
-        return new Memory(buffers, mode == FileChannel.MapMode.READ_WRITE);
+        return join(buffers, mode == FileChannel.MapMode.READ_WRITE);
+    }
+
+    /** Reaches the bytes of {@code store}, which may lie anywhere and may fail. */
+    public static Memory of(MemoryStore store) {
+        long length = Checks.inRange("the length of a store", store.length(), 0, Long.MAX_VALUE);
+        return new Memory(List.of(new Part(store, 0, length)), store.isPersistent());
     }
 
     /** Returns the number of bytes. */
     public long length() {
-        return starts[chunks.length];
+        return starts[parts.length];
     }
 
     /** Tells whether any part cannot be written. */
     public boolean isReadOnly() {
-        return Arrays.stream(chunks).anyMatch(ByteBuffer::isReadOnly);
+        return Arrays.stream(parts).anyMatch(part -> part.store.isReadOnly());
     }
 
-    /** Tells whether this is a file mapped for writing, which {@link #force} can store. */
+    /** Tells whether this is a file mapped for writing or a persistent store, which {@link #force} can store. */
     public boolean isPersistent() {
-        return mapped;
+        return persistent;
     }
 
     /** Returns a view of {@code length} bytes from {@code offset} on. */
     public Memory slice(long offset, long length) {
-        return new Memory(pieces(offset, length), mapped);
+        return new Memory(pieces(offset, length), persistent);
     }
 
-    /** Writes a range of a mapped file to storage. On other memory it does nothing. */
+    /** Writes a range of persistent memory to storage. On other memory it does nothing. */
     public void force(long offset, long length) {
-        if (mapped) {
-            pieces(offset, length).forEach(piece -> ((MappedByteBuffer) piece).force());
+        try {
+            for (Part piece : persistent ? pieces(offset, length) : List.<Part>of()) {
+                piece.store.force(piece.skip, piece.length);
+            }
+        } catch (IOException e) {
+            throw failed("store", offset, length, e);
         }
     }
 
@@ -118,21 +131,27 @@ public final class Memory {
 
     /** Returns the byte at {@code offset}. */
     public byte getByte(long offset) {
-        int chunk = chunkOf(offset, 1);
-        return chunks[chunk].get((int) (offset - starts[chunk]));
+        int part = partOf(offset, 1);
+        return parts[part].store instanceof BufferStore buffer
+                ? buffer.bytes().get((int) within(part, offset))
+                : read(offset, 1)[0];
     }
 
     /** Sets the byte at {@code offset}. */
     public void putByte(long offset, byte value) {
-        int chunk = chunkOf(offset, 1);
-        chunks[chunk].put((int) (offset - starts[chunk]), value);
+        int part = partOf(offset, 1);
+        if (parts[part].store instanceof BufferStore buffer) {
+            buffer.bytes().put((int) within(part, offset), value);
+        } else {
+            write(offset, new byte[] {value});
+        }
     }
 
     /** Returns the 8 bytes at {@code offset} as a number. */
     public long getLong(long offset) {
-        int chunk = chunkOf(offset, Long.BYTES);
-        return offset + Long.BYTES <= starts[chunk + 1]
-                ? chunks[chunk].getLong((int) (offset - starts[chunk]))
+        int part = partOf(offset, Long.BYTES);
+        return offset + Long.BYTES <= starts[part + 1] && parts[part].store instanceof BufferStore buffer
+                ? buffer.bytes().getLong((int) within(part, offset))
                 : ByteBuffer.wrap(read(offset, Long.BYTES))
                         .order(ByteOrder.nativeOrder())
                         .getLong();
@@ -140,9 +159,9 @@ public final class Memory {
 
     /** Sets the 8 bytes at {@code offset}. */
     public void putLong(long offset, long value) {
-        int chunk = chunkOf(offset, Long.BYTES);
-        if (offset + Long.BYTES <= starts[chunk + 1]) {
-            chunks[chunk].putLong((int) (offset - starts[chunk]), value);
+        int part = partOf(offset, Long.BYTES);
+        if (offset + Long.BYTES <= starts[part + 1] && parts[part].store instanceof BufferStore buffer) {
+            buffer.bytes().putLong((int) within(part, offset), value);
         } else {
             write(
                     offset,
@@ -153,34 +172,53 @@ public final class Memory {
         }
     }
 
+    private static Memory join(List<ByteBuffer> buffers, boolean persistent) {
+        return new Memory(
+                buffers.stream()
+                        .map(buffer -> new Part(BufferStore.of(buffer, persistent), 0, buffer.remaining()))
+                        .toList(),
+                persistent);
+    }
+
     private void copy(long offset, ByteBuffer other, int index, int length, boolean inward) {
-        for (int chunk = chunkOf(offset, length), done = 0; done < length; chunk++) {
-            int at = (int) (offset + done - starts[chunk]);
-            int count = Math.min(length - done, chunks[chunk].capacity() - at);
-            if (inward) {
-                chunks[chunk].put(at, other, index + done, count);
-            } else {
-                other.put(index + done, chunks[chunk], at, count);
+        try {
+            for (int part = partOf(offset, length), done = 0; done < length; part++) {
+                int count = (int) Math.min(length - done, starts[part + 1] - offset - done);
+                if (inward) {
+                    parts[part].store.write(within(part, offset + done), other, index + done, count);
+                } else {
+                    parts[part].store.read(within(part, offset + done), other, index + done, count);
+                }
+                done += count;
             }
-            done += count;
+        } catch (IOException e) {
+            throw failed(inward ? "write" : "read", offset, length, e);
         }
     }
 
-    private List<ByteBuffer> pieces(long offset, long length) {
-        List<ByteBuffer> pieces = new ArrayList<>();
+    private static UncheckedIOException failed(String deed, long offset, long length, IOException cause) {
+        return new UncheckedIOException(
+                "cannot " + deed + " " + length + " bytes at offset " + offset + ": " + cause.getMessage(), cause);
+    }
+
+    private List<Part> pieces(long offset, long length) {
+        List<Part> pieces = new ArrayList<>();
         long done = 0;
-        for (int chunk = chunkOf(offset, length); done < length; chunk++) {
-            int at = (int) (offset + done - starts[chunk]);
-            int count = (int) Math.min(length - done, chunks[chunk].capacity() - at);
-            pieces.add(chunks[chunk].slice(at, count));
+        for (int part = partOf(offset, length); done < length; part++) {
+            long count = Math.min(length - done, starts[part + 1] - offset - done);
+            pieces.add(new Part(parts[part].store, within(part, offset + done), count));
             done += count;
         }
         return pieces;
     }
 
-    private int chunkOf(long offset, long length) {
+    private long within(int part, long offset) {
+        return parts[part].skip + offset - starts[part];
+    }
+
+    private int partOf(long offset, long length) {
         Objects.checkFromIndexSize(offset, length, length());
-        if (chunks.length == 1) {
+        if (parts.length == 1) {
             return 0;
         }
         int found = Arrays.binarySearch(starts, offset);

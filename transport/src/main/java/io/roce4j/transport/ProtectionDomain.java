@@ -11,6 +11,12 @@ public interface ProtectionDomain extends Resource {
     /** Registers {@code memory} so that requests name its first byte by the unsigned {@code address}, or by 0 if zero-based. */
     MemoryRegion register(Memory memory, long address, Set<Access> access);
 
+    /**
+     * Like {@link #register(Memory, long, Set)}, under a chosen key, for a peer that has one wired in. No other region or
+     * window of the device may have the same upper 24 bits.
+     */
+    MemoryRegion register(Memory memory, long address, Set<Access> access, int key);
+
     /** Registers {@code memory} at an address of the device's choice. */
     MemoryRegion register(Memory memory, Set<Access> access);
 

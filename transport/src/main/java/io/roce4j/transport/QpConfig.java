@@ -3,6 +3,7 @@ package io.roce4j.transport;
 import io.roce4j.transport.internal.Checks;
 import java.util.EnumSet;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ public final class QpConfig {
     private int maxReceiveSge = DEFAULT_SGE;
     private int maxInline = DEFAULT_INLINE;
     private boolean signalAll;
+    private OptionalInt number = OptionalInt.empty();
     private EnumSet<SendOpcode> operations = EnumSet.allOf(SendOpcode.class);
 
     private QpConfig(QpType type, CompletionQueue sendCq, CompletionQueue receiveCq) {
@@ -45,6 +47,7 @@ public final class QpConfig {
     public QpConfig copy() {
         QpConfig copy = new QpConfig(type, sendCq, receiveCq);
         copy.sharedReceiveQueue = sharedReceiveQueue;
+        copy.number = number;
         return copy.sendDepth(sendDepth)
                 .receiveDepth(receiveDepth)
                 .maxSendSge(maxSendSge)
@@ -78,6 +81,17 @@ public final class QpConfig {
     /** Returns the shared receive queue. */
     public Optional<SharedReceiveQueue> sharedReceiveQueue() {
         return Optional.ofNullable(sharedReceiveQueue);
+    }
+
+    /** Chooses the queue pair's number, for a peer that has one wired in. It must be free on the device. */
+    public QpConfig number(int chosen) {
+        number = OptionalInt.of(Checks.inRange("the queue pair number", chosen, 2, QueuePair.MULTICAST_QP - 1));
+        return this;
+    }
+
+    /** Returns the chosen number; if empty, the device picks one. */
+    public OptionalInt number() {
+        return number;
     }
 
     /** Sets how many send requests may be unfinished. */

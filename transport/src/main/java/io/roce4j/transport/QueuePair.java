@@ -2,6 +2,7 @@ package io.roce4j.transport;
 
 import io.roce4j.transport.internal.Checks;
 import java.net.InetAddress;
+import java.util.Optional;
 
 /** A send queue and a receive queue. Closing it discards their requests without completions. */
 public interface QueuePair extends Resource {
@@ -45,6 +46,11 @@ public interface QueuePair extends Resource {
 
     /** Returns the state. */
     QpState state();
+
+    /** Says in words why the queue pair is in ERR; empty in other states, and if it was moved there on purpose. */
+    default Optional<String> failure() {
+        return Optional.empty();
+    }
 
     /** Returns a copy of the attributes set since RESET, with the PSNs as they stand now. */
     QpAttributes query();

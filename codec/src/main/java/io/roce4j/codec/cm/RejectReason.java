@@ -37,7 +37,8 @@ public enum RejectReason {
     DUPLICATE_LOCAL_COMMUNICATION_ID(30, "the communication ID is already in use"),
     INVALID_CLASS_VERSION(31, "the CM class version is not supported"),
     INVALID_FLOW_LABEL(32, "the primary path's flow label is not accepted"),
-    INVALID_ALT_FLOW_LABEL(33, "the alternate path's flow label is not accepted");
+    INVALID_ALT_FLOW_LABEL(33, "the alternate path's flow label is not accepted"),
+    VENDOR_OPTION_NOT_SUPPORTED(35, "a vendor's option is not supported");
 
     private final int code;
     private final String words;

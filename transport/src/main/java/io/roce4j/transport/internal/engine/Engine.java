@@ -6,6 +6,7 @@ import io.roce4j.transport.DeviceLimits;
 import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Link;
 import java.io.IOException;
@@ -36,6 +37,7 @@ public final class Engine {
     public final Counters counters = new Counters();
     public final RandomGenerator random;
     public final ArrayDeque<AsyncEvent> events = new ArrayDeque<>();
+    public @Nullable Consumer<AsyncEvent> eventSink;
     final Map<String, Integer> census = new HashMap<>();
 
     private final ReentrantLock lock;
@@ -63,7 +65,7 @@ public final class Engine {
             throw e;
         }
         outbox = new Outbox(link, counters, recorder);
-        inbox = new Inbox(counters, recorder, options.loss(), random.nextLong());
+        inbox = new Inbox(link.address(), counters, recorder, options.loss(), random.nextLong());
     }
 
     /** Returns {@code time} in nanoseconds, cut to a range in which deadlines cannot overflow. */
@@ -74,6 +76,12 @@ public final class Engine {
     /** Names who gets the packets whose ICRC is good. */
     public void deliverTo(Consumer<Arrival> receiver) {
         inbox.deliverTo(receiver);
+    }
+
+    /** Shows {@code tap} each packet that is sent or received. */
+    public void tap(Host.PacketTap tap) {
+        outbox.tap = tap;
+        inbox.tap = tap;
     }
 
     /** Takes the device's lock. */
@@ -173,6 +181,10 @@ public final class Engine {
 
     /** Queues an async event. */
     public void raise(AsyncEvent.Type type, Resource source) {
+        if (eventSink != null) {
+            eventSink.accept(new AsyncEvent(type, source));
+            return;
+        }
         if (events.size() == DeviceLimits.MAX_PENDING_EVENTS) {
             events.removeFirst();
             counters.add(Counter.EVENTS_LOST);
@@ -206,8 +218,12 @@ public final class Engine {
             now = driver.now();
             Sender sender = ready.removeFirst();
             sender.scheduled = false;
-            if (sender.transmit()) {
-                schedule(sender);
+            try {
+                if (sender.transmit()) {
+                    schedule(sender);
+                }
+            } catch (RuntimeException | Error e) {
+                sender.onFault(e);
             }
         }
         urgent = false;

@@ -4,6 +4,7 @@ import io.roce4j.codec.DatagramIcrc;
 import io.roce4j.codec.Icrc;
 import io.roce4j.codec.PacketView;
 import io.roce4j.transport.Counter;
+import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.link.Arrival;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class Inbox implements Consumer<Arrival> {
     private static final int CACHED_FLOWS = 256;
 
+    Host.@Nullable PacketTap tap;
+    private final InetAddress ownAddress;
     private final Counters counters;
     private final @Nullable Recorder recorder;
     private final double loss;
@@ -24,7 +27,8 @@ final class Inbox implements Consumer<Arrival> {
 
     private record Flow(InetAddress source, InetAddress destination, DatagramIcrc icrc) {}
 
-    Inbox(Counters counters, @Nullable Recorder recorder, double loss, long lossSeed) {
+    Inbox(InetAddress ownAddress, Counters counters, @Nullable Recorder recorder, double loss, long lossSeed) {
+        this.ownAddress = ownAddress;
         this.counters = counters;
         this.recorder = recorder;
         this.loss = loss;
@@ -47,8 +51,13 @@ final class Inbox implements Consumer<Arrival> {
         }
         boolean intact = checkIcrc(arrival);
         // A real adapter discards a frame that the wire damaged before a capture could see it.
-        if (recorder != null && arrival.knowledge != Arrival.Knowledge.DAMAGED) {
+        // What the device sent to itself was seen on its way out.
+        boolean isNew = arrival.knowledge != Arrival.Knowledge.DAMAGED && !arrival.source.equals(ownAddress);
+        if (recorder != null && isNew) {
             recorder.received(arrival);
+        }
+        if (tap != null && isNew) {
+            tap.see(arrival.source, arrival.destination, arrival.buffer.fields(), arrival.offset, arrival.length);
         }
         if (intact) {
             next.accept(arrival);

@@ -7,6 +7,7 @@ import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.Counter;
+import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.link.Link;
 import io.roce4j.transport.internal.link.Route;
 import java.nio.ByteBuffer;
@@ -25,6 +26,7 @@ public final class Outbox {
     private final ByteBuffer bytes;
     private final PacketBuilder header = PacketBuilder.of(Opcode.of(0));
     private final Map<AddressVector, Route> routes = new HashMap<>();
+    Host.@Nullable PacketTap tap;
     private int start;
     private int length;
     private int identification;
@@ -76,6 +78,9 @@ public final class Outbox {
         fields.setIntLE(start + length - Icrc.LENGTH, route.icrc().compute(fields, start, length, identification));
         if (recorder != null) {
             recorder.sent(link.address(), route.path(), identification, fields, start, length);
+        }
+        if (tap != null) {
+            tap.see(link.address(), route.path().destination(), fields, start, length);
         }
         link.commit(route, length);
         counters.add(Counter.PACKETS_SENT);

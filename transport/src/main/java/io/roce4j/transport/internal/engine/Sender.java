@@ -9,4 +9,7 @@ public abstract class Sender {
 
     /** Sends up to {@link #BURST} packets, and tells whether it wants another turn. */
     protected abstract boolean transmit();
+
+    /** Ends whatever sent when {@link #transmit} threw. */
+    protected abstract void onFault(Throwable thrown);
 }

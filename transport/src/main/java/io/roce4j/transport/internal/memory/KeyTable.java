@@ -8,8 +8,10 @@ import io.roce4j.transport.MemoryRegion;
 import io.roce4j.transport.MemoryWindow;
 import io.roce4j.transport.ProtectionDomain;
 import io.roce4j.transport.QueuePair;
+import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.WindowType;
 import io.roce4j.transport.internal.engine.Engine;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,14 @@ public final class KeyTable {
     private final IntObjectMap<KeyedMemory> byIndex = new IntObjectHashMap<>();
     private long nextAddress = 0x7000_0000_0000L;
 
+    /** What stands between a request and a grant. */
+    public enum Obstacle {
+        UNKNOWN,
+        DOMAIN,
+        RIGHTS,
+        RANGE
+    }
+
     /** Creates an empty table. */
     public KeyTable(Engine engine) {
         this.engine = engine;
@@ -35,9 +45,16 @@ public final class KeyTable {
         return address;
     }
 
-    /** Creates a region. */
-    public MemoryRegion register(ProtectionDomain domain, Memory memory, long address, Set<Access> access) {
-        return add(new Region(engine, this, Region.grant(domain, freeKey(), memory, address, access)));
+    /** Creates a region, under {@code key} or else a random one. */
+    public MemoryRegion register(
+            ProtectionDomain domain, Memory memory, long address, Set<Access> access, OptionalInt key) {
+        if (key.isPresent() && byIndex.containsKey(key.getAsInt() >>> TAG_BITS)) {
+            throw new VerbsException(
+                    VerbsException.Reason.BUSY,
+                    "another key has the upper 24 bits of 0x" + Integer.toHexString(key.getAsInt()));
+        }
+        return add(
+                new Region(engine, this, Region.grant(domain, key.orElseGet(this::freeKey), memory, address, access)));
     }
 
     /** Creates a window. */
@@ -65,6 +82,18 @@ public final class KeyTable {
         Grant grant = entry.grant;
         boolean allowed = grant.domain().equals(qp.domain()) && grant.access().contains(right);
         return allowed && grant.covers(address, length) ? grant : null;
+    }
+
+    /** Tells why {@link #remote} returned null. */
+    public Obstacle whyNot(QueuePair qp, int rkey, Access right) {
+        KeyedMemory entry = find(rkey);
+        if (entry == null || (entry instanceof Window window && !window.isBound())) {
+            return Obstacle.UNKNOWN;
+        }
+        if (!entry.isReachableThrough(qp) || !entry.domain().equals(qp.domain())) {
+            return Obstacle.DOMAIN;
+        }
+        return entry.grant.access().contains(right) ? Obstacle.RANGE : Obstacle.RIGHTS;
     }
 
     /** Frees the window with exactly this key, for {@code qp} or its peer, and tells whether that was allowed. */

@@ -23,6 +23,7 @@ import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.engine.Pacer;
 import io.roce4j.transport.internal.link.Route;
 import io.roce4j.transport.internal.memory.KeyTable;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.util.EnumSet;
 import java.util.Objects;
@@ -63,6 +64,12 @@ public final class QpContext {
     public int timeout;
     public int retryCount;
     public int rnrRetry;
+    /** Why the queue pair is in ERR or about to go there, unless the application put it there. */
+    public @Nullable String failure;
+
+    /** Whether an exception is behind that. */
+    private boolean faulted;
+
     private @Nullable Route route;
 
     /** Creates the context of a queue pair in RESET, whose {@code config} has been checked. */
@@ -118,11 +125,53 @@ public final class QpContext {
     }
 
     /** Raises {@code event} and moves to ERR, unless the queue pair is there already. */
-    public void fail(AsyncEvent.Type event) {
+    public void fail(AsyncEvent.Type event, String why) {
         if (state != QpState.ERR) {
+            failure = failure == null ? why : failure;
             engine.raise(event, owner);
             owner.enterError();
         }
+    }
+
+    /** Moves to ERR after a send request has completed with {@code status}. Only a fault of the device raises an event too. */
+    public void failAfter(CompletionStatus status) {
+        if (state != QpState.ERR) {
+            failure = failure == null ? "a request failed with " + status : failure;
+            if (faulted) {
+                engine.raise(AsyncEvent.Type.QP_FATAL, owner);
+            }
+            owner.enterError();
+        }
+    }
+
+    /** Notes an exception that is going to end the queue pair. */
+    public void noteFault(Throwable thrown) {
+        if (!faulted && state != QpState.ERR) {
+            faulted = true;
+            count(Counter.LOCAL_FAULTS);
+            failure = thrown instanceof UncheckedIOException
+                    ? "its memory failed: " + thrown.getMessage()
+                    : "it met " + thrown;
+        }
+    }
+
+    /** Tells whether an exception was noted. */
+    public boolean hasFaulted() {
+        return faulted;
+    }
+
+    /** Ends the queue pair, and nothing else, for an exception that its work threw. */
+    public void crash(Throwable thrown) {
+        noteFault(thrown);
+        fail(AsyncEvent.Type.QP_FATAL, thrown.toString());
+    }
+
+    /** Goes back to RESET. */
+    public void reset() {
+        state = QpState.RESET;
+        failure = null;
+        faulted = false;
+        pacer.reset();
     }
 
     /** Reports the end of a send request. If there is no room for that, the queue pair fails. */
@@ -187,7 +236,7 @@ public final class QpContext {
 
     private void report(SoftCompletionQueue cq, Completion completion, boolean solicited) {
         if (!cq.add(completion, solicited)) {
-            fail(AsyncEvent.Type.QP_FATAL);
+            fail(AsyncEvent.Type.QP_FATAL, "its completion queue overflowed");
         }
     }
 }

@@ -4,14 +4,16 @@ import io.roce4j.transport.ProtectionDomain;
 import io.roce4j.transport.Sge;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.Checks;
+import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.memory.BufferList;
 import io.roce4j.transport.internal.memory.KeyTable;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The posted receives of a queue pair or a shared receive queue. */
-public final class ReceiveQueue {
+public final class ReceiveQueue implements Host.ReceiveSink {
     /** One posted receive. Its taker gives it back with {@link #recycle}. */
     public static final class Receive {
         public final BufferList buffers;
@@ -29,6 +31,7 @@ public final class ReceiveQueue {
     private final Runnable onTake;
     private final ArrayDeque<Receive> posted = new ArrayDeque<>();
     private final ArrayDeque<Receive> spare = new ArrayDeque<>();
+    private Consumer<Host.ReceiveSink> source = sink -> {};
 
     /** Creates an empty queue that calls {@code onTake} after each receive is taken. */
     public ReceiveQueue(KeyTable keys, ProtectionDomain domain, int depth, int maxSge, Runnable onTake) {
@@ -39,7 +42,13 @@ public final class ReceiveQueue {
         this.onTake = onTake;
     }
 
+    /** Names whom to ask for a receive when there is none. */
+    public void feedFrom(Consumer<Host.ReceiveSink> newSource) {
+        source = newSource;
+    }
+
     /** Checks and adds a receive. */
+    @Override
     public void post(long id, Sge[] buffers) {
         if (buffers.length > maxSge) {
             throw Checks.invalid("the receive has " + buffers.length + " entries, but its queue allows " + maxSge);
@@ -56,13 +65,17 @@ public final class ReceiveQueue {
 
     /** Returns the oldest receive, or null, and leaves it there. */
     public @Nullable Receive peek() {
+        if (posted.isEmpty()) {
+            source.accept(this);
+        }
         return posted.peekFirst();
     }
 
     /** Removes and returns the oldest receive, or null. */
     public @Nullable Receive take() {
-        Receive receive = posted.pollFirst();
+        Receive receive = peek();
         if (receive != null) {
+            posted.removeFirst();
             onTake.run();
         }
         return receive;

@@ -7,6 +7,7 @@ import io.roce4j.transport.DeviceLimits;
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.engine.DeviceObject;
 import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.host.Host;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -25,6 +26,7 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
     private final @Nullable SoftCompletionChannel channel;
     private final ArrayDeque<Completion> entries = new ArrayDeque<>();
     private final BooleanSupplier hasEntries = this::hasEntries;
+    private Host.@Nullable CompletionSink sink;
     private int capacity;
     private Notify notify = Notify.NONE;
     private boolean timestamps;
@@ -46,12 +48,21 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
         return Checks.inRange("the capacity of a completion queue", capacity, 1, DeviceLimits.MAX_CQ_ENTRIES);
     }
 
+    /** Has {@code elsewhere} take every completion, and returns this queue. */
+    public SoftCompletionQueue divertTo(Host.CompletionSink elsewhere) {
+        sink = elsewhere;
+        return this;
+    }
+
     long timestamp() {
         return timestamps ? engine.driver.now() : 0;
     }
 
     /** Adds a completion, and tells whether there was room. */
     boolean add(Completion completion, boolean solicited) {
+        if (sink != null) {
+            return sink.add(completion, solicited);
+        }
         if (entries.size() == capacity) {
             if (!overflowing) {
                 engine.raise(AsyncEvent.Type.CQ_ERROR, this);

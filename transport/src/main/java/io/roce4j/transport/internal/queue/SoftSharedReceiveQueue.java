@@ -11,7 +11,7 @@ import io.roce4j.transport.internal.memory.KeyTable;
 
 /** A shared receive queue. */
 public final class SoftSharedReceiveQueue extends DeviceObject implements SharedReceiveQueue {
-    final ReceiveQueue receives;
+    public final ReceiveQueue receives;
     private final int depth;
     private int limit;
 

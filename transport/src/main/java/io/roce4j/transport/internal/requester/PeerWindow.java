@@ -6,6 +6,7 @@ import io.roce4j.transport.internal.engine.Sender;
 import io.roce4j.transport.internal.engine.Timers;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The congestion window that all RC queue pairs towards one address share, since they fill the same socket there, and
@@ -54,6 +55,7 @@ final class PeerWindow extends Sender {
     private long sampleTime;
     private long roundTrip;
     private boolean stalled;
+    private @Nullable RcRequester inTurn;
 
     PeerWindow(Engine engine, InetAddress address) {
         this.engine = engine;
@@ -147,9 +149,20 @@ final class PeerWindow extends Sender {
                 return false;
             }
             stalled = false;
-            budget -= Math.max(1, waiting.removeFirst().takeTurn(allowed));
+            inTurn = waiting.removeFirst();
+            budget -= Math.max(1, inTurn.takeTurn(allowed));
+            inTurn = null;
         }
         return false;
+    }
+
+    @Override
+    protected void onFault(Throwable thrown) {
+        engine.schedule(this);
+        if (inTurn != null) {
+            inTurn.qp.crash(thrown);
+            inTurn = null;
+        }
     }
 
     private int allowance(int wanted, int packetCost) {

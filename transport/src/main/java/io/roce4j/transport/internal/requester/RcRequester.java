@@ -179,7 +179,7 @@ final class RcRequester extends Requester {
     private void sendNext(WorkRequest request, boolean ackRequest) {
         boolean ownResponse = request.needsOwnResponse();
         int payload = writer.write(request, next, ackRequest);
-        if (payload == RequestWriter.BAD_KEY) {
+        if (payload == RequestWriter.BAD_BUFFER) {
             request.failure = CompletionStatus.LOCAL_PROTECTION_ERROR;
             return;
         }
@@ -253,7 +253,7 @@ final class RcRequester extends Requester {
     }
 
     private void onData(WorkRequest request, PacketView packet, ByteBuffer bytes) {
-        CompletionStatus status = responses.place(request, unacknowledged, qp.mtu, packet, bytes);
+        CompletionStatus status = responses.place(qp, request, unacknowledged, packet, bytes);
         if (status != CompletionStatus.SUCCESS) {
             fail(status);
             return;
@@ -364,7 +364,7 @@ final class RcRequester extends Requester {
 
     private void fail(CompletionStatus status) {
         queue.complete(status);
-        qp.owner.enterError();
+        qp.failAfter(status);
     }
 
     /** rxe names a READ that fails part-way by its first PSN, which may be acknowledged already. */

@@ -12,8 +12,8 @@ import io.roce4j.transport.internal.queue.QpContext;
 
 /** Turns a request into packets. */
 final class RequestWriter {
-    /** What {@link #write} returns if a local key failed. */
-    static final int BAD_KEY = -1;
+    /** What {@link #write} returns if a local key, or the memory behind it, failed. */
+    static final int BAD_BUFFER = -1;
 
     private final QpContext qp;
     private final Outbox outbox;
@@ -25,7 +25,7 @@ final class RequestWriter {
 
     /**
      * Sends the packet of {@code request} that has the PSN {@code sequence}; of a READ, a request for the responses from
-     * there on. Returns the payload bytes, or {@link #BAD_KEY}.
+     * there on. Returns the payload bytes, or {@link #BAD_BUFFER}.
      */
     int write(WorkRequest request, long sequence, boolean ackRequest) {
         long offset = (sequence - request.firstSequence) * qp.mtu;
@@ -53,7 +53,7 @@ final class RequestWriter {
             payload = request.opcode == SendOpcode.ATOMIC_WRITE ? Long.BYTES : 0;
         }
         if (!copyPayload(request, offset, outbox.begin(route, payload), payload)) {
-            return BAD_KEY;
+            return BAD_BUFFER;
         }
         outbox.end(route);
         qp.pacer.sent(payload);
@@ -67,7 +67,12 @@ final class RequestWriter {
             long value = ((Operands.Atomic) request.operands).value();
             outbox.bytes().putLong(index, WireOperands.swapForAtomicWrite(value));
         } else {
-            return request.buffers.gather(offset, outbox.bytes(), index, payload);
+            try {
+                return request.buffers.gather(offset, outbox.bytes(), index, payload);
+            } catch (RuntimeException e) {
+                qp.noteFault(e);
+                return false;
+            }
         }
         return true;
     }

@@ -6,6 +6,7 @@ import io.roce4j.codec.Position;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.SendOpcode;
+import io.roce4j.transport.internal.queue.QpContext;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +33,8 @@ final class Responses {
     }
 
     /** Checks the response with the PSN {@code sequence} against {@code request}, and stores its data. */
-    CompletionStatus place(WorkRequest request, long sequence, int mtu, PacketView packet, ByteBuffer bytes) {
+    CompletionStatus place(QpContext qp, WorkRequest request, long sequence, PacketView packet, ByteBuffer bytes) {
+        int mtu = qp.mtu;
         boolean read = request.opcode == SendOpcode.READ;
         boolean atomic = request.fillsBuffers() && !read;
         long offset = (sequence - request.firstSequence) * mtu;
@@ -46,9 +48,14 @@ final class Responses {
                 || position.ends() != (sequence + 1 == request.endSequence())) {
             return CompletionStatus.BAD_RESPONSE;
         }
-        boolean stored = atomic
-                ? request.buffers.scatter(0, atomicResult.putLong(0, packet.originalValue()), 0, Long.BYTES)
-                : request.buffers.scatter(offset, bytes, packet.payloadOffset(), payload);
-        return stored ? CompletionStatus.SUCCESS : CompletionStatus.LOCAL_PROTECTION_ERROR;
+        try {
+            boolean stored = atomic
+                    ? request.buffers.scatter(0, atomicResult.putLong(0, packet.originalValue()), 0, Long.BYTES)
+                    : request.buffers.scatter(offset, bytes, packet.payloadOffset(), payload);
+            return stored ? CompletionStatus.SUCCESS : CompletionStatus.LOCAL_PROTECTION_ERROR;
+        } catch (RuntimeException e) {
+            qp.noteFault(e);
+            return CompletionStatus.LOCAL_PROTECTION_ERROR;
+        }
     }
 }

@@ -15,6 +15,11 @@ final class UnreliableRequester extends Requester {
         protected boolean transmit() {
             return sendBurst();
         }
+
+        @Override
+        protected void onFault(Throwable thrown) {
+            qp.crash(thrown);
+        }
     };
 
     UnreliableRequester(QpContext qp) {
@@ -53,10 +58,14 @@ final class UnreliableRequester extends Requester {
             nextFreeSequence = request.firstSequence;
             request.packets = 0;
         }
-        if (request.packets > 0 && writer.write(request, nextSequence++, false) == RequestWriter.BAD_KEY) {
+        if (request.packets > 0 && writer.write(request, nextSequence++, false) == RequestWriter.BAD_BUFFER) {
             request.failure = CompletionStatus.LOCAL_PROTECTION_ERROR;
         }
-        if (request.failure != null) {
+        if (request.failure != null && qp.hasFaulted()) {
+            CompletionStatus status = request.failure;
+            queue.complete(status);
+            qp.failAfter(status);
+        } else if (request.failure != null) {
             qp.state = QpState.SQE;
             queue.complete(request.failure);
             flush();

@@ -38,31 +38,36 @@ final class MessageAssembler {
 
     /** Executes the next packet in sequence, which is a SEND or a WRITE. Returns null if all went well. */
     @Nullable
-    Fault accept(PacketView packet, Arrival arrival) {
+    Refusal accept(PacketView packet, Arrival arrival) {
         Opcode opcode = packet.opcode();
         boolean starts = opcode.position().starts();
         boolean write = opcode.kind() == Kind.WRITE;
         if (starts ? open != null : open != opcode.kind()) {
-            return Fault.INVALID_REQUEST;
+            return Refusal.OPCODE_ORDER;
         }
         if (write && !qp.access.contains(Access.REMOTE_WRITE)) {
-            return Fault.INVALID_REQUEST;
+            return Refusal.OPERATION_NOT_ENABLED;
         }
         if (opcode.consumesReceive() && receive == null) {
             receive = qp.receives.take();
             if (receive == null) {
-                return Fault.NO_RECEIVE;
+                return Refusal.NO_RECEIVE;
             }
         }
-        if (!Fault.hasLegalSize(packet, qp.mtu)) {
-            return Fault.INVALID_REQUEST;
+        if (!Refusal.hasLegalSize(packet, qp.mtu)) {
+            return Refusal.PACKET_LENGTH;
         }
         if (starts) {
             placed = 0;
         }
-        Fault fault = write ? placeWrite(packet, arrival.buffer.bytes()) : placeSend(packet, arrival.buffer.bytes());
-        if (fault != null) {
-            return fault;
+        Refusal refusal;
+        try {
+            refusal = write ? placeWrite(packet, arrival.buffer.bytes()) : placeSend(packet, arrival.buffer.bytes());
+        } catch (RuntimeException e) {
+            refusal = Refusal.ofMemory(qp, e);
+        }
+        if (refusal != null) {
+            return refusal;
         }
         placed += packet.payloadLength();
         open = opcode.position().ends() ? null : opcode.kind();
@@ -80,11 +85,11 @@ final class MessageAssembler {
         return inUse;
     }
 
-    /** Forgets the open message, and completes the receive in use with the status of {@code fault}. */
-    void fail(Fault fault) {
+    /** Forgets the open message, and completes the receive in use with the status of {@code refusal}. */
+    void fail(Refusal refusal) {
         ReceiveQueue.Receive inUse = abandon();
         if (inUse != null) {
-            qp.failReceive(inUse, fault.status);
+            qp.failReceive(inUse, refusal.effect.status);
         }
     }
 
@@ -93,22 +98,22 @@ final class MessageAssembler {
         open = null;
     }
 
-    private @Nullable Fault placeSend(PacketView packet, ByteBuffer bytes) {
+    private @Nullable Refusal placeSend(PacketView packet, ByteBuffer bytes) {
         BufferList buffers = Objects.requireNonNull(receive).buffers;
         int payload = packet.payloadLength();
         if (placed + payload > Math.min(buffers.length(), DeviceLimits.MAX_MESSAGE_LENGTH)) {
-            return Fault.TOO_LONG;
+            return Refusal.SEND_TOO_LONG;
         }
         if (!buffers.scatter(placed, bytes, packet.payloadOffset(), payload)) {
-            return Fault.LOCAL;
+            return Refusal.RECEIVE_KEY;
         }
         if (packet.opcode().has(Header.IETH) && !qp.keys.invalidate(qp.owner, packet.invalidateKey(), false)) {
-            return Fault.BAD_INVALIDATE;
+            return Refusal.INVALIDATE_KEY;
         }
         return null;
     }
 
-    private @Nullable Fault placeWrite(PacketView packet, ByteBuffer bytes) {
+    private @Nullable Refusal placeWrite(PacketView packet, ByteBuffer bytes) {
         Position position = packet.opcode().position();
         int payload = packet.payloadLength();
         if (position.starts()) {
@@ -118,16 +123,16 @@ final class MessageAssembler {
         }
         if (writeLength == 0) {
             // C9-88: an empty WRITE needs no valid key.
-            return payload == 0 ? null : Fault.INVALID_REQUEST;
+            return payload == 0 ? null : Refusal.WRITE_LENGTH;
         }
         long address = writeAddress + placed;
         long remaining = writeLength - placed;
         Grant grant = qp.keys.remote(qp.owner, writeKey, address, remaining, Access.REMOTE_WRITE);
         if (grant == null) {
-            return Fault.ACCESS;
+            return Refusal.ofKey(qp, writeKey, Access.REMOTE_WRITE);
         }
         if (position.ends() ? payload != remaining : payload >= remaining) {
-            return Fault.INVALID_REQUEST;
+            return Refusal.WRITE_LENGTH;
         }
         grant.memory().write(grant.offsetOf(address), bytes, packet.payloadOffset(), payload);
         return null;

@@ -14,7 +14,6 @@ import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.memory.Grant;
 import io.roce4j.transport.internal.queue.QpContext;
 import io.roce4j.transport.internal.queue.ReceiveQueue;
-import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
 
 /** The responder of a reliable connection. */
@@ -32,9 +31,9 @@ final class RcResponder implements Responder {
     RcResponder(QpContext qp) {
         this.qp = qp;
         messages = new MessageAssembler(qp);
-        replies = new ReplyQueue(qp, fault -> {
-            messages.fail(fault);
-            qp.fail(fault.event);
+        replies = new ReplyQueue(qp, refusal -> {
+            messages.fail(refusal);
+            refusal.end(qp);
         });
     }
 
@@ -85,21 +84,22 @@ final class RcResponder implements Responder {
 
     private void onExpected(PacketView packet, Arrival arrival) {
         Kind kind = packet.opcode().kind();
-        Fault fault = kind == Kind.SEND || kind == Kind.WRITE ? place(packet, arrival) : answer(packet);
-        nakOutstanding = fault != null;
-        if (fault == Fault.NO_RECEIVE) {
+        Refusal refusal = kind == Kind.SEND || kind == Kind.WRITE ? place(packet, arrival) : answer(packet);
+        nakOutstanding = refusal != null;
+        if (refusal == Refusal.NO_RECEIVE) {
+            qp.count(refusal.counter);
             qp.count(Counter.RNR_NAKS_SENT);
             replies.acknowledge(Syndrome.rnrNak(qp.minRnrTimer), packet.psn(), msn);
-        } else if (fault != null) {
-            replies.fail(fault, packet.psn(), msn);
+        } else if (refusal != null) {
+            replies.fail(refusal, packet.psn(), msn);
         }
     }
 
-    private @Nullable Fault place(PacketView packet, Arrival arrival) {
-        Fault fault = messages.accept(packet, arrival);
+    private @Nullable Refusal place(PacketView packet, Arrival arrival) {
+        Refusal refusal = messages.accept(packet, arrival);
         // In ERR the completion found no room, and the message must not be acknowledged.
-        if (fault != null || qp.state == QpState.ERR) {
-            return fault;
+        if (refusal != null || qp.state == QpState.ERR) {
+            return refusal;
         }
         executedPsn = packet.psn();
         expectedPsn = Psn.add(executedPsn, 1);
@@ -112,55 +112,68 @@ final class RcResponder implements Responder {
         return null;
     }
 
-    private @Nullable Fault answer(PacketView packet) {
+    private @Nullable Refusal answer(PacketView packet) {
         Kind kind = packet.opcode().kind();
-        if (!kind.needsOwnResponse()
-                || messages.isInsideMessage()
-                || !replies.hasRoom()
-                || !Fault.hasLegalSize(packet, qp.mtu)) {
-            return Fault.INVALID_REQUEST;
+        if (!kind.needsOwnResponse()) {
+            return Refusal.UNKNOWN_OPCODE;
         }
-        return switch (kind) {
-            case READ -> read(packet);
-            case FLUSH -> flush(packet);
-            default -> atomic(packet);
-        };
+        if (messages.isInsideMessage()) {
+            return Refusal.OPCODE_ORDER;
+        }
+        if (!replies.hasRoom()) {
+            return Refusal.READ_DEPTH;
+        }
+        if (!Refusal.hasLegalSize(packet, qp.mtu)) {
+            return Refusal.PACKET_LENGTH;
+        }
+        try {
+            return switch (kind) {
+                case READ -> read(packet);
+                case FLUSH -> flush(packet);
+                default -> atomic(packet);
+            };
+        } catch (RuntimeException e) {
+            return Refusal.ofMemory(qp, e);
+        }
     }
 
-    private @Nullable Fault read(PacketView packet) {
-        Fault fault = checkRead(packet);
-        if (fault == null) {
+    private @Nullable Refusal read(PacketView packet) {
+        Refusal refusal = checkRead(packet);
+        if (refusal == null) {
             Reply reply = accept(packet, Mtu.packets(packet.dmaLength(), qp.mtu));
             reply.rkey = packet.remoteKey();
             reply.address = packet.virtualAddress();
             reply.length = packet.dmaLength();
             reply.aim(reply.psn, reply.address, reply.length);
         }
-        return fault;
+        return refusal;
     }
 
-    private @Nullable Fault checkRead(PacketView packet) {
+    private @Nullable Refusal checkRead(PacketView packet) {
         if (!qp.access.contains(Access.REMOTE_READ)) {
-            return Fault.INVALID_REQUEST;
+            return Refusal.OPERATION_NOT_ENABLED;
         }
         // C9-88: an empty READ needs no valid key.
         return packet.dmaLength() == 0 || grant(packet, packet.dmaLength(), Access.REMOTE_READ) != null
                 ? null
-                : Fault.ACCESS;
+                : Refusal.ofKey(qp, packet.remoteKey(), Access.REMOTE_READ);
     }
 
-    private @Nullable Fault atomic(PacketView packet) {
+    private @Nullable Refusal atomic(PacketView packet) {
         boolean write = packet.opcode().kind() == Kind.ATOMIC_WRITE;
         Access right = write ? Access.REMOTE_WRITE : Access.REMOTE_ATOMIC;
-        if (!qp.access.contains(right) || (write && packet.dmaLength() != Long.BYTES)) {
-            return Fault.INVALID_REQUEST;
+        if (!qp.access.contains(right)) {
+            return Refusal.OPERATION_NOT_ENABLED;
+        }
+        if (write && packet.dmaLength() != Long.BYTES) {
+            return Refusal.PACKET_LENGTH;
         }
         Grant grant = grant(packet, Long.BYTES, right);
         if (grant == null) {
-            return Fault.ACCESS;
+            return Refusal.ofKey(qp, packet.remoteKey(), right);
         }
         if (packet.virtualAddress() % Long.BYTES != 0) {
-            return Fault.INVALID_REQUEST;
+            return Refusal.MISALIGNED_ATOMIC;
         }
         long offset = grant.offsetOf(packet.virtualAddress());
         long original = grant.memory().getLong(offset);
@@ -176,33 +189,36 @@ final class RcResponder implements Responder {
         return null;
     }
 
-    private @Nullable Fault flush(PacketView packet) {
+    private @Nullable Refusal flush(PacketView packet) {
         int placement = packet.flushPlacement();
         boolean global = (placement & WireOperands.FLUSH_GLOBAL) != 0;
         boolean persistent = (placement & WireOperands.FLUSH_PERSISTENT) != 0;
         boolean whole = packet.flushSelectivity() == WireOperands.FLUSH_WHOLE_REGION;
         if (placement == 0
                 || placement > (WireOperands.FLUSH_GLOBAL | WireOperands.FLUSH_PERSISTENT)
-                || packet.flushSelectivity() > WireOperands.FLUSH_WHOLE_REGION
-                || (global && !qp.access.contains(Access.FLUSH_GLOBAL))
+                || packet.flushSelectivity() > WireOperands.FLUSH_WHOLE_REGION) {
+            return Refusal.FLUSH_TYPE;
+        }
+        if ((global && !qp.access.contains(Access.FLUSH_GLOBAL))
                 || (persistent && !qp.access.contains(Access.FLUSH_PERSISTENT))) {
-            return Fault.INVALID_REQUEST;
+            return Refusal.OPERATION_NOT_ENABLED;
         }
         long length = whole ? 0 : packet.dmaLength();
-        Grant grant = grant(packet, length, persistent ? Access.FLUSH_PERSISTENT : Access.FLUSH_GLOBAL);
-        if (grant == null || (global && !grant.access().contains(Access.FLUSH_GLOBAL))) {
-            return Fault.ACCESS;
+        Access right = persistent ? Access.FLUSH_PERSISTENT : Access.FLUSH_GLOBAL;
+        Grant grant = grant(packet, length, right);
+        if (grant == null) {
+            return Refusal.ofKey(qp, packet.remoteKey(), right);
         }
-        try {
-            if (persistent) {
-                grant.memory()
-                        .force(
-                                whole ? 0 : grant.offsetOf(packet.virtualAddress()),
-                                whole ? grant.memory().length() : length);
-            }
-        } catch (UncheckedIOException storageFailed) {
-            return Fault.LOCAL;
+        if (global && !grant.access().contains(Access.FLUSH_GLOBAL)) {
+            return Refusal.KEY_RIGHTS;
         }
+        if (persistent) {
+            grant.memory()
+                    .force(
+                            whole ? 0 : grant.offsetOf(packet.virtualAddress()),
+                            whole ? grant.memory().length() : length);
+        }
+
         accept(packet, 1);
         return null;
     }
@@ -229,11 +245,11 @@ final class RcResponder implements Responder {
         if (reply == null) {
             return;
         }
-        Fault fault = kind == Kind.READ ? checkRead(packet) : null;
-        if (fault == null) {
+        Refusal refusal = kind == Kind.READ ? checkRead(packet) : null;
+        if (refusal == null) {
             replies.repeat(reply, packet.psn(), packet.virtualAddress(), kind == Kind.READ ? packet.dmaLength() : 0);
         } else {
-            replies.fail(fault, packet.psn(), msn);
+            replies.fail(refusal, packet.psn(), msn);
         }
     }
 

@@ -27,7 +27,7 @@ final class ReplyQueue extends Sender {
 
     private final QpContext qp;
     private final Outbox outbox;
-    private final Consumer<Fault> onFailed;
+    private final Consumer<Refusal> onFailed;
     /** Oldest first. */
     private final List<Reply> remembered = new ArrayList<>();
 
@@ -36,10 +36,10 @@ final class ReplyQueue extends Sender {
     private int acknowledgedPsn;
     private int acknowledgedMsn;
     private int highestMsnSent;
-    private @Nullable Fault failure;
+    private @Nullable Refusal failure;
 
     /** Creates a queue that calls {@code onFailed} once a fatal NAK has left. */
-    ReplyQueue(QpContext qp, Consumer<Fault> onFailed) {
+    ReplyQueue(QpContext qp, Consumer<Refusal> onFailed) {
         this.qp = qp;
         this.onFailed = onFailed;
         outbox = qp.engine.outbox;
@@ -65,9 +65,10 @@ final class ReplyQueue extends Sender {
     }
 
     /** Ends the connection with a NAK, once the requests before {@code psn} are answered. */
-    void fail(Fault fault, int psn, int msn) {
-        failure = fault;
-        acknowledge(fault.syndrome, psn, msn);
+    void fail(Refusal refusal, int psn, int msn) {
+        qp.count(refusal.counter);
+        failure = refusal;
+        acknowledge(refusal.effect.syndrome, psn, msn);
         if (pendingReplies == 0) {
             sendAcknowledge();
         }
@@ -157,6 +158,11 @@ final class ReplyQueue extends Sender {
         return more;
     }
 
+    @Override
+    protected void onFault(Throwable thrown) {
+        qp.crash(thrown);
+    }
+
     private void sendAcknowledge() {
         if (syndrome == NONE) {
             return;
@@ -188,7 +194,12 @@ final class ReplyQueue extends Sender {
                 .atomicAckEth(reply.original);
         int index = outbox.begin(qp.route(), payload);
         if (grant != null) {
-            grant.memory().read(grant.offsetOf(reply.nextAddress), outbox.bytes(), index, payload);
+            try {
+                grant.memory().read(grant.offsetOf(reply.nextAddress), outbox.bytes(), index, payload);
+            } catch (RuntimeException e) {
+                abort(reply, Refusal.ofMemory(qp, e));
+                return;
+            }
         }
         outbox.end(qp.route());
         qp.pacer.sent(payload);
@@ -207,9 +218,13 @@ final class ReplyQueue extends Sender {
             // The requester may have had all its data before it let the key go. If not, it will ask again.
             setPending(reply, false);
         } else {
-            discardReplies();
-            fail(Fault.ACCESS, reply.nextPsn, highestMsnSent);
+            abort(reply, Refusal.ofKey(qp, reply.rkey, Access.REMOTE_READ));
         }
+    }
+
+    private void abort(Reply reply, Refusal refusal) {
+        discardReplies();
+        fail(refusal, reply.nextPsn, highestMsnSent);
     }
 
     private void discardReplies() {

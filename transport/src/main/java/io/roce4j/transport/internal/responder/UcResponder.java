@@ -34,18 +34,19 @@ final class UcResponder implements Responder {
     public void onRequest(PacketView packet, Arrival arrival) {
         if (messages.isInsideMessage()
                 && (packet.psn() != expectedPsn || packet.opcode().position().starts())) {
-            dropMessage(Fault.INVALID_REQUEST);
+            dropMessage(Refusal.OPCODE_ORDER);
             if (qp.state == QpState.ERR) {
                 return;
             }
         }
         expectedPsn = Psn.add(packet.psn(), 1);
-        Fault fault = messages.accept(packet, arrival);
-        if (fault == Fault.LOCAL) {
-            messages.fail(fault);
-            qp.fail(fault.event);
-        } else if (fault != null) {
-            dropMessage(fault);
+        Refusal refusal = messages.accept(packet, arrival);
+        if (refusal != null && refusal.effect == Refusal.Effect.LOCAL) {
+            qp.count(refusal.counter);
+            messages.fail(refusal);
+            refusal.end(qp);
+        } else if (refusal != null) {
+            dropMessage(refusal);
         }
     }
 
@@ -54,10 +55,11 @@ final class UcResponder implements Responder {
         return messages.abandon();
     }
 
-    private void dropMessage(Fault fault) {
+    private void dropMessage(Refusal refusal) {
+        qp.count(refusal.counter);
         qp.count(Counter.UNRELIABLE_DROPS);
         if (qp.sharesReceives) {
-            messages.fail(fault);
+            messages.fail(refusal);
         } else {
             messages.restart();
         }

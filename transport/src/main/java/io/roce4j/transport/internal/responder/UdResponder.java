@@ -6,6 +6,7 @@ import io.roce4j.transport.Counter;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.PacketBuffer;
+import io.roce4j.transport.internal.memory.BufferList;
 import io.roce4j.transport.internal.queue.QpContext;
 import io.roce4j.transport.internal.queue.ReceiveQueue;
 import java.net.InetAddress;
@@ -37,25 +38,41 @@ final class UdResponder implements Responder {
 
     @Override
     public void onRequest(PacketView packet, Arrival arrival) {
-        if (packet.queueKey() != qp.qkey || !Fault.hasLegalSize(packet, qp.mtu)) {
+        if (packet.queueKey() != qp.qkey || !Refusal.hasLegalSize(packet, qp.mtu)) {
+            qp.count((packet.queueKey() != qp.qkey ? Refusal.QKEY : Refusal.PACKET_LENGTH).counter);
             qp.count(Counter.PACKETS_DROPPED);
             return;
         }
         int length = QueuePair.GRH_LENGTH + packet.payloadLength();
         ReceiveQueue.Receive receive = qp.receives.peek();
         if (receive == null || receive.buffers.length() < length) {
+            qp.count((receive == null ? Refusal.NO_RECEIVE : Refusal.SEND_TOO_LONG).counter);
             qp.count(Counter.UNRELIABLE_DROPS);
             return;
         }
         qp.receives.take();
-        writeNetworkHeader(arrival);
-        if (receive.buffers.scatter(0, headers.bytes(), grhIndex, QueuePair.GRH_LENGTH)
-                && receive.buffers.scatter(
-                        QueuePair.GRH_LENGTH, arrival.buffer.bytes(), packet.payloadOffset(), packet.payloadLength())) {
+        Refusal refusal = place(receive.buffers, packet, arrival);
+        if (refusal == null) {
             qp.completeReceive(receive, length, packet, arrival.source);
         } else {
-            qp.failReceive(receive, Fault.LOCAL.status);
-            qp.fail(Fault.LOCAL.event);
+            qp.count(refusal.counter);
+            qp.failReceive(receive, refusal.effect.status);
+            refusal.end(qp);
+        }
+    }
+
+    private @Nullable Refusal place(BufferList buffers, PacketView packet, Arrival arrival) {
+        writeNetworkHeader(arrival);
+        try {
+            boolean placed = buffers.scatter(0, headers.bytes(), grhIndex, QueuePair.GRH_LENGTH)
+                    && buffers.scatter(
+                            QueuePair.GRH_LENGTH,
+                            arrival.buffer.bytes(),
+                            packet.payloadOffset(),
+                            packet.payloadLength());
+            return placed ? null : Refusal.RECEIVE_KEY;
+        } catch (RuntimeException e) {
+            return Refusal.ofMemory(qp, e);
         }
     }
 

@@ -6,8 +6,10 @@ import io.roce4j.codec.Icrc;
 import io.roce4j.codec.PacketView;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.QueuePair;
+import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.link.Arrival;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 
@@ -30,14 +32,23 @@ final class Dispatcher implements Consumer<Arrival> {
         lastNumber = engine.random.nextInt(FIRST_NUMBER, QueuePair.MULTICAST_QP);
     }
 
+    /** Creates a queue pair with the {@code chosen} number, or the next free one. */
+    SoftQueuePair add(OptionalInt chosen, IntFunction<SoftQueuePair> create) {
+        int number = chosen.orElseGet(this::freeNumber);
+        if (queuePairs.containsKey(number)) {
+            throw new VerbsException(VerbsException.Reason.BUSY, "queue pair number " + number + " is taken");
+        }
+        SoftQueuePair qp = create.apply(number);
+        queuePairs.put(number, qp);
+        return qp;
+    }
+
     /** Numbers go round from a random start, so that late packets and CM messages do not find a successor. */
-    SoftQueuePair add(IntFunction<SoftQueuePair> create) {
+    private int freeNumber() {
         do {
             lastNumber = lastNumber + 1 < QueuePair.MULTICAST_QP ? lastNumber + 1 : FIRST_NUMBER;
         } while (queuePairs.containsKey(lastNumber));
-        SoftQueuePair qp = create.apply(lastNumber);
-        queuePairs.put(lastNumber, qp);
-        return qp;
+        return lastNumber;
     }
 
     void remove(SoftQueuePair qp) {

@@ -7,21 +7,27 @@ import io.roce4j.transport.CompletionQueue;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.ProtectionDomain;
+import io.roce4j.transport.QueuePair;
+import io.roce4j.transport.Resource;
 import io.roce4j.transport.internal.ManagementPort;
 import io.roce4j.transport.internal.engine.DeviceObject;
 import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.memory.KeyTable;
 import io.roce4j.transport.internal.queue.SoftCompletionChannel;
 import io.roce4j.transport.internal.queue.SoftCompletionQueue;
+import io.roce4j.transport.internal.queue.SoftSharedReceiveQueue;
 import io.roce4j.transport.internal.requester.PeerWindows;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /** A device, on whichever link and driver its engine has. */
-public final class SoftDevice implements Device, ManagementPort.Provider {
+public final class SoftDevice implements Device, Host, ManagementPort.Provider {
     final KeyTable keys;
     final PeerWindows windows;
     final Dispatcher dispatcher;
@@ -120,6 +126,57 @@ public final class SoftDevice implements Device, ManagementPort.Provider {
         } finally {
             engine.unlock();
         }
+    }
+
+    @Override
+    public CompletionQueue createCompletionQueue(CompletionSink sink) {
+        return engine.locked(() -> new SoftCompletionQueue(engine, 1, null).divertTo(sink));
+    }
+
+    @Override
+    public void feedReceives(Resource queue, Consumer<ReceiveSink> source) {
+        engine.run(() -> (queue instanceof SoftQueuePair qp
+                        ? qp.context.receives
+                        : ((SoftSharedReceiveQueue) queue).receives)
+                .feedFrom(source));
+    }
+
+    @Override
+    public void divertEvents(Consumer<AsyncEvent> sink) {
+        engine.run(() -> engine.eventSink = sink);
+    }
+
+    @Override
+    public void tap(PacketTap tap) {
+        engine.run(() -> engine.tap(tap));
+    }
+
+    @Override
+    public void listenForMads(BiConsumer<InetAddress, byte[]> listener) {
+        management.listen(new ManagementPort.Listener() {
+            @Override
+            public void onMad(InetAddress source, byte[] mad) {
+                listener.accept(source, mad);
+            }
+
+            @Override
+            public void onEstablished(QueuePair qp) {}
+        });
+    }
+
+    @Override
+    public void sendMad(InetAddress destination, byte[] mad) {
+        management.send(destination, mad);
+    }
+
+    @Override
+    public Runnable schedule(long delayNanos, Runnable task) {
+        return management.schedule(delayNanos, task);
+    }
+
+    @Override
+    public void run(Runnable action) {
+        engine.run(action);
     }
 
     @Override

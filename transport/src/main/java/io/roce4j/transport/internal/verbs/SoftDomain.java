@@ -19,6 +19,7 @@ import io.roce4j.transport.internal.queue.SoftCompletionQueue;
 import io.roce4j.transport.internal.queue.SoftSharedReceiveQueue;
 import io.roce4j.transport.internal.requester.SoftAddressHandle;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /** A protection domain. */
@@ -37,7 +38,12 @@ final class SoftDomain extends DeviceObject implements ProtectionDomain {
 
     @Override
     public MemoryRegion register(Memory memory, long address, Set<Access> access) {
-        return get(() -> device.keys.register(this, memory, address, access));
+        return get(() -> device.keys.register(this, memory, address, access, OptionalInt.empty()));
+    }
+
+    @Override
+    public MemoryRegion register(Memory memory, long address, Set<Access> access, int key) {
+        return get(() -> device.keys.register(this, memory, address, access, OptionalInt.of(key)));
     }
 
     @Override
@@ -56,7 +62,8 @@ final class SoftDomain extends DeviceObject implements ProtectionDomain {
             of(engine, SoftCompletionQueue.class, config.sendCq());
             of(engine, SoftCompletionQueue.class, config.receiveCq());
             config.sharedReceiveQueue().ifPresent(shared -> of(engine, SoftSharedReceiveQueue.class, shared));
-            return device.dispatcher.add(number -> new SoftQueuePair(engine, this, config.copy(), number));
+            return device.dispatcher.add(
+                    config.number(), number -> new SoftQueuePair(engine, this, config.copy(), number));
         });
     }
 

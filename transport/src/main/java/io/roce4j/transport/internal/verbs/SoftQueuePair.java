@@ -35,6 +35,7 @@ import io.roce4j.transport.internal.requester.WorkRequest;
 import io.roce4j.transport.internal.responder.Responder;
 import java.net.InetAddress;
 import java.util.List;
+import java.util.Optional;
 
 /** A queue pair: the verbs and the state machine around a requester and a responder. */
 final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
@@ -42,7 +43,7 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
 
     private final SoftDomain domain;
     private final Dispatcher dispatcher;
-    private final QpContext context;
+    final QpContext context;
     private Requester requester;
     private Responder responder;
     private QpAttributes attributes = new QpAttributes();
@@ -67,6 +68,15 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
 
     /** Handles a packet that names this queue pair, and tells whether it was meant for it in its present state. */
     boolean accept(PacketView packet, Arrival arrival) {
+        try {
+            return handle(packet, arrival);
+        } catch (RuntimeException | Error e) {
+            context.crash(e);
+            return true;
+        }
+    }
+
+    private boolean handle(PacketView packet, Arrival arrival) {
         Opcode opcode = packet.opcode();
         boolean connected = context.transport != Transport.UD;
         if (context.state.compareTo(QpState.RTR) < 0
@@ -119,6 +129,11 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
     @Override
     public QpState state() {
         return get(() -> context.state);
+    }
+
+    @Override
+    public Optional<String> failure() {
+        return get(() -> Optional.ofNullable(context.state == QpState.ERR ? context.failure : null));
     }
 
     @Override
@@ -328,8 +343,7 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
         if (!context.sharesReceives) {
             context.receives.clear();
         }
-        context.state = QpState.RESET;
-        context.pacer.reset();
+        context.reset();
         requester = Requester.create(context, domain.device().windows);
         responder = Responder.create(context);
         attributes = new QpAttributes();

@@ -1,0 +1,65 @@
+package io.roce4j.transport.internal.host;
+
+import io.netty.buffer.ByteBuf;
+import io.roce4j.transport.AsyncEvent;
+import io.roce4j.transport.Completion;
+import io.roce4j.transport.CompletionQueue;
+import io.roce4j.transport.Device;
+import io.roce4j.transport.Resource;
+import io.roce4j.transport.Sge;
+import java.net.InetAddress;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/**
+ * A device whose completions, events and receives live outside it. Every callback runs under the device's lock, in the
+ * middle of a step, and so must call no verb. {@link #schedule} gets out of the step.
+ */
+public interface Host {
+    /** Takes completions in place of a queue. */
+    interface CompletionSink {
+        /** Takes one, and tells whether there was room. */
+        boolean add(Completion completion, boolean solicited);
+    }
+
+    /** Takes a receive. */
+    interface ReceiveSink {
+        /** Adds a receive that scatters a message over {@code buffers}. */
+        void post(long id, Sge[] buffers);
+    }
+
+    /** Sees each packet once, from its BTH to its ICRC. */
+    interface PacketTap {
+        /** The packet lies in {@code buffer} for the time of the call. */
+        void see(InetAddress source, InetAddress destination, ByteBuf buffer, int offset, int length);
+    }
+
+    /** Returns this side of {@code device}. */
+    static Host of(Device device) {
+        return (Host) device;
+    }
+
+    /** Creates a completion queue that holds nothing and gives everything to {@code sink}. */
+    CompletionQueue createCompletionQueue(CompletionSink sink);
+
+    /** Has a queue pair or shared receive queue ask {@code source} for one receive whenever it needs one and has none. */
+    void feedReceives(Resource queue, Consumer<ReceiveSink> source);
+
+    /** Gives async events to {@code sink} and no longer queues them. */
+    void divertEvents(Consumer<AsyncEvent> sink);
+
+    /** Shows {@code tap} what is sent and received. */
+    void tap(PacketTap tap);
+
+    /** Gives {@code listener} the source and bytes of each MAD. Unlike the other callbacks, it may call verbs. */
+    void listenForMads(BiConsumer<InetAddress, byte[]> listener);
+
+    /** Sends a MAD to QP 1 at {@code destination}. */
+    void sendMad(InetAddress destination, byte[] mad);
+
+    /** Runs {@code task} under the lock after {@code delayNanos}, and returns the action that cancels it. */
+    Runnable schedule(long delayNanos, Runnable task);
+
+    /** Runs {@code action} under the device's lock. What it posts leaves together. */
+    void run(Runnable action);
+}
