@@ -143,7 +143,7 @@ public final class FrameBuilder {
         if (source.length == 4) {
             IpHeaders.writeIpv4(out.writeShort(0x0800), trafficClass, hopLimit, identification, udpLength);
             out.writeBytes(source).writeBytes(destination);
-            out.setShort(networkOffset + 10, ipv4Checksum(out, networkOffset));
+            out.setShort(networkOffset + 10, IpHeaders.ipv4Checksum(out, networkOffset));
         } else {
             out.writeShort(0x86DD);
             IpHeaders.writeIpv6(out, trafficClass, flowLabel, hopLimit, IpHeaders.PROTOCOL_UDP, udpLength);
@@ -151,15 +151,6 @@ public final class FrameBuilder {
         }
         IpHeaders.writeUdp(out, sourcePort, PacketView.UDP_PORT, transportLength);
         return networkOffset;
-    }
-
-    private static int ipv4Checksum(ByteBuf frame, int offset) {
-        int sum = 0;
-        for (int i = 0; i < IpHeaders.IPV4_LENGTH; i += 2) {
-            sum += frame.getUnsignedShort(offset + i);
-        }
-        sum = (sum & 0xFFFF) + (sum >>> 16);
-        return ~(sum + (sum >>> 16));
     }
 
     private static byte[] gidOf(byte[] address) {

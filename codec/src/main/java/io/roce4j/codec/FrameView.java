@@ -3,6 +3,7 @@ package io.roce4j.codec;
 import io.netty.buffer.ByteBuf;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.LinkType;
+import java.util.NoSuchElementException;
 import java.util.Objects;
 
 /**
@@ -10,14 +11,18 @@ import java.util.Objects;
  * frame and allocates nothing. No bytes make {@code wrap} throw.
  *
  * <p>The accessors of the network and transport layers describe the innermost packet, and have a meaning only after
- * {@code wrap} returned a content that {@link Content#isRoce() is RoCE}. The addresses also have one for TCP, ICMP and
- * other UDP. Offsets are indexes into {@link #buffer()}.
+ * {@code wrap} returned a content that {@link Content#hasBth() has a BTH}. The addresses also have one for TCP, ICMP
+ * and other UDP, and for those and ARP {@link #transportOffset()} and {@link #capturedTransportLength()} give the
+ * message. Offsets are indexes into {@link #buffer()}.
  */
 public final class FrameView {
     /** How many tunnels, one inside another, are opened. */
     public static final int MAX_TUNNEL_DEPTH = 4;
 
-    private static final long IPV4_MAPPED = 0xFFFFL << Integer.SIZE;
+    /** The upper half of an address whose lower half is an InfiniBand LID. No host has this prefix, 100::/64. */
+    public static final long LID_PREFIX = 0x0100_0000_0000_0000L;
+
+    private static final long NANOS_PER_SECOND = 1_000_000_000;
 
     private final FrameWalker walker = new FrameWalker();
 
@@ -45,7 +50,7 @@ public final class FrameView {
         IP_FRAGMENT("IP fragment"),
         /** Any other IP protocol. */
         OTHER_IP("other IP"),
-        /** Any other EtherType. */
+        /** Any other EtherType, or a raw packet on InfiniBand. */
         OTHER_ETHERNET("not IP"),
         /** The capture ends before the end of the BTH, or before it is known whether there is one. */
         CUT_SHORT("cut short inside its headers"),
@@ -54,7 +59,9 @@ public final class FrameView {
         /** More than {@link #MAX_TUNNEL_DEPTH} tunnels, or more than eight VLAN tags in a row. */
         TUNNEL_TOO_DEEP("tunnels nested too deeply"),
         /** A link type that is not one of the constants of {@link LinkType}. */
-        UNKNOWN_LINK_TYPE("unsupported link type");
+        UNKNOWN_LINK_TYPE("unsupported link type"),
+        /** Native InfiniBand. The BTH was captured, unless the packet itself is too short for one. */
+        INFINIBAND("InfiniBand");
 
         private final String description;
 
@@ -65,6 +72,11 @@ public final class FrameView {
         /** Returns true for either version of RoCE. */
         public boolean isRoce() {
             return this == ROCE_V2 || this == ROCE_V1;
+        }
+
+        /** Returns true for RoCE and for native InfiniBand. */
+        public boolean hasBth() {
+            return isRoce() || this == INFINIBAND;
         }
 
         /** Returns a few words for people. */
@@ -91,7 +103,7 @@ public final class FrameView {
         IPV4,
         /** The fixed IPv6 header. */
         IPV6,
-        /** The global route header of RoCEv1. */
+        /** The global route header of RoCEv1 and native InfiniBand. */
         GRH,
         /** UDP. */
         UDP,
@@ -102,7 +114,15 @@ public final class FrameView {
         /** ERSPAN type II. */
         ERSPAN_II,
         /** ERSPAN type III. */
-        ERSPAN_III
+        ERSPAN_III,
+        /** What an NVIDIA switch puts before a frame that it mirrors in GRE. */
+        NVIDIA_MIRROR,
+        /** An sFlow datagram of version 5. */
+        SFLOW,
+        /** The flow sample that holds the current frame, from its type on. */
+        SFLOW_SAMPLE,
+        /** The local route header of native InfiniBand. */
+        LRH
     }
 
     /** Creates a view of nothing. */
@@ -118,12 +138,34 @@ public final class FrameView {
         return walker.walk(linkType, buffer, offset, capturedLength, originalLength);
     }
 
+    /** Returns whether the frame is an sFlow datagram with a further sampled frame. {@code wrap} looks at the first. */
+    public boolean hasNextSample() {
+        return walker.samples.hasNext();
+    }
+
+    /**
+     * Looks at the next sampled frame.
+     *
+     * @throws NoSuchElementException if there is none
+     */
+    public Content nextSample() {
+        if (!hasNextSample()) {
+            throw new NoSuchElementException("the frame has no further sample");
+        }
+        return walker.nextSample();
+    }
+
+    /** Returns of how many frames the switch sampled one: 1 unless this is sFlow. */
+    public int samplingRate() {
+        return walker.samplingRate;
+    }
+
     /** Returns the buffer last wrapped. */
     public ByteBuf buffer() {
         return walker.buffer;
     }
 
-    /** Returns where the IP header or GRH starts, and with it what the ICRC covers. */
+    /** Returns where the IP header or GRH starts, or else the LRH, and with it what the ICRC covers. */
     public int networkOffset() {
         return walker.networkOffset;
     }
@@ -146,7 +188,7 @@ public final class FrameView {
         return Math.min(walker.transportLength, walker.end - walker.transportOffset);
     }
 
-    /** Returns whether the UDP length is what the IP length leaves for it; true for RoCEv1. */
+    /** Returns whether the UDP length is what the IP length leaves for it, or a GRH's what the LRH's leaves; else true. */
     public boolean udpLengthAgrees() {
         return walker.udpLengthAgrees;
     }
@@ -159,9 +201,9 @@ public final class FrameView {
         return walker.frameLengthAgrees;
     }
 
-    /** Returns true for IPv6, and for the GRH of RoCEv1, which has the same layout. */
+    /** Returns true for IPv6, and for a GRH, which has the same layout. */
     public boolean isIpv6() {
-        return walker.ipv6;
+        return walker.network == Layer.IPV6.ordinal() || walker.network == Layer.GRH.ordinal();
     }
 
     /** Returns whether IPv4 options or IPv6 extension headers come before UDP. */
@@ -170,63 +212,122 @@ public final class FrameView {
         return transportOffset() - networkOffset() > plain + FrameWalker.UDP_BYTES;
     }
 
-    /** Returns the upper half of the source address as a GID: 0 for IPv4. */
+    private boolean isIpv4() {
+        return walker.network == Layer.IPV4.ordinal();
+    }
+
+    /** Returns whether the innermost network header is IPv4 with a wrong checksum, which the ICRC does not cover. */
+    public boolean hasBadIpChecksum() {
+        return isIpv4() && ipChecksumAt(networkOffset()) != buffer().getUnsignedShort(networkOffset() + 10);
+    }
+
+    /** Returns the checksum that the IPv4 header at a {@linkplain #layerOffset layer's offset} should have. */
+    public int ipChecksumAt(int header) {
+        return IpHeaders.ipv4Checksum(buffer(), header);
+    }
+
+    /** Returns the ICRC that a wholly captured packet should have, on RoCE as on native InfiniBand. */
+    public int expectedIcrc(Icrc calculator) {
+        return walker.network == Layer.LRH.ordinal()
+                ? LocalRoute.icrc(buffer(), networkOffset(), transportLength())
+                : calculator.compute(buffer(), networkOffset(), transportOffset(), transportLength());
+    }
+
+    /** Returns the VCRC that should follow a wholly captured native InfiniBand packet, least significant byte first. */
+    public int expectedVcrc() {
+        return LocalRoute.vcrc(buffer(), layerOffset(0), transportOffset() + transportLength());
+    }
+
+    /** Returns the upper half of the source address as a GID: 0 for IPv4, and {@link #LID_PREFIX} for InfiniBand. */
     public long sourceHigh() {
-        return isIpv6() ? buffer().getLong(networkOffset() + 8) : 0;
+        return walker.sourceHigh;
     }
 
-    /** Returns the lower half of the source address as a GID, where IPv4 is {@code ::ffff:a.b.c.d}. */
+    /** Returns the lower half of the source address as a GID, where IPv4 is {@code ::ffff:a.b.c.d}, or the LID. */
     public long sourceLow() {
-        return lowHalf(16, 12);
+        return walker.sourceLow;
     }
 
-    /** Returns the upper half of the destination address as a GID: 0 for IPv4. */
+    /** Returns the upper half of the destination address, as {@link #sourceHigh} does. */
     public long destinationHigh() {
-        return isIpv6() ? buffer().getLong(networkOffset() + 24) : 0;
+        return walker.destinationHigh;
     }
 
-    /** Returns the lower half of the destination address as a GID, where IPv4 is {@code ::ffff:a.b.c.d}. */
+    /** Returns the lower half of the destination address, as {@link #sourceLow} does. */
     public long destinationLow() {
-        return lowHalf(32, 16);
+        return walker.destinationLow;
     }
 
-    private long lowHalf(int inIpv6, int inIpv4) {
-        return isIpv6()
-                ? buffer().getLong(networkOffset() + inIpv6)
-                : IPV4_MAPPED | buffer().getUnsignedInt(networkOffset() + inIpv4);
-    }
-
-    /** Returns the UDP source port, or -1 for RoCEv1. */
+    /** Returns the UDP source port, or -1 without UDP. */
     public int sourcePort() {
-        boolean hasUdp = layer(layerCount() - 1) == Layer.UDP;
-        return hasUdp ? buffer().getUnsignedShort(transportOffset() - FrameWalker.UDP_BYTES) : -1;
+        return (int) (walker.ports >> Short.SIZE);
     }
 
-    /** Returns the DSCP in the upper six bits and ECN in the lower two. */
+    /** Returns the UDP destination port, or -1 without UDP. */
+    public int destinationPort() {
+        return walker.ports < 0 ? -1 : (int) walker.ports & 0xFFFF;
+    }
+
+    /** Returns the DSCP in the upper six bits and ECN in the lower two; 0 with only an LRH. */
     public int trafficClass() {
-        return (buffer().getUnsignedShort(networkOffset()) >> (isIpv6() ? 4 : 0)) & 0xFF;
+        return (int) (walker.networkStart >>> (isIpv4() ? 48 : 52)) & 0xFF;
     }
 
-    /** Returns the TTL or hop limit. */
+    /** Returns the TTL or hop limit; 0 with only an LRH. */
     public int hopLimit() {
-        return buffer().getUnsignedByte(networkOffset() + (isIpv6() ? 7 : 8));
+        return walker.hopLimit;
     }
 
     /** Returns the IPv4 Identification, or -1 where there is none. */
     public int identification() {
-        return isIpv6() ? -1 : buffer().getUnsignedShort(networkOffset() + 4);
+        return isIpv4() ? (int) walker.networkStart >>> Short.SIZE : -1;
     }
 
-    /** Returns the priority in the innermost VLAN tag, or -1 without a tag. */
+    /** Returns the priority in the innermost VLAN tag, or -1 without a tag. Tags outside a mirror's tunnel are none. */
     public int vlanPriority() {
-        int tag = innermost(Layer.VLAN);
-        return tag < 0 ? -1 : buffer().getUnsignedByte(tag) >> 5;
+        return walker.vlanTag >> 13;
+    }
+
+    /** Returns the id in the tag of {@link #vlanPriority}, or -1 without one. */
+    public int vlanId() {
+        return walker.vlanTag < 0 ? -1 : walker.vlanTag & 0xFFF;
     }
 
     /** Returns the 48-bit source address of the innermost Ethernet header, or -1 without one. */
     public long sourceMac() {
-        int header = innermost(Layer.ETHERNET);
-        return header < 0 ? -1 : buffer().getLong(header + 6) >>> Short.SIZE;
+        return walker.sourceMac;
+    }
+
+    /** Returns the 48-bit destination address of the innermost Ethernet header, or -1 without one. */
+    public long destinationMac() {
+        return walker.destinationMac;
+    }
+
+    /** Returns the innermost VXLAN network identifier, or 0. Equal addresses of two tenants are different hosts. */
+    public int tenant() {
+        return walker.tenant;
+    }
+
+    /**
+     * Returns when the switch saw the frame by an ERSPAN III header, or -1 without a time that is finer than 100
+     * microseconds. The switch's clock has any origin, and starts over after {@link #mirrorPeriodNanos}.
+     */
+    public long mirrorNanos() {
+        long period = mirrorPeriodNanos();
+        long ticks = period == 0 ? 0 : buffer().getUnsignedInt(innermost(Layer.ERSPAN_III) + 4);
+        long nanos = period > NANOS_PER_SECOND ? 100 * ticks : ticks;
+        return nanos == 0 || nanos >= period ? -1 : nanos;
+    }
+
+    /** Returns after how long {@link #mirrorNanos} starts over, or 0 without such a clock. */
+    public long mirrorPeriodNanos() {
+        int at = walker.tunnels == 0 ? -1 : innermost(Layer.ERSPAN_III);
+        int granularity = at < 0 ? 0 : (buffer().getByte(at + 11) >> 1) & 3;
+        return switch (granularity) {
+            case 1 -> 100L << Integer.SIZE;
+            case 2 -> NANOS_PER_SECOND; // The nanoseconds of IEEE 1588.
+            default -> 0; // 100 microseconds, or a unit that only the switch's settings tell.
+        };
     }
 
     /**
@@ -252,43 +353,7 @@ public final class FrameView {
      * captured at two places. The capture's own interface id is not part of it.
      */
     public int pathTag() {
-        long hash = 0;
-        for (int i = 0; i < layerCount() && walker.layerOffset(i) < networkOffset(); i++) {
-            hash = mix(hash, placeOf(walker.layer(i), walker.layerOffset(i)));
-        }
-        return Long.hashCode(hash);
-    }
-
-    /** Leaves out what changes from packet to packet: lengths, checksums, sequence numbers and time stamps. */
-    private long placeOf(Layer layer, int at) {
-        ByteBuf bytes = buffer();
-        return switch (layer) {
-            case ETHERNET -> mix(bytes.getLong(at), bytes.getInt(at + 8));
-            case VLAN -> bytes.getShort(at) & 0xFFF;
-            // Only six of the eight address bytes are set.
-            case LINUX_SLL -> mix(bytes.getLong(at), bytes.getInt(at + 8));
-            case LINUX_SLL2 -> mix(bytes.getLong(at + 4), bytes.getLong(at + 10));
-            case IPV4 -> bytes.getLong(at + 12);
-            case IPV6 ->
-                mix(
-                        mix(bytes.getLong(at + 8), bytes.getLong(at + 16)),
-                        mix(bytes.getLong(at + 24), bytes.getLong(at + 32)));
-            case VXLAN -> bytes.getMedium(at + 4);
-            case GRE -> greKey(at);
-            case ERSPAN_II -> mix(bytes.getInt(at) & 0x0FFF03FF, bytes.getInt(at + 4));
-            case ERSPAN_III -> mix(bytes.getInt(at) & 0x0FFF03FF, bytes.getShort(at + 10) & 0x03F8);
-            case LOOPBACK, MAC_CONTROL, GRH, UDP -> 0;
-        };
-    }
-
-    private int greKey(int at) {
-        int flags = buffer().getUnsignedShort(at);
-        int key = at + ((flags & FrameWalker.GRE_CHECKSUM) == 0 ? 4 : 8);
-        return (flags & FrameWalker.GRE_KEY) == 0 ? 0 : buffer().getInt(key);
-    }
-
-    private static long mix(long hash, long value) {
-        return (Long.rotateLeft(hash * 0x9E3779B97F4A7C15L, 29) + value + 1) * 0xC2B2AE3D27D4EB4FL;
+        return Long.hashCode(walker.place);
     }
 
     /** Returns how many whole headers were found before the BTH or whatever else the frame carries. */

@@ -6,15 +6,19 @@ import io.roce4j.codec.FrameView.Content;
 import io.roce4j.codec.FrameView.Layer;
 import io.roce4j.codec.capture.LinkType;
 
-/** Walks from the link layer through any tunnels to the BTH, and notes where each header is for {@link FrameView}. */
+/**
+ * Walks from the link layer through any tunnels to the BTH, and notes for {@link FrameView} where each header is and
+ * what it says. Each access to a buffer is checked, so headers are read once, in whole words.
+ */
 final class FrameWalker {
     static final int IPV4_BYTES = 20;
     static final int IPV6_BYTES = 40;
     static final int UDP_BYTES = 8;
-    static final int GRE_CHECKSUM = 0x8000;
-    static final int GRE_KEY = 0x2000;
     static final int PAUSE_OPCODE = 0x0001;
 
+    private static final long IPV4_MAPPED = 0xFFFFL << Integer.SIZE;
+    private static final int GRE_CHECKSUM = 0x8000;
+    private static final int GRE_KEY = 0x2000;
     private static final int GRE_SEQUENCE = 0x1000;
     private static final int GRE_ROUTING_OR_VERSION = 0x4007;
     private static final int PFC_OPCODE = 0x0101;
@@ -22,18 +26,44 @@ final class FrameWalker {
     private static final int ROCE_PORT = 4791;
     private static final int VXLAN_PORT = 4789;
     private static final int LINUX_VXLAN_PORT = 8472;
-    private static final int MAX_LAYERS = 64;
+    private static final int SFLOW_PORT = 6343;
+    private static final int NVIDIA_MIRROR_BYTES = 22;
+    private static final int MAX_LAYERS = 80;
     private static final int MAX_VLAN_TAGS = 8;
     private static final Layer[] LAYERS = Layer.values();
 
+    final SflowSamples samples = new SflowSamples();
     ByteBuf buffer = Unpooled.EMPTY_BUFFER;
     int layerCount;
     int networkOffset;
     int transportOffset;
     int transportLength;
-    boolean ipv6;
     boolean udpLengthAgrees;
     boolean frameLengthAgrees;
+
+    /** IPV4, IPV6, GRH or LRH, as the ordinal: storing a reference would cost a GC barrier. */
+    int network;
+
+    /** The first eight bytes of the IP header or GRH. */
+    long networkStart;
+
+    long sourceHigh;
+    long sourceLow;
+    long destinationHigh;
+    long destinationLow;
+    int hopLimit;
+    long sourceMac;
+    long destinationMac;
+    int vlanTag;
+
+    /** The UDP source port above the destination port. */
+    long ports;
+
+    int tenant;
+    int samplingRate;
+
+    /** A hash of the headers so far that say where the frame was seen. */
+    long place;
 
     /** The end of the captured bytes that belong to the current layer. */
     int end;
@@ -44,32 +74,70 @@ final class FrameWalker {
     /** Where the enclosing layer ended on the wire. */
     private long wireEnd;
 
-    private int tunnels;
-    private final byte[] layers = new byte[MAX_LAYERS];
-    private final int[] layerOffsets = new int[MAX_LAYERS];
+    int tunnels;
+
+    /** What the walk was like at an sFlow header, from where it goes into each sample. */
+    private int layersBeforeSample;
+
+    private int tunnelsBeforeSample;
+    private long placeBeforeSample;
+
+    /** Each header's offset above its kind. */
+    private final long[] layers = new long[MAX_LAYERS];
 
     Layer layer(int index) {
-        return LAYERS[layers[index]];
+        return LAYERS[(int) layers[index]];
     }
 
     int layerOffset(int index) {
-        return layerOffsets[index];
+        return (int) (layers[index] >>> Integer.SIZE);
     }
 
+    @SuppressWarnings("ReferenceEquality")
     Content walk(LinkType linkType, ByteBuf bytes, int at, int capturedLength, int originalLength) {
-        buffer = bytes;
+        if (buffer != bytes) {
+            buffer = bytes;
+        }
         end = at + capturedLength;
         wireEnd = (long) at + Math.max(capturedLength, originalLength);
         layerCount = 0;
+        place = 0;
+        samplingRate = 1;
         tunnels = 0;
+        samples.clear();
+        forgetCarrier();
+        return linkType == LinkType.ETHERNET ? ethernet(at) : otherLink(linkType, at);
+    }
+
+    /** The network that takes a mirrored frame to its collector says nothing about that frame. */
+    private void forgetCarrier() {
+        sourceMac = -1;
+        destinationMac = -1;
+        vlanTag = -1;
+        ports = -1;
+        tenant = 0;
+    }
+
+    private Content otherLink(LinkType linkType, int at) {
         return switch (linkType.code()) {
-            case 1 -> ethernet(at);
-            case 113 -> enter(Layer.LINUX_SLL, at, 16) ? etherType(uint16(at + 14), at + 16) : cut(at + 16);
-            case 276 -> enter(Layer.LINUX_SLL2, at, 20) ? etherType(uint16(at), at + 20) : cut(at + 20);
+            case 113 -> enter(Layer.LINUX_SLL, at, 16) ? cooked(at, at + 4, at + 14, at + 16) : cut(at + 16);
+            case 276 -> enter(Layer.LINUX_SLL2, at, 20) ? cooked(at + 4, at + 10, at, at + 20) : cut(at + 20);
             case 0, 108 -> enter(Layer.LOOPBACK, at, 4) ? anyIp(at + 4) : cut(at + 4);
             case 101, 228, 229 -> anyIp(at);
+            case 247 -> localRoute(at);
             default -> Content.UNKNOWN_LINK_TYPE;
         };
+    }
+
+    /** Two words cover the direction, the interface and those six of the eight address bytes that are set. */
+    private Content cooked(int firstWord, int secondWord, int type, int payload) {
+        passPlace(buffer.getLong(firstWord));
+        passPlace(buffer.getLong(secondWord));
+        return etherType(uint16(type), payload);
+    }
+
+    private void passPlace(long value) {
+        place = (Long.rotateLeft(place, 29) + value + 1) * 0x9E3779B97F4A7C15L;
     }
 
     /** Notes a header if all of it was captured. */
@@ -77,8 +145,7 @@ final class FrameWalker {
         if (at + length > end) {
             return false;
         }
-        layers[layerCount] = (byte) layer.ordinal();
-        layerOffsets[layerCount++] = at;
+        layers[layerCount++] = ((long) at << Integer.SIZE) | layer.ordinal();
         return true;
     }
 
@@ -87,31 +154,53 @@ final class FrameWalker {
     }
 
     private Content ethernet(int at) {
-        return enter(Layer.ETHERNET, at, 14) ? etherType(uint16(at + 12), at + 14) : cut(at + 14);
+        if (!enter(Layer.ETHERNET, at, 14)) {
+            return cut(at + 14);
+        }
+        long sourceAndType = buffer.getLong(at + 6);
+        destinationMac = buffer.getLong(at) >>> Short.SIZE;
+        sourceMac = sourceAndType >>> Short.SIZE;
+        passPlace(destinationMac);
+        passPlace(sourceMac);
+        return etherType((int) sourceAndType & 0xFFFF, at + 14);
     }
 
-    private Content etherType(int outerType, int start) {
-        int type = outerType;
-        int at = start;
-        while (type == 0x8100 || type == 0x88A8 || type == 0x9100) {
-            if (at - start == 4 * MAX_VLAN_TAGS) {
-                return Content.TUNNEL_TOO_DEEP;
-            }
-            if (!enter(Layer.VLAN, at, 4)) {
-                return cut(at + 4);
-            }
-            type = uint16(at + 2);
-            at += 4;
+    private Content etherType(int type, int at) {
+        if (type == 0x0800) {
+            return ipv4(at);
         }
         return switch (type) {
-            case 0x0800 -> ipv4(at);
             case 0x86DD -> ipv6(at);
+            case 0x8100, 0x88A8, 0x9100 -> vlanTags(at);
             case 0x8915 -> grh(at);
             case 0x8808 -> macControl(at);
-            case 0x0806 -> Content.ARP;
+            case 0x0806 -> payload(at, Content.ARP);
             case 0x88CC -> Content.LLDP;
             default -> Content.OTHER_ETHERNET;
         };
+    }
+
+    private Content vlanTags(int start) {
+        for (int at = start; at < start + 4 * MAX_VLAN_TAGS; at += 4) {
+            if (!enter(Layer.VLAN, at, 4)) {
+                return cut(at + 4);
+            }
+            int tagAndType = buffer.getInt(at);
+            vlanTag = tagAndType >>> Short.SIZE;
+            passPlace(vlanTag & 0xFFF);
+            int type = tagAndType & 0xFFFF;
+            if (type != 0x8100 && type != 0x88A8 && type != 0x9100) {
+                return etherType(type, at + 4);
+            }
+        }
+        return Content.TUNNEL_TOO_DEEP;
+    }
+
+    /** Notes where a message lies that is no RDMA packet. */
+    private Content payload(int at, Content content) {
+        transportOffset = Math.min(at, end);
+        transportLength = end - transportOffset;
+        return content;
     }
 
     private Content macControl(int at) {
@@ -136,35 +225,61 @@ final class FrameWalker {
         if (at + IPV4_BYTES > end) {
             return cut(at + IPV4_BYTES);
         }
-        int first = buffer.getInt(at);
-        int headerLength = (first >> 22) & 0x3C;
-        int totalLength = first & 0xFFFF;
-        if (first >>> 28 != 4 || headerLength < IPV4_BYTES || (totalLength != 0 && totalLength < headerLength)) {
+        long start = buffer.getLong(at);
+        int headerLength = (int) (start >>> 54) & 0x3C;
+        int totalLength = (int) (start >>> 32) & 0xFFFF;
+        if (start >>> 60 != 4 || headerLength < IPV4_BYTES || (totalLength != 0 && totalLength < headerLength)) {
             return Content.MALFORMED;
         }
         if (!enter(Layer.IPV4, at, headerLength)) {
             return cut(at + headerLength);
         }
-        startPacket(at, false, totalLength);
-        int fragmentToProtocol = buffer.getInt(at + 6);
-        int fragment = fragmentToProtocol >>> 16;
-        int protocol = fragmentToProtocol & 0xFF;
-        return (fragment & 0x3FFF) == 0
+        startPacket(Layer.IPV4, at, start, totalLength);
+        int protocol = readIpv4Ends(at);
+        return (start & 0x3FFF) == 0
                 ? ipPayload(protocol, at + headerLength)
-                : fragment(protocol, at + headerLength, (fragment & 0x1FFF) == 0);
+                : fragment(protocol, at + headerLength, (start & 0x1FFF) == 0);
     }
 
-    private Content ipv6(int start) {
-        if (start < end && uint8(start) >> 4 != 6) {
+    /** Returns the protocol. */
+    private int readIpv4Ends(int at) {
+        int lifeAndProtocol = uint16(at + 8);
+        long addresses = buffer.getLong(at + 12);
+        hopLimit = lifeAndProtocol >> Byte.SIZE;
+        sourceHigh = 0;
+        sourceLow = IPV4_MAPPED | (addresses >>> Integer.SIZE);
+        destinationHigh = 0;
+        destinationLow = IPV4_MAPPED | (addresses & 0xFFFF_FFFFL);
+        return lifeAndProtocol & 0xFF;
+    }
+
+    /** Reads an IPv6 header or a GRH, and returns its first word. */
+    private long readIpv6Ends(int at) {
+        long start = buffer.getLong(at);
+        hopLimit = (int) start & 0xFF;
+        sourceHigh = buffer.getLong(at + 8);
+        sourceLow = buffer.getLong(at + 16);
+        destinationHigh = buffer.getLong(at + 24);
+        destinationLow = buffer.getLong(at + 32);
+        return start;
+    }
+
+    private Content ipv6(int at) {
+        if (at < end && uint8(at) >> 4 != 6) {
             return Content.MALFORMED;
         }
-        if (!enter(Layer.IPV6, start, IPV6_BYTES)) {
-            return cut(start + IPV6_BYTES);
+        if (!enter(Layer.IPV6, at, IPV6_BYTES)) {
+            return cut(at + IPV6_BYTES);
         }
-        int payloadLength = uint16(start + 4);
-        startPacket(start, true, payloadLength == 0 ? 0 : IPV6_BYTES + payloadLength);
-        int next = uint8(start + 6);
-        int at = start + IPV6_BYTES;
+        long start = readIpv6Ends(at);
+        int payloadLength = (int) start >>> Short.SIZE;
+        startPacket(Layer.IPV6, at, start, payloadLength == 0 ? 0 : IPV6_BYTES + payloadLength);
+        return ipv6Payload((int) (start >> Byte.SIZE) & 0xFF, at + IPV6_BYTES);
+    }
+
+    private Content ipv6Payload(int firstHeader, int start) {
+        int next = firstHeader;
+        int at = start;
         // Hop-by-hop, routing, fragment and destination options.
         while (next == 0 || next == 43 || next == 44 || next == 60) {
             if (at + 8 > end) {
@@ -181,9 +296,11 @@ final class FrameWalker {
     }
 
     /** A length of 0 is what Linux writes in an offloaded packet above 64 KiB, and stands for the rest of the frame. */
-    private void startPacket(int at, boolean isIpv6, int length) {
+    private void startPacket(Layer layer, int at, long start, int length) {
+        network = layer.ordinal();
         networkOffset = at;
-        ipv6 = isIpv6;
+        networkStart = start;
+        ports = -1;
         packetEnd = length == 0 ? (int) Math.min(wireEnd, Integer.MAX_VALUE) : at + length;
         frameLengthAgrees = packetEnd <= wireEnd;
         end = Math.min(end, packetEnd);
@@ -201,18 +318,25 @@ final class FrameWalker {
     }
 
     private Content ipPayload(int protocol, int at) {
+        if (protocol == 17) {
+            return udp(at);
+        }
         return switch (protocol) {
-            case 17 -> udp(at);
-            case 6 -> Content.TCP;
-            case 1, 58 -> Content.ICMP;
+            case 6 -> payload(at, Content.TCP);
+            case 1, 58 -> payload(at, Content.ICMP);
             case 47 -> gre(at);
-            case 4, 41 -> tooDeep() ? Content.TUNNEL_TOO_DEEP : anyIp(at);
+            case 4, 41 -> openTunnel() ? anyIp(at) : Content.TUNNEL_TOO_DEEP;
             default -> Content.OTHER_IP;
         };
     }
 
-    private boolean tooDeep() {
-        return ++tunnels > FrameView.MAX_TUNNEL_DEPTH;
+    /** Returns false if it is one too many. */
+    private boolean openTunnel() {
+        passPlace(sourceHigh);
+        passPlace(sourceLow);
+        passPlace(destinationHigh);
+        passPlace(destinationLow);
+        return ++tunnels <= FrameView.MAX_TUNNEL_DEPTH;
     }
 
     private static boolean isVxlan(int port) {
@@ -223,26 +347,93 @@ final class FrameWalker {
         if (!enter(Layer.UDP, at, UDP_BYTES)) {
             return cut(at + UDP_BYTES);
         }
-        int portAndLength = buffer.getInt(at + 2);
-        int port = portAndLength >>> 16;
-        if (port == ROCE_PORT) {
-            int byUdp = portAndLength & 0xFFFF;
-            int byIp = packetEnd - at;
-            udpLengthAgrees = byUdp == byIp || (byUdp == 0 && byIp > 0xFFFF);
-            int length = byUdp < UDP_BYTES ? byIp : Math.min(byUdp, byIp);
-            return transport(at + UDP_BYTES, length - UDP_BYTES, Content.ROCE_V2);
+        long header = buffer.getLong(at);
+        ports = header >>> Integer.SIZE;
+        if ((ports & 0xFFFF) != ROCE_PORT) {
+            return otherUdp((int) ports & 0xFFFF, at + UDP_BYTES);
         }
-        return isVxlan(port) ? vxlan(at + UDP_BYTES) : Content.OTHER_UDP;
+        int byUdp = (int) header >>> Short.SIZE;
+        int byIp = packetEnd - at;
+        udpLengthAgrees = byUdp == byIp || (byUdp == 0 && byIp > 0xFFFF);
+        int length = byUdp < UDP_BYTES ? byIp : Math.min(byUdp, byIp);
+        return transport(at + UDP_BYTES, length - UDP_BYTES, Content.ROCE_V2);
+    }
+
+    private Content otherUdp(int port, int at) {
+        if (isVxlan(port)) {
+            return vxlan(at);
+        }
+        if (port == SFLOW_PORT && !samples.isOpen() && samples.open(buffer, at, end)) {
+            if (!openTunnel()) {
+                samples.clear();
+                return Content.TUNNEL_TOO_DEEP;
+            }
+            enter(Layer.SFLOW, at, 0);
+            tunnelsBeforeSample = tunnels;
+            layersBeforeSample = layerCount;
+            placeBeforeSample = place;
+            return nextSample();
+        }
+        return payload(at, Content.OTHER_UDP);
+    }
+
+    Content nextSample() {
+        SflowSamples.Sample sample = samples.next(buffer);
+        layerCount = layersBeforeSample;
+        place = placeBeforeSample;
+        tunnels = tunnelsBeforeSample;
+        forgetCarrier();
+        end = sample.end();
+        wireEnd = sample.frame() + sample.frameLength();
+        samplingRate = sample.rate();
+        enter(Layer.SFLOW_SAMPLE, sample.offset(), 0);
+        passPlace(sample.source());
+        return sample.isEthernet() ? ethernet(sample.frame()) : anyIp(sample.frame());
     }
 
     private Content grh(int at) {
         if (!enter(Layer.GRH, at, IPV6_BYTES)) {
             return cut(at + IPV6_BYTES);
         }
-        int payloadLength = uint16(at + 4);
-        startPacket(at, true, IPV6_BYTES + payloadLength);
+        long start = readIpv6Ends(at);
+        int payloadLength = (int) start >>> Short.SIZE;
+        startPacket(Layer.GRH, at, start, IPV6_BYTES + payloadLength);
         udpLengthAgrees = true;
         return transport(at + IPV6_BYTES, payloadLength, Content.ROCE_V1);
+    }
+
+    /** Native InfiniBand. The LRH's length counts words from itself through the ICRC, and leaves out the VCRC. */
+    private Content localRoute(int at) {
+        if (!enter(Layer.LRH, at, LocalRoute.BYTES)) {
+            return cut(at + LocalRoute.BYTES);
+        }
+        long header = buffer.getLong(at);
+        int next = (int) (header >>> 48) & 3;
+        int length = 4 * ((int) (header >>> 16) & 0x7FF);
+        int headers = LocalRoute.BYTES + (next == LocalRoute.NEXT_GRH ? IPV6_BYTES : 0);
+        if (next < LocalRoute.NEXT_BTH) {
+            return Content.OTHER_ETHERNET;
+        }
+        if (length < headers) {
+            return Content.MALFORMED;
+        }
+        startPacket(Layer.LRH, at, 0, length);
+        hopLimit = 0;
+        udpLengthAgrees = true;
+        if (next == LocalRoute.NEXT_GRH) {
+            if (!enter(Layer.GRH, at + LocalRoute.BYTES, IPV6_BYTES)) {
+                return cut(at + headers);
+            }
+            network = Layer.GRH.ordinal();
+            networkOffset = at + LocalRoute.BYTES;
+            networkStart = readIpv6Ends(networkOffset);
+            udpLengthAgrees = (int) networkStart >>> Short.SIZE == length - headers;
+        }
+        sourceHigh = FrameView.LID_PREFIX;
+        sourceLow = header & 0xFFFF;
+        destinationHigh = FrameView.LID_PREFIX;
+        destinationLow = (header >>> Integer.SIZE) & 0xFFFF;
+        return transport(at + headers, length - headers, Content.INFINIBAND);
     }
 
     private Content transport(int at, int length, Content version) {
@@ -252,10 +443,15 @@ final class FrameWalker {
     }
 
     private Content vxlan(int at) {
-        if (tooDeep()) {
+        if (!openTunnel()) {
             return Content.TUNNEL_TOO_DEEP;
         }
-        return enter(Layer.VXLAN, at, 8) ? ethernet(at + 8) : cut(at + 8);
+        if (!enter(Layer.VXLAN, at, 8)) {
+            return cut(at + 8);
+        }
+        tenant = buffer.getUnsignedMedium(at + 4);
+        passPlace(tenant);
+        return ethernet(at + 8);
     }
 
     private Content gre(int at) {
@@ -266,35 +462,57 @@ final class FrameWalker {
         if ((flags & GRE_ROUTING_OR_VERSION) != 0) {
             return Content.OTHER_IP;
         }
-        if (tooDeep()) {
+        if (!openTunnel()) {
             return Content.TUNNEL_TOO_DEEP;
         }
         int inner = at + 4 + 4 * Integer.bitCount(flags & (GRE_CHECKSUM | GRE_KEY | GRE_SEQUENCE));
         if (!enter(Layer.GRE, at, inner - at)) {
             return cut(inner);
         }
+        int key = (flags & GRE_KEY) == 0 ? 0 : buffer.getInt(at + ((flags & GRE_CHECKSUM) == 0 ? 4 : 8));
+        passPlace(key);
         int type = uint16(at + 2);
         return switch (type) {
             case 0x6558 -> ethernet(inner);
             // Without a sequence number this is ERSPAN I, which has no header of its own.
-            case 0x88BE -> (flags & GRE_SEQUENCE) == 0 ? ethernet(inner) : erspan(Layer.ERSPAN_II, inner, 8);
+            case 0x88BE -> (flags & GRE_SEQUENCE) == 0 ? mirrored(inner) : erspan(Layer.ERSPAN_II, inner, 8);
             case 0x22EB -> erspan(Layer.ERSPAN_III, inner, 12);
+            case 0x8949 -> nvidiaMirror(inner);
             default -> etherType(type, inner);
         };
+    }
+
+    private Content mirrored(int at) {
+        forgetCarrier();
+        return ethernet(at);
+    }
+
+    /** The switch may have shortened the frame, and no known bit of its header says so. */
+    private Content nvidiaMirror(int at) {
+        if (!enter(Layer.NVIDIA_MIRROR, at, NVIDIA_MIRROR_BYTES)) {
+            return cut(at + NVIDIA_MIRROR_BYTES);
+        }
+        wireEnd = Integer.MAX_VALUE;
+        return mirrored(at + NVIDIA_MIRROR_BYTES);
     }
 
     private Content erspan(Layer version, int at, int length) {
         if (!enter(version, at, length)) {
             return cut(at + length);
         }
-        boolean truncatedBySwitch = (uint16(at + 2) & 0x0400) != 0;
+        int session = buffer.getInt(at);
+        boolean truncatedBySwitch = (session & 0x0400) != 0;
         if (truncatedBySwitch) {
             wireEnd = Integer.MAX_VALUE;
         }
+        passPlace(session & 0x0FFF03FF);
         if (version == Layer.ERSPAN_II) {
-            return ethernet(at + length);
+            passPlace(buffer.getInt(at + 4));
+            return mirrored(at + length);
         }
         int flags = uint16(at + 10);
+        passPlace(flags & 0x03F8);
+        forgetCarrier();
         int inner = at + length + ((flags & 1) == 0 ? 0 : 8);
         boolean carriesIp = ((flags >> 10) & 0x1F) == 2;
         return carriesIp ? anyIp(inner) : ethernet(inner);

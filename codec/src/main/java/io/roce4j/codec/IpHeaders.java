@@ -33,6 +33,20 @@ final class IpHeaders {
                 .writeShort(0);
     }
 
+    /** Sums the header without its checksum field. Zero has two forms in this arithmetic, and the one that is there counts. */
+    static int ipv4Checksum(ByteBuf frame, int offset) {
+        long start = frame.getLong(offset);
+        long middle = frame.getLong(offset + 8);
+        long sum = (start >>> Integer.SIZE) + (start & 0xFFFF_FFFFL) + (middle >>> 48) + (middle & 0xFFFF_FFFFL);
+        for (int at = 16; at < ((start >>> 54) & 0x3C); at += Integer.BYTES) {
+            sum += frame.getUnsignedInt(offset + at);
+        }
+        sum = (sum & 0xFFFF) + ((sum >>> 16) & 0xFFFF) + (sum >>> 32);
+        sum = (sum & 0xFFFF) + (sum >>> 16);
+        int checksum = (int) ~(sum + (sum >>> 16)) & 0xFFFF;
+        return checksum == 0 && (short) (middle >>> Integer.SIZE) == -1 ? 0xFFFF : checksum;
+    }
+
     static void requireOneFamily(byte[] source, byte[] destination) {
         if (source.length != destination.length) {
             throw new IllegalArgumentException("source and destination must both be IPv4 or both be IPv6");

@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 /** The headers before the BTH: link layers, tunnels, IP and UDP. */
 final class LinkFields {
     private static final List<String> ECN = List.of("not ECN-capable", "ECT(1)", "ECT(0)", "congestion experienced");
+    private static final List<String> TICKS = List.of("100 us", "100 ns", "IEEE 1588", "set on the switch");
+    private static final List<String> AFTER_LRH = List.of("raw", "raw IPv6", "BTH", "GRH");
     private static final int PFC_PRIORITIES = 8;
 
     private static final Layout ETHERNET = new Layout(protocol("eth", "Ethernet"))
@@ -107,16 +109,37 @@ final class LinkFields {
     private static final Layout GRE = new Layout(protocol("gre", "GRE"))
             .at(0, 0, 16, hex("gre.flags_and_version", "Flags and version", 16))
             .at(2, 0, 16, hex("gre.proto", "Type", 16));
-    private static final Layout ERSPAN = new Layout(protocol("erspan", "ERSPAN"))
-            .at(0, 0, 4, decimal("erspan.version", "Version", 16))
-            .at(0, 4, 12, decimal("erspan.vlan", "VLAN", 16))
-            .at(2, 0, 3, decimal("erspan.cos", "Class of service", 16))
-            .at(2, 5, 1, decimal("erspan.truncated", "Truncated", 16))
-            .at(2, 6, 10, decimal("erspan.spanid", "Session", 16));
+    private static final Layout ERSPAN_II = erspan();
+    private static final Layout ERSPAN_III = erspan().at(4, 0, 32, decimal("erspan.timestamp", "Time stamp", 32))
+            .at(11, 5, 2, decimal("erspan.gra", "Granularity", 16).explained(code -> TICKS.get((int) code)));
+    private static final Layout NVIDIA_MIRROR = new Layout(protocol("roce.nvidia_mirror", "NVIDIA mirror header"));
+    private static final Layout SFLOW =
+            new Layout(protocol("sflow", "sFlow")).at(0, 0, 32, decimal("sflow_245.version", "Version", 32));
+    private static final Field SAMPLE = protocol("roce.sflow_sample", "sFlow sample");
+    private static final Field SAMPLING_RATE = decimal("sflow.flow_sample.sampling_rate", "Sampling rate", 32);
+    private static final Layout LRH = new Layout(Field.bytes("infiniband.lrh", "Local Route Header"))
+            .at(0, 0, 4, hex("infiniband.lrh.vl", "Virtual lane", 8))
+            .at(0, 4, 4, decimal("infiniband.lrh.lver", "Link version", 8))
+            .at(1, 0, 4, decimal("infiniband.lrh.sl", "Service level", 8))
+            .at(1, 4, 2, decimal("infiniband.lrh.reserved2", "", 8))
+            .at(1, 6, 2, hex("infiniband.lrh.lnh", "Next header", 8).explained(code -> AFTER_LRH.get((int) code)))
+            .at(2, 0, 16, decimal("infiniband.lrh.dlid", "Destination LID", 16))
+            .at(4, 0, 5, decimal("infiniband.lrh.reserved5", "", 16))
+            .at(4, 5, 11, decimal("infiniband.lrh.pktlen", "Length in words", 16))
+            .at(6, 0, 16, decimal("infiniband.lrh.slid", "Source LID", 16));
     private static final Map<Content, Field> NEIGHBOURS = Map.of(
             Content.ARP, protocol("arp", ""), Content.LLDP, protocol("lldp", ""), Content.TCP, protocol("tcp", ""));
 
     private LinkFields() {}
+
+    private static Layout erspan() {
+        return new Layout(protocol("erspan", "ERSPAN"))
+                .at(0, 0, 4, decimal("erspan.version", "Version", 16))
+                .at(0, 4, 12, decimal("erspan.vlan", "VLAN", 16))
+                .at(2, 0, 3, decimal("erspan.cos", "Class of service", 16))
+                .at(2, 5, 1, decimal("erspan.truncated", "Truncated", 16))
+                .at(2, 6, 10, decimal("erspan.spanid", "Session", 16));
+    }
 
     private static Layout macControl() {
         return new Layout(protocol("macc", "MAC control")).at(0, 0, 16, hex("macc.opcode", "Opcode", 16));
@@ -147,11 +170,15 @@ final class LinkFields {
                 UDP,
                 VXLAN,
                 GRE,
-                ERSPAN);
+                ERSPAN_II,
+                ERSPAN_III,
+                NVIDIA_MIRROR,
+                SFLOW,
+                LRH);
         return Stream.of(
                         layouts.flatMap(Layout::fields),
                         NEIGHBOURS.values().stream(),
-                        Stream.of(IP_HEADER_LENGTH, UDP_PAYLOAD))
+                        Stream.of(IP_HEADER_LENGTH, UDP_PAYLOAD, SAMPLE, SAMPLING_RATE))
                 .flatMap(fields -> fields);
     }
 
@@ -190,8 +217,15 @@ final class LinkFields {
             }
             case VXLAN -> VXLAN.dissect(out, at, 8);
             case GRE -> GRE.dissect(out, at, 4 + 4 * Integer.bitCount(out.frame[at] & 0xB0));
-            case ERSPAN_II -> ERSPAN.dissect(out, at, 8);
-            case ERSPAN_III -> ERSPAN.dissect(out, at, 12);
+            case ERSPAN_II -> ERSPAN_II.dissect(out, at, 8);
+            case ERSPAN_III -> ERSPAN_III.dissect(out, at, 12);
+            case NVIDIA_MIRROR -> NVIDIA_MIRROR.dissect(out, at, 22);
+            case SFLOW -> SFLOW.dissect(out, at, 8);
+            case SFLOW_SAMPLE -> {
+                out.heading(SAMPLE, at, 8);
+                out.computed(SAMPLING_RATE, view.samplingRate());
+            }
+            case LRH -> LRH.dissect(out, at, 8);
         }
     }
 }

@@ -29,6 +29,12 @@ public final class LinkType {
     /** Linux cooked capture, version 2, which {@code tcpdump -i any} writes. */
     public static final LinkType LINUX_SLL2 = new LinkType(276, "Linux cooked v2");
 
+    /** Native InfiniBand, from the LRH through the VCRC. */
+    public static final LinkType INFINIBAND = new LinkType(247, "native InfiniBand");
+
+    /** A reader takes the frames that it knows out of these records. */
+    static final LinkType ERF = new LinkType(197, "an ERF record of another kind than Ethernet, IP or InfiniBand");
+
     private static final List<LinkType> NAMED = List.of(
             NULL,
             ETHERNET,
@@ -40,9 +46,9 @@ public final class LinkType {
             LINUX_SLL2,
             new LinkType(105, "Wi-Fi"),
             new LinkType(127, "Wi-Fi with radiotap"),
-            new LinkType(197, "ERF, as ibdump writes for native InfiniBand"),
+            ERF,
             new LinkType(242, "IP over InfiniBand"),
-            new LinkType(247, "native InfiniBand"));
+            INFINIBAND);
 
     /** Some systems wrote their own DLT_RAW number into files. */
     private static final List<Integer> RAW_ALIASES = List.of(12, 14);

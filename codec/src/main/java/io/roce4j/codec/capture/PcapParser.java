@@ -12,10 +12,19 @@ final class PcapParser extends RecordParser {
     private static final int FILE_HEADER_BYTES = 24;
     private static final int RECORD_HEADER_BYTES = 16;
 
+    /** Nokia's and Red Hat 6.1's tcpdump wrote longer record headers under the usual magic number. */
+    private static final int[] LONGER_RECORD_HEADERS = {20, 24};
+
+    private static final int SECONDS_PER_YEAR = 365 * 24 * 3600;
+
     /** Zero until the file header has been read. */
     private int nanosPerTick;
 
     private int longestFrame;
+    private LinkType fileLinkType = LinkType.ETHERNET;
+
+    /** Zero until the first record has been seen. */
+    private int recordHeaderBytes;
 
     PcapParser(InputWindow input) {
         super(input);
@@ -32,7 +41,8 @@ final class PcapParser extends RecordParser {
         longestFrame = (int) Math.min(
                 Math.max(input.uint32(16), USUAL_SNAP_LENGTH), InputWindow.MAX_RECORD_BYTES - RECORD_HEADER_BYTES);
         // The upper half describes the FCS.
-        linkType = LinkType.of(input.int32(20) & 0xFFFF);
+        fileLinkType = LinkType.of(input.int32(20) & 0xFFFF);
+        linkType = fileLinkType;
         input.skip(FILE_HEADER_BYTES);
     }
 
@@ -57,22 +67,52 @@ final class PcapParser extends RecordParser {
         if (!isPlausible(captured, original)) {
             throw input.damage(whyImplausible(captured));
         }
-        input.require(RECORD_HEADER_BYTES + captured, "a frame");
+        if (recordHeaderBytes == 0) {
+            recordHeaderBytes = findRecordHeaderBytes(captured);
+        }
+        input.require(recordHeaderBytes + captured, "a frame");
         timestampNanos = nanos(input.twoInt32(0));
-        setFrame(RECORD_HEADER_BYTES, captured, original);
-        input.skip(RECORD_HEADER_BYTES + captured);
+        linkType = fileLinkType;
+        interfaceId = 0;
+        setFrame(recordHeaderBytes, captured, original);
+        input.skip(recordHeaderBytes + captured);
         return true;
     }
 
+    /** Goes by where the second record starts, as far as that shows without waiting for a pipe. */
+    private int findRecordHeaderBytes(int captured) {
+        if (nanosPerTick != 1 && !startsRecord(RECORD_HEADER_BYTES + captured)) {
+            for (int bytes : LONGER_RECORD_HEADERS) {
+                if (startsRecord(bytes + captured)) {
+                    return bytes;
+                }
+            }
+        }
+        return RECORD_HEADER_BYTES;
+    }
+
+    private boolean startsRecord(int distance) {
+        return input.buffered() - RECORD_HEADER_BYTES >= distance
+                && Math.abs(input.uint32(distance) - input.uint32(0)) < SECONDS_PER_YEAR
+                && input.uint32(distance + 4) < 1_000_000
+                && input.int32(distance + 8) > 0
+                && input.int32(distance + 8) <= Math.min(input.int32(distance + 12), longestFrame);
+    }
+
     @Override
-    void addBuffered(FrameBatch batch) {
+    void addBuffered(FrameBatch batch) throws IOException {
+        if (fileLinkType.equals(LinkType.ERF)) {
+            super.addBuffered(batch);
+            return;
+        }
         int buffered = input.buffered();
+        int headerBytes = recordHeaderBytes;
         int done = 0;
-        while (buffered - done >= RECORD_HEADER_BYTES) {
+        while (buffered - done >= headerBytes) {
             long lengths = input.twoInt32(done + 8);
             int captured = (int) lengths;
             int original = (int) (lengths >>> Integer.SIZE);
-            int start = done + RECORD_HEADER_BYTES;
+            int start = done + headerBytes;
             if (!isPlausible(captured, original) || captured > buffered - start) {
                 break;
             }
@@ -102,7 +142,7 @@ final class PcapParser extends RecordParser {
 
     @Override
     boolean hasBufferedFrame() {
-        int afterHeader = input.buffered() - RECORD_HEADER_BYTES;
-        return nanosPerTick != 0 && afterHeader >= 0 && input.uint32(8) <= afterHeader;
+        int afterHeader = input.buffered() - recordHeaderBytes;
+        return recordHeaderBytes != 0 && afterHeader >= 0 && input.uint32(8) <= afterHeader;
     }
 }

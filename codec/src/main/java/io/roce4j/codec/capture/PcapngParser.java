@@ -157,7 +157,7 @@ final class PcapngParser extends RecordParser {
 
     private void readEnhancedPacket() throws DamagedCaptureException {
         PcapngInterface from = readPacket(input.int32(8));
-        long drops = longOption(PACKET_DATA + padded(capturedLength), PACKET_DROPS_OPTION);
+        long drops = longOption(PACKET_DATA + padded(input.int32(20)), PACKET_DROPS_OPTION);
         if (drops > 0) {
             droppedFrames -= from.drops();
             from.dropsBetweenPackets += drops;
