@@ -3,6 +3,7 @@ package io.roce4j.codec;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 
 /**
  * The ICRC for users of a UDP socket, who never see the IP and UDP headers that it covers. One instance serves one
@@ -44,6 +45,23 @@ public final class DatagramIcrc {
      * @param length BTH through ICRC; the ICRC's own bytes are not read
      */
     public int compute(ByteBuf packet, int offset, int length, int identification) {
+        describe(length, identification);
+        return icrc.compute(headers, packet, offset, length);
+    }
+
+    /**
+     * The ICRC of a packet whose payload lies apart from its headers.
+     *
+     * @param headerLength the BTH and the headers after it
+     * @param payload the payload and its pad, from the position to the limit, to which the position moves
+     */
+    public int compute(ByteBuf packet, int offset, int headerLength, ByteBuffer payload, int identification) {
+        describe(headerLength + payload.remaining() + Icrc.LENGTH, identification);
+        icrc.compute(headers, packet, offset, headerLength + Icrc.LENGTH);
+        return icrc.extend(payload);
+    }
+
+    private void describe(int length, int identification) {
         int udpLength = IpHeaders.UDP_LENGTH + length;
         if (ipv4) {
             setShort(2, IpHeaders.IPV4_LENGTH + udpLength);
@@ -52,7 +70,6 @@ public final class DatagramIcrc {
             setShort(4, udpLength);
         }
         setShort(headers.length - 4, udpLength);
-        return icrc.compute(headers, packet, offset, length);
     }
 
     /** Appends the ICRC to the packet that starts at {@code offset} and ends at the writer index. */

@@ -55,6 +55,12 @@ public final class Icrc {
         return finish(scratch, start, headers.length, length);
     }
 
+    /** The last ICRC that was computed, had its packet gone on with {@code bytes}. */
+    int extend(ByteBuffer bytes) {
+        crc.update(bytes);
+        return (int) crc.getValue();
+    }
+
     /**
      * Explains a wrong ICRC by a change in four covered bytes. A CRC is linear, so exactly one change fits; where the
      * field in question is narrower than four bytes, zeros in the rest of the result are evidence that it did change.
