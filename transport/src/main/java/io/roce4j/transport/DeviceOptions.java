@@ -2,20 +2,26 @@ package io.roce4j.transport;
 
 import io.roce4j.transport.internal.Checks;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Choices made when a device is opened. Each setter changes and returns this object. */
 public final class DeviceOptions {
     private static final int DEFAULT_SOCKET_BUFFER = 4 << 20;
+    private static final long DEFAULT_LINE_RATE = 40_000_000_000L;
+    private static final int MAX_SOURCE_PORTS = 256;
 
     private @Nullable Path recording;
     private OptionalLong seed = OptionalLong.empty();
     private double loss;
     private int socketBuffer = DEFAULT_SOCKET_BUFFER;
+    private int sourcePorts = 1;
+    private Supplier<CongestionControl> congestionControl = CongestionControl.dcqcn(DEFAULT_LINE_RATE);
 
-    /** Starts with no recording, unpredictable keys, no loss and 4 MiB socket buffers. */
+    /** Starts with no recording, unpredictable keys, no loss, 4 MiB socket buffers, one source port and DCQCN for 40 Gbit/s. */
     public DeviceOptions() {}
 
     /** Records what the device sends and receives in a pcapng file, which is complete once the device is closed. */
@@ -60,5 +66,27 @@ public final class DeviceOptions {
     /** Returns the socket buffer size to ask for. */
     public int socketBuffer() {
         return socketBuffer;
+    }
+
+    /** Spreads connected queue pairs over so many UDP source ports from 49152 up, and so over a fabric's paths. One is port 4791. */
+    public DeviceOptions sourcePorts(int count) {
+        sourcePorts = Checks.inRange("the number of source ports", count, 1, MAX_SOURCE_PORTS);
+        return this;
+    }
+
+    /** Returns the number of source ports. */
+    public int sourcePorts() {
+        return sourcePorts;
+    }
+
+    /** Has {@code factory} make the congestion control of each queue pair. */
+    public DeviceOptions congestionControl(Supplier<CongestionControl> factory) {
+        congestionControl = Objects.requireNonNull(factory);
+        return this;
+    }
+
+    /** Returns what makes the congestion control of each queue pair. */
+    public Supplier<CongestionControl> congestionControl() {
+        return congestionControl;
     }
 }

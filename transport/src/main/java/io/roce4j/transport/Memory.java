@@ -2,6 +2,8 @@ package io.roce4j.transport;
 
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.memory.BufferStore;
+import io.roce4j.transport.internal.memory.Loan;
+import io.roce4j.transport.internal.memory.MemoryInsides;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -11,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Bytes that can be registered: direct or heap buffers, a mapped file or a {@link MemoryStore}, of any length, with {@code
@@ -26,6 +29,26 @@ public final class Memory {
     private final long[] starts;
 
     private final boolean persistent;
+    private final boolean buffers;
+
+    static {
+        MemoryInsides.provide(new MemoryInsides() {
+            @Override
+            protected boolean isBuffers(Memory memory) {
+                return memory.buffers;
+            }
+
+            @Override
+            protected @Nullable Loan lend(Memory memory, long offset, int length) {
+                int part = memory.partOf(offset, length);
+                return memory.parts[part].store instanceof BufferStore buffer
+                                && buffer.bytes().isDirect()
+                                && offset + length <= memory.starts[part + 1]
+                        ? new Loan(buffer, (int) memory.within(part, offset), length)
+                        : null;
+            }
+        });
+    }
 
     /** The {@code length} bytes of a store from {@code skip} on. */
     private record Part(MemoryStore store, long skip, long length) {}
@@ -33,6 +56,7 @@ public final class Memory {
     private Memory(List<Part> all, boolean persistent) {
         this.persistent = persistent;
         parts = all.stream().filter(part -> part.length > 0).toArray(Part[]::new);
+        buffers = Arrays.stream(parts).allMatch(part -> part.store instanceof BufferStore);
         starts = new long[parts.length + 1];
         for (int i = 0; i < parts.length; i++) {
             starts[i + 1] = starts[i] + parts[i].length;

@@ -22,6 +22,18 @@ public interface SimulatedNetwork extends AutoCloseable {
     /** Sets the faults for packets sent from now on. */
     void setFaults(Faults faults);
 
+    /** Sets the faults of what one address sends and receives, in place of the network's. Between two such, the lossier count. */
+    void setFaults(InetAddress device, Faults faults);
+
+    /** Sets the faults of one direction between two addresses, in place of all others. */
+    void setFaults(InetAddress from, InetAddress to, Faults faults);
+
+    /** Attaches every address to a new switch through a port like this. Without a switch, links are infinitely fast. */
+    void setSwitch(SwitchPort port);
+
+    /** Returns what the switch's queue towards {@code receiver} has done. */
+    SwitchPort.Counts switchCounts(InetAddress receiver);
+
     /** Opens a device on the next free address from 10.0.0.1 on. */
     Device openDevice();
 

@@ -27,7 +27,9 @@ class CongestionTest extends ScriptedPeer {
             network.advance(Duration.ofNanos(50_000));
         }
         assertThat(side.device.counters()).containsEntry(Counter.CNPS_RECEIVED, 8L);
-        assertThat(timeToWrite()).as("64 KiB at about 16 MB/s").isBetween(2_000_000L, 5_000_000L);
+        assertThat(timeToWrite())
+                .as("64 KiB from 40 Gbit/s / 256, doubling at once and then rising")
+                .isBetween(1_000_000L, 2_000_000L);
         network.advance(Duration.ofMillis(100));
         assertThat(timeToWrite()).isZero();
     }

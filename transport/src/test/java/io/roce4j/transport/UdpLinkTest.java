@@ -132,6 +132,7 @@ class UdpLinkTest {
             ByteBuf reply = port.await(Side.PATIENCE).orElseThrow().bytes();
             PacketBuilder ack = PacketBuilder.of(Operation.ACKNOWLEDGE.on(Transport.RC))
                     .destinationQp(77)
+                    .migrationRequest(true)
                     .psn(5)
                     .aeth(Syndrome.ack(0), 1);
             assertThat(ByteBufUtil.getBytes(reply))

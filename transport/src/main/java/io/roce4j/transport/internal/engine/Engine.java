@@ -1,6 +1,7 @@
 package io.roce4j.transport.internal.engine;
 
 import io.roce4j.transport.AsyncEvent;
+import io.roce4j.transport.CongestionControl;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.DeviceLimits;
 import io.roce4j.transport.DeviceOptions;
@@ -9,6 +10,7 @@ import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Link;
+import io.roce4j.transport.internal.memory.Staging;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -35,6 +37,8 @@ public final class Engine {
     public final Outbox outbox;
     public final Timers timers = new Timers();
     public final Counters counters = new Counters();
+    public final Staging staging = new Staging();
+    public final Supplier<CongestionControl> congestionControl;
     public final RandomGenerator random;
     public final ArrayDeque<AsyncEvent> events = new ArrayDeque<>();
     public @Nullable Consumer<AsyncEvent> eventSink;
@@ -54,6 +58,7 @@ public final class Engine {
         this.link = link;
         this.driver = driver;
         lock = driver.lock();
+        congestionControl = options.congestionControl();
         random =
                 options.seed().isPresent() ? new SplittableRandom(options.seed().getAsLong()) : defaultRandom;
         try {
@@ -199,6 +204,7 @@ public final class Engine {
         int count = 0;
         while (count < RECEIVE_BUDGET && link.receive(inbox)) {
             count++;
+            staging.finish();
             if (urgent || enough.getAsBoolean()) {
                 break;
             }
@@ -227,6 +233,7 @@ public final class Engine {
             }
         }
         urgent = false;
+        staging.finish();
         link.flush();
         return turns > 0;
     }

@@ -2,14 +2,17 @@ package io.roce4j.transport.internal.engine;
 
 import io.netty.buffer.ByteBuf;
 import io.roce4j.codec.Icrc;
+import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketBuilder;
+import io.roce4j.codec.PacketView;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.link.Link;
 import io.roce4j.transport.internal.link.Route;
+import io.roce4j.transport.internal.memory.Loan;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
@@ -25,11 +28,13 @@ public final class Outbox {
     private final ByteBuf fields;
     private final ByteBuffer bytes;
     private final PacketBuilder header = PacketBuilder.of(Opcode.of(0));
-    private final Map<AddressVector, Route> routes = new HashMap<>();
+    private final Map<RouteKey, Route> routes = new HashMap<>();
     Host.@Nullable PacketTap tap;
     private int start;
     private int length;
     private int identification;
+
+    private record RouteKey(AddressVector path, int sourcePort) {}
 
     Outbox(Link link, Counters counters, @Nullable Recorder recorder) {
         this.link = link;
@@ -39,19 +44,28 @@ public final class Outbox {
         bytes = link.sendBuffer().bytes();
     }
 
-    /** Returns a route for {@code path}. Equal paths share one, which lets their packets share a datagram. */
+    /** Returns a route for {@code path} from port 4791. */
     public Route route(AddressVector path) {
+        return route(path, PacketView.UDP_PORT);
+    }
+
+    /** Returns a route for {@code path}. Equal ones are shared, which lets their packets share a datagram. */
+    public Route route(AddressVector path, int sourcePort) {
         if (routes.size() == CACHED_ROUTES) {
             routes.clear();
         }
-        return routes.computeIfAbsent(path, key -> Route.of(link.address(), key));
+        return routes.computeIfAbsent(
+                new RouteKey(path, sourcePort), key -> Route.of(link.address(), sourcePort, path));
     }
 
-    /** Starts the headers of the next packet, with no flag set. The caller sets those that the opcode adds. */
+    /** Starts the headers of the next packet. Like hardware it sets MigReq, since no alternate path is armed. */
     public PacketBuilder header(Opcode opcode, int destinationQp, int psn) {
+        boolean cnp = opcode.kind() == Kind.CNP;
         return header.opcode(opcode)
                 .destinationQp(destinationQp)
                 .psn(psn)
+                .migrationRequest(!cnp)
+                .becn(cnp)
                 .ackRequest(false)
                 .solicited(false);
     }
@@ -77,11 +91,31 @@ public final class Outbox {
     public void end(Route route) {
         fields.setIntLE(start + length - Icrc.LENGTH, route.icrc().compute(fields, start, length, identification));
         if (recorder != null) {
-            recorder.sent(link.address(), route.path(), identification, fields, start, length);
+            recorder.sent(link.address(), route, identification, fields, start, length);
         }
         if (tap != null) {
             tap.see(link.address(), route.path().destination(), fields, start, length);
         }
+        link.commit(route, length);
+        counters.add(Counter.PACKETS_SENT);
+    }
+
+    /** Tells whether a payload of this length is better lent than copied. */
+    public boolean borrows(int payloadLength) {
+        return payloadLength >= Loan.SHORTEST
+                && Mtu.pad(payloadLength) == 0
+                && link.borrows()
+                && recorder == null
+                && tap == null;
+    }
+
+    /** Adds the ICRC and queues the packet, with {@code payload} in place of a copy. */
+    public void end(Route route, Loan payload) {
+        int index = fields.writerIndex();
+        fields.setIntLE(
+                index + payload.length(),
+                route.icrc().compute(fields, start, index - start, payload.bytes(), identification));
+        link.borrow(index, payload);
         link.commit(route, length);
         counters.add(Counter.PACKETS_SENT);
     }

@@ -1,79 +1,75 @@
 package io.roce4j.transport.internal.engine;
 
-import io.roce4j.codec.PacketView;
+import io.roce4j.transport.CongestionControl;
 
-/**
- * Limits the rate of one queue pair after a sign of congestion. Each sign halves the rate, which then grows by an eighth
- * for every 64 KiB sent or millisecond passed, until the limit is lifted.
- */
+/** Spaces the packets of one queue pair to the rate that its congestion control allows. */
 public final class Pacer {
-    /** Bytes per nanosecond; more than a socket carries. */
-    private static final double FULL_RATE = 4;
+    private static final double LOWEST_RATE = 100_000;
+    private static final double NANOBITS_PER_BYTE = 8e9;
 
-    private static final double MIN_RATE = 0.001;
-    private static final double GROWTH = 1.125;
-    private static final int GROWTH_BYTES = 64 << 10;
-    private static final long GROWTH_NANOS = 1_000_000;
-    /** Signs closer together than this report the same congestion. */
-    private static final long MIN_CUT_INTERVAL = 50_000;
+    /** What the wire adds to a payload: Ethernet with its gaps, IPv4, UDP, BTH and ICRC. */
+    private static final int OVERHEAD = 82;
 
-    private static final int PACED_BURST = 4;
+    /** One burst is worth this long. */
+    private static final long BURST_NANOS = 30_000;
+
+    /** A thread wakes this late, and may make up for it. */
+    private static final long SLACK_NANOS = 60_000;
 
     private final Engine engine;
     private final Timers.Timer timer;
-    private double rate = FULL_RATE;
-    private long nextCut;
-    private long lastGrowth;
-    private long sentSinceGrowth;
+    private CongestionControl control;
+    private double nanosPerByte;
     private long nextSend;
 
     /** Creates a pacer that calls {@code resume} when sending may go on after a refusal. */
     public Pacer(Engine engine, Runnable resume) {
         this.engine = engine;
         timer = engine.timers.create(resume);
+        control = engine.congestionControl.get();
     }
 
-    /** Halves the rate. */
-    public void slowDown() {
-        long now = engine.now();
-        if (now >= nextCut) {
-            rate = Math.max(MIN_RATE, rate / 2);
-            nextCut = now + MIN_CUT_INTERVAL;
-            lastGrowth = now;
-            sentSinceGrowth = 0;
-        }
+    /** See {@link CongestionControl#usesEcn}. */
+    public boolean usesEcn() {
+        return control.usesEcn();
+    }
+
+    /** See {@link CongestionControl#onNotification}. */
+    public void onNotification() {
+        control.onNotification(engine.now());
+    }
+
+    /** See {@link CongestionControl#onOverrun}. */
+    public void onOverrun() {
+        control.onOverrun(engine.now());
     }
 
     /** Returns how many of the {@code wanted} packets may be sent now. */
-    public int allow(int wanted) {
-        if (rate >= FULL_RATE) {
+    public int allow(int wanted, int mtu) {
+        double rate = control.bitsPerSecond(engine.now());
+        if (rate == CongestionControl.UNLIMITED) {
+            nanosPerByte = 0;
             return wanted;
         }
         if (engine.now() < nextSend) {
             timer.set(nextSend);
             return 0;
         }
-        long steps = (engine.now() - lastGrowth) / GROWTH_NANOS + sentSinceGrowth / GROWTH_BYTES;
-        if (steps > 0) {
-            rate = Math.min(FULL_RATE, rate * Math.pow(GROWTH, (double) steps));
-            lastGrowth = engine.now();
-            sentSinceGrowth = 0;
-        }
-        return Math.min(wanted, PACED_BURST);
+        nanosPerByte = NANOBITS_PER_BYTE / (rate > LOWEST_RATE ? rate : LOWEST_RATE);
+        return (int) Math.min(wanted, 1 + BURST_NANOS / (nanosPerByte * mtu));
     }
 
     /** Accounts for a packet with {@code payload} bytes. */
     public void sent(int payload) {
-        if (rate < FULL_RATE) {
-            int bytes = payload + PacketView.BTH_LENGTH;
-            sentSinceGrowth += bytes;
-            nextSend = Math.max(nextSend, engine.now()) + (long) (bytes / rate);
+        control.onSent(payload + OVERHEAD, engine.now());
+        if (nanosPerByte > 0) {
+            nextSend = Math.max(nextSend, engine.now() - SLACK_NANOS) + (long) ((payload + OVERHEAD) * nanosPerByte);
         }
     }
 
-    /** Lifts the limit. */
+    /** Forgets all congestion. */
     public void reset() {
-        rate = FULL_RATE;
+        control = engine.congestionControl.get();
         nextSend = 0;
         timer.discard();
     }

@@ -3,10 +3,10 @@ package io.roce4j.transport.internal.engine;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.FrameBuilder;
-import io.roce4j.codec.PacketView;
 import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.internal.link.Arrival;
+import io.roce4j.transport.internal.link.Route;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -33,9 +33,10 @@ final class Recorder {
         }
     }
 
-    void sent(InetAddress source, AddressVector path, int identification, ByteBuf packet, int offset, int length) {
+    void sent(InetAddress source, Route route, int identification, ByteBuf packet, int offset, int length) {
+        AddressVector path = route.path();
         FrameBuilder.between(source, path.destination())
-                .sourcePort(PacketView.UDP_PORT)
+                .sourcePort(route.sourcePort())
                 .identification(identification)
                 .trafficClass(path.trafficClass())
                 .hopLimit(path.hopLimit())

@@ -1,6 +1,7 @@
 package io.roce4j.transport.internal.link;
 
 import io.roce4j.codec.Mtu;
+import io.roce4j.transport.internal.memory.Loan;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.function.Consumer;
@@ -10,11 +11,17 @@ public interface Link {
     /** The longest packet that a device sends: the largest MTU, the longest headers and the ICRC. */
     int MAX_PACKET = Mtu.MAX + 64;
 
+    /** The first of the ports that RoCE devices send from. */
+    int FIRST_SOURCE_PORT = 0xC000;
+
     /** Returns the local address. */
     InetAddress address();
 
     /** Returns the largest path MTU that fits. */
     int activeMtu();
+
+    /** Returns the UDP port that the queue pair with this number sends from. */
+    int sourcePort(int qpNumber);
 
     /** Returns the buffer that packets are built in. It is the same one every time. */
     PacketBuffer sendBuffer();
@@ -28,6 +35,16 @@ public interface Link {
      * @return the IPv4 Identification that the packet will travel with
      */
     int reserve(Route route, int length);
+
+    /** Tells whether {@link #borrow} saves a copy. */
+    default boolean borrows() {
+        return false;
+    }
+
+    /** Puts {@code payload} at {@code index} of the packet that is being built. It may be read until the next {@link #flush}. */
+    default void borrow(int index, Loan payload) {
+        payload.store().read(payload.index(), sendBuffer().bytes(), index, payload.length());
+    }
 
     /** Queues the packet that was built after {@link #reserve}. */
     void commit(Route route, int length);

@@ -13,17 +13,17 @@ import java.net.InetSocketAddress;
  * A path, prepared for sending.
  *
  * @param path where it leads
- * @param target the destination with its port
+ * @param sourcePort the UDP port that packets leave from
  * @param icrc the ICRC of packets on it
  */
-public record Route(AddressVector path, InetSocketAddress target, DatagramIcrc icrc) {
+public record Route(AddressVector path, int sourcePort, DatagramIcrc icrc) {
     /** Prepares {@code path} for packets from {@code source}. */
-    public static Route of(InetAddress source, AddressVector path) {
+    public static Route of(InetAddress source, int sourcePort, AddressVector path) {
         if (source instanceof Inet4Address != path.destination() instanceof Inet4Address) {
             throw Checks.invalid(NetUtil.toAddressString(source) + " cannot reach "
                     + NetUtil.toAddressString(path.destination()) + ": one is IPv4 and the other IPv6");
         }
         InetSocketAddress target = new InetSocketAddress(path.destination(), PacketView.UDP_PORT);
-        return new Route(path, target, new DatagramIcrc(new InetSocketAddress(source, PacketView.UDP_PORT), target));
+        return new Route(path, sourcePort, new DatagramIcrc(new InetSocketAddress(source, sourcePort), target));
     }
 }

@@ -4,6 +4,7 @@ import io.roce4j.transport.ProtectionDomain;
 import io.roce4j.transport.Sge;
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The scatter/gather list of one request, read as one run of bytes. Its keys are checked on every use. */
 public final class BufferList {
@@ -52,15 +53,32 @@ public final class BufferList {
 
     /** Copies from {@code offset} of the list to {@code target}; false if a key fails. */
     public boolean gather(long offset, ByteBuffer target, int index, int count) {
-        return copy(offset, target, index, count, false);
+        return copy(offset, target, index, count, null, false);
     }
 
-    /** Copies from {@code source} to {@code offset} of the list; false if a key fails. */
-    public boolean scatter(long offset, ByteBuffer source, int index, int count) {
-        return copy(offset, source, index, count, true);
+    /** Returns a range as a loan, if it lies in one direct buffer under a good key. */
+    public @Nullable Loan lend(long offset, int count) {
+        long skip = offset;
+        int i = 0;
+        while (skip >= entries.get(i).length()) {
+            skip -= entries.get(i++).length();
+        }
+        Sge entry = entries.get(i);
+        Grant grant = skip + count <= entry.length()
+                ? keys.local(domain, entry.lkey(), entry.address(), skip + count, false)
+                : null;
+        return grant == null
+                ? null
+                : MemoryInsides.get().lend(grant.memory(), grant.offsetOf(entry.address()) + skip, count);
     }
 
-    private boolean copy(long offset, ByteBuffer packet, int index, int count, boolean write) {
+    /** Copies from {@code source} to {@code offset} of the list; false if a key fails. See {@link Staging.Writer#write}. */
+    public boolean scatter(Staging.Writer writer, long offset, ByteBuffer source, int index, int count, boolean more) {
+        return copy(offset, source, index, count, writer, more);
+    }
+
+    private boolean copy(
+            long offset, ByteBuffer packet, int index, int count, Staging.@Nullable Writer writer, boolean more) {
         long skip = offset;
         for (int i = 0, done = 0; done < count; i++) {
             Sge entry = entries.get(i);
@@ -69,15 +87,16 @@ public final class BufferList {
                 continue;
             }
             int piece = (int) Math.min(count - done, entry.length() - skip);
-            Grant grant = keys.local(domain, entry.lkey(), entry.address(), skip + piece, write);
+            Grant grant = keys.local(domain, entry.lkey(), entry.address(), skip + piece, writer != null);
             if (grant == null) {
                 return false;
             }
             long at = grant.offsetOf(entry.address()) + skip;
-            if (write) {
-                grant.memory().write(at, packet, index + done, piece);
+            if (writer != null) {
+                writer.write(grant.memory(), at, packet, index + done, piece, more);
             } else {
-                grant.memory().read(at, packet, index + done, piece);
+                long following = Math.min(entry.length() - skip, grant.memory().length() - at) - piece;
+                keys.staging().read(grant.memory(), at, packet, index + done, piece, following);
             }
             done += piece;
             skip = 0;

@@ -4,10 +4,12 @@ import io.roce4j.transport.MemoryStore;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.MappedByteBuffer;
+import java.util.function.ToLongFunction;
 
 /** A heap or direct buffer with no file behind it, so that no access can fail. */
 public final class BufferStore implements MemoryStore {
     private final ByteBuffer bytes;
+    private volatile long address;
 
     private BufferStore(ByteBuffer bytes) {
         this.bytes = bytes;
@@ -24,6 +26,14 @@ public final class BufferStore implements MemoryStore {
     /** Returns the buffer, in this machine's byte order. Its position and limit must stay. */
     public ByteBuffer bytes() {
         return bytes;
+    }
+
+    /** Returns the address of a direct buffer, asking {@code finder} the first time. */
+    public long address(ToLongFunction<ByteBuffer> finder) {
+        if (address == 0) {
+            address = finder.applyAsLong(bytes);
+        }
+        return address;
     }
 
     @Override

@@ -101,7 +101,12 @@ public final class KeyTable {
         return find(key) instanceof Window window && window.invalidate(qp, local);
     }
 
+    Staging staging() {
+        return engine.staging;
+    }
+
     void remove(int key) {
+        engine.staging.finish();
         byIndex.remove(key >>> TAG_BITS);
     }
 

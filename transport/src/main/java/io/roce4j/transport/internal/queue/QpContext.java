@@ -8,6 +8,7 @@ import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Transport;
 import io.roce4j.transport.Access;
+import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.AsyncEvent;
 import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionOpcode;
@@ -21,6 +22,7 @@ import io.roce4j.transport.QpState;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.engine.Pacer;
+import io.roce4j.transport.internal.link.Ecn;
 import io.roce4j.transport.internal.link.Route;
 import io.roce4j.transport.internal.memory.KeyTable;
 import java.io.UncheckedIOException;
@@ -98,7 +100,7 @@ public final class QpContext {
             access.addAll(set.access());
         }
         qkey = set.has(Name.QKEY) ? set.qkey() : qkey;
-        route = set.has(Name.PATH) ? engine.outbox.route(set.path()) : route;
+        route = set.has(Name.PATH) ? routeFor(set.path()) : route;
         mtu = set.has(Name.PATH_MTU) ? set.pathMtu() : mtu;
         destinationQp = set.has(Name.DESTINATION_QP) ? set.destinationQp() : destinationQp;
         responderReadDepth = set.has(Name.RESPONDER_READ_DEPTH) ? set.responderReadDepth() : responderReadDepth;
@@ -117,6 +119,13 @@ public final class QpContext {
     /** Starts the headers of a packet to the peer. */
     public PacketBuilder header(Operation operation, int psn) {
         return engine.outbox.header(operation.on(transport), destinationQp, psn);
+    }
+
+    /** Starts a turn on the link, and returns how many of the {@code wanted} packets it may send. */
+    public int beginTurn(int wanted) {
+        int allowed = pacer.allow(wanted, mtu);
+        engine.staging.beginTurn((long) allowed * mtu);
+        return allowed;
     }
 
     /** Counts one on the device. */
@@ -235,8 +244,13 @@ public final class QpContext {
     }
 
     private void report(SoftCompletionQueue cq, Completion completion, boolean solicited) {
+        engine.staging.finish();
         if (!cq.add(completion, solicited)) {
             fail(AsyncEvent.Type.QP_FATAL, "its completion queue overflowed");
         }
+    }
+
+    private Route routeFor(AddressVector path) {
+        return engine.outbox.route(pacer.usesEcn() ? Ecn.capable(path) : path, engine.link.sourcePort(number));
     }
 }

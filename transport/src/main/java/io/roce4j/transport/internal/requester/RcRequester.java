@@ -32,7 +32,7 @@ final class RcRequester extends Requester {
     private final RetryPolicy retries;
     private final Timers.Timer timer;
     private final long[] marks = new long[MAX_OUTSTANDING];
-    private final Responses responses = new Responses();
+    private final Responses responses;
     private @Nullable PeerWindow window;
     private boolean waitingForTurn;
 
@@ -60,6 +60,7 @@ final class RcRequester extends Requester {
         super(qp);
         this.windows = windows;
         retries = new RetryPolicy(qp);
+        responses = new Responses(qp);
         timer = qp.engine.timers.create(this::onTimer);
     }
 
@@ -109,7 +110,7 @@ final class RcRequester extends Requester {
     /** Sends up to {@code wanted} packets, and returns their number. */
     int takeTurn(int wanted) {
         waitingForTurn = false;
-        int allowed = peerNotReady ? 0 : qp.pacer.allow(wanted);
+        int allowed = peerNotReady ? 0 : qp.beginTurn(wanted);
         int sent = 0;
         while (sent < allowed && cursor < queue.tail() && next - unacknowledged < MAX_OUTSTANDING) {
             WorkRequest request = queue.at(cursor);
@@ -178,7 +179,7 @@ final class RcRequester extends Requester {
 
     private void sendNext(WorkRequest request, boolean ackRequest) {
         boolean ownResponse = request.needsOwnResponse();
-        int payload = writer.write(request, next, ackRequest);
+        int payload = writer.write(request, next, ackRequest, next >= highest);
         if (payload == RequestWriter.BAD_BUFFER) {
             request.failure = CompletionStatus.LOCAL_PROTECTION_ERROR;
             return;
@@ -253,7 +254,7 @@ final class RcRequester extends Requester {
     }
 
     private void onData(WorkRequest request, PacketView packet, ByteBuffer bytes) {
-        CompletionStatus status = responses.place(qp, request, unacknowledged, packet, bytes);
+        CompletionStatus status = responses.place(request, unacknowledged, packet, bytes);
         if (status != CompletionStatus.SUCCESS) {
             fail(status);
             return;

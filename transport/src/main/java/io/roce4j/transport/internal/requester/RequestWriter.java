@@ -8,6 +8,7 @@ import io.roce4j.transport.SendRequest.Operands;
 import io.roce4j.transport.internal.WireOperands;
 import io.roce4j.transport.internal.engine.Outbox;
 import io.roce4j.transport.internal.link.Route;
+import io.roce4j.transport.internal.memory.Loan;
 import io.roce4j.transport.internal.queue.QpContext;
 
 /** Turns a request into packets. */
@@ -26,8 +27,11 @@ final class RequestWriter {
     /**
      * Sends the packet of {@code request} that has the PSN {@code sequence}; of a READ, a request for the responses from
      * there on. Returns the payload bytes, or {@link #BAD_BUFFER}.
+     *
+     * @param lend whether the payload may leave from where it lies. If the application changes it meanwhile the ICRC is wrong,
+     *     so this is for packets that would be sent again, from a copy.
      */
-    int write(WorkRequest request, long sequence, boolean ackRequest) {
+    int write(WorkRequest request, long sequence, boolean ackRequest, boolean lend) {
         long offset = (sequence - request.firstSequence) * qp.mtu;
         boolean ends = sequence + 1 == request.endSequence();
         int payload = request.needsOwnResponse() ? 0 : (int) Math.min(request.length - offset, qp.mtu);
@@ -52,10 +56,15 @@ final class RequestWriter {
             header.atomicEth(request.remoteAddress, request.rkey, atomic.value(), atomic.compare());
             payload = request.opcode == SendOpcode.ATOMIC_WRITE ? Long.BYTES : 0;
         }
-        if (!copyPayload(request, offset, outbox.begin(route, payload), payload)) {
+        int index = outbox.begin(route, payload);
+        Loan loan = lend && !request.inline && outbox.borrows(payload) ? request.buffers.lend(offset, payload) : null;
+        if (loan != null) {
+            outbox.end(route, loan);
+        } else if (copyPayload(request, offset, index, payload)) {
+            outbox.end(route);
+        } else {
             return BAD_BUFFER;
         }
-        outbox.end(route);
         qp.pacer.sent(payload);
         return payload;
     }

@@ -6,6 +6,7 @@ import io.roce4j.codec.Position;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.SendOpcode;
+import io.roce4j.transport.internal.memory.Staging;
 import io.roce4j.transport.internal.queue.QpContext;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -14,6 +15,13 @@ import org.jspecify.annotations.Nullable;
 /** Reads what the responder sent, without regard to sequence. */
 final class Responses {
     private final ByteBuffer atomicResult = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.nativeOrder());
+    private final QpContext qp;
+    private final Staging.Writer writer;
+
+    Responses(QpContext qp) {
+        this.qp = qp;
+        writer = qp.engine.staging.new Writer();
+    }
 
     /** Returns the error that a response with this opcode and syndrome ends the connection with, or null. */
     static @Nullable CompletionStatus errorOf(Kind kind, int syndrome) {
@@ -33,7 +41,7 @@ final class Responses {
     }
 
     /** Checks the response with the PSN {@code sequence} against {@code request}, and stores its data. */
-    CompletionStatus place(QpContext qp, WorkRequest request, long sequence, PacketView packet, ByteBuffer bytes) {
+    CompletionStatus place(WorkRequest request, long sequence, PacketView packet, ByteBuffer bytes) {
         int mtu = qp.mtu;
         boolean read = request.opcode == SendOpcode.READ;
         boolean atomic = request.fillsBuffers() && !read;
@@ -50,8 +58,9 @@ final class Responses {
         }
         try {
             boolean stored = atomic
-                    ? request.buffers.scatter(0, atomicResult.putLong(0, packet.originalValue()), 0, Long.BYTES)
-                    : request.buffers.scatter(offset, bytes, packet.payloadOffset(), payload);
+                    ? request.buffers.scatter(
+                            writer, 0, atomicResult.putLong(0, packet.originalValue()), 0, Long.BYTES, false)
+                    : request.buffers.scatter(writer, offset, bytes, packet.payloadOffset(), payload, !position.ends());
             return stored ? CompletionStatus.SUCCESS : CompletionStatus.LOCAL_PROTECTION_ERROR;
         } catch (RuntimeException e) {
             qp.noteFault(e);

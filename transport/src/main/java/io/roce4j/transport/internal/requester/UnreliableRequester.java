@@ -35,7 +35,7 @@ final class UnreliableRequester extends Requester {
     void halt() {}
 
     private boolean sendBurst() {
-        int allowed = hasWork() ? qp.pacer.allow(Sender.BURST) : 0;
+        int allowed = hasWork() ? qp.beginTurn(Sender.BURST) : 0;
         for (int sent = 0; sent < allowed && hasWork() && qp.engine.outbox.isWritable(); sent++) {
             advance(queue.at(queue.head()));
         }
@@ -58,7 +58,7 @@ final class UnreliableRequester extends Requester {
             nextFreeSequence = request.firstSequence;
             request.packets = 0;
         }
-        if (request.packets > 0 && writer.write(request, nextSequence++, false) == RequestWriter.BAD_BUFFER) {
+        if (request.packets > 0 && writer.write(request, nextSequence++, false, false) == RequestWriter.BAD_BUFFER) {
             request.failure = CompletionStatus.LOCAL_PROTECTION_ERROR;
         }
         if (request.failure != null && qp.hasFaulted()) {

@@ -10,6 +10,7 @@ import io.roce4j.transport.DeviceLimits;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.memory.BufferList;
 import io.roce4j.transport.internal.memory.Grant;
+import io.roce4j.transport.internal.memory.Staging;
 import io.roce4j.transport.internal.queue.QpContext;
 import io.roce4j.transport.internal.queue.ReceiveQueue;
 import java.nio.ByteBuffer;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Places the packets of SENDs and WRITEs, for RC and UC alike. */
 final class MessageAssembler {
     private final QpContext qp;
+    private final Staging.Writer writer;
     /** The kind of the message that has begun and not ended. */
     private @Nullable Kind open;
 
@@ -30,6 +32,7 @@ final class MessageAssembler {
 
     MessageAssembler(QpContext qp) {
         this.qp = qp;
+        writer = qp.engine.staging.new Writer();
     }
 
     boolean isInsideMessage() {
@@ -59,6 +62,7 @@ final class MessageAssembler {
         }
         if (starts) {
             placed = 0;
+            writer.startMessage();
         }
         Refusal refusal;
         try {
@@ -104,7 +108,13 @@ final class MessageAssembler {
         if (placed + payload > Math.min(buffers.length(), DeviceLimits.MAX_MESSAGE_LENGTH)) {
             return Refusal.SEND_TOO_LONG;
         }
-        if (!buffers.scatter(placed, bytes, packet.payloadOffset(), payload)) {
+        if (!buffers.scatter(
+                writer,
+                placed,
+                bytes,
+                packet.payloadOffset(),
+                payload,
+                !packet.opcode().position().ends())) {
             return Refusal.RECEIVE_KEY;
         }
         if (packet.opcode().has(Header.IETH) && !qp.keys.invalidate(qp.owner, packet.invalidateKey(), false)) {
@@ -134,7 +144,7 @@ final class MessageAssembler {
         if (position.ends() ? payload != remaining : payload >= remaining) {
             return Refusal.WRITE_LENGTH;
         }
-        grant.memory().write(grant.offsetOf(address), bytes, packet.payloadOffset(), payload);
+        writer.write(grant.memory(), grant.offsetOf(address), bytes, packet.payloadOffset(), payload, !position.ends());
         return null;
     }
 }

@@ -113,7 +113,7 @@ final class ReplyQueue extends Sender {
     /** Sends {@code reply} again, from {@code psn} on, with {@code length} bytes from {@code address}. */
     void repeat(Reply reply, int psn, long address, long length) {
         if (length > LONG_READ && Psn.distance(psn, reply.nextPsn) > BURST) {
-            qp.pacer.slowDown();
+            qp.pacer.onOverrun();
         }
         reply.aim(psn, address, length);
         // Its own MSN may be long past, and must not be taken for one that is ahead.
@@ -126,7 +126,7 @@ final class ReplyQueue extends Sender {
         if (pendingReplies == 0) {
             return false;
         }
-        int allowed = qp.pacer.allow(BURST);
+        int allowed = qp.beginTurn(BURST);
         int budget = allowed;
         for (int i = 0; pendingReplies > 0 && budget > 0 && outbox.isWritable(); ) {
             Reply reply = remembered.get(i);
@@ -195,7 +195,13 @@ final class ReplyQueue extends Sender {
         int index = outbox.begin(qp.route(), payload);
         if (grant != null) {
             try {
-                grant.memory().read(grant.offsetOf(reply.nextAddress), outbox.bytes(), index, payload);
+                qp.engine.staging.read(
+                        grant.memory(),
+                        grant.offsetOf(reply.nextAddress),
+                        outbox.bytes(),
+                        index,
+                        payload,
+                        reply.remaining - payload);
             } catch (RuntimeException e) {
                 abort(reply, Refusal.ofMemory(qp, e));
                 return;

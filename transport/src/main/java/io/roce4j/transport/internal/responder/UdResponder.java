@@ -7,6 +7,7 @@ import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.PacketBuffer;
 import io.roce4j.transport.internal.memory.BufferList;
+import io.roce4j.transport.internal.memory.Staging;
 import io.roce4j.transport.internal.queue.QpContext;
 import io.roce4j.transport.internal.queue.ReceiveQueue;
 import java.net.InetAddress;
@@ -19,6 +20,7 @@ final class UdResponder implements Responder {
     private static final int IPV4_HEADER_LENGTH = 20;
 
     private final QpContext qp;
+    private final Staging.Writer writer;
     private final PacketBuffer headers = PacketBuffer.of(ByteBuffer.allocate(128));
     private @Nullable HeaderKey written;
     private int grhIndex;
@@ -34,6 +36,7 @@ final class UdResponder implements Responder {
 
     UdResponder(QpContext qp) {
         this.qp = qp;
+        writer = qp.engine.staging.new Writer();
     }
 
     @Override
@@ -64,12 +67,14 @@ final class UdResponder implements Responder {
     private @Nullable Refusal place(BufferList buffers, PacketView packet, Arrival arrival) {
         writeNetworkHeader(arrival);
         try {
-            boolean placed = buffers.scatter(0, headers.bytes(), grhIndex, QueuePair.GRH_LENGTH)
+            boolean placed = buffers.scatter(writer, 0, headers.bytes(), grhIndex, QueuePair.GRH_LENGTH, false)
                     && buffers.scatter(
+                            writer,
                             QueuePair.GRH_LENGTH,
                             arrival.buffer.bytes(),
                             packet.payloadOffset(),
-                            packet.payloadLength());
+                            packet.payloadLength(),
+                            false);
             return placed ? null : Refusal.RECEIVE_KEY;
         } catch (RuntimeException e) {
             return Refusal.ofMemory(qp, e);

@@ -4,6 +4,7 @@ import io.roce4j.codec.Mtu;
 import io.roce4j.codec.PacketView;
 import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.engine.Timers;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Link;
 import io.roce4j.transport.internal.link.PacketBuffer;
@@ -22,26 +23,28 @@ final class SimulatedLink implements Link, Station {
     private final InetAddress address;
     private final PacketBuffer sendBuffer = PacketBuffer.of(ByteBuffer.allocate(MAX_PACKET));
     private final Arrival arrival;
+    private final int sourcePorts;
     private boolean arrived;
 
     SimulatedLink(Simulator network, InetAddress address, DeviceOptions options, RandomGenerator random)
             throws IOException {
         this.network = network;
         this.address = address;
+        sourcePorts = options.sourcePorts();
         arrival = new Arrival(sendBuffer, address);
         engine = new Engine(this, network, options, random);
     }
 
     @Override
     public void deliver(Wire.Flight flight) {
-        arrival.buffer = PacketBuffer.of(ByteBuffer.wrap(flight.bytes()));
-        arrival.length = flight.bytes().length;
-        arrival.source = flight.source();
-        arrival.sourcePort = PacketView.UDP_PORT;
-        arrival.destination = flight.path().destination();
-        arrival.trafficClass = flight.path().trafficClass();
-        arrival.hopLimit = flight.path().hopLimit();
-        arrival.knowledge = flight.damaged() ? Arrival.Knowledge.DAMAGED : Arrival.Knowledge.EXACT;
+        arrival.buffer = PacketBuffer.of(ByteBuffer.wrap(flight.bytes));
+        arrival.length = flight.bytes.length;
+        arrival.source = flight.source;
+        arrival.sourcePort = flight.sourcePort;
+        arrival.destination = flight.path.destination();
+        arrival.trafficClass = flight.trafficClass;
+        arrival.hopLimit = flight.path.hopLimit();
+        arrival.knowledge = flight.damaged ? Arrival.Knowledge.DAMAGED : Arrival.Knowledge.EXACT;
         arrived = true;
         engine.receive(() -> true);
         if (engine.isUrgent() && !engine.isClosed()) {
@@ -58,7 +61,7 @@ final class SimulatedLink implements Link, Station {
 
     @Override
     public long nextTimer() {
-        return engine.timers.earliest();
+        return Math.min(engine.timers.earliest(), isWritable() ? Timers.NEVER : network.writableFrom(address));
     }
 
     @Override
@@ -83,7 +86,12 @@ final class SimulatedLink implements Link, Station {
 
     @Override
     public boolean isWritable() {
-        return true;
+        return network.writableFrom(address) <= network.now();
+    }
+
+    @Override
+    public int sourcePort(int qpNumber) {
+        return sourcePorts == 1 ? PacketView.UDP_PORT : FIRST_SOURCE_PORT + qpNumber % sourcePorts;
     }
 
     @Override
@@ -94,7 +102,11 @@ final class SimulatedLink implements Link, Station {
 
     @Override
     public void commit(Route route, int length) {
-        network.send(address, route.path(), Arrays.copyOf(sendBuffer.bytes().array(), length));
+        network.send(
+                address,
+                route.sourcePort(),
+                route.path(),
+                Arrays.copyOf(sendBuffer.bytes().array(), length));
     }
 
     @Override

@@ -31,7 +31,7 @@ final class SimulatedRawPort implements RawPort, Station {
     @Override
     public void deliver(Wire.Flight flight) {
         if (unread.size() < MAX_UNREAD) {
-            unread.addLast(new Datagram(flight.source(), UDP_PORT, Unpooled.wrappedBuffer(flight.bytes())));
+            unread.addLast(new Datagram(flight.source, flight.sourcePort, Unpooled.wrappedBuffer(flight.bytes)));
         }
     }
 
@@ -45,7 +45,7 @@ final class SimulatedRawPort implements RawPort, Station {
         network.run(() -> {
             requireOpen();
             Checks.argument(destination.getClass() == address.getClass(), "one address is IPv4 and the other IPv6");
-            network.send(address, AddressVector.to(destination), ByteBufUtil.getBytes(bytes));
+            network.send(address, UDP_PORT, AddressVector.to(destination), ByteBufUtil.getBytes(bytes));
         });
     }
 

@@ -7,6 +7,7 @@ import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.Faults;
 import io.roce4j.transport.RawPort;
 import io.roce4j.transport.SimulatedNetwork;
+import io.roce4j.transport.SwitchPort;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.engine.Driver;
@@ -53,6 +54,26 @@ public final class Simulator implements SimulatedNetwork, Driver {
     @Override
     public void setFaults(Faults faults) {
         run(() -> wire.setFaults(faults));
+    }
+
+    @Override
+    public void setFaults(InetAddress device, Faults faults) {
+        run(() -> wire.setFaults(faults, device));
+    }
+
+    @Override
+    public void setFaults(InetAddress from, InetAddress to, Faults faults) {
+        run(() -> wire.setFaults(faults, from, to));
+    }
+
+    @Override
+    public void setSwitch(SwitchPort port) {
+        run(() -> wire.setSwitch(port));
+    }
+
+    @Override
+    public SwitchPort.Counts switchCounts(InetAddress receiver) {
+        return locked(() -> wire.switchCounts(receiver));
     }
 
     @Override
@@ -182,13 +203,19 @@ public final class Simulator implements SimulatedNetwork, Driver {
     @Override
     public void beforeUnlock() {}
 
-    void send(InetAddress source, AddressVector path, byte[] bytes) {
-        if (path.destination().isMulticastAddress()) {
-            groups.getOrDefault(path.destination(), Set.of())
-                    .forEach(member -> wire.send(now, source, path, member, bytes));
-        } else {
-            wire.send(now, source, path, path.destination(), bytes);
-        }
+    void send(InetAddress source, int sourcePort, AddressVector path, byte[] bytes) {
+        InetAddress destination = path.destination();
+        wire.send(
+                now,
+                source,
+                sourcePort,
+                path,
+                destination.isMulticastAddress() ? groups.getOrDefault(destination, Set.of()) : List.of(destination),
+                bytes);
+    }
+
+    long writableFrom(InetAddress source) {
+        return wire.writableFrom(source);
     }
 
     Set<InetAddress> membersOf(InetAddress group) {
@@ -221,9 +248,11 @@ public final class Simulator implements SimulatedNetwork, Driver {
     private boolean doStep() {
         if (wire.nextDue() <= now) {
             Wire.Flight flight = wire.take();
-            Station station = byAddress.get(flight.receiver());
-            if (station != null) {
-                station.deliver(flight);
+            if (flight != null) {
+                Station station = byAddress.get(flight.receiver);
+                if (station != null) {
+                    station.deliver(flight);
+                }
             }
             return true;
         }

@@ -2,41 +2,83 @@ package io.roce4j.transport.internal.sim;
 
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.Faults;
+import io.roce4j.transport.SwitchPort;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.engine.Timers;
+import io.roce4j.transport.internal.link.Ecn;
 import java.net.InetAddress;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
 
 /** The packets on their way across a simulated network, and the faults that befall them. */
 final class Wire {
-    /** Like a switch's buffer: what would pass it is lost. */
+    /** What would pass this is lost. */
     private static final int MAX_IN_FLIGHT = 1 << 16;
 
     /** A packet in flight. Packets that are due together arrive in the order of their serial numbers. */
-    @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Flight(
-            long due,
-            long serial,
-            InetAddress source,
-            AddressVector path,
-            InetAddress receiver,
-            byte[] bytes,
-            boolean damaged) {}
+    static final class Flight {
+        final InetAddress source;
+        final int sourcePort;
+        final AddressVector path;
+        final InetAddress receiver;
+        byte[] bytes;
+        int trafficClass;
+        boolean damaged;
+        private boolean beforeSwitch;
+        private long due;
+        private long serial;
+
+        Flight(InetAddress source, int sourcePort, AddressVector path, InetAddress receiver, byte[] bytes) {
+            this.source = source;
+            this.sourcePort = sourcePort;
+            this.path = path;
+            this.receiver = receiver;
+            this.bytes = bytes;
+            trafficClass = path.trafficClass();
+        }
+    }
 
     private final PriorityQueue<Flight> flights = new PriorityQueue<>(
             (a, b) -> a.due != b.due ? Long.compare(a.due, b.due) : Long.compare(a.serial, b.serial));
     private final SplittableRandom random;
-    private Faults faults = Faults.NONE;
+
+    /** By one address, or by a sender and a receiver. */
+    private final Map<List<InetAddress>, Faults> localFaults = new HashMap<>();
+
+    private Faults commonFaults = Faults.NONE;
+    private @Nullable Switch fabric;
     private long launched;
 
     Wire(SplittableRandom random) {
         this.random = random;
     }
 
-    void setFaults(Faults newFaults) {
-        faults = Objects.requireNonNull(newFaults);
+    void setFaults(Faults faults, InetAddress... where) {
+        Objects.requireNonNull(faults);
+        if (where.length == 0) {
+            commonFaults = faults;
+        } else {
+            localFaults.put(List.of(where), faults);
+        }
+    }
+
+    void setSwitch(SwitchPort port) {
+        fabric = new Switch(port, random.split());
+    }
+
+    SwitchPort.Counts switchCounts(InetAddress receiver) {
+        return fabric == null ? new SwitchPort.Counts(0, 0, 0) : fabric.counts(receiver);
+    }
+
+    /** Returns the time from which {@code source} may send more. */
+    long writableFrom(InetAddress source) {
+        return fabric == null ? 0 : fabric.writableFrom(source);
     }
 
     int size() {
@@ -47,26 +89,79 @@ final class Wire {
         return flights.isEmpty() ? Timers.NEVER : flights.element().due;
     }
 
+    /** Returns the packet that is due, or null if that one has only reached the switch. */
+    @Nullable
     Flight take() {
-        return flights.remove();
+        Flight flight = flights.remove();
+        if (fabric == null) {
+            return flight;
+        }
+        if (!flight.beforeSwitch) {
+            if (Ecn.isCapable(flight.trafficClass) && fabric.marks(flight.due, flight.receiver)) {
+                flight.trafficClass = Ecn.mark(flight.trafficClass);
+            }
+            return flight;
+        }
+        flight.beforeSwitch = false;
+        long forwarded = fabric.forward(flight.due, flight.receiver, flight.bytes.length);
+        if (forwarded != Switch.DROPPED) {
+            launch(flight, forwarded);
+        }
+        return null;
     }
 
-    void send(long now, InetAddress source, AddressVector path, InetAddress receiver, byte[] bytes) {
-        int copies = happens(faults.loss()) ? 0 : happens(faults.duplication()) ? 2 : 1;
-        for (int copy = 0; copy < copies && flights.size() < MAX_IN_FLIGHT; copy++) {
-            long due = now + Engine.nanos(faults.delay());
-            if (copy > 0 || happens(faults.reordering())) {
-                due += random.nextLong(Engine.nanos(faults.maxHold()) + 1);
+    void send(
+            long now,
+            InetAddress source,
+            int sourcePort,
+            AddressVector path,
+            Collection<InetAddress> receivers,
+            byte[] bytes) {
+        long sent = fabric == null ? now : fabric.enter(now, source, bytes.length);
+        for (InetAddress receiver : receivers) {
+            Faults faults = faultsBetween(source, receiver);
+            int copies = happens(faults.loss()) ? 0 : happens(faults.duplication()) ? 2 : 1;
+            for (int copy = 0; copy < copies && flights.size() < MAX_IN_FLIGHT; copy++) {
+                long due = sent + Engine.nanos(faults.delay());
+                if (copy > 0 || happens(faults.reordering())) {
+                    due += random.nextLong(Engine.nanos(faults.maxHold()) + 1);
+                }
+                Flight flight = new Flight(source, sourcePort, path, receiver, bytes);
+                flight.beforeSwitch = fabric != null;
+                if (bytes.length > 0 && happens(faults.corruption())) {
+                    flipBit(flight);
+                }
+                launch(flight, due);
             }
-            boolean damaged = bytes.length > 0 && happens(faults.corruption());
-            flights.add(new Flight(due, launched++, source, path, receiver, damaged ? flipBit(bytes) : bytes, damaged));
         }
     }
 
-    private byte[] flipBit(byte[] bytes) {
-        byte[] copy = bytes.clone();
-        copy[random.nextInt(copy.length)] ^= (byte) (1 << random.nextInt(Byte.SIZE));
-        return copy;
+    private Faults faultsBetween(InetAddress source, InetAddress receiver) {
+        if (localFaults.isEmpty()) {
+            return commonFaults;
+        }
+        Faults link = localFaults.get(List.of(source, receiver));
+        if (link != null) {
+            return link;
+        }
+        Faults from = localFaults.get(List.of(source));
+        Faults to = localFaults.get(List.of(receiver));
+        if (from != null && (to == null || from.loss() >= to.loss())) {
+            return from;
+        }
+        return to != null ? to : commonFaults;
+    }
+
+    private void launch(Flight flight, long due) {
+        flight.due = due;
+        flight.serial = launched++;
+        flights.add(flight);
+    }
+
+    private void flipBit(Flight flight) {
+        flight.damaged = true;
+        flight.bytes = flight.bytes.clone();
+        flight.bytes[random.nextInt(flight.bytes.length)] ^= (byte) (1 << random.nextInt(Byte.SIZE));
     }
 
     private boolean happens(double probability) {

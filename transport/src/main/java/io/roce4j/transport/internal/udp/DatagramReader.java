@@ -1,13 +1,10 @@
 package io.roce4j.transport.internal.udp;
 
-import io.netty.channel.epoll.LinuxSocket;
-import io.netty.channel.unix.Buffer;
 import io.roce4j.transport.internal.link.Addresses;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.PacketBuffer;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.function.Consumer;
 
@@ -17,11 +14,9 @@ final class DatagramReader {
     private static final int CACHED_SENDERS = 256;
 
     private final PacketBuffer buffer = PacketBuffer.of(ByteBuffer.allocateDirect(CAPACITY));
-    private final ByteBuffer vector =
-            ByteBuffer.allocateDirect(DatagramWriter.VECTOR_SIZE).order(ByteOrder.nativeOrder());
-    private final long vectorAddress = Buffer.memoryAddress(vector);
-    private final Object message = NettyCalls.newMessages(1)[0];
-    private final byte[] senderBytes = NettyCalls.sender(message);
+    private final ByteBuffer vector = Libc.struct(Messages.IOVEC_SIZE);
+    private final Messages message;
+    private final byte[] senderBytes;
     private final int addressLength;
     private final byte[][] cachedBytes = new byte[CACHED_SENDERS][];
     private final InetAddress[] cachedSenders = new InetAddress[CACHED_SENDERS];
@@ -30,19 +25,24 @@ final class DatagramReader {
     DatagramReader(InetAddress address) {
         addressLength = address.getAddress().length;
         arrival = new Arrival(buffer, address);
-        vector.putLong(0, Buffer.memoryAddress(buffer.bytes())).putLong(Long.BYTES, CAPACITY);
+        senderBytes = new byte[addressLength];
+        vector.putLong(0, Libc.addressOf(buffer.bytes())).putLong(Long.BYTES, CAPACITY);
+        message = new Messages(1, address);
+        message.setVectors(0, Libc.addressOf(vector), 1);
     }
 
     /** Passes on the packets of the next datagram on {@code socket}, and tells whether there was one. */
-    boolean read(LinuxSocket socket, InetAddress destination, Consumer<Arrival> receiver) {
-        int length = NettyCalls.receive(socket, message, vectorAddress);
+    boolean read(int socket, InetAddress destination, Consumer<Arrival> receiver) {
+        message.prepareReceive();
+        // An error is the report of an earlier datagram, or means that nothing is there.
+        int length = (int) Libc.recvmsg(socket, message.address(0), 0);
         if (length <= 0) {
             return false;
         }
-        int segmentSize = NettyCalls.segmentSize(message);
+        int segmentSize = message.readControl(arrival);
         int step = segmentSize > 0 ? segmentSize : length;
         arrival.source = sender();
-        arrival.sourcePort = NettyCalls.senderPort(message);
+        arrival.sourcePort = message.senderPort();
         arrival.destination = destination;
         if (arrival.source.getClass() != destination.getClass()) {
             // An IPv6 packet that claims an IPv4-mapped source.
@@ -58,6 +58,7 @@ final class DatagramReader {
     }
 
     private InetAddress sender() {
+        message.sender(senderBytes);
         int slot = senderBytes[addressLength - 1] & (CACHED_SENDERS - 1);
         byte[] known = cachedBytes[slot];
         if (known == null || !Arrays.equals(known, 0, addressLength, senderBytes, 0, addressLength)) {

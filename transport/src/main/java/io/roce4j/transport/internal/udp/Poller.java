@@ -1,60 +1,59 @@
 package io.roce4j.transport.internal.udp;
 
-import io.netty.channel.epoll.EpollEventArray;
-import io.netty.channel.epoll.Native;
-import io.netty.channel.unix.FileDescriptor;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.List;
 
 /** Lets one thread sleep until a socket is readable, a time has passed, or another thread wakes it. */
 final class Poller {
     private static final long NANOS_PER_SECOND = 1_000_000_000;
     private static final long LONGEST_SLEEP = 3600 * NANOS_PER_SECOND;
+    private static final int POLLIN = 1;
+    private static final int EPOLL_CTL_ADD = 1;
+    private static final int EPOLL_CTL_DEL = 2;
+    private static final int EPOLL_EVENT_SIZE = 16;
 
-    private final FileDescriptor epoll = Native.newEpollCreate();
-    private final FileDescriptor wakeUp = Native.newEventFd();
-    private final FileDescriptor timer = Native.newTimerFd();
-    private final EpollEventArray events = NettyCalls.newEvents(4);
+    /** Sleeping on this, and not on the sockets, lets a socket that is closed give up its port at once. */
+    private final int epoll;
+
+    private final int wakeUp;
 
     Poller() throws IOException {
-        // Edge-triggered, so that neither needs to be read.
-        Native.epollCtlAdd(epoll.intValue(), wakeUp.intValue(), Native.EPOLLIN | Native.EPOLLET);
-        Native.epollCtlAdd(epoll.intValue(), timer.intValue(), Native.EPOLLIN | Native.EPOLLET);
-    }
-
-    void watch(FileDescriptor socket) throws IOException {
-        Native.epollCtlAdd(epoll.intValue(), socket.intValue(), Native.EPOLLIN);
-    }
-
-    /** Closes {@code socket} such that its port is free at once, even while a thread sleeps here. */
-    void closeWatched(FileDescriptor socket) {
+        epoll = Libc.check("epoll_create1", Libc.epollCreate1(Libc.O_CLOEXEC));
         try {
-            Native.epollCtlDel(epoll.intValue(), socket.intValue());
+            wakeUp = Libc.check("eventfd", Libc.eventfd(0, Libc.O_NONBLOCK | Libc.O_CLOEXEC));
         } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        } finally {
-            Sockets.close(socket);
+            Libc.close(epoll);
+            throw e;
         }
     }
 
-    /** Sleeps for at most {@code nanos}, which must be positive. */
-    @SuppressWarnings("deprecation") // the only public form with a timeout
+    void watch(int socket) throws IOException {
+        byte[] event = new byte[EPOLL_EVENT_SIZE];
+        event[0] = POLLIN;
+        Libc.check("epoll_ctl", Libc.epollCtl(epoll, EPOLL_CTL_ADD, socket, event));
+    }
+
+    void closeWatched(int socket) {
+        Libc.epollCtl(epoll, EPOLL_CTL_DEL, socket, new byte[EPOLL_EVENT_SIZE]);
+        Libc.close(socket);
+    }
+
+    /** Sleeps for at most {@code nanos}, which must be positive. A signal may end it early. */
     void await(long nanos) {
         long wait = Math.min(nanos, LONGEST_SLEEP);
-        try {
-            Native.epollWait(epoll, events, timer, (int) (wait / NANOS_PER_SECOND), (int) (wait % NANOS_PER_SECOND));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        // Each pair is a struct pollfd. The kernel answers in the upper half of the second int.
+        int[] descriptors = {epoll, POLLIN, wakeUp, POLLIN};
+        Libc.ppoll(descriptors, 2, new long[] {wait / NANOS_PER_SECOND, wait % NANOS_PER_SECOND}, 0);
+        if (descriptors[3] != POLLIN) {
+            Libc.eventfdRead(wakeUp, new long[1]);
         }
     }
 
     void wake() {
-        Native.eventFdWrite(wakeUp.intValue(), 1);
+        Libc.eventfdWrite(wakeUp, 1);
     }
 
     void close() {
-        NettyCalls.free(events);
-        List.of(epoll, wakeUp, timer).forEach(Sockets::close);
+        Libc.close(epoll);
+        Libc.close(wakeUp);
     }
 }

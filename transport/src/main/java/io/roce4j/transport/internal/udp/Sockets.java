@@ -1,157 +1,196 @@
 package io.roce4j.transport.internal.udp;
 
-import io.netty.channel.epoll.Epoll;
-import io.netty.channel.epoll.LinuxSocket;
-import io.netty.channel.unix.Errors;
-import io.netty.channel.unix.FileDescriptor;
 import io.netty.util.NetUtil;
 import io.roce4j.codec.PacketView;
-import io.roce4j.transport.AddressVector;
+import io.roce4j.transport.internal.link.Addresses;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.net.Inet4Address;
-import java.net.Inet6Address;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Set;
 
 /** Opens UDP sockets with the options that RoCE needs. The numbers are Linux's. */
 final class Sockets {
-    private static final int IPPROTO_IP = 0;
-    private static final int IP_TOS = 1;
-    private static final int IP_TTL = 2;
+    static final int IPPROTO_IP = 0;
+    static final int IP_TOS = 1;
+    static final int IP_TTL = 2;
+    static final int IPPROTO_IPV6 = 41;
+    static final int IPV6_HOPLIMIT = 52;
+    static final int IPV6_TCLASS = 67;
+    static final int IPPROTO_UDP = 17;
+    static final int UDP_SEGMENT = 103;
+    static final int UDP_GRO = 104;
+
+    private static final short AF_INET = 2;
+    private static final short AF_INET6 = 10;
+    private static final int SOCK_DGRAM = 2;
+    private static final int SOL_SOCKET = 1;
+    private static final int SO_REUSEADDR = 2;
+    private static final int SO_SNDBUF = 7;
+    private static final int SO_RCVBUF = 8;
     private static final int IP_MTU_DISCOVER = 10;
+    private static final int IP_RECVTTL = 12;
+    private static final int IP_RECVTOS = 13;
     private static final int IP_MULTICAST_IF = 32;
-    private static final int IP_MULTICAST_TTL = 33;
     private static final int IP_ADD_MEMBERSHIP = 35;
     private static final int IP_MULTICAST_ALL = 49;
-    private static final int IPPROTO_IPV6 = 41;
-    private static final int IPV6_UNICAST_HOPS = 16;
     private static final int IPV6_MULTICAST_IF = 17;
-    private static final int IPV6_MULTICAST_HOPS = 18;
     private static final int IPV6_ADD_MEMBERSHIP = 20;
     private static final int IPV6_MTU_DISCOVER = 23;
-    private static final int IPV6_TCLASS = 67;
+    private static final int IPV6_RECVHOPLIMIT = 51;
+    private static final int IPV6_RECVTCLASS = 66;
     private static final int PMTUDISC_DO = 2;
-    private static final int IPPROTO_UDP = 17;
     private static final int UDP_NO_CHECK6_RX = 102;
-    private static final int UDP_GRO = 104;
-    private static final int EADDRINUSE = -98;
-    private static final int EADDRNOTAVAIL = -99;
+
+    private final NetworkInterface nic;
+    private final InetAddress address;
+    private final int bufferSize;
 
     private interface Setup {
-        void apply(LinuxSocket socket) throws IOException;
+        void apply(int socket) throws IOException;
     }
 
-    private Sockets() {}
-
-    /** Returns the interface that has {@code address}, having checked that this machine can run the link. */
-    static NetworkInterface interfaceOf(InetAddress address) throws IOException {
-        if (!Epoll.isAvailable()) {
-            throw new IOException(
-                    "the UDP link needs Linux on x86-64 or AArch64: elsewhere Java cannot fix the IP header that the ICRC covers. SimulatedNetwork works everywhere. (Netty's epoll transport: "
-                            + Epoll.unavailabilityCause() + ")");
-        }
-        if (!Epoll.class.getModule().isOpen(Epoll.class.getPackageName(), Sockets.class.getModule())) {
-            throw new IOException("on the module path, the UDP link needs the JVM option --add-opens"
-                    + " io.netty.transport.classes.epoll/io.netty.channel.epoll=io.roce4j.transport");
-        }
+    /** Finds the interface that has {@code address}, having checked that this machine can run the link. */
+    Sockets(InetAddress address, int bufferSize) throws IOException {
+        requireLinux();
+        this.address = address;
+        this.bufferSize = bufferSize;
         // All of 127/8 is local, though the interface lists one address.
         boolean loopbackNet = address instanceof Inet4Address && address.isLoopbackAddress();
-        NetworkInterface found = NetworkInterface.getByInetAddress(loopbackNet ? NetUtil.LOCALHOST4 : address);
+        NetworkInterface found =
+                NetworkInterface.getByInetAddress(loopbackNet ? Addresses.of(new byte[] {127, 0, 0, 1}) : address);
         if (found == null) {
             throw notLocal(address);
         }
-        return found;
+        nic = found;
     }
 
-    /** Opens the socket that a device sends and receives on. */
-    static LinuxSocket open(InetAddress address, NetworkInterface nic, int bufferSize) throws IOException {
-        return create(address, nic, bufferSize, socket -> {
+    int interfaceMtu() throws IOException {
+        return nic.getMTU();
+    }
+
+    /** Opens a socket to send on. Only the one on port 4791 is read, so the others get the smallest receive buffer. */
+    int open(int port) throws IOException {
+        return create(address, port, socket -> {
             // Unconnected and with Don't Fragment, a socket sends Identification 0, so the ICRC can be computed.
             if (address instanceof Inet4Address) {
-                socket.setIntOpt(IPPROTO_IP, IP_MTU_DISCOVER, PMTUDISC_DO);
-                socket.setRawOpt(IPPROTO_IP, IP_MULTICAST_IF, ByteBuffer.wrap(address.getAddress()));
+                set(socket, IPPROTO_IP, IP_MTU_DISCOVER, PMTUDISC_DO);
+                set(socket, IPPROTO_IP, IP_MULTICAST_IF, address.getAddress());
             } else {
-                socket.setIntOpt(IPPROTO_IPV6, IPV6_MTU_DISCOVER, PMTUDISC_DO);
-                socket.setIntOpt(IPPROTO_IPV6, IPV6_MULTICAST_IF, nic.getIndex());
+                set(socket, IPPROTO_IPV6, IPV6_MTU_DISCOVER, PMTUDISC_DO);
+                set(socket, IPPROTO_IPV6, IPV6_MULTICAST_IF, nic.getIndex());
             }
         });
     }
 
-    /** Opens a socket that receives what is sent to {@code group} on {@code nic}. */
-    static LinuxSocket openGroup(InetAddress group, NetworkInterface nic, int bufferSize) throws IOException {
-        return create(group, nic, bufferSize, socket -> {
-            socket.setReuseAddress(true);
-            ByteBuffer request =
-                    ByteBuffer.allocate(20).order(ByteOrder.nativeOrder()).put(group.getAddress());
+    /** Opens a socket that receives what is sent to {@code group} on the interface. */
+    int openGroup(InetAddress group) throws IOException {
+        return create(group, PacketView.UDP_PORT, socket -> {
+            set(socket, SOL_SOCKET, SO_REUSEADDR, 1);
             if (group instanceof Inet4Address) {
-                socket.setIntOpt(IPPROTO_IP, IP_MULTICAST_ALL, 0);
-                socket.setRawOpt(
+                set(socket, IPPROTO_IP, IP_MULTICAST_ALL, 0);
+                set(
+                        socket,
                         IPPROTO_IP,
                         IP_ADD_MEMBERSHIP,
-                        request.putInt(0).putInt(nic.getIndex()).flip());
+                        struct(12)
+                                .put(group.getAddress())
+                                .putInt(0)
+                                .putInt(nic.getIndex())
+                                .array());
             } else {
-                socket.setRawOpt(
+                set(
+                        socket,
                         IPPROTO_IPV6,
                         IPV6_ADD_MEMBERSHIP,
-                        request.putInt(nic.getIndex()).flip());
+                        struct(20)
+                                .put(group.getAddress())
+                                .putInt(nic.getIndex())
+                                .array());
             }
         });
     }
 
-    /** Sets what the IP headers of the next datagrams say. */
-    static void setHeader(LinuxSocket socket, AddressVector path) throws IOException {
-        boolean ipv4 = path.destination() instanceof Inet4Address;
-        int level = ipv4 ? IPPROTO_IP : IPPROTO_IPV6;
-        socket.setIntOpt(level, ipv4 ? IP_TOS : IPV6_TCLASS, path.trafficClass());
-        socket.setIntOpt(level, ipv4 ? IP_TTL : IPV6_UNICAST_HOPS, path.hopLimit());
-        socket.setIntOpt(level, ipv4 ? IP_MULTICAST_TTL : IPV6_MULTICAST_HOPS, path.hopLimit());
+    /** Returns a {@code struct sockaddr_in} or {@code sockaddr_in6}. */
+    byte[] socketAddress(InetAddress host, int port) {
+        boolean ipv4 = host instanceof Inet4Address;
+        ByteBuffer name = struct(ipv4 ? 16 : 28)
+                .putShort(ipv4 ? AF_INET : AF_INET6)
+                .put((byte) (port >>> 8))
+                .put((byte) port);
+        return (ipv4
+                        ? name.put(host.getAddress())
+                        : name.putInt(0).put(host.getAddress()).putInt(nic.getIndex()))
+                .array();
     }
 
-    /** Closes a descriptor. Linux frees it even when it reports an error, and no data hangs on these. */
-    static void close(FileDescriptor descriptor) {
+    private static void requireLinux() throws IOException {
+        if (!System.getProperty("os.name", "").equals("Linux")
+                || !Set.of("amd64", "aarch64").contains(System.getProperty("os.arch", ""))) {
+            throw new IOException(
+                    "the UDP link needs Linux on x86-64 or AArch64: elsewhere Java cannot fix the IP header that the ICRC covers. SimulatedNetwork works everywhere");
+        }
         try {
-            descriptor.close();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            Libc.errno();
+        } catch (LinkageError e) {
+            throw new IOException(
+                    "JNA cannot load its native library; -Djna.tmpdir names a directory that it can write to and run from ("
+                            + e + ")",
+                    e);
         }
     }
 
-    private static LinuxSocket create(InetAddress address, NetworkInterface nic, int bufferSize, Setup setup)
-            throws IOException {
-        LinuxSocket socket = LinuxSocket.newSocketDgram(address instanceof Inet6Address);
+    private int create(InetAddress local, int port, Setup setup) throws IOException {
+        boolean ipv4 = local instanceof Inet4Address;
+        int socket = Libc.check(
+                "socket", Libc.socket(ipv4 ? AF_INET : AF_INET6, SOCK_DGRAM | Libc.O_NONBLOCK | Libc.O_CLOEXEC, 0));
         try {
-            socket.setReceiveBufferSize(bufferSize);
-            socket.setSendBufferSize(bufferSize);
-            socket.setIntOpt(IPPROTO_UDP, UDP_GRO, 1);
-            InetAddress scoped = address;
-            if (address instanceof Inet6Address) {
+            set(socket, SOL_SOCKET, SO_RCVBUF, port == PacketView.UDP_PORT ? bufferSize : 0);
+            set(socket, SOL_SOCKET, SO_SNDBUF, bufferSize);
+            set(socket, IPPROTO_UDP, UDP_GRO, 1);
+            if (ipv4) {
+                set(socket, IPPROTO_IP, IP_RECVTOS, 1);
+                set(socket, IPPROTO_IP, IP_RECVTTL, 1);
+            } else {
+                set(socket, IPPROTO_IPV6, IPV6_RECVTCLASS, 1);
+                set(socket, IPPROTO_IPV6, IPV6_RECVHOPLIMIT, 1);
                 // rxe sends no UDP checksum, which IPv6 sockets refuse by default.
-                socket.setIntOpt(IPPROTO_UDP, UDP_NO_CHECK6_RX, 1);
-                scoped = Inet6Address.getByAddress(null, address.getAddress(), nic.getIndex());
+                set(socket, IPPROTO_UDP, UDP_NO_CHECK6_RX, 1);
             }
             setup.apply(socket);
-            socket.bind(new InetSocketAddress(scoped, PacketView.UDP_PORT));
+            byte[] name = socketAddress(local, port);
+            Libc.check("bind", Libc.bind(socket, name, name.length));
             return socket;
         } catch (IOException e) {
-            socket.close();
-            throw explain(e, address);
+            Libc.close(socket);
+            throw explain(e, local, port);
         }
     }
 
-    private static IOException explain(IOException failure, InetAddress address) {
-        int errno = failure instanceof Errors.NativeIoException system ? system.expectedErr() : 0;
-        if (errno == EADDRINUSE) {
+    private static void set(int socket, int level, int name, int value) throws IOException {
+        set(socket, level, name, struct(Integer.BYTES).putInt(value).array());
+    }
+
+    private static void set(int socket, int level, int name, byte[] value) throws IOException {
+        Libc.check("setsockopt", Libc.setsockopt(socket, level, name, value, value.length));
+    }
+
+    private static ByteBuffer struct(int size) {
+        return ByteBuffer.allocate(size).order(ByteOrder.nativeOrder());
+    }
+
+    private static IOException explain(IOException failure, InetAddress address, int port) {
+        int errno = failure instanceof Libc.Failure system ? system.errno : 0;
+        if (errno == Libc.EADDRINUSE) {
             return new BindException(
-                    "UDP port 4791 is taken on " + NetUtil.toAddressString(address)
+                    "UDP port " + port + " is taken on " + NetUtil.toAddressString(address)
                             + ". Another device may have this address; the kernel's rdma_rxe holds the port for the whole host. Use another address, host or network namespace");
         }
-        return errno == EADDRNOTAVAIL ? notLocal(address) : failure;
+        return errno == Libc.EADDRNOTAVAIL ? notLocal(address) : failure;
     }
 
     private static IOException notLocal(InetAddress address) {

@@ -65,7 +65,7 @@ public final class UdpDriver implements Driver {
 
     /** See {@link Device#open(InetAddress, DeviceOptions)}. */
     public static Device openDevice(InetAddress address, DeviceOptions options) throws IOException {
-        UdpLink link = new UdpLink(address, options.socketBuffer());
+        UdpLink link = new UdpLink(address, options);
         try {
             UdpDriver driver = new UdpDriver(link, options);
             Device device = new SoftDevice(driver.engine);
@@ -215,7 +215,7 @@ public final class UdpDriver implements Driver {
                     poller.await(sleep);
                 }
             } catch (RuntimeException | InternalError e) {
-                // Such as a mapped file that was cut short. The other queue pairs must go on.
+                // Such as a failing callback. The queue pairs must go on.
                 thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
             }
         }

@@ -25,7 +25,7 @@ public final class UdpRawPort implements RawPort {
 
     /** Binds port 4791 of {@code address}. */
     public UdpRawPort(InetAddress address) throws IOException {
-        link = new UdpLink(address, new DeviceOptions().socketBuffer());
+        link = new UdpLink(address, new DeviceOptions());
     }
 
     @Override
@@ -37,7 +37,7 @@ public final class UdpRawPort implements RawPort {
     public void send(InetAddress destination, ByteBuf bytes) {
         requireOpen();
         int length = Checks.inRange("the length of a datagram", bytes.readableBytes(), 0, DatagramWriter.MAX_DATAGRAM);
-        Route route = Route.of(address(), AddressVector.to(destination));
+        Route route = Route.of(address(), UDP_PORT, AddressVector.to(destination));
         link.reserve(route, length);
         link.sendBuffer().fields().writeBytes(bytes, bytes.readerIndex(), length);
         link.commit(route, length);

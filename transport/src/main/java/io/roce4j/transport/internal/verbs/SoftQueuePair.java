@@ -27,11 +27,13 @@ import io.roce4j.transport.internal.QpDefaults;
 import io.roce4j.transport.internal.engine.DeviceObject;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.link.Arrival;
+import io.roce4j.transport.internal.link.Ecn;
 import io.roce4j.transport.internal.memory.Window;
 import io.roce4j.transport.internal.queue.QpContext;
 import io.roce4j.transport.internal.queue.ReceiveQueue;
 import io.roce4j.transport.internal.requester.Requester;
 import io.roce4j.transport.internal.requester.WorkRequest;
+import io.roce4j.transport.internal.responder.CongestionNotifier;
 import io.roce4j.transport.internal.responder.Responder;
 import java.net.InetAddress;
 import java.util.List;
@@ -44,6 +46,7 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
     private final SoftDomain domain;
     private final Dispatcher dispatcher;
     final QpContext context;
+    private final CongestionNotifier notifier;
     private Requester requester;
     private Responder responder;
     private QpAttributes attributes = new QpAttributes();
@@ -55,6 +58,7 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
         this.domain = domain;
         dispatcher = domain.device().dispatcher;
         context = new QpContext(engine, domain.device().keys, this, domain, config, number);
+        notifier = new CongestionNotifier(context);
         requester = Requester.create(context, domain.device().windows);
         responder = Responder.create(context);
         firstPsn = engine.random.nextInt() & Psn.MASK;
@@ -86,12 +90,15 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
         }
         if (opcode.kind() == Kind.CNP) {
             context.count(Counter.CNPS_RECEIVED);
-            context.pacer.slowDown();
+            context.pacer.onNotification();
             return true;
         }
         // Only RC can answer an undefined opcode.
         if (opcode.transport() != context.transport || (!opcode.isDefined() && context.transport != Transport.RC)) {
             return false;
+        }
+        if (Ecn.isMarked(arrival.trafficClass)) {
+            notifier.onMark(packet, arrival);
         }
         if (opcode.kind().isResponse()) {
             if (context.state == QpState.RTR) {
