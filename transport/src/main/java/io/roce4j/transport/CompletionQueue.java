@@ -17,7 +17,12 @@ public interface CompletionQueue extends Resource {
     /** Like {@link #poll()}, but moves as many completions as fit into {@code into} and returns their number. */
     int poll(Completion[] into);
 
-    /** Returns the oldest completion, waiting up to {@code timeout} for one. */
+    /**
+     * Returns the oldest completion, waiting up to {@code timeout} for one. It returns empty early, once, when the last working
+     * queue pair that receives here has a shared receive queue and goes to ERR, since that flushes no receive.
+     *
+     * @throws VerbsException once, with FULL, when the queue is empty after an overflow whose queue pair is still in ERR
+     */
     Optional<Completion> await(Duration timeout) throws InterruptedException;
 
     /** Removes every completion that is there now. It never blocks, and neither runs the device nor reads a channel. */

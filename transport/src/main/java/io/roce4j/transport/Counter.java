@@ -40,6 +40,8 @@ public enum Counter {
     ECN_MARKS_RECEIVED,
     /** Queue pairs that were ended by an exception: memory that cannot be accessed, or a defect. */
     LOCAL_FAULTS,
+    /** Packets dropped because their queue pair is of another type, such as UC packets for an RC queue pair. */
+    WRONG_TRANSPORT_PACKETS,
     /** Requests refused because no receive is posted. */
     REFUSED_NO_RECEIVE,
     /** Requests refused because their opcode is not defined. */

@@ -59,7 +59,7 @@ public interface Device extends Resource {
     /** Creates a completion channel. */
     CompletionChannel createCompletionChannel();
 
-    /** Removes and returns the async events that wait, oldest first. It never blocks. */
+    /** Removes and returns the async events that wait, oldest first. It never blocks. Closing an object drops its events. */
     List<AsyncEvent> drainEvents();
 
     /** Returns the oldest async event, waiting up to {@code timeout} for one. */
@@ -75,7 +75,7 @@ public interface Device extends Resource {
     void progress();
 
     /**
-     * Sends the acknowledgements that are due, then closes the device and all its objects.
+     * Sends the acknowledgements that are due and a DREQ for each connection, then closes the device and all its objects.
      *
      * @throws UncheckedIOException if the recording could not be written; the device is closed all the same
      */

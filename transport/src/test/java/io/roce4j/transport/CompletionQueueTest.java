@@ -117,4 +117,16 @@ class CompletionQueueTest extends TwoSides {
         a.qp.post(send().solicited(solicited));
         network.settle();
     }
+
+    @Test
+    void waitingAfterAnOverflowSaysSoOnce() throws InterruptedException {
+        a.cq.resize(1);
+        a.qp.post(SendRequest.write(a.slice(0, 1), b.region.remote(0)));
+        a.qp.post(SendRequest.write(a.slice(0, 1), b.region.remote(0)));
+        network.settle();
+
+        assertThat(a.next().isSuccess()).isTrue();
+        assertRefused(VerbsException.Reason.FULL, "overflowed", a::next);
+        assertThat(a.cq.await(Side.PATIENCE)).isEmpty();
+    }
 }

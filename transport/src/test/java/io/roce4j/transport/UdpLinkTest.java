@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.roce4j.codec.DatagramIcrc;
 import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
@@ -16,12 +17,19 @@ import io.roce4j.codec.Transport;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -29,6 +37,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -114,9 +123,7 @@ class UdpLinkTest {
     @Test
     void checksTheIcrcWhateverTheIdentification() throws Exception {
         Side side = open(QpType.RC, new DeviceOptions());
-        Device placeholder = open(QpType.RC, new DeviceOptions()).device;
-        placeholder.close();
-        try (RawPort port = RawPort.open(placeholder.address())) {
+        try (RawPort port = RawPort.open(freeAddress())) {
             side.qp.connect(new Endpoint(port.address(), 77, 5));
             PacketBuilder write = PacketBuilder.of(Operation.WRITE_ONLY.on(Transport.RC))
                     .destinationQp(side.qp.number())
@@ -208,6 +215,186 @@ class UdpLinkTest {
                         Device.open(first.address(), new DeviceOptions().recordTo(directory.resolve("no/such.pcapng"))))
                 .hasMessageContaining("cannot create the recording");
         Device.open(first.address()).close();
+    }
+
+    @Test
+    void aDatagramHasAtMost63Segments() throws Exception {
+        Side side = open(QpType.UC, new DeviceOptions());
+        try (RawPort port = RawPort.open(freeAddress())) {
+            side.qp.connect(new Endpoint(port.address(), 77, 5), new QpAttributes().pathMtu(256));
+            side.qp.post(SendRequest.send(side.slice(0, 64 * 256)));
+            DatagramIcrc icrc = new DatagramIcrc(
+                    new InetSocketAddress(side.device.address(), 4791), new InetSocketAddress(port.address(), 4791));
+            for (int i = 0; i < 64; i++) {
+                ByteBuf packet = port.await(Side.PATIENCE).orElseThrow().bytes();
+                assertThat(icrc.identification(packet, 0, packet.readableBytes(), 0))
+                        .isEqualTo(i % 63);
+            }
+        }
+    }
+
+    @Test
+    void queuePairsSpreadOverTheSourcePorts() throws Exception {
+        Device device = open(QpType.RC, new DeviceOptions().sourcePorts(4)).device;
+        Set<Integer> ports = new HashSet<>();
+        try (RawPort port = RawPort.open(freeAddress())) {
+            for (int i = 0; i < 8; i++) {
+                Side side = new Side(device, QpType.UC);
+                side.qp.connect(new Endpoint(port.address(), 77, 5));
+                side.qp.post(SendRequest.send());
+                ports.add(port.await(Side.PATIENCE).orElseThrow().sourcePort());
+            }
+        }
+        assertThat(ports).hasSize(4).allMatch(port -> port >= 49_152);
+        Side a = new Side(device, QpType.RC);
+        Side b = open(QpType.RC, new DeviceOptions().sourcePorts(2));
+        QueuePair.connect(a.qp, b.qp, PATIENT);
+        exchange(a, b);
+    }
+
+    @Test
+    void payloadThatIsSentFromWhereItLiesArrivesWithAGoodIcrc() throws IOException {
+        Side a = open(QpType.RC, new DeviceOptions());
+        Side b = open(QpType.RC, new DeviceOptions());
+        QueuePair.connect(a.qp, b.qp, PATIENT);
+        byte[] data = a.fill(0, 50_003);
+        Memory direct = Memory.wrap(ByteBuffer.allocateDirect(10_001), ByteBuffer.allocateDirect(50_000))
+                .slice(7, data.length);
+        direct.write(0, data);
+        MemoryRegion source = a.pd.register(direct);
+        assertThat(a.run(SendRequest.write(
+                        List.of(source.slice(0, 30_000), source.slice(30_000, 20_003)), b.region.remote(0))))
+                .isEqualTo(SUCCESS);
+        b.device.progress();
+        assertThat(b.memory.read(0, data.length)).isEqualTo(data);
+        assertThat(b.device.counters()).containsEntry(Counter.ICRC_ERRORS, 0L);
+    }
+
+    /** A datagram's packets are written in one access, whose failure must still reach the request. */
+    @ParameterizedTest
+    @ValueSource(ints = {100, 30_000, 65_535})
+    void aStoreThatFailsInsideAMessageFailsIt(int offset) throws IOException {
+        Side a = open(QpType.RC, new DeviceOptions());
+        Side b = open(QpType.RC, new DeviceOptions());
+        QueuePair.connect(a.qp, b.qp, PATIENT);
+        assertThat(a.run(SendRequest.write(
+                        a.region.all(),
+                        b.pd.register(FailingStore.from(offset), Access.readWrite())
+                                .remote(0))))
+                .isEqualTo(CompletionStatus.REMOTE_OPERATION_ERROR);
+    }
+
+    @Test
+    void mappedFilesCarryLongMessagesBothWays(@TempDir Path directory) throws IOException {
+        Side a = open(QpType.RC, new DeviceOptions().loss(0.02).seed(1));
+        Side b = open(QpType.RC, new DeviceOptions().loss(0.02).seed(2));
+        QueuePair.connect(a.qp, b.qp, new QpAttributes().timeout(16));
+        byte[] data = new byte[1_000_003];
+        new SplittableRandom(1).nextBytes(data);
+        try (FileChannel file = FileChannel.open(
+                Files.write(directory.resolve("thirds"), data), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            Memory all = Memory.map(file, FileChannel.MapMode.READ_WRITE, 0, 3L * data.length);
+            MemoryRegion local = a.pd.register(all, Access.LOCAL_WRITE);
+            RemoteAddress middle = b.pd.register(all, Access.readWrite()).remote(data.length);
+            a.qp.post(SendRequest.write(local.slice(0, data.length), middle).signaled(false));
+            assertThat(a.run(SendRequest.read(local.slice(2L * data.length, data.length), middle)))
+                    .isEqualTo(SUCCESS);
+            assertThat(Arrays.equals(all.read(2L * data.length, data.length), data))
+                    .isTrue();
+        }
+    }
+
+    @Test
+    void aMarkedDatagramShowsItsHeaderAndDrawsACnp() throws Exception {
+        Side a = open(QpType.UD, new DeviceOptions());
+        Side b = open(QpType.UD, new DeviceOptions());
+        a.qp.activate(Side.QKEY);
+        b.qp.activate(Side.QKEY);
+        b.qp.postReceive(1, b.region.all());
+        a.qp.postReceive(1, a.region.all());
+        a.run(SendRequest.send()
+                .to(
+                        a.pd.createAddressHandle(new AddressVector(b.device.address(), 0x6B, 5)),
+                        b.qp.number(),
+                        Side.QKEY));
+        b.next();
+        assertThat(List.of(b.memory.getByte(21), b.memory.getByte(28))).containsExactly((byte) 0x6B, (byte) 5);
+        b.run(b.datagramTo(a.device.address(), a.qp.number()));
+        a.next();
+        assertThat(a.device.counters()).containsEntry(Counter.CNPS_RECEIVED, 1L);
+    }
+
+    @Test
+    @Tag("external")
+    void marksFromNftablesDrawCnpsThatSlowTheSender() throws Exception {
+        AtomicLong slowest = new AtomicLong(Long.MAX_VALUE);
+        Side a = open(QpType.RC, new DeviceOptions().congestionControl(() -> new CongestionControl() {
+            private final CongestionControl dcqcn =
+                    CongestionControl.dcqcn(40_000_000_000L).get();
+
+            @Override
+            public double bitsPerSecond(long now) {
+                double rate = dcqcn.bitsPerSecond(now);
+                slowest.accumulateAndGet((long) rate, Math::min);
+                return rate;
+            }
+
+            @Override
+            public void onNotification(long now) {
+                dcqcn.onNotification(now);
+            }
+        }));
+        Side b = open(QpType.RC, new DeviceOptions());
+        QueuePair.connect(a.qp, b.qp, PATIENT);
+        double before = writeForASecond(a, b);
+        assertThat(slowest).hasValue(Long.MAX_VALUE);
+        String table = "roce4j_ecn_" + ProcessHandle.current().pid();
+        nft(
+                "table ip %s { chain out { type filter hook output priority 0; ip saddr %s ip daddr %s udp dport 4791 ip ecn ect0 ip ecn set ce; }; }"
+                        .formatted(
+                                table,
+                                a.device.address().getHostAddress(),
+                                b.device.address().getHostAddress()));
+        try {
+            double marked = writeForASecond(a, b);
+            System.out.printf(
+                    "%.0f MB/s unmarked, %.0f MB/s marked, %d CNPs%n",
+                    before, marked, a.device.counters().get(Counter.CNPS_RECEIVED));
+        } finally {
+            nft("delete table ip " + table);
+        }
+        assertThat(a.device.counters().get(Counter.CNPS_RECEIVED))
+                .isPositive()
+                .isLessThanOrEqualTo(b.device.counters().get(Counter.CNPS_SENT));
+        assertThat(slowest).hasValueLessThan(40_000_000_000L);
+    }
+
+    private static void nft(String commands) throws Exception {
+        assertThat(new ProcessBuilder("nft", commands)
+                        .redirectError(ProcessBuilder.Redirect.INHERIT)
+                        .start()
+                        .waitFor())
+                .isZero();
+    }
+
+    /** Returns MB/s. */
+    private static double writeForASecond(Side a, Side b) {
+        long start = System.nanoTime();
+        long bytes = 0;
+        do {
+            for (int i = 1; i <= 16; i++) {
+                a.qp.post(SendRequest.write(a.region.all(), b.region.remote(0)).signaled(i == 16));
+            }
+            assertThat(a.next().status()).isEqualTo(SUCCESS);
+            bytes += 16L * Side.SIZE;
+        } while (System.nanoTime() - start < 1_000_000_000);
+        return bytes * 1e3 / (System.nanoTime() - start);
+    }
+
+    private InetAddress freeAddress() throws IOException {
+        try (Device placeholder = Device.openLoopback()) {
+            return placeholder.address();
+        }
     }
 
     private static void exchange(Side a, Side b) {

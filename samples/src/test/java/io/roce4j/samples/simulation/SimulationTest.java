@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** {@code -Droce4j.seeds=N} runs more seeds, and {@code -Droce4j.seed=N} replays one. */
 class SimulationTest {
-    private static long[] seeds(int byDefault) {
+    static long[] seeds(int byDefault) {
         Long only = Long.getLong("roce4j.seed");
         return only != null
                 ? new long[] {only}

@@ -16,6 +16,7 @@ import io.roce4j.transport.RemoteAddress;
 import io.roce4j.transport.SendRequest;
 import io.roce4j.transport.Sge;
 import io.roce4j.transport.SharedReceiveQueue;
+import io.roce4j.transport.VerbsException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -126,13 +127,25 @@ final class QueuePairCommands {
                 + Duration.ofMillis(command.upTo(Integer.MAX_VALUE, "ms", 5000)).toNanos();
         StringJoiner completions = new StringJoiner(",");
         for (int left = count(command); left > 0; left--) {
-            Optional<Completion> next = cq.await(Duration.ofNanos(Math.max(0, deadline - resources.device.nanoTime())));
+            Optional<Completion> next = next(cq, deadline);
             if (next.isEmpty()) {
                 break;
             }
             completions.add(format(next.get()));
         }
         return completions.toString();
+    }
+
+    /** Like libibverbs, it shows an overflow only among the events. */
+    private Optional<Completion> next(CompletionQueue cq, long deadline) throws InterruptedException {
+        try {
+            return cq.await(Duration.ofNanos(Math.max(0, deadline - resources.device.nanoTime())));
+        } catch (VerbsException e) {
+            if (e.reason() != VerbsException.Reason.FULL) {
+                throw e;
+            }
+            return Optional.empty();
+        }
     }
 
     private SendRequest request(Command command) {

@@ -4,8 +4,11 @@ import io.roce4j.transport.QpAttributes;
 import io.roce4j.transport.QpAttributes.Name;
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.QpDefaults;
+import java.time.Duration;
 import java.util.EnumSet;
+import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What one side offers when it connects or accepts. Each setter checks its value, then changes and returns this object. */
 public final class ConnectOptions {
@@ -26,6 +29,7 @@ public final class ConnectOptions {
     private int trafficClass;
     private int cmTimeout = 18;
     private int cmRetries = 7;
+    private @Nullable Duration keepAlive;
 
     /**
      * Starts with every remote right, the device's active MTU, READ depths of 16, an ACK timeout of 0.54 s, 7 retries
@@ -65,6 +69,20 @@ public final class ConnectOptions {
         cmRetries = Checks.inRange("the CM retry count", retries, 0, MAX_CM_RETRIES);
         cmTimeout = timeout;
         return this;
+    }
+
+    /**
+     * Has this side send an empty WRITE after each {@code interval} in which the peer sent nothing, so that a dead peer ends
+     * the connection once the retries are over. The peer's queue pair must allow WRITEs, as it does by default.
+     */
+    public ConnectOptions keepAlive(Duration interval) {
+        Checks.argument(interval.compareTo(Duration.ofMillis(1)) >= 0, "the keep-alive interval must be at least 1 ms");
+        keepAlive = interval;
+        return this;
+    }
+
+    Optional<Duration> keepAlive() {
+        return Optional.ofNullable(keepAlive);
     }
 
     byte[] privateData() {

@@ -1,16 +1,22 @@
 package io.roce4j.transport.cm;
 
+import io.roce4j.transport.EventLoop;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.internal.verbs.SoftEventLoop;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /**
- * A queue pair's connection to a peer. When either side ends it, the queue pair goes to ERR, so that whoever waits for a
- * completion gets a flushed one. The queue pair stays the application's to close.
+ * A queue pair's connection to a peer. When either side ends it, the queue pair goes to ERR, which flushes its requests and its
+ * own receives, but none of a shared receive queue. It also ends, and the peer is told, when the queue pair fails or is
+ * closed, or the device is closed. The queue pair stays the application's to close.
  */
 public final class Connection implements Resource {
     /** Longer than any exchange of CM messages can last. */
@@ -50,12 +56,7 @@ public final class Connection implements Resource {
 
     /** Returns how far the connection has come. */
     public State state() {
-        return switch (board.port.locked(exchange::phase)) {
-            case REQ_SENT, REQ_RECEIVED, REP_SENT -> State.CONNECTING;
-            case ESTABLISHED -> State.ESTABLISHED;
-            case DREQ_SENT -> State.DISCONNECTING;
-            case TIME_WAIT -> State.CLOSED;
-        };
+        return board.port.locked(exchange::state);
     }
 
     /** Returns the private data of the peer's request or acceptance, padded with zeros; empty until that has come. */
@@ -78,7 +79,13 @@ public final class Connection implements Resource {
 
     /** Waits up to {@code timeout} for the connection to be {@link State#CLOSED}, and tells whether it is. */
     public boolean awaitClosed(Duration timeout) throws InterruptedException {
-        return board.port.await(() -> exchange.phase() == Exchange.Phase.TIME_WAIT, timeout);
+        return state() == State.CLOSED || board.port.await(exchange::isClosed, timeout);
+    }
+
+    /** Has {@code loop} tell {@code handler} the present state, unless that is CONNECTING, and then each new one. */
+    public void onStateChange(EventLoop loop, Consumer<State> handler) {
+        Objects.requireNonNull(handler);
+        board.run(() -> observe(SoftEventLoop.of(board.device, loop), handler));
     }
 
     /** Ends the connection, or the attempt to make it, and returns at once. Unfinished requests are flushed. */
@@ -108,14 +115,42 @@ public final class Connection implements Resource {
         }
     }
 
+    /** Returns what {@link #awaitEstablished} waits for. If the future ends in any other way, the connection is given up. */
+    @SuppressWarnings("FutureReturnValueIgnored") // disconnecting cannot fail
+    CompletableFuture<Connection> established(SoftEventLoop loop) {
+        CompletableFuture<Connection> future = loop.track(new CompletableFuture<>());
+        observe(loop, state -> {
+            if (board.port.locked(exchange::wasEstablished)) {
+                future.complete(this);
+            } else {
+                future.completeExceptionally(failure().orElseThrow());
+            }
+        });
+        future.whenComplete((connection, thrown) -> {
+            if (thrown != null) {
+                disconnect();
+            }
+        });
+        return future;
+    }
+
+    private void observe(SoftEventLoop loop, Consumer<State> handler) {
+        State[] told = {State.CONNECTING};
+        exchange.observe(() -> {
+            State now = exchange.state();
+            if (now != told[0]) {
+                told[0] = now;
+                loop.offer(() -> handler.accept(now));
+            }
+        });
+    }
+
     static void closeAll(Switchboard board, List<Exchange> exchanges) {
         board.run(() -> exchanges.forEach(Exchange::disconnect));
         long patience =
                 exchanges.stream().mapToLong(Exchange::responseNanos).max().orElse(0);
         try {
-            board.port.await(
-                    () -> exchanges.stream().allMatch(exchange -> exchange.phase() == Exchange.Phase.TIME_WAIT),
-                    Duration.ofNanos(2 * patience));
+            board.port.await(() -> exchanges.stream().allMatch(Exchange::isClosed), Duration.ofNanos(2 * patience));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (VerbsException e) {

@@ -21,7 +21,7 @@ public final class ConnectionException extends IOException {
         NOBODY_ANSWERING,
         /** The peer or its application refused. */
         REJECTED,
-        /** This side gave up: the connection or its queue pair was closed, or the peer's terms cannot be met. */
+        /** This side gave up: the connection or its queue pair was closed, the queue pair failed, or the peer's terms cannot be met. */
         ABORTED
     }
 
@@ -70,6 +70,16 @@ public final class ConnectionException extends IOException {
 
     static ConnectionException aborted(InetSocketAddress peer, String why) {
         return new ConnectionException(Reason.ABORTED, "gave up on " + name(peer) + ": " + why, -1, new byte[0]);
+    }
+
+    static ConnectionException queuePairFailed(InetSocketAddress peer, String why, boolean peerSilent) {
+        return peerSilent
+                ? new ConnectionException(
+                        Reason.NOBODY_ANSWERING,
+                        name(peer) + " stopped answering: it has died, or the path to it is broken",
+                        -1,
+                        new byte[0])
+                : aborted(peer, "the queue pair failed, as " + why);
     }
 
     private static ConnectionException nobodyListening(InetSocketAddress peer, int rejectCode) {

@@ -3,6 +3,7 @@ package io.roce4j.transport.cm;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.ServiceId;
 import io.roce4j.transport.Device;
+import io.roce4j.transport.EventLoop;
 import io.roce4j.transport.ProtectionDomain;
 import io.roce4j.transport.QpAttributes;
 import io.roce4j.transport.QpConfig;
@@ -13,11 +14,13 @@ import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.ManagementPort;
+import io.roce4j.transport.internal.verbs.SoftEventLoop;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A device's connection manager, which talks to Linux's RDMA-CM and to others of its kind. Its ports are RDMA-CM's, apart
@@ -108,6 +111,18 @@ public final class ConnectionManager implements Resource {
     /** Like {@link #connect(QueuePair, InetSocketAddress, ConnectOptions)}, but returns at once. */
     public Connection startConnect(QueuePair qp, InetSocketAddress peer, ConnectOptions options) {
         return board.port.locked(() -> new Connection(board, Exchange.connect(board, qp, peer, options), qp));
+    }
+
+    /**
+     * Like {@link #startConnect}, with the outcome as a future that {@code loop} completes, or fails with a {@link
+     * ConnectionException}. Cancelling it gives up the attempt.
+     */
+    public CompletableFuture<Connection> connectAsync(
+            EventLoop loop, QueuePair qp, InetSocketAddress peer, ConnectOptions options) {
+        return board.port.locked(() -> {
+            SoftEventLoop own = SoftEventLoop.of(board.device, loop);
+            return startConnect(qp, peer, options).established(own);
+        });
     }
 
     /**

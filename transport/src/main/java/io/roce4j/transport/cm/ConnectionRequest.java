@@ -2,9 +2,12 @@ package io.roce4j.transport.cm;
 
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmType;
+import io.roce4j.transport.EventLoop;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.internal.Checks;
+import io.roce4j.transport.internal.verbs.SoftEventLoop;
 import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
 
 /** A peer's request for a connection. Accept or reject it once, within 68 seconds; the peer is asked to wait that long. */
 public final class ConnectionRequest {
@@ -53,6 +56,14 @@ public final class ConnectionRequest {
     public Connection startAccept(QueuePair qp, ConnectOptions options) {
         answer(() -> exchange.accept(qp, options));
         return new Connection(board, exchange, qp);
+    }
+
+    /** Like {@link #startAccept}, with the outcome as a future. See {@link ConnectionManager#connectAsync}. */
+    public CompletableFuture<Connection> acceptAsync(EventLoop loop, QueuePair qp, ConnectOptions options) {
+        return board.port.locked(() -> {
+            SoftEventLoop own = SoftEventLoop.of(board.device, loop);
+            return startAccept(qp, options).established(own);
+        });
     }
 
     /** Refuses, with up to 148 bytes for the peer's application. */

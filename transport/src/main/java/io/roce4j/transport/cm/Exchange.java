@@ -11,6 +11,8 @@ import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.VerbsException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +52,7 @@ final class Exchange {
     private byte[] peerData = {};
     private boolean wasEstablished;
     private @Nullable ConnectionException failure;
+    private final List<Runnable> observers = new ArrayList<>(0);
 
     private Exchange(Switchboard board, InetSocketAddress peer, CmMessage request, Phase phase) {
         this.board = board;
@@ -90,8 +93,38 @@ final class Exchange {
         return exchange;
     }
 
-    Phase phase() {
-        return phase;
+    /** A connection that has failed is closed at once, though its DREQ may have to be repeated. */
+    Connection.State state() {
+        return switch (phase) {
+            case REQ_SENT, REQ_RECEIVED, REP_SENT -> Connection.State.CONNECTING;
+            case ESTABLISHED -> Connection.State.ESTABLISHED;
+            case DREQ_SENT -> failure == null ? Connection.State.DISCONNECTING : Connection.State.CLOSED;
+            case TIME_WAIT -> Connection.State.CLOSED;
+        };
+    }
+
+    boolean isClosed() {
+        return state() == Connection.State.CLOSED;
+    }
+
+    /** Runs {@code observer} now, and after each change of phase until the connection is closed. */
+    void observe(Runnable observer) {
+        observer.run();
+        if (!isClosed()) {
+            observers.add(observer);
+        }
+    }
+
+    /** Before its REP has come, a REQ is left to run its course: the REP is then refused for want of a queue pair. */
+    void onQueuePairEnded(@Nullable String why, boolean peerSilent) {
+        if (why != null && phase == Phase.ESTABLISHED) {
+            failure = ConnectionException.queuePairFailed(peer, why, peerSilent);
+        }
+        if (phase == Phase.REP_SENT) {
+            abort(RejectReason.NO_QP, "the queue pair ended before the connection was made");
+        } else if (phase == Phase.ESTABLISHED) {
+            disconnect();
+        }
     }
 
     CmMessage request() {
@@ -185,7 +218,7 @@ final class Exchange {
     void onReadyToUse() {
         Binding bound = binding;
         if (phase == Phase.REP_SENT && bound != null) {
-            establish(() -> bound.terms.makeReadyToSend(bound.qp));
+            establish(bound, () -> bound.terms.makeReadyToSend(bound.qp));
         }
     }
 
@@ -234,7 +267,7 @@ final class Exchange {
             remoteQp = qp;
             board.claim(qp, this);
             bound.terms.adopt(reply);
-            establish(() -> {
+            establish(bound, () -> {
                 bound.terms.makeReadyToReceive(bound.qp);
                 bound.terms.makeReadyToSend(bound.qp);
             });
@@ -254,7 +287,7 @@ final class Exchange {
         }
     }
 
-    private void establish(Runnable transitions) {
+    private void establish(Binding bound, Runnable transitions) {
         try {
             transitions.run();
         } catch (VerbsException e) {
@@ -262,6 +295,7 @@ final class Exchange {
             return;
         }
         wasEstablished = true;
+        bound.terms.keepAlive().ifPresent(interval -> board.port.keepAlive(bound.qp, interval));
         enter(Phase.ESTABLISHED);
     }
 
@@ -292,7 +326,7 @@ final class Exchange {
     }
 
     private void end(@Nullable ConnectionException cause) {
-        failure = cause;
+        failure = failure == null ? cause : failure;
         // A queue pair that never got past INIT stays as it is, for another attempt.
         if (phase == Phase.REP_SENT || phase == Phase.ESTABLISHED) {
             releaseQueuePair();
@@ -301,6 +335,7 @@ final class Exchange {
         }
         long packetsLinger = wasEstablished && binding != null ? 2 * Resender.nanos(binding.terms.ackTimeout()) : 0;
         long messagesLinger = responseNanos() * (request.get(CmField.REQ_MAX_CM_RETRIES) + 1);
+        binding = null;
         enter(Phase.TIME_WAIT);
         board.retire(this, remoteQp, packetsLinger, messagesLinger);
     }
@@ -327,6 +362,10 @@ final class Exchange {
         cancelExpiry.run();
         if (resender != null) {
             resender.stop();
+        }
+        observers.forEach(Runnable::run);
+        if (isClosed()) {
+            observers.clear();
         }
     }
 

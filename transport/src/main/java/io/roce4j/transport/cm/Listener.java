@@ -1,14 +1,18 @@
 package io.roce4j.transport.cm;
 
 import io.roce4j.codec.cm.ServiceId;
+import io.roce4j.transport.EventLoop;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.internal.engine.Watch;
+import io.roce4j.transport.internal.verbs.SoftEventLoop;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** A port on which requests for connections queue up. Closing it rejects those that were not taken. */
 public final class Listener implements Resource {
@@ -16,6 +20,7 @@ public final class Listener implements Resource {
     private final ServiceId service;
     private final int backlog;
     private final Set<Exchange> waiting = new LinkedHashSet<>();
+    private final Watch<ConnectionRequest> watch = new Watch<>(() -> waiting.isEmpty() ? null : poll().orElse(null));
     private boolean closed;
 
     Listener(Switchboard board, ServiceId service, int backlog) {
@@ -32,9 +37,7 @@ public final class Listener implements Resource {
     /** Takes the oldest request, if one waits. It never blocks. */
     public Optional<ConnectionRequest> poll() {
         return board.port.locked(() -> {
-            if (closed) {
-                throw new VerbsException(VerbsException.Reason.CLOSED, "the listener is closed");
-            }
+            requireOpen();
             Iterator<Exchange> oldest = waiting.iterator();
             if (!oldest.hasNext()) {
                 return Optional.empty();
@@ -69,6 +72,14 @@ public final class Listener implements Resource {
         return request.get();
     }
 
+    /** Has {@code loop} give {@code handler} every request, those that wait included, in place of any earlier handler. */
+    public void onRequest(EventLoop loop, Consumer<ConnectionRequest> handler) {
+        board.run(() -> {
+            requireOpen();
+            watch.start(SoftEventLoop.of(board.device, loop), handler);
+        });
+    }
+
     @Override
     public void close() {
         board.run(() -> {
@@ -84,9 +95,16 @@ public final class Listener implements Resource {
 
     void add(Exchange exchange) {
         waiting.add(exchange);
+        watch.signal();
     }
 
     void remove(Exchange exchange) {
         waiting.remove(exchange);
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw new VerbsException(VerbsException.Reason.CLOSED, "the listener is closed");
+        }
     }
 }

@@ -87,6 +87,20 @@ final class Switchboard implements ManagementPort.Listener {
         }
     }
 
+    @Override
+    public void onEnded(QueuePair qp, @Nullable String failure, boolean peerSilent) {
+        Exchange exchange = byQueuePair.get(qp);
+        if (exchange != null) {
+            exchange.onQueuePairEnded(failure, peerSilent);
+        }
+    }
+
+    @Override
+    public void onClosing() {
+        datagramServices.close();
+        close();
+    }
+
     private void route(InetAddress source, CmMessage message) {
         CmType type = message.type();
         if (!message.hasStandardHeader()) {

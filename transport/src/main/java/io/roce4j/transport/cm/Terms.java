@@ -11,6 +11,8 @@ import io.roce4j.transport.QpAttributes;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.QueuePair;
 import java.net.InetAddress;
+import java.time.Duration;
+import java.util.Optional;
 
 /**
  * One side's terms for a connection: what it puts in its REQ or REP, and how the peer's message changes them. A starting
@@ -19,10 +21,12 @@ import java.net.InetAddress;
 final class Terms {
     private static final int PERMISSIVE_LID = 0xffff;
     private static final int HOP_LIMIT = 64;
+    private static final int LONGEST_TIMEOUT = 31;
     /** The code of the longest time that we take to acknowledge, as on rxe. */
     private static final int ACK_DELAY = 15;
 
     private final QpAttributes attributes;
+    private final Optional<Duration> keepAlive;
 
     Terms(ConnectOptions options, InetAddress peer, int activeMtu, int startingPsn) {
         attributes = new QpAttributes()
@@ -30,6 +34,7 @@ final class Terms {
                 .setAll(options.attributes())
                 .path(new AddressVector(peer, options.trafficClass(), HOP_LIMIT))
                 .receivePsn(startingPsn);
+        keepAlive = options.keepAlive();
     }
 
     int pathMtu() {
@@ -78,7 +83,7 @@ final class Terms {
                 .set(CmField.REP_STARTING_PSN, attributes.receivePsn())
                 .set(CmField.REP_RESPONDER_RESOURCES, attributes.responderReadDepth())
                 .set(CmField.REP_INITIATOR_DEPTH, attributes.readDepth())
-                .set(CmField.REP_TARGET_ACK_DELAY, ACK_DELAY)
+                .set(CmField.REP_TARGET_ACK_DELAY, ackDelay())
                 .set(CmField.REP_FLOW_CONTROL, 1)
                 .set(CmField.REP_RNR_RETRY, rnrRetryForPeer)
                 .set(CmField.REP_SRQ, usesSrq(qp));
@@ -92,11 +97,29 @@ final class Terms {
     /** Takes over what a REP decides. */
     void adopt(CmMessage reply) {
         attributes
+                .timeout(timeoutWith(reply.getInt(CmField.REP_TARGET_ACK_DELAY)))
                 .destinationQp(reply.getInt(CmField.REP_QPN))
                 .sendPsn(reply.getInt(CmField.REP_STARTING_PSN))
                 .rnrRetry(reply.getInt(CmField.REP_RNR_RETRY))
                 .readDepth(Math.min(attributes.readDepth(), reply.getInt(CmField.REP_RESPONDER_RESOURCES)))
                 .responderReadDepth(reply.getInt(CmField.REP_INITIATOR_DEPTH));
+    }
+
+    Optional<Duration> keepAlive() {
+        return keepAlive;
+    }
+
+    /** A caller that asked for a short ACK timeout is promised a delay that does not raise it. */
+    private int ackDelay() {
+        return attributes.timeout() == 0 ? ACK_DELAY : Math.max(0, Math.min(ACK_DELAY, attributes.timeout() - 2));
+    }
+
+    /** Adds the peer's ACK delay to the timeout as Linux does: the larger code, and one more if the two are close. */
+    private int timeoutWith(int ackDelay) {
+        int asked = attributes.timeout();
+        return asked == 0
+                ? 0
+                : Math.min(LONGEST_TIMEOUT, Math.max(asked, ackDelay) + (Math.abs(asked - ackDelay) <= 1 ? 1 : 0));
     }
 
     int ackTimeout() {

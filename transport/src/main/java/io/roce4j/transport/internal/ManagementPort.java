@@ -24,6 +24,17 @@ public interface ManagementPort {
 
         /** A connected queue pair got its first packet while in RTR. It is called before the packet is handled. */
         void onEstablished(QueuePair qp);
+
+        /**
+         * A queue pair went to ERR, left a connection for RESET, or is being closed.
+         *
+         * @param failure why, or null if the application did it
+         * @param peerSilent whether a request ran out of retries
+         */
+        default void onEnded(QueuePair qp, @Nullable String failure, boolean peerSilent) {}
+
+        /** The device is about to close. What is sent now still leaves. */
+        default void onClosing() {}
     }
 
     /** Returns the port of {@code device}. */
@@ -45,6 +56,9 @@ public interface ManagementPort {
 
     /** Runs {@code task} once after {@code delayNanos}, and returns the action that cancels it. */
     Runnable schedule(long delayNanos, Runnable task);
+
+    /** Has an RC queue pair in RTS send an empty WRITE after each interval in which its peer sent nothing. */
+    void keepAlive(QueuePair qp, Duration interval);
 
     /** Returns the device's random numbers, seeded under simulation. Use them under the lock. */
     RandomGenerator random();

@@ -14,6 +14,7 @@ import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.CmType;
 import io.roce4j.codec.cm.ServiceId;
+import io.roce4j.transport.QpAttributes;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.RawPort;
 import io.roce4j.transport.SimulatedNetwork;
@@ -202,6 +203,28 @@ class CmWireTest {
                 .singleElement()
                 .matches(apr -> apr.get(CmField.APR_STATUS) == 2);
         assertThat(accepted.connection.state()).isEqualTo(State.ESTABLISHED);
+    }
+
+    /** The expected codes are those of cm_ack_timeout in Linux's cm.c. */
+    @ParameterizedTest
+    @CsvSource({"17,15,17", "17,16,18", "14,15,16", "15,15,16", "10,20,20", "31,31,31", "0,15,0"})
+    void theRepliesAckDelayRaisesTheTimeout(int asked, int delay, int expected) {
+        Connection out = side.manager.startConnect(
+                side.queuePair(),
+                new InetSocketAddress(peer.address(), 1),
+                new ConnectOptions().attributes(new QpAttributes().timeout(asked)));
+        send(message(CmType.REP, answers(Duration.ofMillis(1)).get(0))
+                .set(CmField.REP_QPN, PEER_QP)
+                .set(CmField.REP_TARGET_ACK_DELAY, delay));
+        assertThat(out.queuePair().query().timeout()).isEqualTo(expected);
+    }
+
+    @Test
+    void aRefusalForAVendorsOptionIsNamed() {
+        Connection out = side.manager.startConnect(
+                side.queuePair(), new InetSocketAddress(peer.address(), 1), new ConnectOptions());
+        send(message(CmType.REJ, answers(Duration.ofMillis(1)).get(0)).set(CmField.REJ_REASON, 35));
+        assertThat(out.failure().orElseThrow()).hasMessageContaining("vendor's option is not supported (reason 35)");
     }
 
     @Test

@@ -128,6 +128,7 @@ public abstract class DeviceObject implements Resource {
             requireUnused("closed");
             onClose();
             closed = true;
+            engine.events.forget(this);
             List.copyOf(used).forEach(this::stopUsing);
             count(engine.census, kind, -1);
             engine.announce();

@@ -23,6 +23,14 @@ public interface Driver {
     /** Tells whether a turn is sure to come soon, so that requests may wait for it and leave together. */
     boolean turnIsNear();
 
+    /** Adds work to each turn of the driver's own thread, which also wakes when {@code fd} is readable. */
+    default void serve(int fd, BooleanSupplier work) {
+        throw new UnsupportedOperationException("this device has no thread of its own");
+    }
+
     /** Called when a thread is about to let go of the lock. */
     void beforeUnlock();
+
+    /** Runs {@code job} whenever it is ready, until it ends. */
+    void start(Job job);
 }

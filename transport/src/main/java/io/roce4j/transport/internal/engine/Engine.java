@@ -40,7 +40,11 @@ public final class Engine {
     public final Staging staging = new Staging();
     public final Supplier<CongestionControl> congestionControl;
     public final RandomGenerator random;
-    public final ArrayDeque<AsyncEvent> events = new ArrayDeque<>();
+    public final Events events = new Events();
+
+    /** Runs as the device closes, while it can still send. */
+    public Runnable beforeClose = () -> {};
+
     public @Nullable Consumer<AsyncEvent> eventSink;
     final Map<String, Integer> census = new HashMap<>();
 
@@ -191,10 +195,10 @@ public final class Engine {
             return;
         }
         if (events.size() == DeviceLimits.MAX_PENDING_EVENTS) {
-            events.removeFirst();
+            events.poll();
             counters.add(Counter.EVENTS_LOST);
         }
-        events.addLast(new AsyncEvent(type, source));
+        events.add(new AsyncEvent(type, source));
         announce();
     }
 
@@ -260,10 +264,12 @@ public final class Engine {
         if (closed) {
             return;
         }
+        beforeClose.run();
         for (int waiting = ready.size(); waiting >= 0; waiting -= SENDERS_PER_TURN) {
             transmit();
         }
         closed = true;
+        events.drain();
         announce();
         link.close();
         if (recorder != null) {

@@ -9,6 +9,7 @@ import io.roce4j.transport.Resource;
 import io.roce4j.transport.Sge;
 import java.net.InetAddress;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -59,6 +60,12 @@ public interface Host {
 
     /** Runs {@code task} under the lock after {@code delayNanos}, and returns the action that cancels it. */
     Runnable schedule(long delayNanos, Runnable task);
+
+    /**
+     * Has the device's own thread call {@code work} before each turn, and wake when {@code fd} is readable. It may call
+     * verbs, and tells whether it found anything to do. This needs a device on UDP.
+     */
+    void serve(int fd, BooleanSupplier work);
 
     /** Runs {@code action} under the device's lock. What it posts leaves together. */
     void run(Runnable action);

@@ -30,6 +30,7 @@ import java.net.InetAddress;
 import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What the requester and the responder of one queue pair share: its state, its attributes and its queues. */
@@ -71,6 +72,11 @@ public final class QpContext {
 
     /** Whether an exception is behind that. */
     private boolean faulted;
+
+    /** Whether the peer's silence is behind that. */
+    public boolean peerSilent;
+
+    private boolean receiving;
 
     private @Nullable Route route;
 
@@ -146,6 +152,7 @@ public final class QpContext {
     public void failAfter(CompletionStatus status) {
         if (state != QpState.ERR) {
             failure = failure == null ? "a request failed with " + status : failure;
+            peerSilent = status == CompletionStatus.RETRY_EXCEEDED;
             if (faulted) {
                 engine.raise(AsyncEvent.Type.QP_FATAL, owner);
             }
@@ -175,21 +182,45 @@ public final class QpContext {
         fail(AsyncEvent.Type.QP_FATAL, thrown.toString());
     }
 
-    /** Goes back to RESET. */
-    public void reset() {
-        state = QpState.RESET;
-        failure = null;
-        faulted = false;
-        pacer.reset();
+    /** Moves to {@code next}. */
+    public void enter(QpState next) {
+        state = next;
+        if (receiving != (next.compareTo(QpState.RTR) >= 0 && next != QpState.ERR)) {
+            receiving = !receiving;
+            if (receiving) {
+                receiveCq.receiverStarted();
+            } else {
+                receiveCq.receiverEnded(this);
+            }
+        }
     }
 
-    /** Reports the end of a send request. If there is no room for that, the queue pair fails. */
-    public void completeSend(long id, CompletionStatus status, CompletionOpcode opcode, long length) {
-        report(
-                sendCq,
-                new Completion(
-                        id, status, opcode, length, number, Completion.Extra.NONE, 0, 0, null, sendCq.timestamp()),
-                false);
+    /** Goes back to RESET. */
+    public void reset() {
+        enter(QpState.RESET);
+        failure = null;
+        faulted = false;
+        peerSilent = false;
+        pacer.reset();
+        sendCq.forget(this);
+        receiveCq.forget(this);
+    }
+
+    /** Reports the end of a send request to {@code listener}, or else to its queue. If that is full, the queue pair fails. */
+    public void completeSend(
+            long id,
+            CompletionStatus status,
+            CompletionOpcode opcode,
+            long length,
+            @Nullable Consumer<Completion> listener) {
+        Completion completion = new Completion(
+                id, status, opcode, length, number, Completion.Extra.NONE, 0, 0, null, sendCq.timestamp());
+        if (listener == null) {
+            report(sendCq, completion, false);
+        } else {
+            engine.staging.finish();
+            listener.accept(completion);
+        }
     }
 
     /** Reports a message that ended with {@code last}. If there is no room for that, the queue pair fails. */
@@ -245,7 +276,7 @@ public final class QpContext {
 
     private void report(SoftCompletionQueue cq, Completion completion, boolean solicited) {
         engine.staging.finish();
-        if (!cq.add(completion, solicited)) {
+        if (!cq.add(this, completion, solicited)) {
             fail(AsyncEvent.Type.QP_FATAL, "its completion queue overflowed");
         }
     }

@@ -4,14 +4,18 @@ import io.roce4j.transport.AsyncEvent;
 import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionQueue;
 import io.roce4j.transport.DeviceLimits;
+import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.engine.DeviceObject;
 import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.engine.Watch;
 import io.roce4j.transport.internal.host.Host;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +31,17 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
     private final ArrayDeque<Completion> entries = new ArrayDeque<>();
     private final BooleanSupplier hasEntries = this::hasEntries;
     private Host.@Nullable CompletionSink sink;
+    public final Watch<Completion> watch = new Watch<>(() -> engine.isClosed() ? null : entries.pollFirst());
+
+    /** The queue pairs in ERR that have lost a completion here, until a waiter has been told. */
+    private final Set<QpContext> losers = new HashSet<>();
+
+    /** The queue pairs between RTR and ERR whose receives complete here. */
+    private int receivers;
+
+    /** The last of them to end, if it shares its receives and so has flushed none, until a waiter has been woken. */
+    private @Nullable QpContext endedQuietly;
+
     private int capacity;
     private Notify notify = Notify.NONE;
     private boolean timestamps;
@@ -59,7 +74,7 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
     }
 
     /** Adds a completion, and tells whether there was room. */
-    boolean add(Completion completion, boolean solicited) {
+    boolean add(QpContext qp, Completion completion, boolean solicited) {
         if (sink != null) {
             return sink.add(completion, solicited);
         }
@@ -69,10 +84,13 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
             }
             overflowed = true;
             overflowing = true;
+            losers.add(qp);
+            engine.announce();
             return false;
         }
         overflowing = false;
         entries.addLast(completion);
+        watch.signal();
         if (channel != null
                 && (notify == Notify.ALL || (notify == Notify.SOLICITED && (solicited || !completion.isSuccess())))) {
             notify = Notify.NONE;
@@ -82,6 +100,23 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
         }
         engine.announce();
         return true;
+    }
+
+    void receiverStarted() {
+        receivers++;
+        endedQuietly = null;
+    }
+
+    void receiverEnded(QpContext qp) {
+        if (--receivers == 0 && qp.sharesReceives) {
+            endedQuietly = qp;
+        }
+    }
+
+    /** Drops what a waiter was to be told about {@code qp}. */
+    void forget(QpContext qp) {
+        losers.remove(qp);
+        endedQuietly = qp.equals(endedQuietly) ? null : endedQuietly;
     }
 
     @Override
@@ -112,7 +147,22 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
 
     @Override
     public Optional<Completion> await(Duration timeout) throws InterruptedException {
-        return awaitHead(entries, timeout);
+        engine.lock();
+        try {
+            requireOpen();
+            if (entries.isEmpty()) {
+                engine.await(
+                        () -> isClosed() || !entries.isEmpty() || !losers.isEmpty() || endedQuietly != null, timeout);
+                requireOpen();
+            }
+            if (entries.isEmpty()) {
+                endedQuietly = null;
+                requireNoLoss();
+            }
+            return Optional.ofNullable(entries.pollFirst());
+        } finally {
+            engine.unlock();
+        }
     }
 
     @Override
@@ -161,6 +211,7 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
 
     @Override
     protected void onClose() {
+        watch.stop();
         if (channel != null) {
             channel.fired.remove(this);
         }
@@ -171,6 +222,16 @@ public final class SoftCompletionQueue extends DeviceObject implements Completio
             Checks.argument(channel != null, "the completion queue was created without a channel");
             notify = notify == Notify.ALL ? notify : wanted;
         });
+    }
+
+    private void requireNoLoss() {
+        if (!losers.isEmpty()) {
+            losers.clear();
+            throw new VerbsException(
+                    VerbsException.Reason.FULL,
+                    "the completion queue overflowed its " + capacity
+                            + " entries: completions were lost, and their queue pairs are in ERR");
+        }
     }
 
     private boolean hasEntries() {

@@ -5,6 +5,7 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
 import io.roce4j.transport.AsyncEvent;
+import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.SendOpcode;
@@ -14,6 +15,8 @@ import io.roce4j.transport.internal.memory.Window;
 import io.roce4j.transport.internal.queue.QpContext;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Works through the send queue of one queue pair. A new one is made each time the queue pair is reset. */
 public abstract sealed class Requester permits RcRequester, UnreliableRequester {
@@ -48,11 +51,12 @@ public abstract sealed class Requester permits RcRequester, UnreliableRequester 
         return (int) nextFreeSequence & Psn.MASK;
     }
 
-    /** Checks and posts one request. */
-    public final void post(SendRequest request, boolean bindByVerb) {
+    /** Checks and posts one request, whose completion goes to {@code listener} if there is one. */
+    public final void post(SendRequest request, boolean bindByVerb, @Nullable Consumer<Completion> listener) {
         requirePostable(1);
         WorkRequest loaded = queue.spare().load(qp, request, bindByVerb);
         checkDepth(loaded);
+        loaded.listener = listener;
         boolean idle = queue.isEmpty();
         queue.add(loaded);
         ring(idle || loaded.isLocal());
@@ -64,6 +68,14 @@ public abstract sealed class Requester permits RcRequester, UnreliableRequester 
         requests.forEach(this::checkDepth);
         requests.forEach(queue::add);
         ring(true);
+    }
+
+    /** Asks the peer for a sign of life, unless a request is doing so already. */
+    public final void keepAlive() {
+        if (qp.state == QpState.RTS && queue.isEmpty()) {
+            queue.addKeepAlive();
+            ring(true);
+        }
     }
 
     /** Has {@link AsyncEvent.Type#SQ_DRAINED} raised when no started request is left, or stops that. */

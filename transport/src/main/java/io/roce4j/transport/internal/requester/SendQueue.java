@@ -1,11 +1,13 @@
 package io.roce4j.transport.internal.requester;
 
+import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.SendRequest;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.memory.Window;
 import io.roce4j.transport.internal.queue.QpContext;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A ring of the requests that have not completed, by ever-growing position. It grows with use, up to its depth. */
@@ -14,6 +16,9 @@ final class SendQueue {
     private @Nullable WorkRequest[] slots = new WorkRequest[4];
     private long head;
     private long tail;
+
+    /** The position of the last keep-alive, which takes none of the application's depth. */
+    private long keepAlive = -1;
 
     SendQueue(QpContext qp) {
         this.qp = qp;
@@ -38,10 +43,11 @@ final class SendQueue {
     }
 
     void requireRoom(int count) {
-        if (tail - head + count > qp.config.sendDepth()) {
+        long held = tail - head - (keepAlive == head ? 1 : 0);
+        if (held + count > qp.config.sendDepth()) {
             throw new VerbsException(
                     VerbsException.Reason.FULL,
-                    "the send queue has no room for " + count + " more: it holds " + (tail - head) + " of "
+                    "the send queue has no room for " + count + " more: it holds " + held + " of "
                             + qp.config.sendDepth() + " requests");
         }
     }
@@ -66,12 +72,19 @@ final class SendQueue {
         }
     }
 
+    void addKeepAlive() {
+        keepAlive = tail;
+        add(WorkRequest.keepAlive(qp));
+    }
+
     /** Removes the oldest request, and reports it if it failed or is signalled. */
     void complete(CompletionStatus status) {
         WorkRequest request = remove();
         boolean success = status == CompletionStatus.SUCCESS;
-        if (request.signaled || !success) {
-            qp.completeSend(request.id, status, request.opcode.completion(), success ? request.length : 0);
+        Consumer<Completion> listener = request.listener;
+        request.listener = null;
+        if (request.signaled || !success || listener != null) {
+            qp.completeSend(request.id, status, request.opcode.completion(), success ? request.length : 0, listener);
         }
     }
 
@@ -83,7 +96,11 @@ final class SendQueue {
 
     void discard() {
         while (!isEmpty()) {
-            remove();
+            if (at(head).listener == null) {
+                remove();
+            } else {
+                complete(CompletionStatus.FLUSHED);
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 package io.roce4j.transport.internal.requester;
 
 import io.roce4j.codec.Transport;
+import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionOpcode;
 import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.DeviceLimits;
@@ -15,6 +16,7 @@ import io.roce4j.transport.internal.memory.BufferList;
 import io.roce4j.transport.internal.memory.Window;
 import io.roce4j.transport.internal.queue.QpContext;
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A checked copy of a send request, with its progress. Slots of the send queue are reused. */
@@ -22,6 +24,10 @@ public final class WorkRequest {
     private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 
     final BufferList buffers;
+    /** Takes the completion in place of the completion queue. */
+    @Nullable
+    Consumer<Completion> listener;
+
     long id;
     SendOpcode opcode = SendOpcode.SEND;
     SendRequest.Operands operands = new SendRequest.Operands.None();
@@ -75,6 +81,7 @@ public final class WorkRequest {
         rkey = request.remote().rkey();
         extraValue = request.extraValue();
         failure = null;
+        listener = null;
         packets = 0;
         buffers.set(request.buffers());
         length = Checks.inRange("the length of a message", buffers.length(), 0, DeviceLimits.MAX_MESSAGE_LENGTH);
@@ -90,6 +97,14 @@ public final class WorkRequest {
             DeviceObject.of(qp.engine, Window.class, bind.window()).checkPosted(bind.binding(), bindByVerb);
         }
         return this;
+    }
+
+    /** Returns an empty WRITE, which needs no key, takes no receive and is reported to nobody. */
+    static WorkRequest keepAlive(QpContext qp) {
+        WorkRequest request = new WorkRequest(qp);
+        request.opcode = SendOpcode.WRITE;
+        request.listener = completion -> {};
+        return request;
     }
 
     boolean isLocal() {

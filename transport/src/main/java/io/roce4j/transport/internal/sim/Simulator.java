@@ -12,6 +12,7 @@ import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.engine.Driver;
 import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.engine.Job;
 import io.roce4j.transport.internal.link.Addresses;
 import io.roce4j.transport.internal.verbs.SoftDevice;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -41,6 +43,7 @@ public final class Simulator implements SimulatedNetwork, Driver {
     private final Map<InetAddress, Station> byAddress = new HashMap<>();
     private final List<Station> stations = new ArrayList<>();
     private final Map<InetAddress, Set<InetAddress>> groups = new HashMap<>();
+    private final ArrayDeque<Job> jobs = new ArrayDeque<>();
     private volatile long now;
     private int nextAddress = FIRST_ADDRESS;
     private boolean closed;
@@ -155,6 +158,7 @@ public final class Simulator implements SimulatedNetwork, Driver {
                     failure = recordingFailed;
                 }
             }
+            runJobs();
             if (failure != null) {
                 throw failure;
             }
@@ -193,6 +197,11 @@ public final class Simulator implements SimulatedNetwork, Driver {
             }
         }
         return true;
+    }
+
+    @Override
+    public void start(Job job) {
+        jobs.add(job);
     }
 
     @Override
@@ -256,12 +265,26 @@ public final class Simulator implements SimulatedNetwork, Driver {
             }
             return true;
         }
-        boolean worked = false;
+        boolean worked = runJobs();
         for (int i = 0; i < stations.size(); i++) {
             worked |= stations.get(i).work();
         }
         // With no delay, what a station has just flushed is due at once.
         return worked || wire.nextDue() <= now;
+    }
+
+    /** A job is out of the queue while it runs, since one of its callbacks may run the network. */
+    private boolean runJobs() {
+        boolean worked = false;
+        for (int left = jobs.size(); left > 0 && !jobs.isEmpty(); left--) {
+            Job job = jobs.removeFirst();
+            boolean ready = job.isReady();
+            worked |= ready;
+            if (!ready || job.runReady()) {
+                jobs.addLast(job);
+            }
+        }
+        return worked;
     }
 
     private long nextEvent() {

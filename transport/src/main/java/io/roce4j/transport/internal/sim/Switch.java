@@ -44,7 +44,7 @@ final class Switch {
     /** Returns the time at which a packet that {@code source} sends now has reached the switch. */
     long enter(long now, InetAddress source, int length) {
         Port port = port(source);
-        port.inboundBusyUntil = Math.max(now, port.inboundBusyUntil) + (length + FRAMING) * nanosPerByte;
+        port.inboundBusyUntil = Math.max((double) now, port.inboundBusyUntil) + (length + FRAMING) * nanosPerByte;
         return (long) port.inboundBusyUntil;
     }
 
@@ -66,7 +66,7 @@ final class Switch {
             return DROPPED;
         }
         port.packets++;
-        port.outboundBusyUntil = Math.max(now, port.outboundBusyUntil) + (length + FRAMING) * nanosPerByte;
+        port.outboundBusyUntil = Math.max((double) now, port.outboundBusyUntil) + (length + FRAMING) * nanosPerByte;
         return (long) port.outboundBusyUntil;
     }
 

@@ -5,10 +5,12 @@ import io.roce4j.transport.Device;
 import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.internal.engine.Driver;
 import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.engine.Job;
 import io.roce4j.transport.internal.engine.Timers;
 import io.roce4j.transport.internal.link.Addresses;
 import io.roce4j.transport.internal.verbs.SoftDevice;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.ref.WeakReference;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -54,6 +56,7 @@ public final class UdpDriver implements Driver {
     private long lastHandOver = LONG_AGO;
     private long asleepUntil = AWAKE;
     private int waiters;
+    private BooleanSupplier hostWork = () -> false;
 
     private UdpDriver(UdpLink link, DeviceOptions options) throws IOException {
         poller = link.poller;
@@ -107,6 +110,11 @@ public final class UdpDriver implements Driver {
 
     @Override
     public void poll(BooleanSupplier done) {
+        if (engine.isClosed()) {
+            // Only an event loop's last futures are waited for now.
+            lastPollEnd = now();
+            return;
+        }
         PollingThread.polls(this, self);
         long start = now();
         boolean busy = start - lastPollEnd < BUSY_GAP;
@@ -144,8 +152,44 @@ public final class UdpDriver implements Driver {
     }
 
     @Override
+    public void start(Job job) {
+        Thread runner = new Thread(
+                () -> {
+                    while (job.runReady()) {
+                        awaitReady(job);
+                    }
+                },
+                thread.getName() + " event loop");
+        runner.setDaemon(false);
+        runner.start();
+    }
+
+    private void awaitReady(Job job) {
+        engine.lock();
+        try {
+            if (!job.isReady()) {
+                await(job::isReady, Long.MAX_VALUE / 2);
+            }
+        } catch (InterruptedException ignored) {
+            // A callback left its thread interrupted. Only closing ends a job.
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    @Override
     public boolean turnIsNear() {
         return asleepUntil == AWAKE;
+    }
+
+    @Override
+    public void serve(int fd, BooleanSupplier work) {
+        try {
+            poller.watch(fd);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        hostWork = work;
     }
 
     @Override
@@ -230,6 +274,9 @@ public final class UdpDriver implements Driver {
         lock.lock();
         try {
             asleepUntil = AWAKE;
+            if (!engine.isClosed() && hostWork.getAsBoolean()) {
+                lastWork = now();
+            }
             boolean worked = engine.isClosed() || turn(() -> false, false);
             yieldLock();
             long now = now();

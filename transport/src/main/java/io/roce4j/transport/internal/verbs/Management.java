@@ -8,6 +8,7 @@ import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.cm.Listener;
 import io.roce4j.transport.internal.ManagementPort;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.engine.Outbox;
@@ -30,6 +31,11 @@ final class Management implements ManagementPort {
 
     Management(Engine engine) {
         this.engine = engine;
+        engine.beforeClose = () -> {
+            if (listener != null) {
+                listener.onClosing();
+            }
+        };
     }
 
     boolean accept(PacketView packet, InetAddress source) {
@@ -48,6 +54,17 @@ final class Management implements ManagementPort {
         if (listener != null) {
             listener.onEstablished(qp);
         }
+    }
+
+    void ended(QueuePair qp, @Nullable String failure, boolean peerSilent) {
+        if (listener != null) {
+            listener.onEnded(qp, failure, peerSilent);
+        }
+    }
+
+    @Override
+    public void keepAlive(QueuePair qp, Duration interval) {
+        engine.run(() -> ((SoftQueuePair) qp).keepAlive(Engine.nanos(interval)));
     }
 
     @Override

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** A device, on whichever link and driver its engine has. */
@@ -31,7 +32,7 @@ public final class SoftDevice implements Device, Host, ManagementPort.Provider {
     final KeyTable keys;
     final PeerWindows windows;
     final Dispatcher dispatcher;
-    private final Engine engine;
+    final Engine engine;
     private final Management management;
 
     /** Creates a device that gets the packets of {@code engine}. */
@@ -86,9 +87,7 @@ public final class SoftDevice implements Device, Host, ManagementPort.Provider {
     public List<AsyncEvent> drainEvents() {
         return engine.locked(() -> {
             engine.requireOpen();
-            List<AsyncEvent> all = List.copyOf(engine.events);
-            engine.events.clear();
-            return all;
+            return engine.events.drain();
         });
     }
 
@@ -96,7 +95,7 @@ public final class SoftDevice implements Device, Host, ManagementPort.Provider {
     public Optional<AsyncEvent> awaitEvent(Duration timeout) throws InterruptedException {
         engine.lock();
         try {
-            engine.await(() -> !engine.events.isEmpty(), timeout);
+            engine.await(() -> engine.events.size() > 0, timeout);
             return Optional.ofNullable(engine.events.poll());
         } finally {
             engine.unlock();
@@ -172,6 +171,11 @@ public final class SoftDevice implements Device, Host, ManagementPort.Provider {
     @Override
     public Runnable schedule(long delayNanos, Runnable task) {
         return management.schedule(delayNanos, task);
+    }
+
+    @Override
+    public void serve(int fd, BooleanSupplier work) {
+        engine.run(() -> engine.driver.serve(fd, work));
     }
 
     @Override

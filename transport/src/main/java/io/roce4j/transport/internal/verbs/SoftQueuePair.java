@@ -8,6 +8,7 @@ import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.AsyncEvent;
+import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.Endpoint;
@@ -26,6 +27,7 @@ import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.QpDefaults;
 import io.roce4j.transport.internal.engine.DeviceObject;
 import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.engine.Timers;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Ecn;
 import io.roce4j.transport.internal.memory.Window;
@@ -33,11 +35,12 @@ import io.roce4j.transport.internal.queue.QpContext;
 import io.roce4j.transport.internal.queue.ReceiveQueue;
 import io.roce4j.transport.internal.requester.Requester;
 import io.roce4j.transport.internal.requester.WorkRequest;
-import io.roce4j.transport.internal.responder.CongestionNotifier;
 import io.roce4j.transport.internal.responder.Responder;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A queue pair: the verbs and the state machine around a requester and a responder. */
 final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
@@ -52,6 +55,8 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
     private QpAttributes attributes = new QpAttributes();
     private int firstPsn;
     private boolean established;
+    private Timers.@Nullable Timer keepAlive;
+    private boolean heardFromPeer;
 
     SoftQueuePair(Engine engine, SoftDomain domain, QpConfig config, int number) {
         super(engine, "queue pair");
@@ -88,13 +93,18 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
                 || (connected && !arrival.source.equals(context.route().path().destination()))) {
             return false;
         }
+        heardFromPeer = true;
         if (opcode.kind() == Kind.CNP) {
             context.count(Counter.CNPS_RECEIVED);
             context.pacer.onNotification();
             return true;
         }
+        if (opcode.transport() != context.transport) {
+            context.count(Counter.WRONG_TRANSPORT_PACKETS);
+            return false;
+        }
         // Only RC can answer an undefined opcode.
-        if (opcode.transport() != context.transport || (!opcode.isDefined() && context.transport != Transport.RC)) {
+        if (!opcode.isDefined() && context.transport != Transport.RC) {
             return false;
         }
         if (Ecn.isMarked(arrival.trafficClass)) {
@@ -197,10 +207,14 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
 
     @Override
     public void post(SendRequest request) {
+        post(request, null);
+    }
+
+    void post(SendRequest request, @Nullable Consumer<Completion> listener) {
         engine.lock();
         try {
             requireOpen();
-            requester.post(request, false);
+            requester.post(request, false, listener);
         } finally {
             engine.unlock();
         }
@@ -233,7 +247,7 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
     public int bind(long id, MemoryWindow window, WindowBinding binding) {
         return get(() -> {
             int key = of(engine, Window.class, window).keyAfterQueuedBinds();
-            requester.post(SendRequest.bind(window, key, binding).id(id), true);
+            requester.post(SendRequest.bind(window, key, binding).id(id), true, null);
             return key;
         });
     }
@@ -256,7 +270,8 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
         if (context.state == QpState.ERR) {
             return;
         }
-        context.state = QpState.ERR;
+        context.enter(QpState.ERR);
+        stopKeepAlive();
         ReceiveQueue.Receive inUse = responder.stop();
         requester.flush();
         if (inUse != null) {
@@ -269,6 +284,7 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
         }
         engine.announce();
         engine.hurry();
+        domain.device().management().ended(this, context.failure, context.peerSilent);
     }
 
     @Override
@@ -284,12 +300,33 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
                     VerbsException.Reason.BUSY, "the queue pair cannot be closed while attached to a multicast group");
         }
         reset();
+        domain.device().management().ended(this, null, false);
         dispatcher.remove(this);
     }
 
     @Override
     public String toString() {
         return context.config.type() + " queue pair " + number();
+    }
+
+    /** Asks the peer for a sign of life after each interval in which it sent nothing, until the queue pair ends. */
+    void keepAlive(long intervalNanos) {
+        stopKeepAlive();
+        heardFromPeer = false;
+        keepAlive = engine.timers.create(() -> {
+            if (!heardFromPeer) {
+                requester.keepAlive();
+            }
+            keepAlive(intervalNanos);
+        });
+        keepAlive.set(engine.driver.now() + intervalNanos);
+    }
+
+    private void stopKeepAlive() {
+        if (keepAlive != null) {
+            keepAlive.discard();
+            keepAlive = null;
+        }
     }
 
     private void bringUp(QpAttributes all) {
@@ -325,7 +362,7 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
             reset();
             return;
         }
-        context.state = state;
+        context.enter(state);
         context.apply(changes);
         attributes.setAll(changes.only(name -> name != Name.NOTIFY_DRAINED));
         if (changes.has(Name.RECEIVE_PSN)) {
@@ -345,6 +382,8 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
     }
 
     private void reset() {
+        boolean wasConnected = context.state.compareTo(QpState.RTR) >= 0;
+        stopKeepAlive();
         responder.stop();
         requester.discard();
         if (!context.sharesReceives) {
@@ -357,6 +396,9 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
         firstPsn = engine.random.nextInt() & Psn.MASK;
         established = false;
         engine.hurry();
+        if (wasConnected) {
+            domain.device().management().ended(this, null, false);
+        }
     }
 
     private void flushReceives() {

@@ -1,4 +1,4 @@
-package io.roce4j.transport.internal.responder;
+package io.roce4j.transport.internal.verbs;
 
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
@@ -11,19 +11,19 @@ import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.queue.QpContext;
 
 /** Answers packets that a switch has marked with CNPs to their sender: DCQCN's notification point. */
-public final class CongestionNotifier {
+final class CongestionNotifier {
     private static final long SHORTEST_INTERVAL = 50_000;
 
     private final QpContext qp;
     private long nextAllowed;
 
     /** Creates the notifier of {@code qp}. */
-    public CongestionNotifier(QpContext qp) {
+    CongestionNotifier(QpContext qp) {
         this.qp = qp;
     }
 
     /** Handles a marked packet that is meant for the queue pair. */
-    public void onMark(PacketView packet, Arrival arrival) {
+    void onMark(PacketView packet, Arrival arrival) {
         qp.count(Counter.ECN_MARKS_RECEIVED);
         boolean datagram = qp.transport == Transport.UD;
         // Slowing the sender of an ACK would relieve nothing, and a whole group must not answer one datagram.
