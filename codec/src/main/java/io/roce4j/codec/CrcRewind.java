@@ -10,6 +10,11 @@ final class CrcRewind {
     /** Entry n is x^(-8n). The table covers any packet up to the largest MTU. */
     private static final int[] FACTORS = factors(Mtu.MAX + 128);
 
+    /** What a byte that leaves the register adds to it. */
+    private static final int[] REMAINDERS = remainders();
+
+    private static final long EVERY_FOURTH = 0x1111_1111_1111_1111L;
+
     private CrcRewind() {}
 
     static int rewind(int register, int bytes) {
@@ -23,13 +28,39 @@ final class CrcRewind {
     }
 
     private static int multiply(int left, int right) {
-        int product = 0;
-        int term = right;
-        for (int bits = left; bits != 0; bits <<= 1) {
-            product ^= term & (bits >> 31);
-            term = (term >>> 1) ^ (POLYNOMIAL & -(term & 1));
+        long product = carrylessProduct(left & 0xFFFF_FFFFL, right & 0xFFFF_FFFFL) << 1;
+        int overflow = (int) product;
+        for (int i = 0; i < Integer.BYTES; i++) {
+            overflow = (overflow >>> Byte.SIZE) ^ REMAINDERS[overflow & 0xFF];
         }
-        return product;
+        return (int) (product >>> Integer.SIZE) ^ overflow;
+    }
+
+    /** Multiplies every fourth bit at a time, so that the carries of an ordinary product fall into the gaps. */
+    private static long carrylessProduct(long left, long right) {
+        long l0 = left & EVERY_FOURTH;
+        long l1 = left & (EVERY_FOURTH << 1);
+        long l2 = left & (EVERY_FOURTH << 2);
+        long l3 = left & (EVERY_FOURTH << 3);
+        long r0 = right & EVERY_FOURTH;
+        long r1 = right & (EVERY_FOURTH << 1);
+        long r2 = right & (EVERY_FOURTH << 2);
+        long r3 = right & (EVERY_FOURTH << 3);
+        return (((l0 * r0) ^ (l1 * r3) ^ (l2 * r2) ^ (l3 * r1)) & EVERY_FOURTH)
+                | (((l0 * r1) ^ (l1 * r0) ^ (l2 * r3) ^ (l3 * r2)) & (EVERY_FOURTH << 1))
+                | (((l0 * r2) ^ (l1 * r1) ^ (l2 * r0) ^ (l3 * r3)) & (EVERY_FOURTH << 2))
+                | (((l0 * r3) ^ (l1 * r2) ^ (l2 * r1) ^ (l3 * r0)) & (EVERY_FOURTH << 3));
+    }
+
+    private static int[] remainders() {
+        int[] remainders = new int[256];
+        for (int i = 0; i < remainders.length; i++) {
+            remainders[i] = i;
+            for (int bit = 0; bit < Byte.SIZE; bit++) {
+                remainders[i] = (remainders[i] >>> 1) ^ (POLYNOMIAL & -(remainders[i] & 1));
+            }
+        }
+        return remainders;
     }
 
     private static int[] factors(int count) {

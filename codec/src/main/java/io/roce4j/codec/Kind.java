@@ -17,6 +17,18 @@ public enum Kind {
     CNP,
     UNDEFINED;
 
+    // Sets of ordinals, since a branch on a packet's kind is seldom predicted.
+    private static final int RESPONSES = setOf(READ_RESPONSE, ACKNOWLEDGE, ATOMIC_ACKNOWLEDGE);
+    private static final int NEED_OWN_RESPONSE = setOf(READ, ATOMIC, FLUSH, ATOMIC_WRITE);
+
+    private static int setOf(Kind... kinds) {
+        int set = 0;
+        for (Kind kind : kinds) {
+            set |= 1 << kind.ordinal();
+        }
+        return set;
+    }
+
     /** True for what a requester sends. */
     public boolean isRequest() {
         return ordinal() <= RESYNC.ordinal();
@@ -24,11 +36,11 @@ public enum Kind {
 
     /** True for what a responder sends. */
     public boolean isResponse() {
-        return this == READ_RESPONSE || this == ACKNOWLEDGE || this == ATOMIC_ACKNOWLEDGE;
+        return ((RESPONSES >> ordinal()) & 1) != 0;
     }
 
     /** True for the requests that a plain ACK cannot complete, and that count against the READ depth. */
     public boolean needsOwnResponse() {
-        return this == READ || this == ATOMIC || this == FLUSH || this == ATOMIC_WRITE;
+        return ((NEED_OWN_RESPONSE >> ordinal()) & 1) != 0;
     }
 }

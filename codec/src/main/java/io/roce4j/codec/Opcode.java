@@ -24,6 +24,14 @@ public final class Opcode {
     private final List<Header> headers;
     private final byte[] offsets = new byte[HEADER_TYPES];
     private final int headerLength;
+    private final boolean consumesReceive;
+    private final boolean segmented;
+
+    // A legal payload is so many MTUs and so many bytes, which needs no branch for each packet.
+    private final int minMtus;
+    private final int minBytes;
+    private final int maxMtus;
+    private final int maxBytes;
 
     private Opcode(int code, Operation operation) {
         this.code = code;
@@ -39,6 +47,12 @@ public final class Opcode {
             offset += header.length();
         }
         this.headerLength = offset;
+        consumesReceive = kind == Kind.SEND ? position.starts() : headers.contains(Header.IMM_DT);
+        segmented = kind == Kind.SEND || kind == Kind.WRITE || kind == Kind.READ_RESPONSE;
+        maxMtus = segmented ? 1 : 0;
+        maxBytes = kind == Kind.ATOMIC_WRITE ? Long.BYTES : 0;
+        minMtus = position.ends() ? 0 : maxMtus;
+        minBytes = position == Position.LAST ? 1 : maxBytes;
     }
 
     private static Opcode[] table() {
@@ -122,28 +136,22 @@ public final class Opcode {
 
     /** True for the packet that takes a receive request, and so can draw an RNR NAK. */
     public boolean consumesReceive() {
-        return kind == Kind.SEND ? position.starts() : has(Header.IMM_DT);
+        return consumesReceive;
     }
 
     /** True where the payload is a piece of a message, so that its size depends on the MTU. */
     public boolean isSegmented() {
-        return kind == Kind.SEND || kind == Kind.WRITE || kind == Kind.READ_RESPONSE;
+        return segmented;
     }
 
     /** The smallest legal payload at a path MTU, in bytes. */
     public int minPayload(int mtu) {
-        if (!isSegmented() || !position.ends()) {
-            return maxPayload(mtu);
-        }
-        return position == Position.LAST ? 1 : 0;
+        return minMtus * mtu + minBytes;
     }
 
     /** The largest legal payload at a path MTU, in bytes. */
     public int maxPayload(int mtu) {
-        if (isSegmented()) {
-            return mtu;
-        }
-        return kind == Kind.ATOMIC_WRITE ? Long.BYTES : 0;
+        return maxMtus * mtu + maxBytes;
     }
 
     /** Such as "RC WRITE First", "CNP" or "opcode 0x1f". */

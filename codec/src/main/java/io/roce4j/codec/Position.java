@@ -2,10 +2,18 @@ package io.roce4j.codec;
 
 /** Where in its message a packet stands. */
 public enum Position {
-    FIRST,
-    MIDDLE,
-    LAST,
-    ONLY;
+    FIRST(true, false),
+    MIDDLE(false, false),
+    LAST(false, true),
+    ONLY(true, true);
+
+    private final boolean starts;
+    private final boolean ends;
+
+    Position(boolean starts, boolean ends) {
+        this.starts = starts;
+        this.ends = ends;
+    }
 
     /** The position of a packet that does or does not start its message, and does or does not end it. */
     public static Position of(boolean starts, boolean ends) {
@@ -17,11 +25,11 @@ public enum Position {
 
     /** True for First and Only. */
     public boolean starts() {
-        return this == FIRST || this == ONLY;
+        return starts;
     }
 
     /** True for Last and Only. */
     public boolean ends() {
-        return this == LAST || this == ONLY;
+        return ends;
     }
 }
