@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads pcap and pcapng, plain or compressed with gzip or zstd, from a file or a pipe of any length. It neither copies
+ * Reads pcap, pcapng and ERF, plain or compressed with gzip or zstd, from a file or a pipe of any length. It neither copies
  * nor allocates per frame: {@link #buffer()} is a heap buffer over a large array that is reused.
  *
  * <pre>{@code
@@ -32,6 +32,8 @@ public final class CaptureReader implements FrameSource {
             parser = new PcapngParser(input);
         } else if (PcapParser.recognises(magic)) {
             parser = new PcapParser(input);
+        } else if (ErfParser.recognises(input)) {
+            parser = new ErfParser(input);
         } else {
             throw input.notACapture();
         }

@@ -57,6 +57,8 @@ class RecordVariantsTest {
     void erfRecordsGiveWhatTheyHold() throws IOException {
         assertThat(read(FILE_HEADER.formatted(197) + record(0, ERF_ETHERNET) + record(0, ERF_INFINIBAND_CUT)))
                 .containsExactly("2500000000 1 Ethernet a1a2a3a4/4", "3000000000 0 native InfiniBand b1b2b3b4/64");
+        assertThat(read(ERF_ETHERNET + ERF_INFINIBAND_CUT))
+                .containsExactly("2500000000 1 Ethernet a1a2a3a4/4", "3000000000 0 native InfiniBand b1b2b3b4/64");
     }
 
     @ParameterizedTest
