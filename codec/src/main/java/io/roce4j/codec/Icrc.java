@@ -3,7 +3,6 @@ package io.roce4j.codec;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Computes the invariant CRC of RoCEv2 over IPv4 or IPv6, and of RoCEv1. The value goes on the wire least significant
@@ -30,14 +29,7 @@ public final class Icrc {
         }
     };
 
-    private static final ByteBuffer NO_SCRATCH = ByteBuffer.allocate(0);
-
     private final CRC32 crc = new CRC32();
-
-    /** The scratch buffer of the thread that used this last, as looking it up for each packet is slow. */
-    private ByteBuffer ownersScratch = NO_SCRATCH;
-
-    private @Nullable Thread owner;
 
     /**
      * The ICRC of a packet whose network header stands before it in the same buffer.
@@ -93,12 +85,8 @@ public final class Icrc {
     }
 
     /** The first four of the eight 0xFF bytes clear the CRC register, and zeros between them and the rest leave it so. */
-    private ByteBuffer scratchFor(int end) {
-        if (owner != Thread.currentThread()) {
-            owner = Thread.currentThread();
-            ownersScratch = SCRATCH.get();
-        }
-        ByteBuffer scratch = end <= SCRATCH_LENGTH ? ownersScratch : ByteBuffer.allocate(end);
+    private static ByteBuffer scratchFor(int end) {
+        ByteBuffer scratch = end <= SCRATCH_LENGTH ? SCRATCH.get() : ByteBuffer.allocate(end);
         return scratch.clear().putLong(0, 0xFFFF_FFFF_0000_0000L).putLong(8, 0).putLong(16, 0);
     }
 
