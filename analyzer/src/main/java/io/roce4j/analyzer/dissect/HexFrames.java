@@ -1,39 +1,43 @@
 package io.roce4j.analyzer.dissect;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.FrameView;
-import io.roce4j.codec.FrameView.Content;
 import io.roce4j.codec.capture.LinkType;
 import io.roce4j.codec.capture.StoredFrame;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.Set;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers lines of hex, and cuts them into frames at the ends of lines, where the headers say. */
+/** Gathers a run of lines of bytes, and cuts it into frames where the headers say. */
 final class HexFrames {
-    private static final long PREAMBLE = 0x55555555555555D5L;
-    private static final int GRH_NEXT_HEADER = 0x1B;
-
-    /** A bare GRH has no link type of its own. */
-    private static final byte[] ROCE_V1_ETHERNET = HexFormat.of().parseHex("0000000000000000000000008915");
-
     /** Padding to the shortest Ethernet frame, and an FCS. */
     private static final int LONGEST_TRAILER = 32;
 
-    private static final Set<Content> IMPLAUSIBLE =
-            Set.of(Content.OTHER_ETHERNET, Content.MALFORMED, Content.CUT_SHORT);
+    /** What is left of a frame's last line may be as long as a word of a 512-bit bus. */
+    private static final int WIDEST_WORD = 64;
 
     private final List<StoredFrame> frames = new ArrayList<>();
     private final FrameView view = new FrameView();
     private final ByteBuf pending = Unpooled.buffer();
-    private final NavigableMap<Integer, Integer> lineAtOffset = new TreeMap<>();
+    private final NavigableMap<Integer, Line> lineAtOffset = new TreeMap<>();
+    private boolean delimited;
+    private boolean recognisedAny;
+    private @Nullable IllegalArgumentException firstUnrecognised;
 
-    List<StoredFrame> found() {
+    /** A line of the text, and the time that the log had reached there. */
+    record Line(int number, long nanos) {}
+
+    /** Ends the text. */
+    List<StoredFrame> finish() {
+        endRun();
+        if (!recognisedAny && firstUnrecognised != null) {
+            throw firstUnrecognised;
+        }
         return frames;
     }
 
@@ -41,75 +45,107 @@ final class HexFrames {
         return pending.writerIndex();
     }
 
-    void add(int lineNumber, byte[] bytes) {
-        lineAtOffset.put(pending.writerIndex(), lineNumber);
+    /** Starts a run that the text itself marks as a frame, so that it is kept as one whatever it holds. */
+    void startFrame() {
+        endRun();
+        delimited = true;
+    }
+
+    void dropUnlessRecognised() {
+        if (read(0, pendingBytes()) == null) {
+            pending.clear();
+            lineAtOffset.clear();
+        }
+    }
+
+    void add(Line line, byte[] bytes) {
+        lineAtOffset.put(pending.writerIndex(), line);
         pending.writeBytes(bytes);
     }
 
-    /** Ends a run of lines, or throws IllegalArgumentException that names the line where no frame starts. */
+    void addFrame(Line line, byte[] bytes) {
+        startFrame();
+        add(line, bytes);
+        endRun();
+    }
+
+    /** Throws IllegalArgumentException that names the line, if no frame starts where one must. */
     void endRun() {
         int start = 0;
         while (start < pendingBytes()) {
-            StoredFrame rest = interpret(start, pendingBytes());
+            Line line = Objects.requireNonNull(lineAtOffset.floorEntry(start)).getValue();
+            FrameStart rest = read(start, pendingBytes());
             if (rest == null) {
-                throw new IllegalArgumentException("line " + lineAtOffset.get(start)
-                        + ": these bytes do not start like an Ethernet frame, an IP packet or a GRH. The ICRC covers the IP"
-                        + " header, so a BTH alone is not enough; words of a bus must be in wire order");
+                keepUnrecognised(line, start);
+                break;
             }
-            int end = endOfFrame(start, rest);
-            StoredFrame frame = interpret(start, end);
-            frames.add(StoredFrame.copyOf(frame == null ? rest : frame));
+            recognisedAny = true;
+            int end = rest.length() == FrameStart.UNKNOWN ? nextStart(start) : endOfFrame(start, start + rest.length());
+            keep(Objects.requireNonNullElse(read(start, end), rest).frame(), line);
             start = end;
         }
         pending.clear();
         lineAtOffset.clear();
+        delimited = false;
     }
 
-    private int endOfFrame(int start, StoredFrame rest) {
-        boolean roce = view.wrap(rest).isRoce();
-        int packetEnd =
-                roce ? pendingBytes() - rest.capturedLength() + view.transportOffset() + view.transportLength() : start;
-        for (int line : lineAtOffset.tailMap(start, false).keySet()) {
-            Integer lineEnd = lineAtOffset.higherKey(line);
-            boolean startsFrame = line >= packetEnd
-                    ? (roce && line - packetEnd > LONGEST_TRAILER) || startsFrame(line, roce)
-                    : isWholeRoce(interpret(line, lineEnd == null ? pendingBytes() : lineEnd));
-            if (startsFrame) {
+    private void keepUnrecognised(Line line, int start) {
+        IllegalArgumentException complaint = new IllegalArgumentException("line " + line.number()
+                + ": the bytes " + ByteBufUtil.hexDump(pending, start, Math.min(8, pendingBytes() - start))
+                + "... do not start like an Ethernet frame, an IP packet or a GRH. The ICRC covers the IP header, so"
+                + " a BTH alone is not enough; bytes must be in wire order, and tdata's first is its lowest");
+        if (!delimited) {
+            throw complaint;
+        }
+        firstUnrecognised = Objects.requireNonNullElse(firstUnrecognised, complaint);
+        keep(StoredFrame.of(LinkType.ETHERNET, 0, pending.slice(start, pendingBytes() - start)), line);
+    }
+
+    private void keep(StoredFrame frame, Line line) {
+        byte[] bytes = ByteBufUtil.getBytes(frame.buffer(), frame.offset(), frame.capturedLength());
+        frames.add(StoredFrame.of(frame.linkType(), line.nanos(), Unpooled.wrappedBuffer(bytes)));
+    }
+
+    private int endOfFrame(int start, int packetEnd) {
+        // A frame that is cut short ends where a line holds a whole one.
+        for (int line : lineAtOffset.subMap(start, false, packetEnd, false).keySet()) {
+            FrameStart alone = read(line, lineEnd(line));
+            if (alone != null && alone.isWholeRoce()) {
                 return line;
+            }
+        }
+        int nextLine = lineEnd(packetEnd - 1);
+        for (int at = packetEnd; at < pendingBytes(); at++) {
+            if (startsFrame(at)) {
+                return at;
+            }
+            boolean tooLong = at - packetEnd >= (at < nextLine ? WIDEST_WORD : LONGEST_TRAILER);
+            if (tooLong && pending.getByte(at) != 0 && !delimited) {
+                return at < nextLine ? packetEnd : nextLine;
             }
         }
         return pendingBytes();
     }
 
-    /** Inside a frame of unknown length, only RoCE is evidence enough that the next frame starts. */
-    private boolean startsFrame(int at, boolean afterKnownEnd) {
-        StoredFrame frame = interpret(at, pendingBytes());
-        return frame != null && (afterKnownEnd || view.wrap(frame).isRoce());
+    private int nextStart(int start) {
+        int at = start + 2 * Long.BYTES;
+        while (at < pendingBytes() && (delimited || !startsFrame(at))) {
+            at++;
+        }
+        return Math.min(at, pendingBytes());
     }
 
-    private boolean isWholeRoce(@Nullable StoredFrame frame) {
-        return frame != null
-                && view.wrap(frame).isRoce()
-                && view.frameLengthAgrees()
-                && frame.linkType().equals(LinkType.ETHERNET);
+    /** Inside a line, an EtherType alone is too little evidence. */
+    private boolean startsFrame(int at) {
+        FrameStart start = read(at, pendingBytes());
+        return start != null && (start.length() != FrameStart.UNKNOWN || lineAtOffset.containsKey(at));
     }
 
-    /** Decides what the bytes start with. A reading that finds RoCE wins. */
-    private @Nullable StoredFrame interpret(int start, int end) {
-        int from = end - start > Long.BYTES && pending.getLong(start) == PREAMBLE ? start + Long.BYTES : start;
-        ByteBuf bytes = pending.slice(from, end - from);
-        List<StoredFrame> readings = new ArrayList<>();
-        readings.add(StoredFrame.of(LinkType.ETHERNET, 0, bytes));
-        if (bytes.readableBytes() > 6 && bytes.getByte(0) >> 4 == 6 && bytes.getByte(6) == GRH_NEXT_HEADER) {
-            readings.add(StoredFrame.of(
-                    LinkType.ETHERNET, 0, Unpooled.wrappedBuffer(Unpooled.wrappedBuffer(ROCE_V1_ETHERNET), bytes)));
-        }
-        readings.add(StoredFrame.of(LinkType.RAW, 0, bytes));
-        for (StoredFrame reading : readings) {
-            if (view.wrap(reading).isRoce()) {
-                return reading;
-            }
-        }
-        return IMPLAUSIBLE.contains(view.wrap(readings.get(0))) ? null : readings.get(0);
+    private int lineEnd(int at) {
+        return Objects.requireNonNullElse(lineAtOffset.higherKey(at), pendingBytes());
+    }
+
+    private @Nullable FrameStart read(int start, int end) {
+        return FrameStart.of(pending.slice(start, end - start), view);
     }
 }

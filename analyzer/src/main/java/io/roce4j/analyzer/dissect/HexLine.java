@@ -1,6 +1,9 @@
 package io.roce4j.analyzer.dissect;
 
+import io.netty.buffer.Unpooled;
+import io.roce4j.codec.FrameView;
 import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.MatchResult;
@@ -33,6 +36,9 @@ record HexLine(long offset, String label, byte[] bytes) {
     /** Prose such as "length: 64" has fewer bytes than this; only the end of a frame may too. */
     private static final int FEWEST_LABELLED_BYTES = 8;
 
+    /** IPv4, UDP, a BTH and an ICRC. */
+    private static final int SHORTEST_PACKET = 44;
+
     private static final int FULL_ROW_BYTES = 16;
 
     /**
@@ -42,20 +48,61 @@ record HexLine(long offset, String label, byte[] bytes) {
      * @throws IllegalArgumentException if it is mostly hex, but not all
      */
     static HexLine parse(String line, HexLine previous) {
+        if (line.equals("*")) {
+            throw new IllegalArgumentException("'*' stands for lines left out; dump with -v");
+        }
         Matcher offset = OFFSET.matcher(line);
-        if (offset.find()) {
-            long place = Long.parseLong(offset.group(offset.group(1) == null ? 2 : 1), 16);
-            // Outside a dump with offsets, any other number before a colon is a time stamp or a counter.
-            if (place == 0 || previous.offset != NO_OFFSET || offset.group(1) == null) {
-                return new HexLine(place, "", dumpRow(line, offset.end()));
-            }
+        if (findsOffset(offset, previous)) {
+            return new HexLine(place(offset), "", dumpRow(line, offset.end()));
         }
         Matcher comment = COMMENT.matcher(line);
         // Simulators put "# " before every line of their transcript.
         int start = line.startsWith("# ") ? 2 : 0;
         String code = comment.find(start) ? line.substring(0, comment.start()) : line;
-        return plain(
-                code, WORD.matcher(code).region(start, code.length()).results().toList(), previous);
+        List<MatchResult> words =
+                WORD.matcher(code).region(start, code.length()).results().toList();
+        HexLine last = plain(code, words, previous);
+        ByteArrayOutputStream bytes = framesAmidProse(words, last.bytes.length > 0);
+        bytes.writeBytes(last.bytes);
+        return new HexLine(NO_OFFSET, last.label, bytes.toByteArray());
+    }
+
+    /** Such a row's ASCII column may look like anything. */
+    static boolean isDumpRow(String line, HexLine previous) {
+        Matcher offset = OFFSET.matcher(line);
+        return findsOffset(offset, previous)
+                && !line.substring(0, offset.start()).matches(".*\\bb['\"].*");
+    }
+
+    /** Outside a dump with offsets, any other number before a colon than 0 is a time stamp or a counter. */
+    private static boolean findsOffset(Matcher offset, HexLine previous) {
+        return offset.find() && (place(offset) == 0 || previous.offset != NO_OFFSET || offset.group(1) == null);
+    }
+
+    private static long place(Matcher offset) {
+        return Long.parseLong(offset.group(offset.group(1) == null ? 2 : 1), 16);
+    }
+
+    /** Finds the frames that have no label, or are followed by other words, as in "sent 0200... len=62". */
+    private static ByteArrayOutputStream framesAmidProse(List<MatchResult> words, boolean lastRunIsRead) {
+        ByteArrayOutputStream frames = new ByteArrayOutputStream();
+        ByteArrayOutputStream run = new ByteArrayOutputStream();
+        for (int i = 0; i < words.size() + (lastRunIsRead ? 0 : 1); i++) {
+            if (i < words.size() && isHex(words.get(i))) {
+                run.writeBytes(decode(words.get(i)));
+                continue;
+            }
+            // A length or a count may stand before the frame, and look like hex.
+            for (int skipped = 0; skipped <= Long.BYTES && run.size() - skipped >= SHORTEST_PACKET; skipped++) {
+                byte[] bytes = Arrays.copyOfRange(run.toByteArray(), skipped, run.size());
+                if (FrameStart.of(Unpooled.wrappedBuffer(bytes), new FrameView()) != null) {
+                    frames.writeBytes(bytes);
+                    break;
+                }
+            }
+            run.reset();
+        }
+        return frames;
     }
 
     private static byte[] dumpRow(String line, int start) {
@@ -89,7 +136,7 @@ record HexLine(long offset, String label, byte[] bytes) {
         boolean labelled = first > 0
                 && first < words.size()
                 && endsWithLabel(line.substring(0, words.get(first).start()));
-        if (first > 0 && !labelled && !isMostlyHex(words)) {
+        if (first > 0 && !labelled && (!isMostlyHex(words) || isProseAroundFrames(words))) {
             return NO_DATA;
         }
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -98,6 +145,13 @@ record HexLine(long offset, String label, byte[] bytes) {
         boolean prose =
                 labelled && bytes.size() < FEWEST_LABELLED_BYTES && (label.isEmpty() || !label.equals(previous.label));
         return prose ? NO_DATA : new HexLine(NO_OFFSET, label, bytes.toByteArray());
+    }
+
+    /** A word that is mostly hex itself is a slip, and not prose. */
+    private static boolean isProseAroundFrames(List<MatchResult> words) {
+        List<MatchResult> others = words.stream().filter(word -> !isHex(word)).toList();
+        return framesAmidProse(words, false).size() > 0
+                && others.stream().noneMatch(word -> word.group().matches("(?:0[xX])?(?:\\d.|.\\d|\\p{XDigit}{8}.*)"));
     }
 
     private static boolean endsWithLabel(String before) {
