@@ -1,12 +1,16 @@
 package io.roce4j.cli;
 
 import io.roce4j.analyzer.AnalyzerOptions;
+import io.roce4j.analyzer.NoRoceException;
+import io.roce4j.analyzer.dissect.CaptureDissector;
 import io.roce4j.analyzer.dissect.Fields;
 import io.roce4j.analyzer.dissect.Filter;
 import io.roce4j.analyzer.dissect.HexReader;
 import io.roce4j.analyzer.dissect.Printer;
 import io.roce4j.analyzer.dissect.Printer.Detail;
+import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.CaptureWriter;
+import io.roce4j.codec.capture.DamagedCaptureException;
 import io.roce4j.codec.capture.StoredFrame;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -113,19 +118,53 @@ final class DissectCommand implements Callable<Integer> {
                 || saved != null
                 || filter.needsAnalysis()
                 || columns.stream().anyMatch(Fields::needsAnalysis);
-        DissectJob job = new DissectJob(filter, printer(out), count, saved, spec.commandLine());
-        try (TemporaryFile copy = hex || (analyzed && CaptureFiles.isStream(input)) ? TemporaryFile.create() : null) {
+        Printer printer = printer(out);
+        try (TemporaryFile copy = hex || (analyzed && CaptureFiles.isStream(input)) ? TemporaryFile.create() : null;
+                CaptureDissector dissector =
+                        new CaptureDissector(filter).limit(count).explainIcrcs(hex || tree)) {
             if (copy != null) {
                 copy(input, copy.path());
             }
-            Path capture = copy == null ? input : copy.path();
-            if (analyzed) {
-                job.runWithAnalysis(capture, CaptureFiles.name(input), options);
-            } else {
-                job.run(capture, CaptureFiles.name(input), hex || tree);
+            if (printer != null) {
+                dissector.printTo(printer);
             }
+            Path capture = copy == null ? input : copy.path();
+            String name = CaptureFiles.name(input);
+            PrintWriter err = spec.commandLine().getErr();
+            if (analyzed) {
+                CaptureFiles.read(capture, name, "Analyzing", err, source -> dissector.analyze(source, options));
+            }
+            // Progress would get in the way of lines that scroll by.
+            String activity = saved == null && Terminal.isTerminal(Terminal.STDOUT) ? null : "Dissecting";
+            CaptureFiles.read(capture, name, activity, err, source -> dissect((CaptureReader) source, dissector));
         }
         return ExitStatus.DONE;
+    }
+
+    private void dissect(CaptureReader capture, CaptureDissector dissector) throws IOException {
+        PrintWriter out = spec.commandLine().getOut();
+        try (CaptureWriter writer = saved == null ? null : CaptureWriter.pcapng(new OutputFile(saved))) {
+            if (writer != null) {
+                dissector.saveTo(writer);
+            }
+            // Asking flushes too, so a slow pipe's frames show at once.
+            dissector.run(capture, () -> !StandardOutput.hasFailed(out));
+        } catch (DamagedCaptureException e) {
+            warnOfDamage(e);
+        } catch (NoRoceException e) {
+            Stream.of(e.getSuppressed()).forEach(damage -> warnOfDamage((DamagedCaptureException) damage));
+            throw e;
+        }
+        if (StandardOutput.hasFailed(out) && saved != null) {
+            throw new IOException(StandardOutput.FAILURE + ", so " + saved + " is incomplete");
+        }
+    }
+
+    private void warnOfDamage(DamagedCaptureException damage) {
+        spec.commandLine().getOut().flush();
+        spec.commandLine()
+                .getErr()
+                .println("warning capture-truncated: at byte " + damage.offset() + ", " + damage.reason());
     }
 
     private Path input() {
@@ -135,7 +174,7 @@ final class DissectCommand implements Callable<Integer> {
         return file != null ? file : tsharkFile != null ? tsharkFile : Path.of("-");
     }
 
-    private Printer printer(PrintWriter out) throws IOException {
+    private @Nullable Printer printer(PrintWriter out) throws IOException {
         refuseIf(json && output == Output.FIELDS, "choose either --json or -T fields");
         refuseIf(output == Output.FIELDS && columns.isEmpty(), "-T fields needs a field: add -e FIELD");
         refuseIf(
@@ -147,7 +186,7 @@ final class DissectCommand implements Callable<Integer> {
             return Printer.fields(out, columns, columnOptions);
         }
         if (saved != null && !tree && !bytes) {
-            return frame -> {}; // As in tshark, -w replaces the lines.
+            return null; // As in tshark, -w replaces the lines.
         }
         Map<Detail, Boolean> asked = Map.of(
                 Detail.TREE, tree, Detail.BYTES, bytes, Detail.GOOD_ICRC, hex, Detail.COLOUR, terminal.hasColour());

@@ -34,7 +34,10 @@ import java.util.Set;
 /**
  * The notes of every frame of a capture. Later frames may pair a connection or withdraw a finding, so this first listens
  * to a whole analysis, keeping six bytes a frame in a temporary file, and then gives the notes out in order.
+ *
+ * @deprecated this is plumbing; {@link CaptureDissector#analyze} does its work
  */
+@Deprecated
 public final class CaptureNotes implements AnalysisListener, Closeable {
     private static final Rule[] RULES = Rule.values();
 

@@ -17,11 +17,12 @@ import java.util.Optional;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
-/** CM messages: the codec's field table, with tshark's types. */
+/** Management datagrams: their common header, and CM messages by the codec's field table, with tshark's types. */
 final class CmFields {
     private static final int ADDRESS_BITS = 128;
     private static final Field MAD = Field.bytes("infiniband.mad", "Management Datagram Header");
-    private static final Field MAD_DATA = Field.bytes("infiniband.mad.data", "");
+    private static final Field OTHER_DATA = Field.bytes("infiniband.mad.data", "Data");
+    private static final Field MAD_DATA = OTHER_DATA.hidden();
     private static final Field BODY = Field.protocol("infiniband.cm", "Connection Management");
     private static final Field SERVICE_PREFIX = Field.bytes("infiniband.cm.req.serviceid.prefix", "");
     private static final Field SERVICE_PROTOCOL = Field.hex("infiniband.cm.req.serviceid.protocol", "", 8);
@@ -30,6 +31,9 @@ final class CmFields {
     private static final Field IP_PRIVATE = Field.bytes("infiniband.cm.req.ip_cm.private", "Private data");
     private static final List<Field> FIELDS =
             Arrays.stream(CmField.values()).map(CmFields::fieldOf).toList();
+
+    /** Every class of management datagram has the header that a CM message has. */
+    private static final CmMessage ANY = CmMessage.of(CmType.RTU);
 
     /** Addresses that tshark names otherwise when they are IPv4. */
     private static final Map<CmField, Field> IPV4_FORMS = Map.of(
@@ -71,27 +75,42 @@ final class CmFields {
 
     static Stream<Field> fields() {
         Stream<Field> loose =
-                Stream.of(MAD, MAD_DATA, BODY, SERVICE_PREFIX, SERVICE_PROTOCOL, SERVICE_PORT, IP_HEADER, IP_PRIVATE);
+                Stream.of(MAD, OTHER_DATA, BODY, SERVICE_PREFIX, SERVICE_PROTOCOL, SERVICE_PORT, IP_HEADER, IP_PRIVATE);
         return Stream.of(FIELDS.stream(), IPV4_FORMS.values().stream(), loose).flatMap(fields -> fields);
     }
 
-    /** Returns false, and adds nothing, if the payload is no whole CM message. */
+    /** Returns false, and adds nothing, if the payload is no management datagram. */
     static boolean dissect(Dissection out, PacketView packet, int captured) {
-        if (packet.destinationQp() != CmMessage.QPN || packet.opcode().transport() != Transport.UD) {
+        if (packet.destinationQp() > CmMessage.QPN
+                || packet.opcode().transport() != Transport.UD
+                || packet.payloadLength() < CmMessage.LENGTH
+                || captured < CmMessage.HEADER_LENGTH) {
             return false;
         }
-        Optional<CmMessage> message = CmMessage.read(packet.buffer(), packet.payloadOffset(), captured);
-        message.ifPresent(found -> dissect(out, found, packet.payloadOffset()));
-        return message.isPresent();
+        int at = packet.payloadOffset();
+        Optional<CmMessage> message = CmMessage.read(packet.buffer(), at, captured);
+        out.heading(MAD, at, CmMessage.LENGTH);
+        for (CmField field : CmField.madHeader()) {
+            Field shown = FIELDS.get(field.ordinal());
+            boolean foreignAttribute =
+                    field == CmField.MAD_ATTRIBUTE_ID && out.frame[at + 1] != CmMessage.MANAGEMENT_CLASS;
+            out.bits(
+                    foreignAttribute ? shown.explained(id -> "") : shown,
+                    at * Byte.SIZE + ANY.bitOffset(field),
+                    field.width());
+        }
+        out.range(TransportFields.RESERVED, at + 18, 2);
+        out.range(
+                message.isPresent() ? MAD_DATA : OTHER_DATA,
+                at + CmMessage.HEADER_LENGTH,
+                CmMessage.LENGTH - CmMessage.HEADER_LENGTH);
+        message.ifPresent(found -> dissect(out, found, at));
+        return true;
     }
 
     private static void dissect(Dissection out, CmMessage message, int at) {
         int body = at + CmMessage.HEADER_LENGTH;
         int bodyLength = CmMessage.LENGTH - CmMessage.HEADER_LENGTH;
-        out.heading(MAD, at, CmMessage.LENGTH);
-        CmField.madHeader().forEach(field -> add(out, message, field, at));
-        out.range(TransportFields.RESERVED, at + 18, 2);
-        out.range(MAD_DATA, body, bodyLength);
         out.heading(BODY, body, bodyLength);
         CmField privateData = message.type().privateData();
         boolean addressed = AddressHeader.from(message).isPresent();

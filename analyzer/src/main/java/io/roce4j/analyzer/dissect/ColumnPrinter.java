@@ -3,12 +3,10 @@ package io.roce4j.analyzer.dissect;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.List;
-import java.util.StringJoiner;
 
 /** Chosen fields as columns, like {@code tshark -T fields}. */
-final class ColumnPrinter implements Printer {
-    private final Writer out;
-    private final List<String> names;
+final class ColumnPrinter extends FramePrinter {
+    private final Field[] columns;
     private boolean header;
     private String separator = "\t";
     private String aggregator = ",";
@@ -16,17 +14,20 @@ final class ColumnPrinter implements Printer {
     private String quote = "";
 
     ColumnPrinter(Writer out, List<String> names, List<String> options) throws IOException {
-        this.out = out;
-        this.names = List.copyOf(names);
-        for (String name : names) {
-            if (Fields.find(name) == null) {
-                throw new IllegalArgumentException(Fields.unknown(name));
-            }
-        }
+        super(out);
+        columns = names.stream().map(ColumnPrinter::field).toArray(Field[]::new);
         options.forEach(this::apply);
         if (header) {
             out.write(String.join(separator, names) + "\n");
         }
+    }
+
+    private static Field field(String name) {
+        Field field = Fields.find(name);
+        if (field == null) {
+            throw new IllegalArgumentException(Fields.unknown(name));
+        }
+        return field;
     }
 
     private void apply(String option) {
@@ -50,27 +51,50 @@ final class ColumnPrinter implements Printer {
     }
 
     @Override
-    public void print(Dissection frame) throws IOException {
-        StringJoiner line = new StringJoiner(separator, "", "\n");
-        for (String name : names) {
-            line.add(column(frame.find(name)));
-        }
-        out.write(line.toString());
+    List<Field> fields() {
+        return List.of(columns);
     }
 
-    private String column(List<Node> found) {
-        if (found.isEmpty()) {
-            return "";
+    @Override
+    void render(Dissection frame, StringBuilder text) {
+        List<Node> nodes = frame.nodes;
+        int[] ids = new int[nodes.size()];
+        for (int i = 0; i < ids.length; i++) {
+            ids[i] = nodes.get(i).field.id();
         }
-        List<Node> chosen = switch (occurrence) {
-            case "f" -> found.subList(0, 1);
-            case "l" -> found.subList(found.size() - 1, found.size());
-            default -> found;
-        };
-        StringJoiner values = new StringJoiner(aggregator);
-        for (Node node : chosen) {
-            values.add(node.field.format() == Format.TEXT ? TextPrinter.printable(node.value()) : node.value());
+        for (int i = 0; i < columns.length; i++) {
+            if (i > 0) {
+                text.append(separator);
+            }
+            int start = text.length();
+            if (appendValues(nodes, ids, columns[i].id(), text) && !quote.isEmpty()) {
+                text.replace(start, text.length(), quote + text.substring(start).replace(quote, quote + quote) + quote);
+            }
         }
-        return quote.isEmpty() ? values.toString() : quote + values.toString().replace(quote, quote + quote) + quote;
+        text.append('\n');
+    }
+
+    /** Returns whether the frame has the field. */
+    private boolean appendValues(List<Node> nodes, int[] ids, int id, StringBuilder text) {
+        int start = text.length();
+        boolean found = false;
+        for (int i = 0; i < ids.length; i++) {
+            if (ids[i] != id || (found && occurrence.equals("f"))) {
+                continue;
+            }
+            if (found && occurrence.equals("l")) {
+                text.setLength(start);
+            } else if (found) {
+                text.append(aggregator);
+            }
+            found = true;
+            Node node = nodes.get(i);
+            if (node.field.format() == Format.TEXT) {
+                text.append(TextPrinter.printable(node.value()));
+            } else {
+                node.appendValue(text);
+            }
+        }
+        return found;
     }
 }

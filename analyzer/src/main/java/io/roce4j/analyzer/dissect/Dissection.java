@@ -6,18 +6,17 @@ import java.util.function.Supplier;
 
 /** One frame taken apart. It holds its own copy of the bytes. */
 public final class Dissection {
-    private static final int USUAL_NODES = 96;
-
     final byte[] frame;
-    final List<Node> nodes = new ArrayList<>(USUAL_NODES);
+    final Selection selection;
+    final List<Node> nodes = new ArrayList<>();
+    boolean roce;
     private final long number;
-    private final boolean roce;
     private final FrameNotes notes;
 
-    Dissection(long number, byte[] frame, boolean roce, FrameNotes notes) {
+    Dissection(long number, byte[] frame, Selection selection, FrameNotes notes) {
         this.number = number;
         this.frame = frame;
-        this.roce = roce;
+        this.selection = selection;
         this.notes = notes;
     }
 
@@ -26,7 +25,7 @@ public final class Dissection {
         return number;
     }
 
-    /** Returns whether the frame holds a RoCE packet. */
+    /** Returns whether the frame holds a RoCE or native InfiniBand packet. */
     public boolean isRoce() {
         return roce;
     }
@@ -64,17 +63,25 @@ public final class Dissection {
     }
 
     boolean hasBadIcrc() {
-        return find(TransportFields.ICRC_STATUS.name()).stream()
+        return find(CrcFields.ICRC.status().name()).stream()
                 .anyMatch(status -> status.value().equals("bad"));
     }
 
     void heading(Field field, int offset, int length) {
-        int start = Math.min(offset, frame.length);
-        nodes.add(new Node(field, frame, true, start, Math.min(length, frame.length - start), 0));
+        if (selection.has(field)) {
+            int start = Math.min(offset, frame.length);
+            nodes.add(new Node(field, frame, true, start, Math.min(length, frame.length - start), 0));
+        }
     }
 
     /** Adds a field from the wire, if it was captured. */
     void bits(Field field, int bitOffset, int width) {
+        if (selection.has(field)) {
+            addBits(field, bitOffset, width);
+        }
+    }
+
+    private void addBits(Field field, int bitOffset, int width) {
         int first = bitOffset / Byte.SIZE;
         int end = (bitOffset + width + 7) / Byte.SIZE;
         if (end > frame.length) {
@@ -99,11 +106,15 @@ public final class Dissection {
     }
 
     void computed(Field field, long value, int offset, int length) {
-        nodes.add(new Node(field, frame, false, offset, length, value));
+        if (selection.has(field)) {
+            nodes.add(new Node(field, frame, false, offset, length, value));
+        }
     }
 
     /** The text is made only if someone asks for it. */
     void text(Field field, Supplier<String> text) {
-        nodes.add(new Node(field, frame, false, 0, 0, 0, text));
+        if (selection.has(field)) {
+            nodes.add(new Node(field, frame, false, 0, 0, 0, text));
+        }
     }
 }

@@ -30,6 +30,7 @@ public final class Dissector {
     static final Field RELATIVE_TIME = Field.of("frame.time_relative", "Since the first frame", Format.SECONDS);
     static final Field CONTENT = Field.text("roce.content", "Content");
     static final Field LENGTH = Field.decimal("frame.len", "Length on the wire", 32);
+    static final Field SUMMARY = Field.text("roce.summary", "");
 
     private static final Field FRAME = Field.protocol("frame", "Frame");
     private static final Field NUMBER = Field.decimal("frame.number", "Number", 32);
@@ -38,7 +39,6 @@ public final class Dissector {
     private static final Field EPOCH_TIME = Field.of("frame.time_epoch", "Since 1970", Format.SECONDS);
     private static final Field DELTA_TIME = Field.of("frame.time_delta", "Since the frame before", Format.SECONDS);
     private static final Field CAPTURED_LENGTH = Field.decimal("frame.cap_len", "Captured length", 32);
-    private static final Field SUMMARY = Field.text("roce.summary", "");
     private static final Field ANALYSIS = Field.protocol("roce.analysis", "Analysis");
     private static final Field CONNECTION = Field.decimal("roce.connection", "Connection", 32);
     private static final Field RETRANSMISSION = Field.flag("roce.retransmission", "Retransmission");
@@ -53,12 +53,26 @@ public final class Dissector {
 
     private final FrameView view = new FrameView();
     private final TransportFields transport = new TransportFields();
+    private final Selection selection;
     private boolean started;
     private long firstNanos;
     private long previousNanos;
 
     /** Creates a dissector whose relative times count from the first frame that it is given. */
-    public Dissector() {}
+    public Dissector() {
+        this(Selection.all());
+    }
+
+    Dissector(Selection selection) {
+        this.selection = selection;
+    }
+
+    /** Goes on as if it had been given the first frame of a capture, and lastly another. */
+    void resume(long firstNanos, long previousNanos) {
+        started = true;
+        this.firstNanos = firstNanos;
+        this.previousNanos = previousNanos;
+    }
 
     static Stream<Field> fields() {
         return Stream.concat(
@@ -82,14 +96,27 @@ public final class Dissector {
         byte[] bytes = ByteBufUtil.getBytes(frame.buffer(), frame.offset(), frame.capturedLength());
         Content content =
                 view.wrap(frame.linkType(), Unpooled.wrappedBuffer(bytes), 0, bytes.length, frame.originalLength());
-        Dissection out = new Dissection(number, bytes, content.isRoce(), notes);
+        Dissection out = new Dissection(number, bytes, selection, notes);
         addFrameFields(out, frame, content);
-        LinkFields.dissect(out, view, content);
-        if (content.isRoce()) {
-            transport.dissect(out, view, content == Content.ROCE_V1 ? 1 : 2);
+        addPacket(out, content, 0);
+        while (view.hasNextSample()) {
+            Content sampled = view.nextSample();
+            int layer = 0;
+            while (view.layer(layer) != FrameView.Layer.SFLOW_SAMPLE) {
+                layer++;
+            }
+            addPacket(out, sampled, layer);
         }
         addNotes(out, notes);
         return out;
+    }
+
+    private void addPacket(Dissection out, Content content, int firstLayer) {
+        LinkFields.dissect(out, view, content, firstLayer);
+        if (content.hasBth()) {
+            out.roce = true;
+            transport.dissect(out, view, content);
+        }
     }
 
     private void addFrameFields(Dissection out, Frame frame, Content content) {
@@ -108,15 +135,17 @@ public final class Dissector {
         out.computed(DELTA_TIME, nanos - previousNanos);
         out.computed(LENGTH, frame.originalLength());
         out.computed(CAPTURED_LENGTH, frame.capturedLength());
-        String description =
-                content == Content.UNKNOWN_LINK_TYPE ? "unsupported: " + frame.linkType() : content.description();
-        out.text(CONTENT, () -> description);
+        if (selection.has(CONTENT)) {
+            String description =
+                    content == Content.UNKNOWN_LINK_TYPE ? "unsupported: " + frame.linkType() : content.description();
+            out.text(CONTENT, () -> description);
+        }
         out.text(SUMMARY, out::summary);
         previousNanos = nanos;
     }
 
     private static void addNotes(Dissection out, FrameNotes notes) {
-        if (notes.equals(FrameNotes.NONE)) {
+        if (notes.isEmpty()) {
             return;
         }
         out.heading(ANALYSIS, 0, 0);

@@ -1,5 +1,7 @@
 package io.roce4j.analyzer.dissect;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.LongFunction;
 
 /**
@@ -7,8 +9,20 @@ import java.util.function.LongFunction;
  *
  * @param bits the width of tshark's type, which may exceed the width on the wire
  * @param meaning a number in words, or the empty string
+ * @param id a small number that stands for the name
  */
-record Field(String name, String label, Format format, int bits, LongFunction<String> meaning) {
+record Field(String name, String label, Format format, int bits, LongFunction<String> meaning, int id) {
+    private static final Map<String, Integer> IDS = new HashMap<>();
+
+    Field(String name, String label, Format format, int bits, LongFunction<String> meaning) {
+        this(name, label, format, bits, meaning, idOf(name));
+    }
+
+    private static synchronized int idOf(String name) {
+        IDS.putIfAbsent(name, IDS.size());
+        return IDS.getOrDefault(name, 0);
+    }
+
     static Field of(String name, String label, Format format) {
         return new Field(name, label, format, Long.SIZE, value -> "");
     }

@@ -18,7 +18,12 @@ public final class Fields {
     private static final SortedMap<String, Field> BY_NAME = new TreeMap<>();
 
     static {
-        Stream.of(Dissector.fields(), LinkFields.fields(), TransportFields.fields(), CmFields.fields())
+        Stream.of(
+                        Dissector.fields(),
+                        LinkFields.fields(),
+                        TransportFields.fields(),
+                        CrcFields.fields(),
+                        CmFields.fields())
                 .flatMap(fields -> fields)
                 .forEach(field -> BY_NAME.put(field.name(), field));
     }
@@ -30,7 +35,12 @@ public final class Fields {
         return new TreeSet<>(BY_NAME.keySet());
     }
 
-    /** Returns a line for each field: its name, its format and its label, separated by tabs. */
+    /**
+     * Returns a line for each field: its name, its format and its label, separated by tabs.
+     *
+     * @deprecated this is the plumbing of {@code --list-fields}; use {@link #names}
+     */
+    @Deprecated
     public static List<String> catalogue() {
         return BY_NAME.values().stream()
                 .map(field ->

@@ -1,15 +1,18 @@
 package io.roce4j.analyzer.dissect;
 
+import java.util.List;
 import java.util.function.Predicate;
 
 /** A display filter in Wireshark's syntax, such as {@code ip.addr == 192.0.2.0/24 and infiniband.bth.opcode in {6..11}}. */
 public final class Filter implements Predicate<Dissection> {
     private final Predicate<Dissection> condition;
-    private final boolean needsAnalysis;
 
-    Filter(Predicate<Dissection> condition, boolean needsAnalysis) {
+    /** Those that it names. */
+    final List<Field> fields;
+
+    Filter(Predicate<Dissection> condition, List<Field> fields) {
         this.condition = condition;
-        this.needsAnalysis = needsAnalysis;
+        this.fields = fields;
     }
 
     /**
@@ -23,7 +26,7 @@ public final class Filter implements Predicate<Dissection> {
 
     /** Returns whether the filter names a field that comes from {@link FrameNotes}. */
     public boolean needsAnalysis() {
-        return needsAnalysis;
+        return fields.stream().map(Field::name).anyMatch(Fields::needsAnalysis);
     }
 
     @Override

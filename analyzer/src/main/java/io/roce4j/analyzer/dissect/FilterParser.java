@@ -30,7 +30,7 @@ final class FilterParser {
             new Relation(order -> order >= 0, false, List.of(">=", "ge")));
 
     private final FilterTokens tokens;
-    private boolean needsAnalysis;
+    private final List<Field> fields = new ArrayList<>();
     private int depth;
 
     private record Relation(IntPredicate accepts, boolean forAll, List<String> spellings) {
@@ -67,7 +67,7 @@ final class FilterParser {
         if (!tokens.peek().text().isEmpty()) {
             throw tokens.expected("a comparison, 'and' or 'or'");
         }
-        return new Filter(condition, needsAnalysis);
+        return new Filter(condition, fields);
     }
 
     private Predicate<Dissection> either() {
@@ -177,7 +177,7 @@ final class FilterParser {
         if (field == null) {
             throw tokens.error(name, Fields.unknown(name.text()));
         }
-        needsAnalysis |= Fields.needsAnalysis(field.name());
+        fields.add(field);
         Operand whole = Operand.of(field);
         return tokens.peek().text().startsWith("[") ? slice(whole, tokens.take()) : whole;
     }

@@ -16,6 +16,10 @@ public record FrameNotes(int connection, boolean retransmission, List<Note> find
     /** The notes of a frame that was not analyzed. */
     public static final FrameNotes NONE = new FrameNotes(NO_CONNECTION, false, List.of());
 
+    boolean isEmpty() {
+        return connection == NO_CONNECTION && !retransmission && findings.isEmpty();
+    }
+
     /**
      * A finding at a frame.
      *

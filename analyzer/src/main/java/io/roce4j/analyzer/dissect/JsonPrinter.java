@@ -2,50 +2,67 @@ package io.roce4j.analyzer.dissect;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.util.MinimalPrettyPrinter;
 import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.util.HexFormat;
 import java.util.List;
 
 /** One JSON document, written as the frames come, with a line for each. */
-final class JsonPrinter implements Printer {
-    private static final int SCHEMA = 1;
+final class JsonPrinter extends FramePrinter {
+    private static final JsonFactory FACTORY = new JsonFactory();
 
-    private final JsonGenerator json;
     private final boolean hex;
+    private boolean started;
 
-    JsonPrinter(Writer out, boolean hex) throws IOException {
+    JsonPrinter(Writer out, boolean hex) {
+        super(out);
         this.hex = hex;
-        json = new JsonFactory()
-                .createGenerator(out)
-                .disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET)
-                .disable(JsonGenerator.Feature.FLUSH_PASSED_TO_STREAM)
-                .setPrettyPrinter(new FramePerLine());
-        json.writeStartObject();
-        json.writeNumberField("schema", SCHEMA);
-        json.writeArrayFieldStart("frames");
     }
 
     @Override
-    public void print(Dissection frame) throws IOException {
+    void render(Dissection frame, StringBuilder text) {
+        StringWriter object = new StringWriter();
+        try (JsonGenerator json = FACTORY.createGenerator(object)) {
+            writeFrame(frame, json);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        text.append(",\n").append(object.getBuffer());
+    }
+
+    /** The document starts in place of the first comma. */
+    @Override
+    void write(StringBuilder text) throws IOException {
+        super.write(started ? text : text.replace(0, 1, "{\"schema\":1,\"frames\":["));
+        started = true;
+    }
+
+    @Override
+    public void finish() throws IOException {
+        write(new StringBuilder(started ? "]}\n" : ",]}\n"));
+    }
+
+    private void writeFrame(Dissection frame, JsonGenerator json) throws IOException {
         json.writeStartObject();
         json.writeNumberField("frame", frame.number());
         json.writeStringField("summary", frame.summary());
-        writeLayers(frame.tree().stream()
-                .filter(node -> !Fields.needsAnalysis(node.name()))
-                .toList());
-        if (!frame.notes().equals(FrameNotes.NONE)) {
-            writeNotes(frame.notes());
+        writeLayers(
+                json,
+                frame.tree().stream()
+                        .filter(node -> !Fields.needsAnalysis(node.name()))
+                        .toList());
+        if (!frame.notes().isEmpty()) {
+            writeNotes(json, frame.notes());
         }
         if (hex) {
             json.writeStringField("bytes", HexFormat.of().formatHex(frame.frame));
         }
         json.writeEndObject();
-        json.flush();
     }
 
-    private void writeLayers(List<Node> tree) throws IOException {
+    private static void writeLayers(JsonGenerator json, List<Node> tree) throws IOException {
         json.writeArrayFieldStart("layers");
         int next = 0;
         while (next < tree.size()) {
@@ -56,7 +73,7 @@ final class JsonPrinter implements Printer {
             json.writeNumberField("length", heading.length());
             json.writeObjectFieldStart("fields");
             while (next < tree.size() && !tree.get(next).isHeading()) {
-                writeField(tree.get(next++));
+                writeField(json, tree.get(next++));
             }
             json.writeEndObject();
             json.writeEndObject();
@@ -65,7 +82,7 @@ final class JsonPrinter implements Printer {
     }
 
     /** Values of 64 bits and times stay strings, as many JSON readers would round them. */
-    private void writeField(Node node) throws IOException {
+    private static void writeField(JsonGenerator json, Node node) throws IOException {
         Format format = node.field.format();
         if (format == Format.FLAG) {
             json.writeBooleanField(node.name(), node.number != 0);
@@ -76,7 +93,7 @@ final class JsonPrinter implements Printer {
         }
     }
 
-    private void writeNotes(FrameNotes notes) throws IOException {
+    private static void writeNotes(JsonGenerator json, FrameNotes notes) throws IOException {
         if (notes.connection() != FrameNotes.NO_CONNECTION) {
             json.writeNumberField("connection", notes.connection());
         }
@@ -93,23 +110,5 @@ final class JsonPrinter implements Printer {
             json.writeEndObject();
         }
         json.writeEndArray();
-    }
-
-    @Override
-    public void finish() throws IOException {
-        json.writeEndArray();
-        json.writeEndObject();
-        json.writeRaw('\n');
-        json.close();
-    }
-
-    private static final class FramePerLine extends MinimalPrettyPrinter {
-        private static final long serialVersionUID = 1;
-        private static final int FRAME_DEPTH = 3;
-
-        @Override
-        public void writeStartObject(JsonGenerator json) throws IOException {
-            json.writeRaw(json.getOutputContext().getNestingDepth() == FRAME_DEPTH ? "\n{" : "{");
-        }
     }
 }

@@ -2,14 +2,18 @@ package io.roce4j.analyzer.dissect;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /** The fixed part of a header: its heading, and where each of its fields lies. */
 final class Layout {
-    private final Field heading;
-    private final List<Slot> slots = new ArrayList<>();
+    private static final AtomicInteger COUNT = new AtomicInteger();
 
-    private record Slot(Field field, int bitOffset, int width) {}
+    final int id = COUNT.getAndIncrement();
+    final List<Slot> slots = new ArrayList<>();
+    private final Field heading;
+
+    record Slot(Field field, int bitOffset, int width) {}
 
     Layout(Field heading) {
         this.heading = heading;
@@ -36,7 +40,7 @@ final class Layout {
     /** Adds the heading, and each field that lies within the captured part of {@code length} bytes. */
     void dissect(Dissection out, int offset, int length) {
         out.heading(heading, offset, length);
-        for (Slot slot : slots) {
+        for (Slot slot : out.selection.slotsOf(this)) {
             if (slot.bitOffset + slot.width <= length * Byte.SIZE) {
                 out.bits(slot.field, offset * Byte.SIZE + slot.bitOffset, slot.width);
             }

@@ -14,6 +14,9 @@ import java.util.stream.Stream;
 
 /** The headers before the BTH: link layers, tunnels, IP and UDP. */
 final class LinkFields {
+    static final Field SAMPLE = protocol("roce.sflow_sample", "sFlow sample");
+    static final Field RIGHT_CHECKSUM = hex("roce.ip_checksum.expected", "The header checksum is wrong; expected", 16);
+
     private static final List<String> ECN = List.of("not ECN-capable", "ECT(1)", "ECT(0)", "congestion experienced");
     private static final List<String> TICKS = List.of("100 us", "100 ns", "IEEE 1588", "set on the switch");
     private static final List<String> AFTER_LRH = List.of("raw", "raw IPv6", "BTH", "GRH");
@@ -115,7 +118,6 @@ final class LinkFields {
     private static final Layout NVIDIA_MIRROR = new Layout(protocol("roce.nvidia_mirror", "NVIDIA mirror header"));
     private static final Layout SFLOW =
             new Layout(protocol("sflow", "sFlow")).at(0, 0, 32, decimal("sflow_245.version", "Version", 32));
-    private static final Field SAMPLE = protocol("roce.sflow_sample", "sFlow sample");
     private static final Field SAMPLING_RATE = decimal("sflow.flow_sample.sampling_rate", "Sampling rate", 32);
     private static final Layout LRH = new Layout(Field.bytes("infiniband.lrh", "Local Route Header"))
             .at(0, 0, 4, hex("infiniband.lrh.vl", "Virtual lane", 8))
@@ -178,15 +180,15 @@ final class LinkFields {
         return Stream.of(
                         layouts.flatMap(Layout::fields),
                         NEIGHBOURS.values().stream(),
-                        Stream.of(IP_HEADER_LENGTH, UDP_PAYLOAD, SAMPLE, SAMPLING_RATE))
+                        Stream.of(IP_HEADER_LENGTH, UDP_PAYLOAD, SAMPLE, SAMPLING_RATE, RIGHT_CHECKSUM))
                 .flatMap(fields -> fields);
     }
 
-    static void dissect(Dissection out, FrameView view, Content content) {
-        for (int i = 0; i < view.layerCount(); i++) {
+    static void dissect(Dissection out, FrameView view, Content content, int firstLayer) {
+        for (int i = firstLayer; i < view.layerCount(); i++) {
             dissect(out, view.layer(i), view.layerOffset(i), view, content);
         }
-        Field neighbour = NEIGHBOURS.get(content);
+        Field neighbour = content.hasBth() ? null : NEIGHBOURS.get(content);
         if (neighbour != null) {
             out.computed(neighbour, 0);
         }
@@ -205,6 +207,10 @@ final class LinkFields {
                 int length = 4 * (out.frame[at] & 0xF);
                 IPV4.dissect(out, at, length);
                 out.computed(IP_HEADER_LENGTH, length, at, 1);
+                if (out.selection.has(RIGHT_CHECKSUM)
+                        && view.ipChecksumAt(at) != view.buffer().getUnsignedShort(at + 10)) {
+                    out.computed(RIGHT_CHECKSUM, view.ipChecksumAt(at), at + 10, 2);
+                }
             }
             case IPV6 -> IPV6.dissect(out, at, 40);
             case GRH -> GRH.dissect(out, at, 40);

@@ -1,14 +1,14 @@
 package io.roce4j.analyzer.dissect;
 
 import io.netty.util.NetUtil;
-import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.function.Supplier;
 
 /** One field of one frame, with the bytes that it stands for. */
 public final class Node {
-
+    private static final int NANOS_PER_SECOND = 1_000_000_000;
+    private static final HexFormat MAC = HexFormat.ofDelimiter(":");
     private static final int SHOWN_BYTES = 24;
     private static final byte[] IPV4_MAPPED = HexFormat.of().parseHex("00000000000000000000ffff");
 
@@ -61,16 +61,48 @@ public final class Node {
 
     /** Returns the value as {@code tshark -T fields} prints it. */
     public String value() {
+        return appendValue(new StringBuilder()).toString();
+    }
+
+    StringBuilder appendValue(StringBuilder out) {
         return switch (field.format()) {
-            case PROTOCOL -> field.name();
-            case BYTES -> HexFormat.of().formatHex(frame, offset, offset + length);
-            case MAC -> HexFormat.ofDelimiter(":").formatHex(frame, offset, offset + length);
-            case IPV4, IPV6 -> address(bytes());
-            case DECIMAL, FLAG -> Long.toUnsignedString(number);
-            case HEX -> "0x" + HexFormat.of().toHexDigits(number, field.bits() / 4);
-            case SECONDS -> BigDecimal.valueOf(number, 9).toPlainString();
-            case TEXT -> text.get();
+            case PROTOCOL -> out.append(field.name());
+            case BYTES -> HexFormat.of().formatHex(out, frame, offset, offset + length);
+            case MAC -> MAC.formatHex(out, frame, offset, offset + length);
+            case IPV4 -> appendIpv4(out, offset);
+            case IPV6 ->
+                isMappedIpv4(frame, offset)
+                        ? appendIpv4(out.append("::ffff:"), offset + IPV4_MAPPED.length)
+                        : out.append(NetUtil.bytesToIpAddress(frame, offset, length));
+            case DECIMAL, FLAG -> number < 0 ? out.append(Long.toUnsignedString(number)) : out.append(number);
+            case HEX -> appendHex(out);
+            case SECONDS -> appendSeconds(out);
+            case TEXT -> out.append(text.get());
         };
+    }
+
+    private StringBuilder appendIpv4(StringBuilder out, int at) {
+        for (int i = 0; i < 3; i++) {
+            out.append(frame[at + i] & 0xFF).append('.');
+        }
+        return out.append(frame[at + 3] & 0xFF);
+    }
+
+    private StringBuilder appendHex(StringBuilder out) {
+        out.append('0').append('x');
+        for (int shift = field.bits() - 4; shift >= 0; shift -= 4) {
+            out.append(Character.forDigit((int) (number >>> shift) & 0xF, 16));
+        }
+        return out;
+    }
+
+    /** The fraction is written after a 1, which keeps its leading zeros and then gives way to the point. */
+    private StringBuilder appendSeconds(StringBuilder out) {
+        int point = out.append(number < 0 ? "-" : "")
+                .append(Math.abs(number / NANOS_PER_SECOND))
+                .length();
+        out.append(NANOS_PER_SECOND + (int) Math.abs(number % NANOS_PER_SECOND)).setCharAt(point, '.');
+        return out;
     }
 
     /** Returns the value for people: long bytes are shortened, and a code has its meaning beside it. */
@@ -88,11 +120,5 @@ public final class Node {
 
     static boolean isMappedIpv4(byte[] bytes, int at) {
         return Arrays.equals(bytes, at, at + IPV4_MAPPED.length, IPV4_MAPPED, 0, IPV4_MAPPED.length);
-    }
-
-    private static String address(byte[] bytes) {
-        return bytes.length == 16 && isMappedIpv4(bytes, 0)
-                ? "::ffff:" + NetUtil.bytesToIpAddress(bytes, IPV4_MAPPED.length, 4)
-                : NetUtil.bytesToIpAddress(bytes);
     }
 }

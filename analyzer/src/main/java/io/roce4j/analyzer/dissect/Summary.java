@@ -1,6 +1,5 @@
 package io.roce4j.analyzer.dissect;
 
-import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.cm.CmType;
 import io.roce4j.codec.cm.RejectReason;
@@ -11,24 +10,36 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The line for a frame, made from its fields. */
 final class Summary {
-    private final Dissection frame;
     private final Map<String, Node> innermost = new HashMap<>(256);
     private final StringJoiner words = new StringJoiner(" ");
 
+    /** The summary of the next frame that an sFlow datagram holds. */
+    private @Nullable Summary next;
+
     Summary(Dissection frame) {
-        this.frame = frame;
-        frame.nodes.forEach(node -> innermost.put(node.name(), node));
+        Summary current = this;
+        for (Node node : frame.nodes) {
+            if (node.field.id() == LinkFields.SAMPLE.id() && current.innermost.containsKey(node.name())) {
+                current.next = new Summary();
+                current = current.next;
+            }
+            current.innermost.put(node.name(), node);
+        }
     }
 
-    String source() {
-        return address("infiniband.grh.sgid", "ip.src", "ipv6.src", "eth.src", "sll.src.eth");
-    }
+    private Summary() {}
 
-    String destination() {
-        return address("infiniband.grh.dgid", "ip.dst", "ipv6.dst", "eth.dst");
+    /** Such as "192.0.2.1 -> 192.0.2.2". */
+    String ends() {
+        if (innermost.containsKey("infiniband.lrh")) {
+            return "LID " + address("infiniband.lrh.slid") + " -> LID " + address("infiniband.lrh.dlid");
+        }
+        return address("infiniband.grh.sgid", "ip.src", "ipv6.src", "eth.src", "sll.src.eth") + " -> "
+                + address("infiniband.grh.dgid", "ip.dst", "ipv6.dst", "eth.dst");
     }
 
     private String address(String... names) {
@@ -50,29 +61,55 @@ final class Summary {
         return (syndrome != null && !Syndrome.isAck((int) syndrome.number))
                 || innermost.containsKey("infiniband.cm.rej.reason")
                 || innermost.containsKey(TransportFields.MALFORMED.name())
-                || frame.hasBadIcrc();
+                || value(CrcFields.ICRC.status()).equals("bad")
+                || value(CrcFields.VCRC.status()).equals("bad")
+                || wrongIpChecksum() != null
+                || (next != null && next.isTrouble());
+    }
+
+    /** Only the packet's own counts: an outer header's is often left for the capturing host's NIC to fill in. */
+    private @Nullable Node wrongIpChecksum() {
+        Node right = innermost.get(LinkFields.RIGHT_CHECKSUM.name());
+        Node found = innermost.get("ip.checksum");
+        boolean own = right != null && found != null && right.offset() == found.offset();
+        return own && innermost.containsKey("infiniband") ? right : null;
     }
 
     String describe() {
-        if (!frame.isRoce()) {
-            words.add(value(Dissector.CONTENT) + ",").add(value(Dissector.LENGTH) + " bytes");
+        if (!innermost.containsKey("infiniband")) {
+            boolean isSample = innermost.containsKey(LinkFields.SAMPLE.name());
+            words.add(
+                    isSample
+                            ? "a sample that is not RoCE"
+                            : value(Dissector.CONTENT) + ", " + value(Dissector.LENGTH) + " bytes");
             describePause();
         } else if (innermost.containsKey("infiniband.cm")) {
             describeCm();
         } else {
             describeTransport();
         }
-        switch (value(TransportFields.ICRC_STATUS)) {
-            case "bad" ->
-                words.add("[bad ICRC " + value(TransportFields.ICRC_FOUND) + ", expected "
-                        + value(TransportFields.ICRC_EXPECTED) + "]");
-            case "unchecked" -> words.add("[cut short, ICRC unchecked]");
-            default -> {}
+        describeIfBad("ICRC", CrcFields.ICRC);
+        describeIfBad("VCRC", CrcFields.VCRC);
+        if (value(CrcFields.ICRC.status()).equals("unchecked")) {
+            words.add("[cut short, ICRC unchecked]");
+        }
+        Node rightChecksum = wrongIpChecksum();
+        if (rightChecksum != null) {
+            words.add("[bad IP checksum " + address("ip.checksum") + ", expected " + rightChecksum.value() + "]");
         }
         if (!value(TransportFields.MALFORMED).isEmpty()) {
             words.add("[malformed: " + value(TransportFields.MALFORMED) + "]");
         }
+        if (next != null) {
+            words.add("| " + next.ends() + "  " + next.describe());
+        }
         return words.toString();
+    }
+
+    private void describeIfBad(String name, CrcFields.Crc crc) {
+        if (value(crc.status()).equals("bad")) {
+            words.add("[bad " + name + " " + value(crc.found()) + ", expected " + value(crc.expected()) + "]");
+        }
     }
 
     private void describePause() {
@@ -86,10 +123,16 @@ final class Summary {
     }
 
     private void describeTransport() {
-        add(TransportFields.OPCODE.name(), code -> Opcode.of((int) code).toString());
+        Node opcode = innermost.get(TransportFields.OPCODE.name());
+        if (opcode != null) {
+            words.add(opcode.field.meaning().apply(opcode.number));
+        }
         decimal("infiniband.bth.destqp", "qp");
         decimal("infiniband.bth.psn", "psn");
         decimal("infiniband.deth.srcqp", "srcqp");
+        add("infiniband.mad.mgmtclass", code -> "MAD class=0x" + Long.toHexString(code));
+        add("infiniband.mad.method", code -> "method=0x" + Long.toHexString(code));
+        add("infiniband.mad.attributeid", code -> "attribute=0x" + Long.toHexString(code));
         decimal("infiniband.xrceth.srq", "srq");
         add("infiniband.reth.va", address -> "va=0x" + Long.toHexString(address));
         add("infiniband.reth.r_key", key -> "rkey=0x" + HexFormat.of().toHexDigits((int) key));

@@ -6,11 +6,14 @@ import static io.roce4j.analyzer.dissect.Field.flag;
 import static io.roce4j.analyzer.dissect.Field.hex;
 
 import io.roce4j.codec.FrameView;
+import io.roce4j.codec.FrameView.Content;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Icrc;
 import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Syndrome;
+import io.roce4j.codec.Transport;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -22,9 +25,6 @@ final class TransportFields {
     static final Field SYNDROME =
             decimal("infiniband.aeth.syndrome", "Syndrome", 8).explained(code -> Syndrome.describe((int) code));
     static final Field PAYLOAD_LENGTH = decimal("roce.payload_len", "Length without pad", 32);
-    static final Field ICRC_STATUS = Field.text("roce.icrc", "Status");
-    static final Field ICRC_FOUND = hex("infiniband.invariant.crc", "Found, in wire order", 32);
-    static final Field ICRC_EXPECTED = hex("roce.icrc.expected", "Expected, in wire order", 32);
     static final Field MALFORMED = Field.text("roce.malformed", "Malformed");
     static final Field RESERVED = bytes("infiniband.reserved", "");
 
@@ -33,9 +33,15 @@ final class TransportFields {
     private static final Field PAYLOAD = bytes("data", "Payload");
     private static final Field DATA = bytes("data.data", "Data and pad");
     private static final Field DATA_LENGTH = decimal("data.len", "", 32);
-    private static final Field ICRC = Field.protocol("roce.trailer", "Invariant CRC");
+    private static final Field HIDDEN_PAYLOAD_LENGTH = PAYLOAD_LENGTH.hidden();
+    private static final Field DC_OPCODE = OPCODE.explained(code -> dcName(Opcode.of((int) code)));
+    private static final Field DC = Field.protocol("roce.dc", "NVIDIA Dynamically Connected (DC)");
+    private static final Field DC_HEADER = bytes("roce.dc.header", "Header, whose layout is not published");
     private static final Field ADDRESS = hex("infiniband.reth.va", "Virtual address", 64);
     private static final Field REMOTE_KEY = hex("infiniband.reth.r_key", "R_Key", 32);
+
+    /** What DC has in place of RD's headers, in a WRITE Only and an Acknowledge. */
+    private static final int DC_HEADER_BYTES = 20;
 
     /** The low five bits of a syndrome, by the two bits above them. */
     private static final List<Field> SYNDROME_VALUES = Stream.of(
@@ -43,26 +49,39 @@ final class TransportFields {
             .map(name -> decimal("infiniband.aeth.syndrome." + name, "", 8))
             .toList();
 
-    private static final Layout BTH = new Layout(bytes("infiniband.bth", "Base Transport Header"))
-            .at(0, 0, 8, OPCODE)
-            .at(1, 0, 1, flag("infiniband.bth.se", "Solicited event"))
-            .at(1, 1, 1, flag("infiniband.bth.m", "MigReq"))
-            .at(1, 2, 2, decimal("infiniband.bth.padcnt", "Pad count", 8))
-            .at(1, 4, 4, decimal("infiniband.bth.tver", "Header version", 8))
-            .at(2, 0, 16, decimal("infiniband.bth.p_key", "P_Key", 16).explained(key -> "0x" + Long.toHexString(key)))
-            .at(4, 0, 8, RESERVED)
-            .at(4, 0, 1, flag("infiniband.bth.fecn", "FECN"))
-            .at(4, 1, 1, flag("infiniband.bth.becn", "BECN"))
-            .at(4, 2, 6, decimal("infiniband.bth.reserved6", "Reserved (6 bits)", 8))
-            .at(5, 0, 24, hex("infiniband.bth.destqp", "Destination QP", 24))
-            .at(8, 0, 1, flag("infiniband.bth.a", "Acknowledge request"))
-            .at(8, 1, 7, decimal("infiniband.bth.reserved7", "Reserved (7 bits)", 8))
-            .at(9, 0, 24, decimal("infiniband.bth.psn", "PSN", 24));
+    private static final Layout BTH = bth(OPCODE);
+    private static final Layout DC_BTH = bth(DC_OPCODE);
     private static final List<Layout> HEADERS =
             Arrays.stream(Header.values()).map(TransportFields::layoutOf).toList();
 
-    private final Icrc icrc = new Icrc();
+    private final CrcFields crcs = new CrcFields();
     private final PacketView packet = new PacketView();
+
+    private static Layout bth(Field opcode) {
+        return new Layout(bytes("infiniband.bth", "Base Transport Header"))
+                .at(0, 0, 8, opcode)
+                .at(1, 0, 1, flag("infiniband.bth.se", "Solicited event"))
+                .at(1, 1, 1, flag("infiniband.bth.m", "MigReq"))
+                .at(1, 2, 2, decimal("infiniband.bth.padcnt", "Pad count", 8))
+                .at(1, 4, 4, decimal("infiniband.bth.tver", "Header version", 8))
+                .at(
+                        2,
+                        0,
+                        16,
+                        decimal("infiniband.bth.p_key", "P_Key", 16).explained(key -> "0x" + Long.toHexString(key)))
+                .at(4, 0, 8, RESERVED)
+                .at(4, 0, 1, flag("infiniband.bth.fecn", "FECN"))
+                .at(4, 1, 1, flag("infiniband.bth.becn", "BECN"))
+                .at(4, 2, 6, decimal("infiniband.bth.reserved6", "Reserved (6 bits)", 8))
+                .at(5, 0, 24, hex("infiniband.bth.destqp", "Destination QP", 24))
+                .at(8, 0, 1, flag("infiniband.bth.a", "Acknowledge request"))
+                .at(8, 1, 7, decimal("infiniband.bth.reserved7", "Reserved (7 bits)", 8))
+                .at(9, 0, 24, decimal("infiniband.bth.psn", "PSN", 24));
+    }
+
+    private static String dcName(Opcode opcode) {
+        return "DC " + (opcode.isDefined() ? opcode.operation().text() : opcode);
+    }
 
     private static Layout layoutOf(Header header) {
         return switch (header) {
@@ -114,46 +133,78 @@ final class TransportFields {
     }
 
     static Stream<Field> fields() {
-        Stream<Field> loose = Stream.of(
-                INFINIBAND,
-                VERSION,
-                PAYLOAD,
-                DATA,
-                DATA_LENGTH,
-                PAYLOAD_LENGTH,
-                ICRC,
-                ICRC_STATUS,
-                ICRC_FOUND,
-                ICRC_EXPECTED,
-                MALFORMED);
+        Stream<Field> loose =
+                Stream.of(INFINIBAND, VERSION, PAYLOAD, DATA, DATA_LENGTH, PAYLOAD_LENGTH, DC, DC_HEADER, MALFORMED);
         return Stream.of(BTH.fields(), HEADERS.stream().flatMap(Layout::fields), SYNDROME_VALUES.stream(), loose)
                 .flatMap(fields -> fields);
     }
 
-    void dissect(Dissection out, FrameView view, int version) {
+    void dissect(Dissection out, FrameView view, Content content) {
         int start = view.transportOffset();
         int captured = view.capturedTransportLength();
-        int first = version == 1 ? view.networkOffset() : start;
-        out.range(INFINIBAND, first, start + captured - first);
-        out.computed(VERSION, version);
-        BTH.dissect(out, start, Math.min(captured, PacketView.BTH_LENGTH));
         int length = view.transportLength();
+        if (content == Content.INFINIBAND) {
+            out.range(INFINIBAND, 0, out.frame.length);
+        } else {
+            int first = content == Content.ROCE_V1 ? view.networkOffset() : start;
+            out.range(INFINIBAND, first, start + captured - first);
+            out.computed(VERSION, content == Content.ROCE_V1 ? 1 : 2);
+        }
         if (length < PacketView.BTH_LENGTH + Icrc.LENGTH) {
+            BTH.dissect(out, start, Math.min(captured, PacketView.BTH_LENGTH));
             out.text(MALFORMED, () -> length + " bytes are too few for a BTH and an ICRC");
             return;
         }
         packet.wrap(view.buffer(), start, length);
-        Opcode opcode = packet.opcode();
         int bodyEnd = start + Math.min(captured, length - Icrc.LENGTH);
-        for (Header header : opcode.headers()) {
-            dissectHeader(out, header, start + opcode.offsetOf(header), bodyEnd);
-        }
-        if (packet.isComplete()) {
-            dissectPayload(out, bodyEnd - packet.payloadOffset());
+        if (isDc(out, bodyEnd)) {
+            dissectDc(out, bodyEnd);
         } else {
-            out.text(MALFORMED, () -> length + " bytes are too few for the headers, pad and ICRC of " + opcode);
+            dissectStandard(out, bodyEnd);
         }
-        dissectIcrc(out, view);
+        crcs.dissect(out, view, content == Content.INFINIBAND);
+    }
+
+    private void dissectStandard(Dissection out, int end) {
+        Opcode opcode = packet.opcode();
+        BTH.dissect(out, packet.offset(), PacketView.BTH_LENGTH);
+        List<Header> headers = opcode.headers();
+        for (int i = 0; i < headers.size(); i++) {
+            dissectHeader(out, headers.get(i), packet.offset() + opcode.offsetOf(headers.get(i)), end);
+        }
+        int at = packet.payloadOffset();
+        if (!packet.isComplete()) {
+            int length = packet.length();
+            out.text(MALFORMED, () -> length + " bytes are too few for the headers, pad and ICRC of " + opcode);
+        } else if (CmFields.dissect(out, packet, end - at)) {
+            out.computed(HIDDEN_PAYLOAD_LENGTH, packet.payloadLength());
+        } else {
+            dissectPayload(out, at, end - at, packet.payloadLength());
+        }
+    }
+
+    /** DC has RD's opcodes, but uses the byte after the BTH, which RD reserves. */
+    private boolean isDc(Dissection out, int end) {
+        int at = packet.offset() + PacketView.BTH_LENGTH;
+        return packet.opcode().transport() == Transport.RD && at < end && out.frame[at] != 0;
+    }
+
+    /** Decodes the two packets that captures have shown. Of the others, all after the BTH is shown as it is. */
+    private void dissectDc(Dissection out, int end) {
+        DC_BTH.dissect(out, packet.offset(), PacketView.BTH_LENGTH);
+        int at = packet.offset() + PacketView.BTH_LENGTH;
+        Operation operation = packet.opcode().operation();
+        Header next = operation == Operation.ACKNOWLEDGE ? Header.AETH : Header.RETH;
+        int payload = at + DC_HEADER_BYTES + next.length();
+        int length = packet.offset() + packet.length() - Icrc.LENGTH - packet.padCount() - payload;
+        boolean known = (operation == Operation.WRITE_ONLY || operation == Operation.ACKNOWLEDGE) && length >= 0;
+        int shown = known ? Math.min(DC_HEADER_BYTES, end - at) : end - at;
+        out.heading(DC, at, shown);
+        out.range(DC_HEADER, at, shown);
+        if (known) {
+            dissectHeader(out, next, at + DC_HEADER_BYTES, end);
+            dissectPayload(out, payload, end - payload, length);
+        }
     }
 
     private static void dissectHeader(Dissection out, Header header, int at, int end) {
@@ -165,31 +216,14 @@ final class TransportFields {
         }
     }
 
-    private void dissectPayload(Dissection out, int captured) {
-        int at = packet.payloadOffset();
-        if (captured <= 0 || CmFields.dissect(out, packet, captured)) {
-            out.computed(PAYLOAD_LENGTH.hidden(), packet.payloadLength());
+    private static void dissectPayload(Dissection out, int at, int captured, int length) {
+        if (captured <= 0) {
+            out.computed(HIDDEN_PAYLOAD_LENGTH, length);
             return;
         }
         out.heading(PAYLOAD, at, captured);
-        out.computed(PAYLOAD_LENGTH, packet.payloadLength(), at, Math.min(captured, packet.payloadLength()));
+        out.computed(PAYLOAD_LENGTH, length, at, Math.min(captured, length));
         out.range(DATA, at, captured);
         out.computed(DATA_LENGTH, captured);
-    }
-
-    private void dissectIcrc(Dissection out, FrameView view) {
-        int at = view.transportOffset() + view.transportLength() - Icrc.LENGTH;
-        if (view.capturedTransportLength() < view.transportLength()) {
-            out.heading(ICRC, 0, 0);
-            out.text(ICRC_STATUS, () -> "unchecked");
-            return;
-        }
-        int expected = icrc.compute(view.buffer(), view.networkOffset(), packet.offset(), packet.length());
-        boolean good = expected == packet.icrc();
-        out.heading(ICRC, at, Icrc.LENGTH);
-        out.range(ICRC_FOUND, at, Icrc.LENGTH);
-        long inWireOrder = Integer.toUnsignedLong(Integer.reverseBytes(expected));
-        out.computed(good ? ICRC_EXPECTED.hidden() : ICRC_EXPECTED, inWireOrder, at, Icrc.LENGTH);
-        out.text(ICRC_STATUS, () -> good ? "good" : "bad");
     }
 }

@@ -142,4 +142,66 @@ class DissectorTest {
             }
         }
     }
+
+    private static Dissection dissectHex(LinkType link, String hex) {
+        return new Dissector()
+                .dissect(
+                        1,
+                        StoredFrame.of(
+                                link, 0, Unpooled.wrappedBuffer(HexFormat.of().parseHex(hex))),
+                        FrameNotes.NONE);
+    }
+
+    @Test
+    void flagsAWrongIpChecksum() {
+        byte[] frame = FrameBuilder.between("192.0.2.1", "192.0.2.2")
+                .build(PacketBuilder.of(Operation.SEND_ONLY.on(Transport.RC)));
+        String right = Captures.value(Captures.dissect(frame), "ip.checksum");
+        assertThat(Captures.dissect(frame).find("roce.ip_checksum.expected")).isEmpty();
+        frame[24] = 0;
+        frame[25] = 1;
+        assertThat(Captures.dissect(frame).summary()).endsWith("[bad IP checksum 0x0001, expected " + right + "]");
+    }
+
+    @Test
+    void namesAndDecodesDc() {
+        String write = "4a40ffff000001008000000a" + "11" + "22".repeat(19) + "0000000000001000" + "00000abc00000008"
+                + "33".repeat(8);
+        FrameBuilder path = FrameBuilder.between("192.0.2.1", "192.0.2.2");
+        assertThat(Captures.dissect(path.build(HexFormat.of().parseHex(write))).summary())
+                .isEqualTo("DC WRITE Only qp=256 psn=10 va=0x1000 rkey=0x00000abc dmalen=8 payload=8 ackreq");
+        assertThat(Captures.dissect(path.build(HexFormat.of().parseHex("44" + write.substring(2))))
+                        .summary())
+                .isEqualTo("DC SEND Only qp=256 psn=10 ackreq");
+    }
+
+    @Test
+    void showsTheCommonHeaderOfAnyManagementDatagram() {
+        String mad = "01810101" + "00".repeat(12) + "0015" + "00".repeat(238);
+        Dissection frame = dissectHex(
+                LinkType.INFINIBAND,
+                "f002ffff0048ffff" + "6400ffff0000000000000001" + "00".repeat(8) + mad + "00".repeat(6));
+        assertThat(frame.summary())
+                .startsWith("UD SEND Only qp=0 psn=1 srcqp=0 MAD class=0x81 method=0x1 attribute=0x15")
+                .contains("[bad ICRC 0x00000000", "[bad VCRC 0x0000,");
+        assertThat(frame.find("infiniband.mad.attributeid").get(0).display()).isEqualTo("0x0015");
+    }
+
+    @Test
+    void describesEverySampleOfAnSflowDatagram() {
+        StringBuilder samples = new StringBuilder();
+        for (int psn = 1; psn <= 2; psn++) {
+            byte[] frame = FrameBuilder.between("192.0.2." + psn, "192.0.2.9")
+                    .build(PacketBuilder.of(Operation.SEND_ONLY.on(Transport.RC))
+                            .psn(psn));
+            samples.append("0000000100000074" + "00".repeat(32) + "000000010000004c"
+                            + "000000010000003a000000000000003a")
+                    .append(HexFormat.of().formatHex(frame))
+                    .append("0000");
+        }
+        String datagram = "45000130000000004011" + "0000c6336401c6336402" + "c00018c7011c0000" + "0000000500000001"
+                + "00".repeat(20);
+        assertThat(dissectHex(LinkType.RAW, datagram + samples).summary())
+                .isEqualTo("RC SEND Only qp=0 psn=1 | 192.0.2.2 -> 192.0.2.9  RC SEND Only qp=0 psn=2");
+    }
 }

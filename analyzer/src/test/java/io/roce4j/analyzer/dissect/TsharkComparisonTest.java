@@ -8,11 +8,14 @@ import static io.roce4j.analyzer.dissect.Captures.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.Unpooled;
+import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.LinkType;
 import io.roce4j.codec.capture.StoredFrame;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -117,6 +120,48 @@ class TsharkComparisonTest {
         assertThat(firstDifference).isEmpty();
         assertThat(commonFields).hasSizeGreaterThan(200);
         assertThat(compared).isGreaterThan(100_000);
+    }
+
+    /** Left out are the two fields that tshark shifts, and reserved bytes, which it also finds in IPoIB's payload. */
+    @Test
+    void nativeInfiniBandHasEqualFieldsAndGoodCrcs() throws Exception {
+        Path file = Captures.ROOT.resolve("../shared/field-captures/infiniband-rping-erf.pcap");
+        List<String> fields = commonFields.stream()
+                .filter(name ->
+                        name.matches("(frame|infiniband)\\..*") && !name.matches(".*(flowlabel|pktrate|\\.reserved)"))
+                .toList();
+        assertSameColumns(file, fields);
+        assertThat(dissect(file).stream().map(frame -> value(frame, "roce.icrc") + " " + value(frame, "roce.vcrc")))
+                .hasSize(127)
+                .containsOnly("good good");
+    }
+
+    @Test
+    void sflowSamplesHaveEqualFields() throws Exception {
+        assertSameColumns(
+                Captures.ROOT.resolve("../shared/situations/formats/sflow-samples.pcap"),
+                List.of("sflow.flow_sample.sampling_rate", "ip.src", "udp.dstport", "infiniband.bth.psn"));
+    }
+
+    private static void assertSameColumns(Path file, List<String> fields) throws Exception {
+        StringWriter ours = new StringWriter();
+        try (CaptureReader reader = CaptureReader.open(file);
+                CaptureDissector dissector = new CaptureDissector(Filter.parse(""))) {
+            dissector.printTo(Printer.fields(ours, fields, List.of())).run(reader, () -> true);
+        }
+        assertThat(ours).hasToString(tshark(file, "-T", "fields", options(fields)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"nokiapcap", "rh6_1pcap"})
+    void oldVariantsOfPcapGiveTheSameFrames(String format) throws Exception {
+        run("editcap", "-F", format, sample("cm-rping"), directory.resolve(format));
+        assertThat(dissect(directory.resolve(format)).stream()
+                        .map(Dissection::summary)
+                        .toList())
+                .isEqualTo(dissect(sample("cm-rping")).stream()
+                        .map(Dissection::summary)
+                        .toList());
     }
 
     private static boolean isKnownFaultOfTshark(
@@ -243,13 +288,51 @@ class TsharkComparisonTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"tshark -r \"$0\" -x", "tcpdump -n -r \"$0\" -xx", "tcpdump -n -r \"$0\" -XX"})
+    @ValueSource(strings = {"tshark -n -x", "tshark -n -x -V", "tcpdump -n -xx", "tcpdump -n -e -vv -XX"})
     void hexAsToolsPrintItGivesTheSameFrames(String command) throws Exception {
-        Path capture = sample("rc-every-operation");
-        List<byte[]> read = HexReaderTest.read(run("sh", "-c", command, capture));
+        Path capture = withOtherTraffic();
+        List<byte[]> read = HexReaderTest.read(run("sh", "-c", command + " -r \"$0\"", capture));
         assertThat(read)
                 .containsExactlyElementsOf(
                         dissect(capture).stream().map(Dissection::bytes).toList());
+    }
+
+    @Test
+    void hexWithoutLinkHeadersKeepsEveryFramesNumber() throws Exception {
+        Path capture = withOtherTraffic();
+        List<Dissection> expected = dissect(capture);
+        List<StoredFrame> read = HexReader.read(
+                new ByteArrayInputStream(
+                        run("tcpdump", "-n", "-x", "-r", capture).getBytes(StandardCharsets.UTF_8)),
+                "text");
+        assertThat(read.stream()
+                        .map(frame -> value(new Dissector().dissect(1, frame, FrameNotes.NONE), "infiniband.bth")))
+                .containsExactlyElementsOf(expected.stream()
+                        .map(frame -> value(frame, "infiniband.bth"))
+                        .toList());
+    }
+
+    /** RoCE among TCP, ARP, ICMP and pause frames. */
+    private static Path withOtherTraffic() throws Exception {
+        Path mixed = directory.resolve("mixed.pcap");
+        List<Path> others = Stream.of(
+                        "situations/silence/nobody-acknowledges",
+                        "situations/silence/port-unreachable",
+                        "situations/fabric/short-pauses",
+                        "field-captures/rxe-nccl-node0")
+                .map(name -> Captures.ROOT.resolve("../shared/" + name + ".pcap"))
+                .toList();
+        run("mergecap", "-a", "-F", "pcap", "-w", mixed, sample("rc-every-operation"), others);
+        return mixed;
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"axi-stream.log", "cocotb.log", "one-line.txt"})
+    void simulatorsLogsGiveTheirThreeFrames(String name) throws Exception {
+        List<byte[]> read =
+                HexReaderTest.read(Files.readString(Captures.ROOT.resolve("../shared/situations/logs/" + name)));
+        assertThat(read.stream().map(frame -> value(dissect(frame), "roce.icrc")))
+                .containsExactly("good", "bad", "good");
     }
 
     @ParameterizedTest

@@ -1,6 +1,7 @@
 package io.roce4j.codec.capture;
 
 import io.netty.buffer.ByteBuf;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -54,14 +55,17 @@ public final class CaptureReader implements FrameSource {
     }
 
     /**
-     * Reads from a stream, which needs no buffering and is closed with the reader.
+     * Reads from a stream, which needs no buffering and is closed with the reader. A {@link FileInputStream}, also
+     * of a pipe, is read with the fewest copies.
      *
      * @param name what to call the stream in messages
      * @throws NotACaptureException if it is something else
      * @throws DamagedCaptureException if it is compressed, and not even its start can be unpacked
      */
     public static CaptureReader open(InputStream stream, String name) throws IOException {
-        return open(stream, null, name);
+        // A subclass may read otherwise than its channel does.
+        boolean plain = stream.getClass() == FileInputStream.class;
+        return open(stream, plain ? ((FileInputStream) stream).getChannel() : null, name);
     }
 
     private static CaptureReader open(InputStream stream, @Nullable ReadableByteChannel channel, String name)

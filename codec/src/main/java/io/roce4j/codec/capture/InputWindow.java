@@ -34,7 +34,7 @@ final class InputWindow implements Closeable {
     private final InputStream stream;
     private final boolean compressed;
 
-    /** The same input as the stream, where it is a plain file. It fills a direct buffer with one copy less. */
+    /** The same input as the stream, where it is a plain file or pipe. It fills a direct buffer with one copy less. */
     private final @Nullable ReadableByteChannel file;
 
     private ByteBuf buffer = allocate(READ_BYTES, false);

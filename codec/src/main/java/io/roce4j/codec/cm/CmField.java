@@ -220,7 +220,12 @@ public enum CmField {
         return label;
     }
 
-    /** Returns tshark's name for the field, or one in its style where tshark has none. */
+    /**
+     * Returns tshark's name for the field, or one in its style where tshark has none.
+     *
+     * @deprecated this is the dissector's plumbing; its {@code Node.name()} gives the name
+     */
+    @Deprecated
     public String filterName() {
         return filterName;
     }
