@@ -7,13 +7,24 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Turns the name of an RDMA device into that of its network interface. */
+/** Tells RDMA devices from network interfaces, and finds the interface under a software device. */
 record NetworkInterfaces(Path sysClass) {
     static final NetworkInterfaces SYSTEM = new NetworkInterfaces(Path.of("/sys/class"));
 
-    /** Any other name is returned as it is. */
+    /** True for an RDMA NIC, also as "mlx5_0:2". Its packets bypass its network interface. */
+    boolean isRdmaHardware(String name) throws IOException {
+        String device = name.replaceFirst(":\\d+$", "");
+        if (!namesIn("infiniband").contains(device) || namesIn("net").contains(name)) {
+            return false;
+        }
+        // A software device names the interface that it runs on as its parent, or sits on no bus.
+        Path attributes = sysClass.resolve("infiniband").resolve(device);
+        return Files.exists(attributes.resolve("device")) && !Files.exists(attributes.resolve("parent"));
+    }
+
+    /** Turns a software RDMA device into its interface. Any other name is returned as it is. */
     String resolve(String name) throws IOException {
-        if (!namesIn("infiniband").contains(name) || namesIn("net").contains(name)) {
+        if (!namesIn("infiniband").contains(name) || namesIn("net").contains(name) || isRdmaHardware(name)) {
             return name;
         }
         // Each RoCE GID names its interface, and the first is the port's own.
@@ -21,8 +32,7 @@ record NetworkInterfaces(Path sysClass) {
         try {
             return Files.readString(link).strip();
         } catch (IOException e) {
-            throw new IOException(
-                    name + " has no network interface: its port is down, or is InfiniBand and not RoCE", e);
+            throw new IOException(name + " has no network interface: its port is down", e);
         }
     }
 
