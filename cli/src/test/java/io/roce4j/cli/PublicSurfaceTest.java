@@ -6,6 +6,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.dissect.Fields;
 import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -22,15 +23,16 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
-/** Holds the released API, flags, rule ids and JSON fields. -Droce4j.record adds what is new to the record. */
+/** Holds the released API, flags, rule ids, packet fields and JSON fields. -Droce4j.record adds what is new to the record. */
 class PublicSurfaceTest {
     private static final Path RECORD = Path.of(System.getProperty("roce4j.root"), "config/public-surface.txt");
 
     private final Set<String> surface = new TreeSet<>();
 
     @Test
-    void nothingReleasedIsGoneAndNothingNewIsUnrecorded() throws IOException {
+    void nothingReleasedIsGoneAndNothingNewIsUnrecorded(@TempDir Path directory) throws IOException {
         ArchitectureTest.CLASSES.stream()
                 .map(JavaClass::reflect)
                 .filter(PublicSurfaceTest::isApi)
@@ -47,6 +49,8 @@ class PublicSurfaceTest {
                         surface.add("rule " + rule.id() + " " + rule.severity().id()));
         Stream.of(Cause.values()).forEach(cause -> surface.add("cause " + cause.id()));
         addJson("json analyze ", Report.class);
+        surface.addAll(PrintedJson.paths(directory));
+        Fields.catalogue().forEach(line -> surface.add("field " + line.replaceFirst("\t(\\w+)\t.*", " $1")));
         surface.add("exit " + List.of(ExitStatus.DONE, ExitStatus.FAULT_FOUND, ExitStatus.COULD_NOT_RUN));
 
         List<String> recorded = Files.readAllLines(RECORD);
