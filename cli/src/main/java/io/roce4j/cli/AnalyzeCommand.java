@@ -130,6 +130,7 @@ final class AnalyzeCommand implements Callable<Integer> {
             CaptureFiles.check(input);
         }
         OutputFile.check(html, inputs);
+        OutputFile.spareCapture(html);
         OutputFile.check(saved, inputs);
     }
 

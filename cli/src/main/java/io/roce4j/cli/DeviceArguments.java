@@ -61,6 +61,7 @@ final class DeviceArguments {
 
     Device open(DeviceOptions options) throws IOException {
         if (pcap != null) {
+            OutputFile.spareForeignCapture(pcap);
             options.recordTo(pcap);
         }
         return bind == null ? Device.openLoopback(options) : Device.open(bind, options);

@@ -1,0 +1,87 @@
+package io.roce4j.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** No output but that of -w replaces a capture. */
+@Timeout(60)
+class OutputFileTest {
+    private static final Path SAMPLE = Path.of(System.getProperty("roce4j.root"), "samples/captures/uc.pcap");
+
+    @TempDir
+    Path directory;
+
+    private final StringWriter err = new StringWriter();
+
+    private int roce(String line, Path output) {
+        String[] args = Arrays.stream(line.split(" "))
+                .map(word -> word.replace("OUT", output.toString()).replace("SAMPLE", SAMPLE.toString()))
+                .toArray(String[]::new);
+        return Main.commandLine(args)
+                .setOut(new PrintWriter(Writer.nullWriter()))
+                .setErr(new PrintWriter(err))
+                .execute(args);
+    }
+
+    private void assertSpared(String line, Path capture) throws IOException {
+        byte[] before = Files.readAllBytes(capture);
+        assertThat(roce(line, capture)).isEqualTo(ExitStatus.COULD_NOT_RUN);
+        assertThat(err.toString()).contains(capture + " is a capture");
+        assertThat(capture).hasBinaryContent(before);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "analyze --html OUT SAMPLE",
+                "probe --self --junit OUT",
+                "ping --pcap OUT",
+                "perf write --pcap OUT",
+                "agent --pcap OUT"
+            })
+    void aCaptureInPlaceOfAnOutputIsSpared(String line) throws IOException {
+        assertSpared(line, Files.copy(SAMPLE, directory.resolve("first.pcap")));
+    }
+
+    @Test
+    void soIsOneThatIsCompressedOrCutOrOddlyNamed() throws IOException {
+        Path packed = directory.resolve("report.html");
+        try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(packed))) {
+            Files.copy(SAMPLE, out);
+        }
+        assertSpared("analyze --html OUT SAMPLE", packed);
+        Path cut = Files.write(directory.resolve("cut"), Arrays.copyOf(Files.readAllBytes(SAMPLE), 50));
+        assertSpared("analyze --html OUT SAMPLE", cut);
+    }
+
+    @Test
+    void anEmptyFileAndAnEarlierReportAreReplaced() throws IOException {
+        Path page = Files.createFile(directory.resolve("report.html"));
+        assertThat(roce("analyze SAMPLE --html OUT", page)).isZero();
+        assertThat(roce("analyze SAMPLE --html OUT", page)).isZero();
+        assertThat(page).content().startsWith("<!");
+    }
+
+    @Test
+    void framesMayReplaceWhatWasRecordedButAReportMayNot() throws IOException {
+        Path saved = Files.copy(SAMPLE, directory.resolve("saved.pcapng"));
+        assertThat(roce("analyze SAMPLE -w OUT", saved)).isZero();
+        assertThatCode(() -> OutputFile.spareForeignCapture(saved)).doesNotThrowAnyException();
+        assertSpared("analyze --html OUT SAMPLE", saved);
+    }
+}
