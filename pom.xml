@@ -19,6 +19,7 @@
     <module>transport</module>
     <module>tools</module>
     <module>probe</module>
+    <module>run</module>
     <module>cli</module>
     <module>samples</module>
     <module>fuzz-targets</module>
@@ -57,6 +58,11 @@
       <dependency>
         <groupId>io.roce4j</groupId>
         <artifactId>roce4j-probe</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.roce4j</groupId>
+        <artifactId>roce4j-run</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -25,6 +25,10 @@
       <artifactId>roce4j-probe</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.roce4j</groupId>
+      <artifactId>roce4j-run</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

@@ -14,6 +14,11 @@
       <source>target/roce.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>
+    <file>
+      <source>../run/src/main/c/build</source>
+      <outputDirectory>run/src/main/c</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
   </files>
   <fileSets>
     <fileSet>
@@ -25,7 +30,13 @@
         <include>docs/**</include>
         <include>samples/captures/*</include>
         <include>samples/rxe-lab/guest/verbs-shell.c</include>
+        <include>run/src/main/c/*.*</include>
       </includes>
+    </fileSet>
+    <fileSet>
+      <directory>../run/target/native</directory>
+      <outputDirectory>lib/native</outputDirectory>
+      <fileMode>0755</fileMode>
     </fileSet>
   </fileSets>
 </assembly>

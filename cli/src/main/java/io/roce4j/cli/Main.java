@@ -56,6 +56,8 @@ public final class Main {
             if (!named || name.equals(args[0])) {
                 CommandLine command = new CommandLine(type);
                 addHelp(command.getCommandSpec());
+                // What follows the command's name is the command's own.
+                command.setStopAtPositional(type == RunCommand.class);
                 commandLine.addSubcommand(name, command);
             }
         });
@@ -75,6 +77,7 @@ public final class Main {
         commands.put("explain", ExplainCommand.class);
         commands.put("ping", PingCommand.class);
         commands.put("perf", PerfCommand.class);
+        commands.put("run", RunCommand.class);
         commands.put("agent", AgentCommand.class);
         commands.put("probe", ProbeCommand.class);
         commands.put("fuzz", FuzzCommand.class);

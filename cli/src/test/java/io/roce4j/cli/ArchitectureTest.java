@@ -1,5 +1,7 @@
 package io.roce4j.cli;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +14,8 @@ import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
+    private static final String HOST = "io.roce4j.transport.internal.host";
+
     static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("io.roce4j");
@@ -30,6 +34,8 @@ class ArchitectureTest {
                 .definedBy("io.roce4j.tools..")
                 .layer("probe")
                 .definedBy("io.roce4j.probe..")
+                .layer("run")
+                .definedBy("io.roce4j.run..")
                 .layer("cli")
                 .definedBy("io.roce4j.cli..")
                 .whereLayer("codec")
@@ -40,6 +46,8 @@ class ArchitectureTest {
                 .mayOnlyAccessLayers("codec")
                 .whereLayer("tools")
                 .mayOnlyAccessLayers("codec", "transport")
+                .whereLayer("run")
+                .mayOnlyAccessLayers("codec", "analyzer", "transport")
                 .whereLayer("probe")
                 .mayOnlyAccessLayers("codec", "transport", "tools")
                 .check(CLASSES);
@@ -47,15 +55,26 @@ class ArchitectureTest {
 
     @Test
     void noModuleReachesIntoTheInternalsOfAnother() {
-        for (String module : List.of("codec", "analyzer", "transport", "tools", "probe")) {
+        for (String module : List.of("codec", "analyzer", "transport", "tools", "probe", "run")) {
             noClasses()
                     .that()
                     .resideOutsideOfPackage("io.roce4j." + module + "..")
                     .should()
-                    .dependOnClassesThat()
-                    .resideInAPackage("io.roce4j." + module + "..internal..")
+                    .dependOnClassesThat(resideInAPackage("io.roce4j." + module + "..internal..")
+                            .and(resideOutsideOfPackage(HOST)))
                     .check(CLASSES);
         }
+    }
+
+    @Test
+    void onlyRunHostsADevice() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("io.roce4j.transport..", "io.roce4j.run..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(HOST)
+                .check(CLASSES);
     }
 
     @Test

@@ -1,0 +1,64 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.roce4j</groupId>
+    <artifactId>roce4j</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>roce4j-run</artifactId>
+  <description>The device behind roce run, which serves unmodified libibverbs programs.</description>
+  <properties>
+    <module.name>io.roce4j.run</module.name>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>io.roce4j</groupId>
+      <artifactId>roce4j-analyzer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.roce4j</groupId>
+      <artifactId>roce4j-transport</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+    </dependency>
+  </dependencies>
+  <profiles>
+    <profile>
+      <!-- Builds the C parts for the archive. Without a working compiler it ships only their source, and roce run builds them. -->
+      <id>native</id>
+      <activation>
+        <os>
+          <name>linux</name>
+        </os>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.0</version>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>sh</executable>
+                  <arguments>
+                    <argument>src/main/c/build</argument>
+                    <argument>${project.build.directory}/native</argument>
+                  </arguments>
+                  <successCodes>0,1,2</successCodes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
+</project>

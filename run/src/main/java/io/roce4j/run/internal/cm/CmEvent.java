@@ -1,0 +1,53 @@
+package io.roce4j.run.internal.cm;
+
+import io.roce4j.run.internal.link.Response;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An event that waits for {@code rdma_get_cm_event}.
+ *
+ * @param owner the id that must see it acknowledged: for a connection request, the listener
+ * @param subject the id that it is about
+ * @param group the membership that it is about, if any
+ * @param parameters writes its connection or datagram parameters
+ */
+record CmEvent(
+        CmId owner,
+        CmId subject,
+        CmId.@Nullable Membership group,
+        Type type,
+        int status,
+        Consumer<Response> parameters) {
+    /** {@code enum rdma_cm_event_type}, in its order. */
+    enum Type {
+        ADDR_RESOLVED,
+        ADDR_ERROR,
+        ROUTE_RESOLVED,
+        ROUTE_ERROR,
+        CONNECT_REQUEST,
+        CONNECT_RESPONSE,
+        CONNECT_ERROR,
+        UNREACHABLE,
+        REJECTED,
+        ESTABLISHED,
+        DISCONNECTED,
+        DEVICE_REMOVAL,
+        MULTICAST_JOIN,
+        MULTICAST_ERROR,
+        ADDR_CHANGE,
+        TIMEWAIT_EXIT
+    }
+
+    /** Counts the event as reported, and writes {@code struct rdma_ucm_event_resp}. */
+    void report(Response out) {
+        owner.eventsReported++;
+        if (group == null) {
+            out.u64(owner.userId).u32(subject.handle);
+        } else {
+            group.eventsReported++;
+            out.u64(group.userId).u32(group.handle);
+        }
+        parameters.accept(out.u32(type.ordinal()).u32(status));
+    }
+}

@@ -1,0 +1,24 @@
+package io.roce4j.run.internal.link;
+
+import io.roce4j.run.internal.os.ProcessMemory;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * A process that uses the device.
+ *
+ * @param name its command and PID, for messages
+ */
+public record Program(int pid, String name, ProcessMemory memory) {
+    static Program of(int pid, int memoryDescriptor) {
+        String command;
+        try {
+            command = new String(Files.readAllBytes(Path.of("/proc/" + pid + "/comm")), StandardCharsets.UTF_8).strip();
+        } catch (IOException e) {
+            command = "process";
+        }
+        return new Program(pid, command + "[" + pid + "]", new ProcessMemory(pid, memoryDescriptor));
+    }
+}
