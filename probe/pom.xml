@@ -7,7 +7,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>roce4j-probe</artifactId>
-  <description>Conformance cases and a fuzzer for RoCE responders.</description>
+  <description>Conformance cases and a fuzzer for RoCE devices.</description>
   <properties>
     <module.name>io.roce4j.probe</module.name>
     <jacoco.version>0.8.16</jacoco.version>

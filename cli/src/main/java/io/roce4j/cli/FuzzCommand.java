@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -18,16 +19,18 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "fuzz",
-        description = "Send a responder spoiled packets on live connections, and check all that it does.",
+        description = "Send a device spoiled packets on live connections, and check all that it does.",
         footer = {
             "",
             "Examples:",
             "  roce fuzz --self --seconds 60",
             "  roce fuzz --bind 192.0.2.1 --peer 192.0.2.2 --agent 'ssh dut verbs-shell' --seconds 600",
-            "  roce fuzz --self --replay roce-failures/fuzz-7-1.json"
+            "  roce fuzz --self --replay roce-failures/fuzz-7-1.roce"
         })
 final class FuzzCommand implements Callable<Integer> {
     private static final long PROGRESS_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private static final int REPORT_SECONDS = 60;
 
     @Spec
     CommandSpec spec;
@@ -71,7 +74,7 @@ final class FuzzCommand implements Callable<Integer> {
     @Nullable
     Integer cmPort;
 
-    @Option(names = "--replay", paramLabel = "FILE", description = "Play a saved sequence instead.")
+    @Option(names = "--replay", paramLabel = "FILE", description = "Play a saved .roce or .json failure instead.")
     @Nullable
     Path replay;
 
@@ -79,13 +82,37 @@ final class FuzzCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Fuzzer fuzzer = new Fuzzer(options.target(null, "--agent"));
+        Fuzzer fuzzer = new Fuzzer(options.target());
         Optional.ofNullable(seconds).map(Duration::ofSeconds).ifPresent(fuzzer::time);
         Optional.ofNullable(packets).ifPresent(fuzzer::packets);
         Optional.ofNullable(seed).ifPresent(fuzzer::seed);
         Optional.ofNullable(failures).ifPresent(fuzzer::failures);
         Optional.ofNullable(shrinkSeconds).map(Duration::ofSeconds).ifPresent(fuzzer::shrinkTime);
         Optional.ofNullable(cmPort).ifPresent(fuzzer::cmPort);
+        CountDownLatch reported = new CountDownLatch(1);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            fuzzer.stop();
+            awaitReport(reported);
+        }));
+        try {
+            return run(fuzzer);
+        } finally {
+            reported.countDown();
+        }
+    }
+
+    /** Holds the exit after Ctrl-C until the failures are saved. */
+    private static void awaitReport(CountDownLatch reported) {
+        try {
+            if (!reported.await(REPORT_SECONDS, TimeUnit.SECONDS)) {
+                System.err.println("roce: the target did not let the run end in " + REPORT_SECONDS + " s");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private int run(Fuzzer fuzzer) throws IOException {
         FuzzReport report =
                 replay != null ? fuzzer.replay(replay) : fuzzer.run(sent -> showProgress(fuzzer.seed(), sent));
         try {

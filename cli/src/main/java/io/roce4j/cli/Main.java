@@ -81,6 +81,7 @@ public final class Main {
         commands.put("agent", AgentCommand.class);
         commands.put("probe", ProbeCommand.class);
         commands.put("fuzz", FuzzCommand.class);
+        commands.put("craft", CraftCommand.class);
         commands.put("completion", CompletionCommand.class);
         return commands;
     }

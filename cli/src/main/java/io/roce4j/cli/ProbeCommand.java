@@ -1,6 +1,10 @@
 package io.roce4j.cli;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.roce4j.probe.CaseResult;
+import io.roce4j.probe.Need;
 import io.roce4j.probe.Probe;
 import io.roce4j.probe.ProbeCase;
 import io.roce4j.probe.ProbeReport;
@@ -8,30 +12,32 @@ import io.roce4j.probe.Target;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
-import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
-import picocli.CommandLine.TypeConversionException;
 
 @Command(
         name = "probe",
-        description = "Run conformance cases against a responder.",
+        description = "Run conformance cases against a responder or a requester.",
         footer = {
             "",
             "Examples:",
             "  roce probe --self",
             "  roce probe --bind 192.0.2.1 --peer 192.0.2.2 --agent 'ssh dut verbs-shell' --case psn",
-            "  roce probe --bind 192.0.2.1 --peer 192.0.2.2 --qpn 17 --psn 0 --rkey 0x1234 --va 0x10000"
+            "  roce probe --bind 192.0.2.1 --peer 192.0.2.2 --qpn 17 --psn 0 --rkey 0x1234 --va 0x10000",
+            "  roce probe --self --script mine.roce"
         })
 final class ProbeCommand implements Callable<Integer> {
     @Spec
@@ -41,36 +47,10 @@ final class ProbeCommand implements Callable<Integer> {
     TargetOptions options;
 
     @Option(
-            names = "--qpn",
-            paramLabel = "N",
-            converter = Unsigned.class,
-            description = "With no agent: the RC QP that you set up.")
-    @Nullable
-    Long qpn;
-
-    @Option(
-            names = "--psn",
-            paramLabel = "N",
-            converter = Unsigned.class,
-            description = "With no agent: the PSN that it expects.")
-    @Nullable
-    Long psn;
-
-    @Option(
-            names = "--rkey",
-            paramLabel = "N",
-            converter = Unsigned.class,
-            description = "With no agent: a key for WRITE, READ and atomics.")
-    @Nullable
-    Long rkey;
-
-    @Option(
-            names = "--va",
-            paramLabel = "N",
-            converter = Unsigned.class,
-            description = "With no agent: the start of four MTUs to overwrite.")
-    @Nullable
-    Long va;
+            names = "--script",
+            paramLabel = "FILE",
+            description = "Run the cases of this file in place of the built-in ones.")
+    List<Path> scripts = new ArrayList<>();
 
     @Option(
             names = "--case",
@@ -82,41 +62,47 @@ final class ProbeCommand implements Callable<Integer> {
     @Option(names = "--skip", paramLabel = "NAME", split = ",", description = "Leave out this case or group.")
     List<String> except = new ArrayList<>();
 
-    @Option(names = "--list", description = "Print the cases, what each expects and why, and run none.")
+    @Option(names = "--list", description = "Print the cases, what each expects and needs, and run none.")
     boolean list;
+
+    @Option(names = "--print", description = "Print the cases as scripts, and run none.")
+    boolean print;
+
+    @Option(
+            names = "--expect-failures",
+            paramLabel = "FILE",
+            description = "Cases that are known to fail, a name or pattern to a line.")
+    @Nullable
+    Path expectedFailures;
+
+    @Option(names = "--fail-on-skip", description = "Exit with 1 if a selected case could not run.")
+    boolean failOnSkip;
 
     @Option(names = "--junit", paramLabel = "FILE", description = "Also write the report as JUnit XML.")
     @Nullable
     Path junit;
 
-    /** Decimal, or hexadecimal after 0x, up to 2^64 - 1. */
-    static final class Unsigned implements ITypeConverter<Long> {
-        @Override
-        public Long convert(String text) {
-            String digits = text.strip().toLowerCase(Locale.ROOT);
-            try {
-                return digits.startsWith("0x")
-                        ? Long.parseUnsignedLong(digits.substring(2), 16)
-                        : Long.parseUnsignedLong(digits);
-            } catch (NumberFormatException e) {
-                throw new TypeConversionException("'" + text + "' is not a number such as 4660 or 0x1234");
-            }
-        }
-    }
-
     @Override
     public Integer call() throws IOException {
         PrintWriter out = spec.commandLine().getOut();
-        List<ProbeCase> cases = Probe.select(Probe.standardCases(), only, except);
-        if (list) {
-            cases.forEach(
-                    each -> out.print(each.name() + "\n    " + each.expectation() + "\n    " + each.ground() + "\n"));
+        List<ProbeCase> all = new ArrayList<>(scripts.isEmpty() ? Probe.standardCases() : List.of());
+        for (Path script : scripts) {
+            all.addAll(Probe.readScript(script));
+        }
+        List<ProbeCase> cases = Probe.select(all, only, except).stream()
+                .filter(each -> Collections.disjoint(needsOf(each), options.without))
+                .toList();
+        if (list || print) {
+            out.print(print ? scriptsOf(cases) : options.json ? listAsJson(cases) : listAsText(cases));
             out.flush();
             return ExitStatus.DONE;
         }
-        boolean describesQp = qpn != null || psn != null || rkey != null || va != null;
-        Target target = options.target(
-                describesQp ? this::withQueuePair : null, "--agent or with --qpn, --psn, --rkey and --va");
+        List<ProbeCase> knownToFail = expectedFailures == null ? List.of() : Probe.select(all, expectedFailures);
+        Target target = options.target();
+        // Who skips even the plainest READ has a device without READ, which reading back would upset.
+        if (scripts.isEmpty() && Probe.select(all, List.of("read/only"), except).isEmpty()) {
+            target.without(Need.READ);
+        }
         ProbeReport report;
         // Opened first, so that a wrong path does not cost the user a whole run.
         try (Writer xml = junit == null ? Writer.nullWriter() : OutputFile.text(junit)) {
@@ -126,6 +112,7 @@ final class ProbeCommand implements Callable<Integer> {
                             + result.probeCase().name());
                 }
             });
+            report.expectFailures(knownToFail);
             try {
                 OutputFile.writeTo(options.out, () -> report.saveCaptures(options.out));
             } finally {
@@ -137,22 +124,43 @@ final class ProbeCommand implements Callable<Integer> {
         if (report.with(CaseResult.Outcome.SKIP).size() == cases.size()) {
             throw new IllegalArgumentException("none of the selected cases can run on this target");
         }
-        return report.with(CaseResult.Outcome.FAIL).isEmpty() ? ExitStatus.DONE : ExitStatus.FAULT_FOUND;
+        boolean skipFails = failOnSkip && !report.with(CaseResult.Outcome.SKIP).isEmpty();
+        return report.surprises().isEmpty() && !skipFails ? ExitStatus.DONE : ExitStatus.FAULT_FOUND;
     }
 
-    private Target withQueuePair(InetAddress bind, InetAddress peer) {
-        if (qpn == null || psn == null || rkey == null || va == null) {
-            throw new IllegalArgumentException("with no agent, give all of --qpn, --psn, --rkey and --va");
-        }
-        return Target.withQueuePair(
-                bind, peer, bits("--qpn", qpn, 24), bits("--psn", psn, 24), bits("--rkey", rkey, 32), va);
+    private Set<Need> needsOf(ProbeCase probeCase) {
+        return Probe.needs(probeCase, Objects.requireNonNullElse(options.mtu, 1024));
     }
 
-    private static int bits(String option, long value, int width) {
-        if (value >>> width != 0) {
-            throw new IllegalArgumentException(
-                    option + " 0x" + Long.toHexString(value) + " does not fit in " + width + " bits");
+    private static String scriptsOf(List<ProbeCase> cases) {
+        return cases.stream()
+                .flatMap(each -> Probe.scriptOf(each).stream())
+                .map(ProbeCommand::printable)
+                .collect(Collectors.joining("\n"));
+    }
+
+    private String listAsText(List<ProbeCase> cases) {
+        return cases.stream()
+                .map(each -> printable(
+                        each.name() + "\n    " + each.expectation() + "\n    " + each.ground() + "\n    needs: "
+                                + needsOf(each).stream().map(Need::id).collect(Collectors.joining(", ")) + "\n"))
+                .collect(Collectors.joining());
+    }
+
+    private String listAsJson(List<ProbeCase> cases) {
+        ObjectNode root = new ObjectMapper().createObjectNode().put("schema", 1);
+        ArrayNode nodes = root.putArray("cases");
+        for (ProbeCase each : cases) {
+            ObjectNode node = nodes.addObject()
+                    .put("name", each.name())
+                    .put("expects", each.expectation())
+                    .put("ground", each.ground());
+            needsOf(each).stream().map(Need::id).forEach(node.putArray("needs")::add);
         }
-        return (int) value;
+        return root.toPrettyString() + "\n";
+    }
+
+    private static String printable(String text) {
+        return text.replaceAll("[\\p{Cc}&&[^\\n]]", "?");
     }
 }

@@ -7,4 +7,9 @@ import java.util.List;
 interface Bench {
     /** Runs a plan, or throws {@link Violation} or {@link Unavailable}. */
     void run(Plan plan, List<String> trace, Recording recording);
+
+    /** What the user should know of how cases were judged. */
+    default List<String> notes() {
+        return List.of();
+    }
 }

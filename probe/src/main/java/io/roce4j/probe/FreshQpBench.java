@@ -1,6 +1,7 @@
 package io.roce4j.probe;
 
 import io.roce4j.probe.internal.Recording;
+import io.roce4j.probe.internal.Retries;
 import io.roce4j.probe.internal.Session;
 import io.roce4j.probe.internal.TargetLost;
 import io.roce4j.probe.internal.Unavailable;
@@ -21,10 +22,16 @@ final class FreshQpBench implements Bench {
     @Override
     public void run(Plan plan, List<String> trace, Recording recording) {
         probeQp += 2;
+        if (plan.needs().contains(Need.ACK_TIMEOUT) && plan.retries().timeout() == 0) {
+            throw new Unavailable(Need.ACK_TIMEOUT.reason());
+        }
+        if (plan.needs().contains(Need.RNR_RETRY) && plan.retries().rnrCount() == Retries.UNLIMITED_RNR) {
+            throw new Unavailable(Need.RNR_RETRY.reason());
+        }
         try {
             Connection connection = CaseRun.setUp(session.host(), plan, probeQp);
             session.wire().recordTo(recording);
-            new CaseRun(session, plan, connection, trace).play();
+            new CaseRun(session, plan, connection, trace, 0).play();
         } catch (Violation | Unavailable e) {
             session.wire().discardPending(Wait.QUIET);
             session.host().releaseAll();

@@ -1,7 +1,9 @@
 package io.roce4j.probe;
 
 import io.roce4j.probe.internal.fuzz.Finding;
+import io.roce4j.probe.internal.fuzz.ScenarioScript;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A way in which the target went wrong, with the shortest sequence found that shows it. */
@@ -35,6 +37,11 @@ public final class FuzzFailure {
     /** Writes the sequence as the JSON that {@link Fuzzer#replay} reads. */
     public void writeSequence(Path file) throws IOException {
         finding.scenario().write(file);
+    }
+
+    /** Writes the sequence as a script, which {@link Fuzzer#replay} reads too. */
+    public void writeScript(Path file) throws IOException {
+        Files.writeString(file, ScenarioScript.write(finding.scenario()));
     }
 
     /** Writes the sequence's packets as pcapng. */

@@ -52,13 +52,14 @@ public final class FuzzReport {
         return failures;
     }
 
-    /** Writes each failure as {@code fuzz-SEED-N.json} and {@code .pcapng} in a directory. The reports then name them. */
+    /** Writes each failure as {@code fuzz-SEED-N.roce}, {@code .json} and {@code .pcapng} in a directory. The reports then name them. */
     public void saveFailures(Path directory) throws IOException {
         for (int i = 0; i < failures.size(); i++) {
             String stem = Files.createDirectories(directory)
                     .resolve("fuzz-" + seed + "-" + (i + 1))
                     .toString();
             failures.get(i).writeSequence(Path.of(stem + ".json"));
+            failures.get(i).writeScript(Path.of(stem + ".roce"));
             failures.get(i).writeCapture(Path.of(stem + ".pcapng"));
             stems.put(failures.get(i), stem);
         }
@@ -72,6 +73,7 @@ public final class FuzzReport {
             lines.add("  " + failure.steps() + " steps"
                     + (failure.isRepeatable() ? "" : ", which did not fail again when replayed"));
             if (stems.containsKey(failure)) {
+                lines.add("  script:   " + stems.get(failure) + ".roce");
                 lines.add("  sequence: " + stems.get(failure) + ".json");
                 lines.add("  capture:  " + stems.get(failure) + ".pcapng");
             }
@@ -112,7 +114,9 @@ public final class FuzzReport {
                     .put("steps", failure.steps())
                     .put("repeatable", failure.isRepeatable());
             if (stems.containsKey(failure)) {
-                node.put("sequence", stems.get(failure) + ".json").put("capture", stems.get(failure) + ".pcapng");
+                node.put("script", stems.get(failure) + ".roce")
+                        .put("sequence", stems.get(failure) + ".json")
+                        .put("capture", stems.get(failure) + ".pcapng");
             }
         }
         return root.toPrettyString() + "\n";

@@ -3,12 +3,12 @@ package io.roce4j.probe;
 import io.roce4j.probe.internal.Limits;
 import io.roce4j.probe.internal.Recording;
 import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.fuzz.Campaign;
 import io.roce4j.probe.internal.fuzz.Explorer;
 import io.roce4j.probe.internal.fuzz.Finding;
 import io.roce4j.probe.internal.fuzz.Player;
 import io.roce4j.probe.internal.fuzz.Scenario;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -36,15 +36,10 @@ public final class Fuzzer {
     private Duration shrinking = Duration.ofSeconds(60);
     private int cmPort;
 
-    /**
-     * Starts with a random seed, and stops after 10 s or at the first failure.
-     *
-     * @throws IllegalArgumentException if the target has no agent, without which a failed QP cannot be replaced
-     */
+    private volatile boolean stopped;
+
+    /** Starts with a random seed, and stops after 10 s or at the first failure. */
     public Fuzzer(Target target) {
-        if (target.queuePair() != null) {
-            throw new IllegalArgumentException("fuzzing needs an agent on the peer");
-        }
         this.target = target;
     }
 
@@ -94,6 +89,11 @@ public final class Fuzzer {
         return this;
     }
 
+    /** Has {@link #run} return soon, with the failures found so far. Any thread may call this. */
+    public void stop() {
+        stopped = true;
+    }
+
     /** Like {@link #run(LongConsumer)}, without progress. */
     public FuzzReport run() throws IOException {
         return run(sent -> {});
@@ -109,15 +109,20 @@ public final class Fuzzer {
         Duration limit = time != null ? time : packets == Long.MAX_VALUE ? DEFAULT_TIME : LONGEST_TIME;
         try (Player player = new Player(target::open, seed, cmPort)) {
             Explorer explorer = new Explorer(
-                    player, seed, target.pathMtu(), new Explorer.Budget(limit, packets, failures, shrinking));
+                    player,
+                    seed,
+                    target.pathMtu(),
+                    new Explorer.Budget(limit, packets, failures, shrinking, () -> stopped));
             List<Finding> findings = explorer.run(progress);
             return new FuzzReport(
                     target, seed, explorer.packets(), explorer.stepsLeftOut(), explorer.elapsed(), findings);
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
         }
     }
 
     /**
-     * Plays a sequence that {@link FuzzFailure#writeSequence} saved, from this target or another.
+     * Plays a sequence that {@link FuzzFailure#writeScript} or {@link FuzzFailure#writeSequence} saved, from this target or another.
      *
      * @throws IOException if the file is no such sequence, or the target cannot be reached or cannot play it
      */
@@ -125,8 +130,14 @@ public final class Fuzzer {
         Scenario scenario = Scenario.read(file);
         try (Player player = new Player(target::open, scenario.seed(), cmPort)) {
             if (!player.canPlay(scenario.campaign())) {
-                throw new IOException(
-                        file + " needs " + (scenario.campaign() == Campaign.CM ? "--cm-port or " : "") + "--self");
+                throw new IOException(file + " needs "
+                        + switch (scenario.campaign()) {
+                            case RESPONDER -> "--agent or --self";
+                            case REQUESTER -> "--self";
+                            case CM -> "--cm-port or --self";
+                            case FIXED_RESPONDER -> "a fixed device";
+                            case FIXED_REQUESTER -> "a fixed device that can be made to send";
+                        });
             }
             long start = System.nanoTime();
             Recording recording = new Recording();

@@ -1,15 +1,29 @@
 package io.roce4j.probe;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.Header;
+import io.roce4j.codec.Icrc;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
+import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
+import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
+import io.roce4j.probe.internal.Hazard;
+import io.roce4j.probe.internal.Host;
 import io.roce4j.probe.internal.Limits;
+import io.roce4j.probe.internal.Needs;
 import io.roce4j.probe.internal.QpSetup;
 import io.roce4j.probe.internal.Wire;
 import io.roce4j.transport.QpType;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +37,18 @@ public final class Packet {
     /** The largest payload, in bytes. */
     public static final int MAX_PAYLOAD = 8192;
 
+    /** Stands for any target, to see what a packet looks like before one is known. */
+    private static final Map<Key, Integer> ANY_KEYS =
+            Map.of(Key.REGION, 0, Key.RECEIVE_REGION, 0, Key.WINDOW, 0, Key.PREVIOUS_WINDOW, 0);
+
     private Operation operation;
+    private @Nullable Integer exactKey;
+    private byte @Nullable [] data;
+    private int syndrome = Syndrome.ACK;
+    private @Nullable Integer msn;
+    private int destinationQp = -1;
+    private int sourceQp = -1;
+    private @Nullable Consumer<FrameBuilder> framing;
     private @Nullable QpType transport;
     private int opcode = -1;
     private int payload;
@@ -222,10 +247,68 @@ public final class Packet {
         return with(copy -> copy.edits = edits.andThen(change));
     }
 
-    /** The key that the packet invalidates if it is executed. */
+    Packet exactKey(int value) {
+        return with(copy -> copy.exactKey = value);
+    }
+
+    Packet data(byte[] bytes) {
+        return payload(bytes.length).with(copy -> copy.data = bytes);
+    }
+
+    Packet syndrome(int value) {
+        return with(copy -> copy.syndrome = value);
+    }
+
+    /** States this MSN, counted from the case's start, in place of the true one. */
+    Packet msn(int value) {
+        return with(copy -> copy.msn = value);
+    }
+
+    Packet sourceQp(int value) {
+        return with(copy -> copy.sourceQp = value);
+    }
+
+    Packet destinationQp(int value) {
+        return with(copy -> copy.destinationQp = value);
+    }
+
+    /** Changes the headers before the BTH, which only a crafted frame can have. */
+    Packet framing(Consumer<FrameBuilder> change) {
+        return with(copy -> copy.framing = framing == null ? change : framing.andThen(change));
+    }
+
+    Operation operation() {
+        return operation;
+    }
+
+    boolean isNak() {
+        return !Syndrome.isAck(syndrome);
+    }
+
+    /** How many PSNs the packet takes if it is a request. */
+    int psnCount(int mtu) {
+        return operation == Operation.READ_REQUEST ? Mtu.packets(Math.max(0, length), mtu) : 1;
+    }
+
+    Set<Need> needs(QpType type) {
+        Set<Need> needs = Needs.of(operation);
+        byte[] bytes = toBytes(new Connection(type, 0, 0, 0, 0, Host.BASE, ANY_KEYS), 0, 0, new byte[payload]);
+        Hazard hazard = cut < PacketView.BTH_LENGTH
+                ? Hazard.DANGEROUS
+                : Hazard.of(PacketView.of(Arrays.copyOf(bytes, Math.min(cut, bytes.length) + Icrc.LENGTH)));
+        if (hazard != null) {
+            needs.add(hazard.need());
+        }
+        if (operation.kind().isRequest()) {
+            needs.add(Need.RESPONDER);
+        }
+        return needs;
+    }
+
+    /** The key that the packet invalidates if it is executed. Of a key given as a number, that may be the window's. */
     @Nullable
     Key invalidates() {
-        return operation.on(Transport.RC).has(Header.IETH) ? key : null;
+        return !operation.on(Transport.RC).has(Header.IETH) ? null : exactKey == null ? key : Key.PREVIOUS_WINDOW;
     }
 
     boolean flipsKey() {
@@ -234,6 +317,9 @@ public final class Packet {
 
     /** Bytes that differ from one {@code serial} to the next, and from the memory's background. */
     byte[] payloadFor(int serial) {
+        if (data != null) {
+            return data;
+        }
         byte[] bytes = new byte[payload];
         if (fill >= 0) {
             Arrays.fill(bytes, (byte) fill);
@@ -244,25 +330,53 @@ public final class Packet {
     }
 
     /** Sends the packet, and returns what it was without its ICRC. */
-    byte[] sendOver(Wire wire, Connection connection, int psn, byte[] data) {
+    byte[] sendOver(Wire wire, Connection connection, int psn, int trueMsn, byte[] contents) {
+        if (framing != null || destinationQp >= 0) {
+            throw new IllegalArgumentException(
+                    "only roce craft can change the destination QP or the headers before the BTH");
+        }
+        byte[] bytes = toBytes(connection, psn, trueMsn, contents);
+        wire.send(bytes, badIcrc, cut);
+        return Arrays.copyOf(bytes, Math.min(cut, bytes.length));
+    }
+
+    /** The whole frame, behind these headers. */
+    byte[] toFrame(FrameBuilder headers, Connection connection, int psn, int trueMsn, byte[] contents) {
+        if (badIcrc) {
+            headers.icrc(right -> ~right);
+        }
+        if (framing != null) {
+            framing.accept(headers);
+        }
+        byte[] bytes = toBytes(connection, psn, trueMsn, contents);
+        if (cut >= PacketView.BTH_LENGTH) {
+            return headers.build(Arrays.copyOf(bytes, Math.min(cut, bytes.length)));
+        }
+        ByteBuf frame = Unpooled.buffer();
+        headers.writeHeaders(frame, cut);
+        return ByteBufUtil.getBytes(frame.writeBytes(bytes, 0, cut));
+    }
+
+    private byte[] toBytes(Connection connection, int psn, int trueMsn, byte[] contents) {
         long start = absolute ? address : connection.address() + address;
-        int remoteKey = connection.key(key) ^ keyFlip;
-        PacketBuilder builder = PacketBuilder.of(
-                        operation.on(QpSetup.transportOf(transport != null ? transport : connection.type())))
+        int remoteKey = (exactKey != null ? exactKey : connection.key(key)) ^ keyFlip;
+        Transport service = QpSetup.transportOf(transport != null ? transport : connection.type());
+        PacketBuilder builder = PacketBuilder.of(operation == Operation.CNP ? Opcode.CNP : operation.on(service))
                 .psn(Psn.add(connection.firstPsn(), psn))
-                .ackRequest(true)
-                .deth(QpSetup.QUEUE_KEY ^ queueKeyFlip, connection.probeQp())
+                .ackRequest(operation.kind().isRequest())
+                .aeth(syndrome, Psn.add(connection.firstMsn(), msn != null ? msn : trueMsn))
+                .deth(QpSetup.QUEUE_KEY ^ queueKeyFlip, sourceQp >= 0 ? sourceQp : connection.probeQp())
                 .reth(start, remoteKey, length < 0 ? payload : length)
                 .atomicEth(start, remoteKey, operand, compare)
                 .ieth(remoteKey)
-                .payload(data);
+                .payload(contents);
         edits.accept(builder);
-        byte[] bytes = builder.destinationQp(connection.qpNumber()).toBytes();
+        byte[] bytes = builder.destinationQp(destinationQp >= 0 ? destinationQp : connection.qpNumber())
+                .toBytes();
         if (opcode >= 0) {
             bytes[0] = (byte) opcode;
         }
-        wire.send(bytes, badIcrc, cut);
-        return Arrays.copyOf(bytes, Math.min(cut, bytes.length));
+        return bytes;
     }
 
     private Packet with(Consumer<Packet> change) {
@@ -282,6 +396,13 @@ public final class Packet {
         copy.badIcrc = badIcrc;
         copy.cut = cut;
         copy.edits = edits;
+        copy.exactKey = exactKey;
+        copy.data = data;
+        copy.syndrome = syndrome;
+        copy.msn = msn;
+        copy.destinationQp = destinationQp;
+        copy.framing = framing;
+        copy.sourceQp = sourceQp;
         change.accept(copy);
         return copy;
     }

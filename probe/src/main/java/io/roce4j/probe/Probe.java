@@ -1,26 +1,31 @@
 package io.roce4j.probe;
 
+import io.roce4j.codec.Mtu;
 import io.roce4j.probe.internal.Limits;
 import io.roce4j.probe.internal.Recording;
+import io.roce4j.probe.internal.Retries;
 import io.roce4j.probe.internal.Session;
 import io.roce4j.probe.internal.TargetLost;
 import io.roce4j.probe.internal.Unavailable;
 import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.cases.StandardCases;
+import io.roce4j.probe.internal.script.SourceLine;
 import io.roce4j.transport.VerbsException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Runs conformance cases against a responder.
+ * Runs conformance cases against a responder or a requester.
  *
  * <pre>{@code
  * ProbeReport report = Probe.run(Target.self(), Probe.standardCases());
@@ -35,7 +40,30 @@ public final class Probe {
 
     /** The suite that ships with the library. */
     public static List<ProbeCase> standardCases() {
-        return StandardCases.all();
+        return ScriptFile.standardCases();
+    }
+
+    /**
+     * The cases of a script file. A mistake inside a case shows when it is run or asked for its needs.
+     *
+     * @throws IllegalArgumentException if the file cannot be divided into cases
+     */
+    public static List<ProbeCase> readScript(Path file) throws IOException {
+        return ScriptFile.casesOf(file.toString(), SourceLine.read(file));
+    }
+
+    /** The text of a case, as a script file of its own, unless it was written in Java. */
+    public static Optional<String> scriptOf(ProbeCase probeCase) {
+        return probeCase.script() instanceof ScriptFile.Body body
+                ? Optional.of("ground " + probeCase.ground() + "\ncase " + probeCase.name() + ": "
+                        + probeCase.expectation() + "\n"
+                        + body.lines().stream().map(line -> line.text() + "\n").collect(Collectors.joining()))
+                : Optional.empty();
+    }
+
+    /** What a case asks of a target with this path MTU. */
+    public static Set<Need> needs(ProbeCase probeCase, int mtu) {
+        return Plan.of(probeCase, Mtu.require(mtu), Retries.NOT_GIVEN).needs();
     }
 
     /**
@@ -50,6 +78,23 @@ public final class Probe {
         return cases.stream()
                 .filter(each -> wanted.contains(each) && !unwanted.contains(each))
                 .toList();
+    }
+
+    /**
+     * The cases that a file names, with a pattern on each line. A {@code #} starts a comment.
+     *
+     * @throws IllegalArgumentException if a pattern matches no case
+     */
+    public static List<ProbeCase> select(List<ProbeCase> cases, Path patterns) throws IOException {
+        Set<ProbeCase> named = new HashSet<>();
+        for (SourceLine line : SourceLine.read(patterns)) {
+            try {
+                named.addAll(matching(cases, List.of(line.text().strip())));
+            } catch (IllegalArgumentException e) {
+                throw line.error(String.valueOf(e.getMessage()));
+            }
+        }
+        return cases.stream().filter(named::contains).toList();
     }
 
     private static Set<ProbeCase> matching(List<ProbeCase> cases, List<String> patterns) {
@@ -80,7 +125,7 @@ public final class Probe {
     }
 
     /**
-     * Runs the cases in order; on a target without an agent, those that may end its QP come last. If the agent is lost
+     * Runs the cases in order; on a fixed device without a reset, those that may end its QP come last. If the agent is lost
      * on the way, as when the peer crashes, the case in hand fails and the rest are skipped.
      *
      * @param progress gets each result as it is known
@@ -89,14 +134,14 @@ public final class Probe {
      */
     public static ProbeReport run(Target target, List<ProbeCase> cases, Consumer<CaseResult> progress)
             throws IOException {
-        List<Planned> queue = plan(cases, target.pathMtu());
-        Connection given = target.queuePair();
-        if (given != null) {
-            queue.sort(Comparator.comparing(planned -> planned.plan().fate));
-        }
+        List<Planned> queue = plan(cases, target);
         List<CaseResult> results = new ArrayList<>();
         try (Session session = target.open(SELF_SEED)) {
-            Bench bench = given == null ? new FreshQpBench(session) : new SingleQpBench(session, given);
+            if (session.isFixed() && !session.fixed().meets(Need.RESET)) {
+                queue.sort(Comparator.comparing(planned -> planned.plan().fate));
+            }
+            Bench opened = session.isFixed() ? new SingleQpBench(session) : new FreshQpBench(session);
+            Bench bench = opened;
             for (Planned planned : queue) {
                 List<String> trace = new ArrayList<>();
                 Recording recording = new Recording();
@@ -117,35 +162,27 @@ public final class Probe {
                                 "the target was lost in " + planned.probeCase().name());
                     };
                 } catch (IllegalArgumentException | VerbsException e) {
-                    throw faulty(planned.probeCase(), e);
+                    throw Plan.faulty(planned.probeCase(), e);
                 }
                 CaseResult result = new CaseResult(planned.probeCase(), outcome, message, trace, recording);
                 results.add(result);
                 progress.accept(result);
             }
+            return new ProbeReport(target.toString(), results, opened.notes());
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
         }
-        return new ProbeReport(target.toString(), results);
     }
 
-    private static List<Planned> plan(List<ProbeCase> cases, int mtu) {
+    private static List<Planned> plan(List<ProbeCase> cases, Target target) {
         List<Planned> queue = new ArrayList<>();
         Set<String> names = new HashSet<>();
         for (ProbeCase probeCase : cases) {
             if (!names.add(probeCase.name())) {
                 throw new IllegalArgumentException("two cases are named " + probeCase.name());
             }
-            Plan plan = new Plan(mtu);
-            try {
-                probeCase.script().accept(new Script(plan));
-            } catch (IllegalArgumentException | IllegalStateException e) {
-                throw faulty(probeCase, e);
-            }
-            queue.add(new Planned(probeCase, plan));
+            queue.add(new Planned(probeCase, Plan.of(probeCase, target.pathMtu(), target.retries())));
         }
         return queue;
-    }
-
-    private static IllegalArgumentException faulty(ProbeCase probeCase, RuntimeException cause) {
-        return new IllegalArgumentException("case " + probeCase.name() + ": " + cause.getMessage(), cause);
     }
 }

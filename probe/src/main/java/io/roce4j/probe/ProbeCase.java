@@ -4,7 +4,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /**
- * A named test of a responder.
+ * A named test of a device.
  *
  * @param name words of letters, digits, dots, dashes and underscores, joined by slashes; it also names the capture
  * @param expectation what the target should do, in a sentence

@@ -10,11 +10,14 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
@@ -23,12 +26,17 @@ import javax.xml.stream.XMLStreamWriter;
 /** The results of a run, as text, JSON or JUnit XML. */
 public final class ProbeReport {
     private static final int SCHEMA = 1;
+    private static final String NO_LONGER_FAILS = "it passes, but is listed as an expected failure";
 
     private final String target;
     private final List<CaseResult> results;
     private final Map<CaseResult, Path> captures = new HashMap<>();
 
-    ProbeReport(String target, List<CaseResult> results) {
+    private final List<String> notes;
+    private final Set<String> expectedFailures = new HashSet<>();
+
+    ProbeReport(String target, List<CaseResult> results, List<String> notes) {
+        this.notes = notes;
         this.target = target;
         this.results = List.copyOf(results);
     }
@@ -41,6 +49,28 @@ public final class ProbeReport {
     /** The results with this outcome. */
     public List<CaseResult> with(Outcome outcome) {
         return results.stream().filter(result -> result.outcome() == outcome).toList();
+    }
+
+    /** Says that these cases are known to fail. The reports then tell them from new failures. */
+    public void expectFailures(Collection<ProbeCase> cases) {
+        cases.forEach(each -> expectedFailures.add(each.name()));
+    }
+
+    /** The failures that were not expected, and the passes of cases that were expected to fail. */
+    public List<CaseResult> surprises() {
+        return results.stream().filter(this::isSurprise).toList();
+    }
+
+    private boolean isSurprise(CaseResult result) {
+        return result.outcome() == (isExpectedToFail(result) ? Outcome.PASS : Outcome.FAIL);
+    }
+
+    private boolean isExpectedToFail(CaseResult result) {
+        return expectedFailures.contains(result.probeCase().name());
+    }
+
+    private long knownFailures() {
+        return with(Outcome.FAIL).stream().filter(this::isExpectedToFail).count();
     }
 
     /** Writes a capture of each failure, as {@code group/name.pcapng} below a directory. The reports then name them. */
@@ -56,12 +86,14 @@ public final class ProbeReport {
     /** Each failure in full, the reasons for skipping, and the totals. */
     public String toText() {
         StringBuilder text = new StringBuilder();
-        for (CaseResult failure : with(Outcome.FAIL)) {
-            text.append(Printable.of(failure.toString()))
-                    .append('\n')
-                    .append(details(failure).indent(2))
-                    .append('\n');
+        for (CaseResult result : surprises()) {
+            text.append(
+                    result.outcome() == Outcome.PASS
+                            ? result + ": " + NO_LONGER_FAILS + "\n"
+                            : Printable.of(result.toString()) + "\n"
+                                    + details(result).indent(2) + "\n");
         }
+        notes.forEach(note -> text.append("note: ").append(note).append('\n'));
         with(Outcome.SKIP).stream()
                 .collect(Collectors.groupingBy(CaseResult::message, LinkedHashMap::new, Collectors.counting()))
                 .forEach((reason, count) -> text.append(count)
@@ -69,7 +101,9 @@ public final class ProbeReport {
                         .append(Printable.of(reason))
                         .append('\n'));
         return text + target + ": " + with(Outcome.PASS).size() + " passed, "
-                + with(Outcome.FAIL).size() + " failed, " + with(Outcome.SKIP).size() + " skipped\n";
+                + with(Outcome.FAIL).size() + " failed"
+                + (knownFailures() > 0 ? " (" + knownFailures() + " as expected), " : ", ")
+                + with(Outcome.SKIP).size() + " skipped\n";
     }
 
     private String details(CaseResult failure) {
@@ -92,6 +126,7 @@ public final class ProbeReport {
                 .put("passed", with(Outcome.PASS).size())
                 .put("failed", with(Outcome.FAIL).size())
                 .put("skipped", with(Outcome.SKIP).size());
+        notes.forEach(root.putArray("notes")::add);
         ArrayNode cases = root.putArray("cases");
         for (CaseResult result : results) {
             ObjectNode node = cases.addObject()
@@ -104,6 +139,9 @@ public final class ProbeReport {
             }
             if (result.outcome() == Outcome.FAIL) {
                 result.trace().forEach(node.putArray("trace")::add);
+            }
+            if (isExpectedToFail(result)) {
+                node.put("expectedToFail", true);
             }
             if (captures.containsKey(result)) {
                 node.put("capture", captures.get(result).toString());
@@ -121,9 +159,9 @@ public final class ProbeReport {
             xml.writeStartElement("testsuite");
             xml.writeAttribute("name", "roce probe " + target);
             xml.writeAttribute("tests", Integer.toString(results.size()));
-            xml.writeAttribute("failures", Integer.toString(with(Outcome.FAIL).size()));
+            xml.writeAttribute("failures", Integer.toString(surprises().size()));
             xml.writeAttribute("errors", "0");
-            xml.writeAttribute("skipped", Integer.toString(with(Outcome.SKIP).size()));
+            xml.writeAttribute("skipped", Long.toString(with(Outcome.SKIP).size() + knownFailures()));
             for (CaseResult result : results) {
                 writeCase(xml, result);
             }
@@ -140,9 +178,10 @@ public final class ProbeReport {
         xml.writeStartElement("testcase");
         xml.writeAttribute("classname", name.replaceFirst("/.*", ""));
         xml.writeAttribute("name", name);
-        if (result.outcome() != Outcome.PASS) {
-            xml.writeStartElement(result.outcome() == Outcome.FAIL ? "failure" : "skipped");
-            xml.writeAttribute("message", Printable.of(result.message()));
+        if (result.outcome() != Outcome.PASS || isSurprise(result)) {
+            xml.writeStartElement(isSurprise(result) ? "failure" : "skipped");
+            xml.writeAttribute(
+                    "message", result.outcome() == Outcome.PASS ? NO_LONGER_FAILS : Printable.of(result.message()));
             xml.writeCharacters(result.outcome() == Outcome.FAIL ? details(result) : "");
             xml.writeEndElement();
         }

@@ -1,14 +1,18 @@
 package io.roce4j.probe;
 
+import io.roce4j.codec.Header;
+import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a {@link Script} expects next: one packet, silence, or any of several. PSNs and MSNs count from the start of the
@@ -22,22 +26,30 @@ public final class Reply {
         ACK,
         RNR_NAK,
         NAK,
-        ATOMIC_ACK
+        ATOMIC_ACK,
+        OTHER
     }
 
-    /** The detail is a NAK's syndrome, an RNR NAK's timer or an atomic's original value. */
-    private record Option(Form form, int psn, long detail, int msn) {
+    /** A further demand on a packet, and its words for messages. */
+    record Field(String text, BiPredicate<PacketView, Connection> test) {}
+
+    /** The detail is a NAK's syndrome, an RNR NAK's timer an atomic's original value, or another packet's opcode. */
+    private record Option(Form form, int psn, long detail, int msn, List<Field> fields) {
         boolean matches(PacketView packet, Connection connection) {
             Operation operation = form == Form.ATOMIC_ACK ? Operation.ATOMIC_ACKNOWLEDGE : Operation.ACKNOWLEDGE;
-            if (packet.opcode() != operation.on(Transport.RC)
-                    || packet.payloadLength() != 0
+            boolean rightShape = form == Form.OTHER
+                    ? packet.opcode().code() == detail
+                    : packet.opcode() == operation.on(Transport.RC) && packet.payloadLength() == 0;
+            if (!rightShape
+                    || !fields.stream().allMatch(field -> field.test().test(packet, connection))
                     || packet.psn() != Psn.add(connection.firstPsn(), psn)
                     || (msn != ANY && packet.msn() != Psn.add(connection.firstMsn(), msn))) {
                 return false;
             }
-            int syndrome = packet.syndrome();
+            int syndrome = packet.opcode().has(Header.AETH) ? packet.syndrome() : Syndrome.ACK;
             return switch (form) {
                 case SILENCE -> false;
+                case OTHER -> true;
                 case ACK -> Syndrome.isAck(syndrome);
                 case RNR_NAK -> detail == ANY ? Syndrome.isRnrNak(syndrome) : syndrome == Syndrome.rnrNak((int) detail);
                 case NAK -> syndrome == detail;
@@ -48,6 +60,7 @@ public final class Reply {
         String describe(int firstMsn) {
             String name = switch (form) {
                 case SILENCE -> "silence";
+                case OTHER -> Opcode.of((int) detail).toString();
                 case ACK -> "ACK";
                 case RNR_NAK -> detail == ANY ? "RNR NAK" : Syndrome.describe(Syndrome.rnrNak((int) detail));
                 case NAK -> Syndrome.describe((int) detail);
@@ -55,7 +68,8 @@ public final class Reply {
             };
             return form == Form.SILENCE
                     ? name
-                    : "[" + name + ", psn " + psn + (msn == ANY ? "" : ", msn " + Psn.add(firstMsn, msn)) + "]";
+                    : "[" + name + ", psn " + psn + (msn == ANY ? "" : ", msn " + Psn.add(firstMsn, msn))
+                            + fields.stream().map(field -> ", " + field.text()).collect(Collectors.joining()) + "]";
         }
     }
 
@@ -66,7 +80,7 @@ public final class Reply {
     }
 
     private static Reply of(Form form, int psn, long detail) {
-        return new Reply(List.of(new Option(form, psn, detail, ANY)));
+        return new Reply(List.of(new Option(form, psn, detail, ANY, List.of())));
     }
 
     /** No packet, though the target has had the time to send one. */
@@ -111,18 +125,48 @@ public final class Reply {
 
     /** Also requires that {@code messages} have been executed since the case began. */
     public Reply msn(int messages) {
-        return each(option -> new Option(option.form(), option.psn(), option.detail(), messages));
+        return each(option -> new Option(option.form(), option.psn(), option.detail(), messages, option.fields()));
     }
 
     /** Also requires this timer code of an RNR NAK. */
     public Reply timer(int code) {
-        return each(option ->
-                option.form() == Form.RNR_NAK ? new Option(Form.RNR_NAK, option.psn(), code, option.msn()) : option);
+        return each(option -> option.form() == Form.RNR_NAK
+                ? new Option(Form.RNR_NAK, option.psn(), code, option.msn(), option.fields())
+                : option);
     }
 
     /** Accepts {@code other} too. */
     public Reply or(Reply other) {
         return new Reply(Stream.concat(options.stream(), other.options.stream()).toList());
+    }
+
+    /** Any packet with this opcode. */
+    static Reply packet(Opcode opcode, int psn) {
+        return of(Form.OTHER, psn, opcode.code());
+    }
+
+    static Reply nak(int psn, int syndrome) {
+        return of(Form.NAK, psn, syndrome);
+    }
+
+    Reply with(Field field) {
+        return each(option -> new Option(
+                option.form(),
+                option.psn(),
+                option.detail(),
+                option.msn(),
+                Stream.concat(option.fields().stream(), Stream.of(field)).toList()));
+    }
+
+    /** The lowest PSN of the requests that are expected, or null if none is. */
+    @Nullable
+    Integer firstRequestPsn() {
+        return options.stream()
+                .filter(option -> option.form() == Form.OTHER
+                        && Opcode.of((int) option.detail()).kind().isRequest())
+                .map(Option::psn)
+                .min(Integer::compare)
+                .orElse(null);
     }
 
     private Reply each(UnaryOperator<Option> change) {

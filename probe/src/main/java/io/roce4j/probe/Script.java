@@ -29,12 +29,16 @@ import java.util.function.Consumer;
  */
 public final class Script {
     private static final int MOST_BYTES = 1 << 20;
-    private static final int MOST_RECEIVES = 64;
+    private static final int MOST_RECEIVES = 1024;
 
     private final Plan plan;
 
     Script(Plan plan) {
         this.plan = plan;
+    }
+
+    Plan plan() {
+        return plan;
     }
 
     /** The path MTU in bytes. */
@@ -54,6 +58,7 @@ public final class Script {
 
     /** Sets up the real PSN behind the script's PSN 0. */
     public Script firstPsn(int psn) {
+        plan.choosesPsn = true;
         return setUp(() -> plan.firstPsn = psn & Psn.MASK);
     }
 
@@ -111,12 +116,17 @@ public final class Script {
         return setUp(() -> plan.bindThroughOtherQp = true);
     }
 
-    /** Posts a receive. Receives are numbered from 0, and a case may post 64. */
+    /** Posts a receive. Receives are numbered from 0, and a case may post 1,024. */
     public Script postReceive(int length) {
         int receive = plan.receiveLengths.size();
         Limits.check("the number of receives", receive + 1L, 1, MOST_RECEIVES);
         Limits.check("a receive's length", length, 0, MOST_BYTES / 8);
         plan.receiveLengths.add(length);
+        Limits.check(
+                "the size of all receives",
+                plan.receiveLengths.stream().mapToLong(each -> each).sum(),
+                0,
+                8L * MOST_BYTES);
         return verb(run -> run.postReceive(receive));
     }
 
@@ -163,6 +173,8 @@ public final class Script {
 
     /** Sends a packet. */
     public Script inject(int psn, Packet packet) {
+        packet.needs(plan.type).forEach(plan::need);
+        plan.injections.add(new Plan.Injection(psn, packet, plan.waited, plan.line));
         return step(run -> run.inject(psn, packet));
     }
 
@@ -260,26 +272,27 @@ public final class Script {
      * wrap, a payload behind a RETH length of 0 and the invalidation of a free window are held back without this.
      */
     public Script endangersKernel() {
-        plan.steps.add(0, CaseRun::requireDangerAllowed);
+        plan.steps.add(0, new Plan.Step(CaseRun::requireDangerAllowed, plan.line));
+        plan.need(Need.DANGEROUS);
         return this;
     }
 
-    private Script setUp(Runnable change) {
+    Script setUp(Runnable change) {
         if (!plan.steps.isEmpty()) {
             throw new IllegalStateException("a script's set-up comes before its first step");
         }
         change.run();
-        plan.needsAgent = true;
+        plan.need(Need.AGENT);
         return this;
     }
 
     private Script verb(Consumer<CaseRun> step) {
-        plan.needsAgent = true;
+        plan.need(Need.AGENT);
         return step(step);
     }
 
     private Script step(Consumer<CaseRun> step) {
-        plan.steps.add(step);
+        plan.add(step);
         return this;
     }
 

@@ -1,86 +1,108 @@
 package io.roce4j.probe;
 
-import io.roce4j.codec.Kind;
-import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
-import io.roce4j.codec.Syndrome;
+import io.roce4j.probe.internal.FixedDevice;
+import io.roce4j.probe.internal.Hazard;
+import io.roce4j.probe.internal.Host;
 import io.roce4j.probe.internal.Recording;
 import io.roce4j.probe.internal.Session;
 import io.roce4j.probe.internal.Unavailable;
 import io.roce4j.probe.internal.Violation;
+import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
-import java.io.IOException;
+import io.roce4j.probe.internal.Wiring;
+import io.roce4j.transport.QpType;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
-/** Runs case after case on the one QP that the user set up. An empty WRITE between them finds its PSN and MSN. */
+/** Runs case after case on the one QP of a fixed device. Its region is filled before each, and read back after. */
 final class SingleQpBench implements Bench {
-    private static final int ATTEMPTS = 4;
-    private static final int SILENCES = 2;
-
     private final Session session;
-    private Connection connection;
-    private boolean alive;
+    private final FixedDevice device;
+    private int cases;
 
-    SingleQpBench(Session session, Connection given) throws IOException {
+    SingleQpBench(Session session) {
         this.session = session;
-        connection = given;
-        alive = resynchronize(0);
-        if (!alive) {
-            throw new IOException(session.wire().peer().getHostAddress() + " does not acknowledge an empty WRITE to QP "
-                    + given.qpNumber() + ": check that the QP is up, allows WRITE and is connected to "
-                    + session.wire().local().getHostAddress() + ", and that UDP port 4791 is open both ways");
-        }
+        device = session.fixed();
     }
 
     @Override
     public void run(Plan plan, List<String> trace, Recording recording) {
-        if (plan.needsAgent) {
-            throw new Unavailable("needs an agent");
+        Set<Need> needs = plan.needs();
+        needs.remove(Need.RESET);
+        device.require(needs);
+        for (Hazard hazard : Hazard.values()) {
+            if (needs.contains(hazard.need())) {
+                session.wire().require(hazard);
+            }
         }
-        if (!alive) {
-            throw new Unavailable("an earlier case ended the QP: set it up again and select this case");
-        }
-        CaseRun run = new CaseRun(session, plan, connection, trace);
-        session.wire().recordTo(recording);
+        device.revive();
+        session.recordTo(recording);
         try {
-            run.play();
-            alive = resynchronize(run.psnsUsed());
+            play(plan, needs, trace);
         } catch (Violation | Unavailable e) {
-            session.wire().recordTo(null);
-            session.wire().discardPending(Wait.QUIET);
-            alive = resynchronize(run.psnsUsed());
+            device.distrust();
+            if (needs.contains(Need.REQUESTER)) {
+                // Requests may be left over, and only a reset takes them back.
+                device.markEnded();
+            }
             throw e;
         } finally {
-            session.wire().recordTo(null);
+            session.recordTo(null);
         }
+    }
+
+    private void play(Plan plan, Set<Need> needs, List<String> trace) {
+        Wiring wiring = device.wiring();
+        long address =
+                wiring.address() + (needs.contains(Need.REGION_END) ? wiring.length() - device.regionLength() : 0);
+        boolean responder = needs.contains(Need.RESPONDER);
+        if (responder) {
+            int end = Plan.REGION_OFFSET + device.regionLength();
+            device.prepare(address, Arrays.copyOfRange(Host.background(end), Plan.REGION_OFFSET, end));
+        }
+        Connection connection = new Connection(
+                QpType.RC,
+                wiring.qpNumber(),
+                Connection.UNKNOWN_QP,
+                device.psn(),
+                device.msn(),
+                address,
+                Map.of(Key.REGION, wiring.rkey()));
+        CaseRun run = new CaseRun(session, plan, connection, trace, ++cases << 16);
+        run.play();
+        if (!responder) {
+            if (plan.fate != Plan.Fate.SURVIVES) {
+                device.markEnded();
+            }
+            return;
+        }
+        boolean resetIsDue = plan.fate != Plan.Fate.SURVIVES && device.meets(Need.RESET);
+        boolean alive =
+                device.answers(Psn.add(connection.firstPsn(), run.psnsUsed()), resetIsDue ? Wait.QUIET : Wait.PATIENT);
         if (plan.fate == (alive ? Plan.Fate.ENDS : Plan.Fate.SURVIVES)) {
             throw new Violation(
-                    Violation.Harm.WRONG_STATE,
+                    Harm.WRONG_STATE,
                     alive
                             ? "the QP still answers, and should be in ERR"
                             : "the QP no longer answers, and should have stayed up");
         }
+        if (device.meets(Need.READ) && (alive || device.showsMemoryAfterReset())) {
+            trace.add(alive ? "read the region back" : "reset, and read the region back");
+            device.awaken();
+            run.memory().checkAll(Plan.REGION_OFFSET, device.readBack(address), device.regionLength());
+        }
     }
 
-    /** A wrong guess draws a sequence NAK or a duplicate's ACK, and either tells the right one. */
-    private boolean resynchronize(int guess) {
-        int psn = guess;
-        for (int attempt = 0, silences = 0; attempt < ATTEMPTS && silences < SILENCES; attempt++) {
-            Packet.write(0).sendOver(session.wire(), connection, psn, new byte[0]);
-            PacketView reply = session.wire().receive(Wait.PATIENT);
-            if (reply == null || reply.opcode().kind() != Kind.ACKNOWLEDGE) {
-                silences++;
-                continue;
-            }
-            int named = Psn.distance(connection.firstPsn(), reply.psn());
-            boolean acknowledged = Syndrome.isAck(reply.syndrome());
-            if (acknowledged && named == psn) {
-                connection = connection.startingAt(Psn.add(reply.psn(), 1), reply.msn());
-                session.wire().discardPending(attempt == 0 ? Wait.NONE : Wait.QUIET);
-                return true;
-            }
-            psn = acknowledged ? named + 1 : named;
+    @Override
+    public List<String> notes() {
+        if (!device.meets(Need.READ) && device.meets(Need.RESPONDER)) {
+            return List.of("memory was not judged, since the device has no READ");
         }
-        return false;
+        return device.losesMemoryInReset()
+                ? List.of("the region read back differently after a reset, so memory was not judged where the QP ended")
+                : List.of();
     }
 }

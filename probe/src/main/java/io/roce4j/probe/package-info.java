@@ -1,4 +1,4 @@
-/** Tests a RoCE responder with crafted packets: {@link Probe} runs conformance cases, and {@link Fuzzer} hunts for faults. */
+/** Tests a RoCE device with crafted packets: {@link Probe} runs conformance cases, and {@link Fuzzer} hunts for faults. */
 @NullMarked
 package io.roce4j.probe;
 

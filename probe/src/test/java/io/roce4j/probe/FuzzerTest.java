@@ -64,6 +64,13 @@ class FuzzerTest {
     }
 
     @Test
+    void aBadScriptIsRefusedWithItsPlace() throws IOException {
+        Path script = Files.writeString(directory.resolve("a.roce"), "fuzz responder seed=1 mtu=256\nreset-qp qp=9");
+        assertThatThrownBy(() -> new Fuzzer(Target.self()).replay(script))
+                .hasMessageEndingWith("a.roce:2:1: qp must be from 0 to 3, not 9");
+    }
+
+    @Test
     void otherVersionsAndOtherFilesAreRefused() {
         assertThatThrownBy(() -> replay("{\"version\":2}"))
                 .hasMessageContaining("has version 2, and this program reads version 1");

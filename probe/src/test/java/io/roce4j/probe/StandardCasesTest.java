@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -13,7 +16,7 @@ import org.junit.jupiter.api.TestFactory;
 
 class StandardCasesTest {
     @TestFactory
-    Stream<DynamicTest> ourResponderPassesEveryCaseAtEveryMtu() throws IOException {
+    Stream<DynamicTest> ourDevicePassesEveryCaseAtEveryMtu() throws IOException {
         List<DynamicTest> tests = new ArrayList<>();
         for (int mtu : new int[] {256, 1024, 4096}) {
             for (CaseResult result :
@@ -30,10 +33,23 @@ class StandardCasesTest {
 
     @Test
     void everyCaseSaysWhatItExpectsAndWhy() {
-        assertThat(Probe.standardCases()).hasSizeGreaterThan(100).allSatisfy(each -> {
+        assertThat(Probe.standardCases()).hasSizeGreaterThan(330).allSatisfy(each -> {
             assertThat(each.expectation()).endsWith(".");
             assertThat(each.ground()).containsAnyOf("Linux", "IBA", "libibverbs");
         });
+    }
+
+    @Test
+    void noCaseCitesRxeIfRxeFailsIt() throws IOException {
+        String manual = Files.readString(Path.of(System.getProperty("roce4j.root"), "docs/probe.md"));
+        List<String> failing = Pattern.compile("^\\| (`.+?`) \\| fail \\|", Pattern.MULTILINE)
+                .matcher(manual)
+                .results()
+                .flatMap(row -> Stream.of(row.group(1).replace("`", "").split(", ")))
+                .toList();
+        assertThat(failing).isNotEmpty();
+        assertThat(Probe.select(Probe.standardCases(), failing, List.of()))
+                .allSatisfy(each -> assertThat(each.ground()).as(each.name()).doesNotContain("rxe"));
     }
 
     @Test

@@ -36,16 +36,16 @@ final class AgentHost implements Host {
             Access.ZERO_BASED,
             "z");
 
-    private final AgentProcess agent;
+    private final Dialogue agent;
     private final Remote remote;
     private final Map<Integer, Deque<WorkDone>> earlyCompletions = new TreeMap<>();
     private final Set<Integer> sharedQueues = new HashSet<>();
-    private final Set<Integer> regions = new HashSet<>();
+    private final Map<Integer, Integer> regionKeys = new TreeMap<>();
     private final Map<Integer, Window> windows = new TreeMap<>();
 
     private record Window(WindowType type, int key) {}
 
-    AgentHost(AgentProcess agent, Remote remote) {
+    AgentHost(Dialogue agent, Remote remote) {
         this.agent = agent;
         this.remote = remote;
     }
@@ -77,7 +77,10 @@ final class AgentHost implements Host {
                 + remote.local().getHostAddress().replaceFirst("%.*", "")
                 + " dqpn=" + setup.probeQp() + " mtu=" + setup.mtu() + " rq_psn=" + setup.firstPsn()
                 + " qkey=" + QpSetup.QUEUE_KEY + " access=" + letters(setup.access())
-                + " dest_rd_atomic=" + setup.readDepth() + " rd_atomic=1 rnr_timer=" + setup.rnrTimer()
+                + " dest_rd_atomic=" + setup.readDepth() + " rd_atomic=" + Math.max(1, setup.readDepth()) + " sq_psn="
+                + setup.firstPsn() + " timeout=" + setup.retries().timeout() + " retry="
+                + setup.retries().count() + " rnr_retry=" + setup.retries().rnrCount() + " rnr_timer="
+                + setup.rnrTimer()
                 + " rts=" + (setup.stayInRtr() ? 0 : 1) + (remote.gidIndex() < 0 ? "" : " gid=" + remote.gidIndex()));
     }
 
@@ -103,13 +106,16 @@ final class AgentHost implements Host {
     @Override
     public int register(int region, int domain, int offset, int length, Set<Access> access) {
         int key = number("mr mr=" + region + " pd=" + domain + range(offset, length, access), "rkey");
-        regions.add(region);
+        regionKeys.put(region, key);
         return key;
     }
 
     @Override
-    public void reregister(int region, int domain, Set<Access> access) {
-        agent.call("rereg mr=" + region + " pd=" + domain + " access=" + letters(access));
+    public int reregister(int region, int domain, Set<Access> access) {
+        String command = "rereg mr=" + region + " pd=" + domain + " access=" + letters(access);
+        agent.valueOf(command, agent.call(command), "rkey", Integer::parseUnsignedInt)
+                .ifPresent(key -> regionKeys.put(region, key));
+        return Objects.requireNonNull(regionKeys.get(region));
     }
 
     @Override
@@ -120,7 +126,7 @@ final class AgentHost implements Host {
     @Override
     public void deregister(int region) {
         agent.call("dereg mr=" + region);
-        regions.remove(region);
+        regionKeys.remove(region);
     }
 
     @Override
@@ -171,8 +177,13 @@ final class AgentHost implements Host {
 
     @Override
     public void postReceive(int qp, long id, int offset, int length, int region, int staleKey) {
-        String key = regions.contains(region) ? " mr=" + region : " lkey=" + Integer.toUnsignedString(staleKey);
+        String key = regionKeys.containsKey(region) ? " mr=" + region : " lkey=" + Integer.toUnsignedString(staleKey);
         agent.call("recv qp=" + qp + " id=" + id + " off=" + offset + " len=" + length + key);
+    }
+
+    @Override
+    public void post(int qp, long id, int region, int origin, Work work) {
+        agent.call("post qp=" + qp + " id=" + id + " mr=" + region + " " + work.text(origin));
     }
 
     @Override
@@ -227,7 +238,7 @@ final class AgentHost implements Host {
         List.copyOf(windows.keySet()).forEach(this::deallocateWindow);
         events();
         List.copyOf(earlyCompletions.keySet()).forEach(this::destroyQp);
-        List.copyOf(regions).forEach(this::deregister);
+        List.copyOf(regionKeys.keySet()).forEach(this::deregister);
     }
 
     private int number(String command, String key) {

@@ -5,26 +5,27 @@ import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Transport;
+import io.roce4j.probe.Need;
 import org.jspecify.annotations.Nullable;
 
 /** Packets that go to a remote peer only when the user asks. Both can reach unguarded code in Linux rxe. */
 public enum Hazard {
-    DANGEROUS("may crash a kernel peer; allow it with --dangerous"),
+    DANGEROUS(Need.DANGEROUS),
     /** FLUSH and ATOMIC WRITE are undefined opcodes to Linux 6.1, and nothing on the wire tells a peer's version. */
-    EXTENDED("FLUSH and ATOMIC WRITE may crash a kernel that lacks them; allow them with --extended");
+    EXTENDED(Need.EXTENDED);
 
-    private final String reason;
+    private final Need need;
 
-    Hazard(String reason) {
-        this.reason = reason;
+    Hazard(Need need) {
+        this.need = need;
     }
 
-    String reason() {
-        return reason;
+    public Need need() {
+        return need;
     }
 
     /** The hazard that the packet's bytes show. Invalidating a free window does not show, so its sender checks that. */
-    static @Nullable Hazard of(PacketView packet) {
+    public static @Nullable Hazard of(PacketView packet) {
         if (!packet.isComplete()) {
             return DANGEROUS;
         }

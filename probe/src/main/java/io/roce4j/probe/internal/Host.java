@@ -30,7 +30,8 @@ public interface Host {
     /** Returns the region's key. */
     int register(int region, int domain, int offset, int length, Set<Access> access);
 
-    void reregister(int region, int domain, Set<Access> access);
+    /** Returns the region's key, which some devices change. */
+    int reregister(int region, int domain, Set<Access> access);
 
     /** Re-registers a region over another range. */
     void relocate(int region, int offset, int length);
@@ -51,7 +52,10 @@ public interface Host {
     /** Posts a receive under the region's L_Key, or under {@code staleKey} if the region is closed. */
     void postReceive(int qp, long id, int offset, int length, int region, int staleKey);
 
-    /** The QP's next receive completion. */
+    /** Posts a request whose buffer lies in a region that starts at {@code origin}. */
+    void post(int qp, long id, int region, int origin, Work work);
+
+    /** The QP's next completion. */
     @Nullable
     WorkDone poll(int qp, Wait wait);
 

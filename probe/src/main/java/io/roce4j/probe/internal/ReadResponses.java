@@ -3,6 +3,7 @@ package io.roce4j.probe.internal;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Position;
 import io.roce4j.codec.Syndrome;
@@ -22,5 +23,14 @@ public final class ReadResponses {
                 && packet.psn() == psn
                 && packet.payloadLength() == size
                 && (!opcode.has(Header.AETH) || Syndrome.isAck(packet.syndrome()));
+    }
+
+    public static Operation at(Position position) {
+        return switch (position) {
+            case FIRST -> Operation.READ_RESPONSE_FIRST;
+            case MIDDLE -> Operation.READ_RESPONSE_MIDDLE;
+            case LAST -> Operation.READ_RESPONSE_LAST;
+            case ONLY -> Operation.READ_RESPONSE_ONLY;
+        };
     }
 }

@@ -1,12 +1,7 @@
 package io.roce4j.probe.internal;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.Frame;
-import io.roce4j.codec.capture.LinkType;
-import io.roce4j.codec.capture.StoredFrame;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,13 +14,9 @@ public final class Recording {
 
     private final List<Frame> frames = new ArrayList<>();
 
-    /** A socket hides the IP and UDP headers, so they are made up to fit the ICRC. */
-    void add(long nanos, FrameBuilder headers, ByteBuf packet) {
+    void add(Frame frame) {
         if (frames.size() < MOST_FRAMES) {
-            ByteBuf frame = Unpooled.buffer();
-            headers.writeHeaders(frame, packet.readableBytes());
-            frame.writeBytes(packet, packet.readerIndex(), packet.readableBytes());
-            frames.add(StoredFrame.of(LinkType.ETHERNET, nanos, frame));
+            frames.add(frame);
         }
     }
 

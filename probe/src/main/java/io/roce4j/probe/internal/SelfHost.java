@@ -14,6 +14,7 @@ import io.roce4j.transport.QpConfig;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
 import io.roce4j.transport.QueuePair;
+import io.roce4j.transport.RemoteAddress;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.SendRequest;
 import io.roce4j.transport.Sge;
@@ -23,6 +24,7 @@ import io.roce4j.transport.WindowBinding;
 import io.roce4j.transport.WindowType;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
@@ -76,10 +78,10 @@ public final class SelfHost implements Host {
         CompletionQueue receives = device.createCompletionQueue(setup.completions());
         QpConfig config = QpConfig.of(setup.type(), sends, receives)
                 .sendDepth(QUEUE_DEPTH)
-                .receiveDepth(QUEUE_DEPTH);
+                .receiveDepth(setup.receives());
         SharedReceiveQueue shared = null;
         if (setup.sharedQueue()) {
-            shared = domain.createSharedReceiveQueue(QUEUE_DEPTH, 1);
+            shared = domain.createSharedReceiveQueue(setup.receives(), 1);
             config.sharedReceiveQueue(shared);
         }
         pairs[qp] = new Pair(domain.createQueuePair(config), sends, receives, shared, new ArrayDeque<>());
@@ -103,9 +105,9 @@ public final class SelfHost implements Host {
         if (setup.type() == QpType.RC) {
             receiving.responderReadDepth(setup.readDepth()).minRnrTimer(setup.rnrTimer());
             sending.readDepth(Math.max(1, setup.readDepth()))
-                    .timeout(14)
-                    .retryCount(3)
-                    .rnrRetry(3);
+                    .timeout(setup.retries().timeout())
+                    .retryCount(setup.retries().count())
+                    .rnrRetry(setup.retries().rnrCount());
         }
         pair.modify(QpState.INIT, new QpAttributes().access(setup.access()));
         pair.modify(QpState.RTR, receiving);
@@ -145,9 +147,10 @@ public final class SelfHost implements Host {
     }
 
     @Override
-    public void reregister(int region, int domain, Set<Access> access) {
+    public int reregister(int region, int domain, Set<Access> access) {
         MemoryRegion old = region(region);
         old.reregister(domain(domain), old.memory(), old.address(), access);
+        return old.rkey();
     }
 
     @Override
@@ -189,7 +192,10 @@ public final class SelfHost implements Host {
 
     private void awaitLocalWork(int qp, String name) {
         network.advance(SimulatedMedium.PATIENCE);
-        List<Completion> done = pair(qp).sends().drain();
+        List<Completion> done = new ArrayList<>();
+        for (Completion completion : pair(qp).sends().drain()) {
+            (completion.id() < Work.FIRST_ID ? done : pair(qp).drained()).add(completion);
+        }
         if (done.size() != 1 || !done.get(0).isSuccess()) {
             throw new Violation(Violation.Harm.WRONG_COMPLETION, "a valid " + name + " completed as " + done);
         }
@@ -216,6 +222,28 @@ public final class SelfHost implements Host {
     }
 
     @Override
+    public void post(int qp, long id, int region, int origin, Work work) {
+        Sge buffer = new Sge(
+                BASE + origin + work.offset(), work.length(), region(region).lkey());
+        RemoteAddress remote = new RemoteAddress(work.address(), Work.REMOTE_KEY);
+        SendRequest request = switch (work.only()) {
+            case SEND_ONLY -> SendRequest.send(buffer);
+            case SEND_ONLY_WITH_IMMEDIATE -> SendRequest.send(buffer).immediate(work.extra());
+            case SEND_ONLY_WITH_INVALIDATE -> SendRequest.send(buffer).invalidate(work.extra());
+            case WRITE_ONLY -> SendRequest.write(buffer, remote);
+            case WRITE_ONLY_WITH_IMMEDIATE -> SendRequest.write(buffer, remote).immediate(work.extra());
+            case READ_REQUEST -> SendRequest.read(buffer, remote);
+            case COMPARE_SWAP -> SendRequest.compareSwap(buffer, remote, work.compare(), work.operand());
+            default -> SendRequest.fetchAdd(buffer, remote, work.operand());
+        };
+        queuePair(qp)
+                .post(request.id(id)
+                        .signaled(!work.flags().contains(Work.Flag.UNSIGNALED))
+                        .fenced(work.flags().contains(Work.Flag.FENCE))
+                        .solicited(work.flags().contains(Work.Flag.SOLICITED)));
+    }
+
+    @Override
     public @Nullable WorkDone poll(int qp, Wait wait) {
         Pair pair = pair(qp);
         if (pair.drained().isEmpty()) {
@@ -223,6 +251,7 @@ public final class SelfHost implements Host {
                 network.settle();
             }
             pair.drained().addAll(pair.receives().drain());
+            pair.drained().addAll(pair.sends().drain());
         }
         Completion done = pair.drained().poll();
         return done == null

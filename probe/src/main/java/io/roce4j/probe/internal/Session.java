@@ -9,8 +9,10 @@ import io.roce4j.transport.RawPort;
 import io.roce4j.transport.SimulatedNetwork;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An open target: its wire, and its verbs if it has any. */
@@ -23,6 +25,7 @@ public final class Session implements AutoCloseable {
     private final @Nullable Wire stranger;
     private final @Nullable Host host;
     private final List<Runnable> closers;
+    private @Nullable FixedDevice fixed;
 
     private Session(Wire wire, @Nullable Wire stranger, @Nullable Host host, Runnable... closers) {
         this.wire = wire;
@@ -40,28 +43,47 @@ public final class Session implements AutoCloseable {
 
     private static Wire simulated(SimulatedNetwork network, InetAddress address) {
         RawPort port = network.openRawPort(address);
-        return new Wire(port, SELF, new SimulatedMedium(network, port), EnumSet.allOf(Hazard.class));
+        return new Wire(SELF, new SimulatedMedium(network, port), EnumSet.allOf(Hazard.class), frame -> "");
     }
 
     /** A peer whose QP the user has set up. */
-    public static Session withoutAgent(Remote remote) throws IOException {
+    public static Session withoutAgent(Remote remote, Wiring wiring) throws IOException {
         RawPort port = RawPort.open(remote.local());
-        Wire wire = new Wire(port, remote.peer(), new UdpMedium(port, remote, () -> {}), remote.allowed());
-        return new Session(wire, null, null, port::close);
+        Session session = new Session(wireTo(remote, new UdpMedium(port, remote, () -> {})), null, null, port::close);
+        session.fixed = new FixedDevice(session.wire, wiring, Controls.of(wiring, null));
+        return session;
+    }
+
+    /** A device in an HDL simulation, which listens on {@code socket}. A {@code mac} of 0 is found by ARP. */
+    public static Session simulation(Remote remote, Wiring wiring, Path socket, long mac) throws IOException {
+        Dialogue simulation = Dialogue.withSimulation(socket);
+        FrameStream stream = new FrameStream(simulation, remote, mac);
+        Session session = new Session(wireTo(remote, stream), null, null, simulation::close);
+        try {
+            session.fixed = new FixedDevice(session.wire, wiring, Controls.of(wiring, stream));
+            return session;
+        } catch (Unavailable | TargetLost e) {
+            session.close();
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    private static Wire wireTo(Remote remote, Medium medium) {
+        return new Wire(remote.peer(), medium, remote.allowed(), remote.icrcDiagnosis());
     }
 
     /** A peer with an agent. It has answered one WRITE when this returns, so a later silence means something. */
     public static Session withAgent(Remote remote, String command, int mtu) throws IOException {
         RawPort port = RawPort.open(remote.local());
-        AgentProcess agent;
+        Dialogue agent;
         try {
-            agent = new AgentProcess(command);
+            agent = Dialogue.withAgent(command);
         } catch (IOException e) {
             port.close();
             throw e;
         }
         AgentHost host = new AgentHost(agent, remote);
-        Wire wire = new Wire(port, remote.peer(), new UdpMedium(port, remote, host::roundTrip), remote.allowed());
+        Wire wire = wireTo(remote, new UdpMedium(port, remote, host::roundTrip));
         Session session = new Session(wire, null, host, agent::close, port::close);
         try {
             session.greet(mtu);
@@ -83,7 +105,7 @@ public final class Session implements AutoCloseable {
         // The first packet may be lost to address resolution.
         for (int attempt = 0; attempt < 3; attempt++) {
             wire.send(write);
-            if (wire.receive(Wait.PATIENT) != null) {
+            if (hearsAnything()) {
                 wire.discardPending(Wait.QUIET);
                 host().releaseAll();
                 return;
@@ -91,6 +113,23 @@ public final class Session implements AutoCloseable {
         }
         throw new TargetLost(wire.peer().getHostAddress() + " does not answer a WRITE to the QP that the agent made:"
                 + " check that the agent runs there, its GID index (--gid), and that UDP port 4791 is open both ways");
+    }
+
+    /** A faulty answer is left for the cases to report, each with its capture. */
+    private boolean hearsAnything() {
+        try {
+            return wire.receive(Wait.PATIENT) != null;
+        } catch (Violation e) {
+            return true;
+        }
+    }
+
+    public boolean isFixed() {
+        return fixed != null;
+    }
+
+    public FixedDevice fixed() {
+        return Objects.requireNonNull(fixed);
     }
 
     public Wire wire() {

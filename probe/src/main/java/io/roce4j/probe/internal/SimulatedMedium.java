@@ -1,7 +1,9 @@
 package io.roce4j.probe.internal;
 
+import io.netty.buffer.ByteBuf;
 import io.roce4j.transport.RawPort;
 import io.roce4j.transport.SimulatedNetwork;
+import java.net.InetAddress;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +13,34 @@ record SimulatedMedium(SimulatedNetwork network, RawPort port) implements Medium
     static final Duration PATIENCE = Duration.ofMillis(100);
 
     @Override
-    public void pace() {}
+    public InetAddress local() {
+        return port.address();
+    }
+
+    @Override
+    public void send(InetAddress peer, ByteBuf packet) {
+        port.send(peer, packet);
+    }
+
+    @Override
+    public RawPort.@Nullable Datagram receiveWithin(long nanos) {
+        network.settle();
+        try {
+            return port.await(Duration.ofNanos(nanos)).orElse(null);
+        } catch (InterruptedException e) {
+            throw TargetLost.interrupted();
+        }
+    }
+
+    @Override
+    public void pause(long nanos) {
+        network.advance(Duration.ofNanos(nanos));
+    }
+
+    @Override
+    public long patienceNanos() {
+        return PATIENCE.toNanos();
+    }
 
     @Override
     public RawPort.@Nullable Datagram receive(Wait wait) {

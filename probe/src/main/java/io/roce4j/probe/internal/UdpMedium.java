@@ -1,8 +1,8 @@
 package io.roce4j.probe.internal;
 
 import io.netty.buffer.ByteBuf;
-import io.roce4j.codec.Opcode;
 import io.roce4j.transport.RawPort;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -24,10 +24,34 @@ final class UdpMedium implements Medium {
     }
 
     @Override
-    public void pace() {
-        for (long early = nextSend - System.nanoTime(); early > 0; early = nextSend - System.nanoTime()) {
+    public InetAddress local() {
+        return port.address();
+    }
+
+    @Override
+    public void send(InetAddress peer, ByteBuf packet) {
+        port.send(peer, packet);
+    }
+
+    @Override
+    public long patienceNanos() {
+        return remote.timeout().toNanos();
+    }
+
+    @Override
+    public void pause(long nanos) {
+        sleepUntil(System.nanoTime() + nanos);
+    }
+
+    private static void sleepUntil(long time) {
+        for (long early = time - System.nanoTime(); early > 0; early = time - System.nanoTime()) {
             LockSupport.parkNanos(early);
         }
+    }
+
+    @Override
+    public void pace() {
+        sleepUntil(nextSend);
         nextSend = System.nanoTime() + TimeUnit.SECONDS.toNanos(1) / remote.rate();
     }
 
@@ -36,12 +60,12 @@ final class UdpMedium implements Medium {
         if (wait == Wait.QUIET) {
             roundTrip.run();
         }
-        Duration patience = switch (wait) {
-            case NONE -> Duration.ZERO;
-            case QUIET -> remote.quiet();
-            case PATIENT -> remote.timeout();
-        };
-        long deadline = System.nanoTime() + patience.toNanos();
+        return receiveWithin(remote.nanos(wait));
+    }
+
+    @Override
+    public RawPort.@Nullable Datagram receiveWithin(long nanos) {
+        long deadline = System.nanoTime() + nanos;
         try {
             do {
                 long left = deadline - System.nanoTime();
@@ -57,11 +81,8 @@ final class UdpMedium implements Medium {
         }
     }
 
-    /** A congestion notification may come at any time, and answers nothing. */
     private boolean isAnswer(RawPort.Datagram datagram) {
-        ByteBuf bytes = datagram.bytes();
-        boolean notification = bytes.isReadable() && bytes.getUnsignedByte(bytes.readerIndex()) == Opcode.CNP.code();
-        return datagram.source().equals(remote.peer()) && !notification;
+        return datagram.source().equals(remote.peer()) && !Wire.isNotification(datagram.bytes());
     }
 
     @Override

@@ -4,13 +4,19 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.DatagramIcrc;
 import io.roce4j.codec.FrameBuilder;
+import io.roce4j.codec.FrameView;
+import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Transport;
+import io.roce4j.codec.capture.Frame;
+import io.roce4j.codec.capture.LinkType;
+import io.roce4j.codec.capture.StoredFrame;
 import io.roce4j.transport.RawPort;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Packets to and from one peer. Every packet leaves through here, so this is where hazards are held back. */
@@ -18,7 +24,7 @@ public final class Wire {
     /** As a cut: the whole packet. */
     public static final int WHOLE = Integer.MAX_VALUE;
 
-    private final RawPort port;
+    private final Function<Frame, String> icrcDiagnosis;
     private final InetAddress peer;
     private final Medium medium;
     private final Set<Hazard> allowed;
@@ -29,19 +35,19 @@ public final class Wire {
     private @Nullable Recording recording;
     private long sent;
 
-    Wire(RawPort port, InetAddress peer, Medium medium, Set<Hazard> allowed) {
-        this.port = port;
+    Wire(InetAddress peer, Medium medium, Set<Hazard> allowed, Function<Frame, String> icrcDiagnosis) {
+        this.icrcDiagnosis = icrcDiagnosis;
         this.peer = peer;
         this.medium = medium;
         this.allowed = allowed;
-        InetSocketAddress here = new InetSocketAddress(port.address(), RawPort.UDP_PORT);
+        InetSocketAddress here = new InetSocketAddress(medium.local(), RawPort.UDP_PORT);
         InetSocketAddress there = new InetSocketAddress(peer, RawPort.UDP_PORT);
         outgoingIcrc = new DatagramIcrc(here, there);
         incomingIcrc = new DatagramIcrc(there, here);
     }
 
     public InetAddress local() {
-        return port.address();
+        return medium.local();
     }
 
     public InetAddress peer() {
@@ -59,7 +65,7 @@ public final class Wire {
     /** Throws {@link Unavailable} unless the user has accepted the hazard. */
     public void require(Hazard hazard) {
         if (!allowed.contains(hazard)) {
-            throw new Unavailable(hazard.reason());
+            throw new Unavailable(hazard.need().reason());
         }
     }
 
@@ -94,12 +100,9 @@ public final class Wire {
         }
         medium.pace();
         if (recording != null) {
-            FrameBuilder headers = FrameBuilder.between(local(), peer)
-                    .sourcePort(RawPort.UDP_PORT)
-                    .identification(0);
-            recording.add(medium.timestampNanos(), headers, outgoing);
+            recording.add(frameOf(medium.headers(peer), outgoing));
         }
-        port.send(peer, outgoing);
+        medium.send(peer, outgoing);
         sent++;
     }
 
@@ -114,9 +117,7 @@ public final class Wire {
     /** Like {@link #receiveAny}, without what the peer's connection manager sends, which may come at any time. */
     public @Nullable PacketView receive(Wait wait) {
         PacketView packet = receiveAny(wait);
-        while (packet != null
-                && packet.opcode().transport() == Transport.UD
-                && packet.destinationQp() == PacketView.MANAGEMENT_QP) {
+        while (packet != null && isManagement(packet)) {
             packet = receiveAny(wait);
         }
         return packet;
@@ -124,23 +125,106 @@ public final class Wire {
 
     /** The peer's next packet, after the checks that hold for every packet. */
     public @Nullable PacketView receiveAny(Wait wait) {
-        RawPort.Datagram datagram = medium.receive(wait);
-        if (datagram == null) {
-            return null;
+        return inspect(medium.receive(wait));
+    }
+
+    /** The next packet that comes within this time. */
+    public @Nullable PacketView receiveWithin(long nanos) {
+        long deadline = nanoTime() + nanos;
+        PacketView packet = inspect(medium.receiveWithin(nanos));
+        while (packet != null && isManagement(packet)) {
+            packet = inspect(medium.receiveWithin(Math.max(0, deadline - nanoTime())));
         }
+        return packet;
+    }
+
+    private static boolean isManagement(PacketView packet) {
+        return packet.opcode().transport() == Transport.UD && packet.destinationQp() == PacketView.MANAGEMENT_QP;
+    }
+
+    /** A congestion notification may come at any time, and answers nothing. */
+    static boolean isNotification(ByteBuf packet) {
+        return packet.isReadable() && packet.getUnsignedByte(packet.readerIndex()) == Opcode.CNP.code();
+    }
+
+    /** The target's time, which is virtual in a simulation. */
+    public long nanoTime() {
+        return medium.timestampNanos();
+    }
+
+    /** How long an answer that is owed may take. */
+    public long patienceNanos() {
+        return medium.patienceNanos();
+    }
+
+    public void pause(long nanos) {
+        medium.pause(nanos);
+    }
+
+    /** A socket hides the IP and UDP headers, so they are made up to fit the ICRC. */
+    private Frame frameOf(FrameBuilder headers, ByteBuf packet) {
+        ByteBuf frame = Unpooled.buffer();
+        headers.writeHeaders(frame, packet.readableBytes());
+        frame.writeBytes(packet, packet.readerIndex(), packet.readableBytes());
+        return StoredFrame.of(LinkType.ETHERNET, nanoTime(), frame);
+    }
+
+    private void checkDatagram(RawPort.Datagram datagram) {
         ByteBuf bytes = datagram.bytes();
-        int length = bytes.readableBytes();
-        int identification =
-                incomingIcrc.sourcePort(datagram.sourcePort()).identification(bytes, bytes.readerIndex(), length, 0);
-        if (recording != null) {
+        int identification = incomingIcrc
+                .sourcePort(datagram.sourcePort())
+                .identification(bytes, bytes.readerIndex(), bytes.readableBytes(), 0);
+        boolean right = identification != DatagramIcrc.NO_MATCH;
+        if (recording != null || !right) {
             FrameBuilder headers = FrameBuilder.between(peer, local())
                     .sourcePort(datagram.sourcePort())
                     .identification(Math.max(identification, 0));
-            recording.add(medium.timestampNanos(), headers, bytes);
+            Frame frame = frameOf(headers, bytes);
+            record(frame);
+            if (!right) {
+                throw wrongIcrc(frame, bytes.readableBytes());
+            }
         }
-        if (identification == DatagramIcrc.NO_MATCH) {
-            throw new Violation(Violation.Harm.ILLEGAL_REPLY, "a reply of " + length + " bytes has a wrong ICRC");
+    }
+
+    private void checkFrame(Frame frame) {
+        record(frame);
+        FrameView parts = new FrameView();
+        String fault = FrameFaults.of(parts, parts.wrap(frame), peer, local());
+        if (fault != null) {
+            throw new Violation(
+                    Violation.Harm.ILLEGAL_REPLY, "a frame of " + frame.capturedLength() + " bytes " + fault);
         }
+        if (!FrameFaults.hasRightIcrc(parts)) {
+            throw wrongIcrc(frame, parts.transportLength());
+        }
+    }
+
+    private void record(Frame frame) {
+        if (recording != null) {
+            recording.add(frame);
+        }
+    }
+
+    private Violation wrongIcrc(Frame frame, int length) {
+        String diagnosis = icrcDiagnosis.apply(frame);
+        return new Violation(
+                Violation.Harm.ILLEGAL_REPLY,
+                "a reply of " + length + " bytes has a wrong ICRC" + (diagnosis.isEmpty() ? "" : ". " + diagnosis));
+    }
+
+    private @Nullable PacketView inspect(RawPort.@Nullable Datagram datagram) {
+        if (datagram == null) {
+            return null;
+        }
+        ByteBuf whole = medium.lastFrame();
+        if (whole == null) {
+            checkDatagram(datagram);
+        } else {
+            checkFrame(StoredFrame.of(LinkType.ETHERNET, nanoTime(), whole));
+        }
+        ByteBuf bytes = datagram.bytes();
+        int length = bytes.readableBytes();
         PacketView packet = new PacketView().wrap(bytes, bytes.readerIndex(), length);
         if (!packet.isComplete()
                 || length % 4 != 0

@@ -14,18 +14,23 @@ public record WorkDone(long id, int status, int opcode, long length, int extra) 
         return status == CompletionStatus.SUCCESS.code();
     }
 
+    public boolean isRequest() {
+        return id >= Work.FIRST_ID;
+    }
+
     @Override
     public String toString() {
+        String subject = isRequest() ? "request " + (id - Work.FIRST_ID) : "receive " + id;
         if (!succeeded()) {
             String name = Arrays.stream(CompletionStatus.values())
                     .filter(known -> known.code() == status)
                     .map(CompletionStatus::name)
                     .findAny()
                     .orElse("status " + status);
-            return "receive " + id + " failed with " + name;
+            return subject + " failed with " + name;
         }
         String kind = opcode == CompletionOpcode.RECEIVE_WRITE_IMMEDIATE.code() ? " written" : "";
-        return "receive " + id + " done with " + length + " bytes" + kind
+        return subject + " done with " + length + " bytes" + kind
                 + (extra == 0 ? "" : " and 0x" + Integer.toHexString(extra));
     }
 }

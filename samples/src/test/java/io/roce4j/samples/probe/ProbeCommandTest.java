@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.roce4j.samples.Loopback;
 import io.roce4j.samples.lab.Program;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,6 +33,32 @@ class ProbeCommandTest {
                 .doesNotContain("ud/send", "write/only");
         assertThat(cases.findValuesAsText("result")).containsOnly("pass");
         assertThat(xml).content().contains("tests=\"" + cases.size() + "\"");
+    }
+
+    @Test
+    void listSaysWhatEachCaseNeeds() throws IOException {
+        JsonNode cases = new ObjectMapper()
+                .readTree(roce("probe --list --json --case access --without agent,atomic")
+                        .succeed())
+                .get("cases");
+        assertThat(cases.findValuesAsText("name"))
+                .contains("access/write-wrong-tag")
+                .doesNotContain("access/atomic-wrong-tag", "access/write-other-pd");
+        assertThat(cases.valueStream().filter(each -> each.get("name").asText().equals("access/write-wrong-tag")))
+                .singleElement()
+                .satisfies(each -> assertThat(each.get("needs")).hasToString("[\"reset\",\"responder\"]"));
+    }
+
+    @Test
+    void knownFailuresAndSkipsDecideTheExitStatus(@TempDir Path directory) throws IOException {
+        Path script =
+                Files.writeString(directory.resolve("mine.roce"), "case bad\n> write\ncase timed\nwait timeout\n");
+        Path known = Files.writeString(directory.resolve("known"), "bad\n");
+        String run = "probe --self --ack-timeout 0 --out " + directory + " --script " + script;
+        assertThat(roce(run).exitStatus()).isEqualTo(1);
+        assertThat(roce(run + " --expect-failures " + known).succeed()).contains("1 failed (1 as expected), 1 skipped");
+        assertThat(roce(run + " --fail-on-skip --expect-failures " + known).exitStatus())
+                .isEqualTo(1);
     }
 
     @Test

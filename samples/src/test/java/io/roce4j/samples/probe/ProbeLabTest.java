@@ -34,7 +34,7 @@ class ProbeLabTest {
         assertThat(cases(report, "fail"))
                 .containsExactlyInAnyOrderElementsOf(documentedFailures(NEWER))
                 .contains("duplicate/empty-read", "window/write-past-end");
-        assertThat(cases(report, "pass")).hasSizeGreaterThan(200);
+        assertThat(cases(report, "pass")).hasSizeGreaterThan(300);
     }
 
     @Test

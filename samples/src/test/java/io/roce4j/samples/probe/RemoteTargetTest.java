@@ -12,6 +12,7 @@ import io.roce4j.probe.ProbeCase;
 import io.roce4j.probe.ProbeReport;
 import io.roce4j.probe.Target;
 import io.roce4j.samples.Loopback;
+import io.roce4j.tools.agent.Agent;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.Device;
@@ -25,9 +26,11 @@ import io.roce4j.transport.QpType;
 import io.roce4j.transport.QueuePair;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -132,6 +135,67 @@ class RemoteTargetTest {
                     .contains("read/after-write", "atomic/fetch-add", "psn/gap")
                     .endsWith("order/write-middle-alone");
             assertThat(report.toText()).contains("skipped: needs an agent", "2 skipped: an earlier case ended the QP");
+        }
+    }
+
+    @Test
+    void throughAnAgentOurRequesterPasses() throws IOException {
+        ProbeReport report = Probe.run(
+                withAgent(AGENT),
+                cases(
+                        "requester/*-nak",
+                        "requester/read*",
+                        "requester/*swap",
+                        "requester/wrap*",
+                        "requester/no-retries"));
+        assertThat(report.with(Outcome.PASS)).as(report.toText()).hasSameSizeAs(report.results());
+    }
+
+    /** Our own device stands in for a board. The two commands reach its verbs through named pipes. */
+    @Test
+    void commandsResetAFixedDeviceAndMakeItSend(@TempDir Path directory) throws Exception {
+        Path in = directory.resolve("in");
+        Path out = directory.resolve("out");
+        assertThat(new ProcessBuilder("mkfifo", in.toString(), out.toString())
+                        .start()
+                        .waitFor())
+                .isZero();
+        String call = "call() { echo \"$*\" >'" + in + "'; grep -q ^ok '" + out + "'; }; ";
+        String connect = "connect timeout=0 dqpn=9 rq_psn=77 sq_psn=5 peer=" + Loopback.LOCAL;
+        try (Device device = Device.open(InetAddress.getByName(Loopback.PEER))) {
+            Agent verbs = new Agent(device, System.err::println);
+            int key = Integer.parseUnsignedInt(verbs.execute("mr len=8192").split("[ =]")[2]);
+            int qp = Integer.parseInt(verbs.execute("qp").split("=")[1]);
+            verbs.execute(connect);
+            FutureTask<Void> board = new FutureTask<>(() -> {
+                for (String line = Files.readString(in); !line.isEmpty(); line = Files.readString(in)) {
+                    Files.writeString(out, verbs.execute(line));
+                }
+                return null;
+            });
+            new Thread(board).start();
+            Target target = Target.withQueuePair(
+                            InetAddress.getByName(Loopback.LOCAL), device.address(), qp, 77, key, 0x10000000)
+                    .keyLength(8192)
+                    .timeout(Duration.ofSeconds(20))
+                    .resetCommand(call + "call modify state=0 && call " + connect)
+                    .sendCommand(
+                            call + "call post op=$ROCE_OP off=$ROCE_OFF len=$ROCE_LEN va=$ROCE_VA rkey=$ROCE_RKEY");
+            try {
+                ProbeReport report = Probe.run(
+                        target,
+                        cases(
+                                "access/*-wrong-tag",
+                                "bounds",
+                                "write/four-packets",
+                                "requester/read-long",
+                                "requester/*-nak"));
+                assertThat(report.with(Outcome.PASS)).as(report.toText()).hasSameSizeAs(report.results());
+                assertThat(report.toText()).doesNotContain("note:");
+            } finally {
+                Files.writeString(in, "");
+            }
+            board.get();
         }
     }
 

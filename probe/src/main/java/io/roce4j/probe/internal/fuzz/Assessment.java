@@ -38,6 +38,9 @@ final class Assessment {
     /** How many bytes from {@link #target} on may change even if the request is refused. */
     int exposed;
 
+    /** Whether to demand the checks that Linux qib does not make, and our own device does. */
+    private final boolean strict;
+
     private final QpModel qp;
     private final Grants grants;
     private final PacketView packet;
@@ -47,7 +50,14 @@ final class Assessment {
      * @param open the message that the packet has to continue
      * @param receive the receive that it would use
      */
-    Assessment(QpModel qp, Grants grants, PacketView packet, @Nullable Kind open, QpModel.@Nullable Posted receive) {
+    Assessment(
+            QpModel qp,
+            Grants grants,
+            PacketView packet,
+            @Nullable Kind open,
+            QpModel.@Nullable Posted receive,
+            boolean strict) {
+        this.strict = strict;
         this.qp = qp;
         this.grants = grants;
         this.packet = packet;
@@ -113,7 +123,8 @@ final class Assessment {
         long owed = starts ? packet.dmaLength() : qp.writeLength - qp.placed;
         int payload = packet.payloadLength();
         boolean allowed = qp.setup.access().contains(Access.REMOTE_WRITE);
-        invalidIf(!allowed || owed > LONGEST_MESSAGE || (opcode.position().ends() ? payload != owed : payload > owed));
+        invalidIf(!allowed || owed > LONGEST_MESSAGE || payload > owed);
+        invalidIfChecked(opcode.position().ends() && payload < owed);
         arguableIf(!opcode.position().ends() && payload == owed, Fault.INVALID_REQUEST);
         arguableIf(payload > owed, Fault.ACCESS);
         if (owed == 0) {
@@ -126,18 +137,16 @@ final class Assessment {
     }
 
     private void read() {
-        invalidIf(!qp.setup.access().contains(Access.REMOTE_READ)
-                || qp.setup.readDepth() == 0
-                || packet.dmaLength() > LONGEST_MESSAGE);
+        invalidIf(!qp.setup.access().contains(Access.REMOTE_READ) || packet.dmaLength() > LONGEST_MESSAGE);
+        invalidIfChecked(qp.setup.readDepth() == 0);
         if (packet.dmaLength() > 0) {
             reach(packet.remoteKey(), Access.REMOTE_READ, packet.virtualAddress(), packet.dmaLength());
         }
     }
 
     private void word(Access right) {
-        invalidIf(!qp.setup.access().contains(right)
-                || qp.setup.readDepth() == 0
-                || packet.virtualAddress() % Long.BYTES != 0);
+        invalidIf(!qp.setup.access().contains(right) || packet.virtualAddress() % Long.BYTES != 0);
+        invalidIfChecked(qp.setup.readDepth() == 0);
         reach(packet.remoteKey(), right, packet.virtualAddress(), Long.BYTES);
         // Through a zero-based window an aligned address can name a word that is not.
         arguableIf(target != Grants.REFUSED && target % Long.BYTES != 0, Fault.INVALID_REQUEST);
@@ -176,6 +185,12 @@ final class Assessment {
     private void invalidIf(boolean broken) {
         if (broken) {
             certain.add(Fault.INVALID_REQUEST);
+        }
+    }
+
+    private void invalidIfChecked(boolean broken) {
+        if (broken) {
+            (strict ? certain : arguable).add(Fault.INVALID_REQUEST);
         }
     }
 

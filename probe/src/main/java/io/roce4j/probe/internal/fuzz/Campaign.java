@@ -6,7 +6,9 @@ import io.roce4j.probe.internal.Session;
 public enum Campaign {
     RESPONDER(4000),
     REQUESTER(3000),
-    CM(800);
+    CM(800),
+    FIXED_RESPONDER(0),
+    FIXED_REQUESTER(0);
 
     /** The length of an episode on our own device. */
     final int steps;
@@ -20,6 +22,8 @@ public enum Campaign {
             case RESPONDER -> new ResponderEpisode(session, mtu);
             case REQUESTER -> new RequesterEpisode(session, mtu);
             case CM -> new CmEpisode(session, cmPort);
+            case FIXED_RESPONDER -> new FixedResponderEpisode(session);
+            case FIXED_REQUESTER -> new FixedRequesterEpisode(session);
         };
     }
 }

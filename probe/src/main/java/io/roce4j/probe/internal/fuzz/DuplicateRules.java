@@ -38,7 +38,9 @@ final class DuplicateRules {
             int skipped = Psn.distance(earlier.psn, request.psn());
             if (skipped >= 0 && skipped < earlier.psnCount) {
                 original = earlier;
-                faithful = age < qp.setup.readDepth() && !mayBeDropped && repeats(request, step, earlier, skipped);
+                faithful = age < qp.setup.readDepth()
+                        && !mayBeDropped
+                        && repeats(request, step, earlier, skipped, world.mtu);
                 earlier.resumedAt = opcode.kind() == Kind.READ ? Math.max(earlier.resumedAt, skipped) : 0;
             }
         }
@@ -49,7 +51,8 @@ final class DuplicateRules {
         boolean granted =
                 target != Grants.REFUSED && (length == 0 || qp.setup.access().contains(Access.REMOTE_READ));
         PacketView reply = world.reply(qp, faithful ? Wait.PATIENT : Wait.QUIET);
-        if (reply == null && !faithful) {
+        // Linux qib drops the repeat of a READ whose key is gone.
+        if (reply == null && !(faithful && (granted || world.session.isSelf()))) {
             return;
         }
         if (reply != null && isRefusal(reply) && !(faithful && granted)) {
@@ -67,9 +70,9 @@ final class DuplicateRules {
         }
     }
 
-    private boolean repeats(PacketView request, Inject step, QpModel.Executed earlier, int skipped) {
+    static boolean repeats(PacketView request, Inject step, QpModel.Executed earlier, int skipped, int mtu) {
         Inject first = earlier.step;
-        long moved = (long) skipped * world.mtu;
+        long moved = (long) skipped * mtu;
         return Opcode.of(first.opcode) == request.opcode()
                 && skipped >= earlier.resumedAt
                 && request.remoteKey() == earlier.key

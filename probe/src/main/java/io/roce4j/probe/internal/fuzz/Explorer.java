@@ -9,6 +9,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 
 /** Runs episode after episode from one seed, and shrinks those that fail in a new way. */
@@ -23,10 +26,12 @@ public final class Explorer {
             Campaign.CM,
             Campaign.RESPONDER,
             Campaign.RESPONDER,
-            Campaign.RESPONDER);
+            Campaign.RESPONDER,
+            Campaign.FIXED_RESPONDER,
+            Campaign.FIXED_REQUESTER);
 
     /** When to stop, whichever comes first, and how long to shrink each failure. */
-    public record Budget(Duration time, long packets, int failures, Duration shrinking) {}
+    public record Budget(Duration time, long packets, int failures, Duration shrinking, BooleanSupplier stopped) {}
 
     private final Player player;
     private final long seed;
@@ -55,7 +60,7 @@ public final class Explorer {
     }
 
     private boolean isOutOfTime() {
-        return elapsed().compareTo(budget.time()) >= 0;
+        return elapsed().compareTo(budget.time()) >= 0 || budget.stopped().getAsBoolean();
     }
 
     public long stepsLeftOut() {
@@ -66,6 +71,9 @@ public final class Explorer {
     public List<Finding> run(LongConsumer progress) {
         SplittableRandom seeds = new SplittableRandom(seed);
         List<Campaign> mix = MIX.stream().filter(player::canPlay).toList();
+        if (mix.isEmpty()) {
+            throw new IllegalArgumentException("the device has neither a responder nor a way to send");
+        }
         started = System.nanoTime();
         long nextMemoryCheck = 0;
         boolean last = false;
@@ -83,7 +91,10 @@ public final class Explorer {
             packets += player.packetsSent();
             leftOut += player.stepsLeftOut();
             last = packets >= budget.packets() || isOutOfTime();
-            boolean shrinkable = violation != null;
+            if (wasCutShort()) {
+                break;
+            }
+            boolean shrinkable = violation != null && player.recovers();
             if (violation == null && (last || packets >= nextMemoryCheck)) {
                 nextMemoryCheck = packets + PACKETS_BETWEEN_MEMORY_CHECKS;
                 violation = player.checkMemory();
@@ -92,16 +103,27 @@ public final class Explorer {
                 long start = System.nanoTime();
                 report(violation, scenario, shrinkable);
                 started += System.nanoTime() - start;
-                last |= findings.size() >= budget.failures() || player.isStuck();
+                last |= findings.size() >= budget.failures()
+                        || player.isStuck()
+                        || !player.recovers()
+                        || budget.stopped().getAsBoolean();
             }
             progress.accept(packets);
         }
         return findings;
     }
 
+    /** Ctrl-C also ends the agent and the user's commands, a moment before the stop arrives. That is no failure. */
+    private boolean wasCutShort() {
+        if (player.isStuck() && !player.isSelf()) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(300));
+        }
+        return player.isStuck() && budget.stopped().getAsBoolean();
+    }
+
     /** Small packets reach the same checks sooner, so large MTUs are rare. */
     private int mtu(SplittableRandom random) {
-        int mtu = Mtu.MIN;
+        int mtu = player.isFixed() ? largestMtu : Mtu.MIN;
         while (mtu < largestMtu && Dice.chance(random, 30)) {
             mtu *= 2;
         }
@@ -127,9 +149,11 @@ public final class Explorer {
                     Violation again = player.replay(whole.with("", shorter), null);
                     return again != null && signature(again).equals(signature(original)) ? player.stepsTaken() : -1;
                 },
-                () -> player.isStuck() || System.nanoTime() - deadline >= 0);
-        Recording recording = player.isStuck() && !player.isSelf() ? player.lastPackets() : new Recording();
-        Violation again = player.isStuck() && !player.isSelf() ? null : player.replay(whole.with("", steps), recording);
+                () -> player.isStuck() || budget.stopped().getAsBoolean() || System.nanoTime() - deadline >= 0);
+        boolean playable = player.isSelf()
+                || (!player.isStuck() && player.recovers() && !budget.stopped().getAsBoolean());
+        Recording recording = playable ? new Recording() : player.lastPackets();
+        Violation again = playable ? player.replay(whole.with("", steps), recording) : null;
         boolean repeatable = again != null && again.harm() == original.harm();
         Violation shown = repeatable && again != null ? again : original;
         return new Finding(shown, whole.with(shown.harm().id() + ": " + shown.text(), steps), recording, repeatable);

@@ -7,6 +7,7 @@ import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.Psn;
 import io.roce4j.probe.internal.Limits;
 import io.roce4j.probe.internal.QpSetup;
+import io.roce4j.probe.internal.Wire;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
@@ -115,6 +116,11 @@ final class Inject implements Step {
             packet.padCount(pad).padLength(pad);
         }
         return packet;
+    }
+
+    /** How many bytes are sent. */
+    int cut() {
+        return flaw == Flaw.CUT ? Math.floorMod(noise, Opcode.of(opcode).headerLength() - 1) + 1 : Wire.WHOLE;
     }
 
     /** Bytes that depend on {@code choice} alone. */

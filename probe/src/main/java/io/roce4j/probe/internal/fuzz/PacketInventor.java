@@ -63,7 +63,8 @@ final class PacketInventor {
         packet.qp = qp.slot;
         packet.noise = random.nextInt();
         packet.noAckRequest = Dice.chance(random, 20);
-        Kind kind = qp.open != null
+        // Now and then a request that is good in itself comes in the middle of a message.
+        Kind kind = qp.open != null && !Dice.chance(random, 4)
                 ? qp.open
                 : switch (qp.setup.type()) {
                     case RC -> Dice.pick(random, RC_KINDS);
@@ -89,7 +90,7 @@ final class PacketInventor {
     }
 
     private Operation send(SplittableRandom random, QpModel qp, Inject packet) {
-        boolean starts = qp.open == null;
+        boolean starts = qp.open != Kind.SEND;
         boolean datagram = qp.setup.type() == QpType.UD;
         QpModel.Posted receive = qp.receives.peek();
         int used = datagram ? GRH_LENGTH : starts ? 0 : qp.placed;
@@ -111,7 +112,7 @@ final class PacketInventor {
     }
 
     private Operation write(SplittableRandom random, QpModel qp, Inject packet) {
-        boolean starts = qp.open == null;
+        boolean starts = qp.open != Kind.WRITE;
         aim(random, qp, packet, Access.REMOTE_WRITE, Operation.WRITE_FIRST);
         long owed = starts ? packet.length : qp.writeLength - qp.placed;
         packet.payload = (int) Math.min(owed, mtu);

@@ -1,5 +1,6 @@
 package io.roce4j.probe.internal.fuzz;
 
+import io.roce4j.probe.Need;
 import io.roce4j.probe.internal.Recording;
 import io.roce4j.probe.internal.SelfHost;
 import io.roce4j.probe.internal.Session;
@@ -42,12 +43,27 @@ public final class Player implements AutoCloseable {
         session = opener.open(seed);
     }
 
+    boolean isFixed() {
+        return session.isFixed();
+    }
+
+    /** Whether a failure leaves the target fit for more. */
+    boolean recovers() {
+        return !session.isFixed() || session.fixed().meets(Need.RESET);
+    }
+
     boolean isSelf() {
         return session.isSelf();
     }
 
     public boolean canPlay(Campaign campaign) {
-        return isSelf() || campaign == Campaign.RESPONDER || (campaign == Campaign.CM && cmPort > 0);
+        return switch (campaign) {
+            case RESPONDER -> !session.isFixed();
+            case REQUESTER -> isSelf();
+            case CM -> isSelf() || (cmPort > 0 && !session.isFixed());
+            case FIXED_RESPONDER -> session.isFixed() && session.fixed().meets(Need.RESPONDER);
+            case FIXED_REQUESTER -> session.isFixed() && session.fixed().meets(Need.REQUESTER);
+        };
     }
 
     /** The packets that the last episode sent. */
@@ -139,7 +155,9 @@ public final class Player implements AutoCloseable {
             Episode episode = scenario.campaign().start(used, scenario.mtu(), cmPort);
             body.accept(episode);
             episode.finish();
-            used.host().releaseAll();
+            if (used.hasHost()) {
+                used.host().releaseAll();
+            }
         };
         try {
             if (used.isSelf()) {
@@ -170,9 +188,15 @@ public final class Player implements AutoCloseable {
         try {
             episode.run();
         } catch (Violation e) {
-            session.wire().discardPending(Wait.QUIET);
-            session.host().releaseAll();
+            if (session.isFixed()) {
+                session.fixed().distrust();
+            } else {
+                session.wire().discardPending(Wait.QUIET);
+                session.host().releaseAll();
+            }
             throw e;
+        } catch (Unavailable e) {
+            throw new TargetLost(e.reason());
         }
     }
 

@@ -52,7 +52,8 @@ final class ReliableRules {
     }
 
     private void inSequence(QpModel qp, PacketView request, Inject step, boolean mayBeDropped) {
-        Assessment faults = new Assessment(qp, world.grants, request, qp.open, qp.receives.peek());
+        Assessment faults =
+                new Assessment(qp, world.grants, request, qp.open, qp.receives.peek(), world.session.isSelf());
         boolean failsQuietly = faults.certain.size() == 1 && faults.certain.contains(Fault.INVALIDATION);
         boolean owed = !mayBeDropped
                 && !failsQuietly
@@ -89,13 +90,17 @@ final class ReliableRules {
         world.shadow.adopt(faults.target, faults.exposed);
     }
 
-    private static boolean justifies(Assessment faults, QpModel qp, int syndrome) {
+    private boolean justifies(Assessment faults, QpModel qp, int syndrome) {
         return switch (syndrome) {
             case Syndrome.NAK_INVALID_REQUEST ->
                 faults.admits(Fault.INVALID_REQUEST) || faults.admits(Fault.INVALIDATION);
             case Syndrome.NAK_REMOTE_ACCESS -> faults.admits(Fault.ACCESS) || faults.admits(Fault.INVALIDATION);
             case Syndrome.NAK_REMOTE_OPERATION -> faults.admits(Fault.BAD_RECEIVE);
-            default -> syndrome == Syndrome.rnrNak(qp.setup.rnrTimer()) && faults.admits(Fault.NO_RECEIVE);
+            default ->
+                (world.session.isFixed()
+                                ? Syndrome.isRnrNak(syndrome)
+                                : syndrome == Syndrome.rnrNak(qp.setup.rnrTimer()))
+                        && faults.admits(Fault.NO_RECEIVE);
         };
     }
 

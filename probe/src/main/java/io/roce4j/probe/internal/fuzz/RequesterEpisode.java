@@ -14,6 +14,7 @@ import io.roce4j.codec.Transport;
 import io.roce4j.probe.internal.Host;
 import io.roce4j.probe.internal.PacketText;
 import io.roce4j.probe.internal.QpSetup;
+import io.roce4j.probe.internal.ReadResponses;
 import io.roce4j.probe.internal.SelfHost;
 import io.roce4j.probe.internal.Session;
 import io.roce4j.probe.internal.Violation;
@@ -233,13 +234,7 @@ final class RequesterEpisode implements Episode {
         Operation operation = switch (work.post().kind()) {
             case SEND, WRITE -> Operation.ACKNOWLEDGE;
             case ATOMIC -> Operation.ATOMIC_ACKNOWLEDGE;
-            default ->
-                switch (Position.of(nextAnswer == work.firstPsn(), nextAnswer == work.endPsn() - 1)) {
-                    case FIRST -> Operation.READ_RESPONSE_FIRST;
-                    case MIDDLE -> Operation.READ_RESPONSE_MIDDLE;
-                    case LAST -> Operation.READ_RESPONSE_LAST;
-                    case ONLY -> Operation.READ_RESPONSE_ONLY;
-                };
+            default -> ReadResponses.at(Position.of(nextAnswer == work.firstPsn(), nextAnswer == work.endPsn() - 1));
         };
         int payload = operation.kind() == Kind.READ_RESPONSE ? sizeOf(work, nextAnswer) : 0;
         return new Step.Respond(operation.on(Transport.RC).code(), 0, Syndrome.ACK, payload);

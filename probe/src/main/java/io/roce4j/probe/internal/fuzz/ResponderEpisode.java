@@ -23,7 +23,7 @@ import java.util.SplittableRandom;
 /** Sends requests to RC, UC and UD responders, in lock step with the model. */
 final class ResponderEpisode implements Episode {
     private static final int STEPS_BETWEEN_AUDITS = 64;
-    private static final int ETHERNET_PATH_MTU = 1024;
+    static final int ETHERNET_PATH_MTU = 1024;
 
     private final World world;
     private final Verbs verbs;
@@ -90,15 +90,15 @@ final class ResponderEpisode implements Episode {
         } else if (step.flaw == Flaw.STRANGER && qp.setup.type() != QpType.UD) {
             sendAsStranger(qp, packet);
         } else if (isDroppedUnseen(qp, step)) {
-            int cut = step.flaw == Flaw.CUT ? Math.floorMod(step.noise, opcode.headerLength() - 1) + 1 : Wire.WHOLE;
-            world.wire.send(packet, step.flaw == Flaw.ICRC, cut);
+
+            world.wire.send(packet, step.flaw == Flaw.ICRC, step.cut());
             world.expectSilence(qp, Wait.QUIET);
         } else {
             packet.writeTo(scratch.clear());
             request.wrap(scratch, 0, scratch.writeZero(Icrc.LENGTH).writerIndex());
             switch (qp.setup.type()) {
                 case RC -> {
-                    guardRepeatedRead(qp);
+                    guardRepeatedRead(world.wire, qp, request);
                     world.wire.send(packet);
                     reliable.judge(qp, request, step);
                 }
@@ -109,18 +109,18 @@ final class ResponderEpisode implements Episode {
     }
 
     /** Linux 6.12 raises a kernel warning when a READ is repeated after an empty request. */
-    private void guardRepeatedRead(QpModel qp) {
+    static void guardRepeatedRead(Wire wire, QpModel qp, PacketView request) {
         if (request.opcode().has(Header.RETH)) {
             int distance = Psn.distance(qp.expectedPsn, request.psn());
             if (qp.afterEmptyReth && distance < 0 && request.opcode().kind() == Kind.READ && request.dmaLength() > 0) {
-                world.wire.require(Hazard.DANGEROUS);
+                wire.require(Hazard.DANGEROUS);
             }
             qp.afterEmptyReth = request.dmaLength() == 0
                     || (qp.afterEmptyReth && (distance != 0 || request.opcode().consumesReceive()));
         }
     }
 
-    private static boolean isDroppedUnseen(QpModel qp, Inject step) {
+    static boolean isDroppedUnseen(QpModel qp, Inject step) {
         Opcode opcode = Opcode.of(step.opcode);
         return qp.ended
                 || opcode.transport() != QpSetup.transportOf(qp.setup.type())

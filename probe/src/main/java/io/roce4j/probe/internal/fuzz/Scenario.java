@@ -9,8 +9,10 @@ import com.fasterxml.jackson.databind.exc.ValueInstantiationException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.roce4j.codec.Mtu;
+import io.roce4j.probe.internal.script.SourceLine;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,7 +29,7 @@ public record Scenario(int version, Campaign campaign, long seed, int mtu, Strin
     static final int VERSION = 1;
 
     private static final int MOST_BYTES = 16 << 20;
-    private static final ObjectMapper JSON = JsonMapper.builder()
+    static final ObjectMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
             .build();
@@ -66,6 +68,14 @@ public record Scenario(int version, Campaign campaign, long seed, int mtu, Strin
         }
         if (text.length > MOST_BYTES) {
             throw new IOException(file + " is larger than 16 MiB, the limit for a saved sequence");
+        }
+        if (file.toString().endsWith(".roce")) {
+            try {
+                return ScenarioScript.read(
+                        file.toString(), SourceLine.split(file.toString(), new String(text, StandardCharsets.UTF_8)));
+            } catch (IllegalArgumentException e) {
+                throw new IOException(e.getMessage(), e);
+            }
         }
         try {
             JsonNode version = JSON.readTree(text).path("version");

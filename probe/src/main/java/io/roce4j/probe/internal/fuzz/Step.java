@@ -114,7 +114,7 @@ public interface Step {
         }
     }
 
-    /** Re-registers a region over another range. */
+    /** Re-registers a region over another range. On a fixed device, moves to its key's start (offset 0) or end. */
     record Relocate(int region, int offset, int length) implements Step {
         public Relocate {
             slot("region", region, REGIONS);

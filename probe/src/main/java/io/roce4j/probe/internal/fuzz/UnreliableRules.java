@@ -29,7 +29,7 @@ final class UnreliableRules {
         boolean losesReceive = breaksMessage && qp.open == Kind.SEND && qp.setup.sharedQueue();
         QpModel.Posted receive =
                 losesReceive ? qp.receives.stream().skip(1).findFirst().orElse(null) : qp.receives.peek();
-        Assessment faults = new Assessment(qp, world.grants, request, breaksMessage ? null : qp.open, receive);
+        Assessment faults = new Assessment(qp, world.grants, request, breaksMessage ? null : qp.open, receive, true);
         boolean undecided =
                 faults.certain.isEmpty() && (faults.admits(Fault.ACCESS) || faults.admits(Fault.INVALID_REQUEST));
         if (undecided || (malformed && qp.open != null)) {

@@ -31,7 +31,7 @@ final class Verbs {
 
     Verbs(World world) {
         this.world = world;
-        host = world.host;
+        host = world.session.host();
         grants = world.grants;
     }
 
@@ -154,7 +154,10 @@ final class Verbs {
 
     private void reregister(Step.Reregister step) {
         if (isChangeable(step.region()) && suitRegion(step.access())) {
-            host.reregister(step.region(), step.domain(), step.access());
+            int key = host.reregister(step.region(), step.domain(), step.access());
+            if (key != grants.slot(step.region()).key) {
+                grants.slot(step.region()).rekey(key);
+            }
             grants.slot(step.region()).domain = step.domain();
             grants.slot(step.region()).access = step.access();
         }

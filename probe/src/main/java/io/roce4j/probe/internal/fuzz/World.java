@@ -8,7 +8,6 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
-import io.roce4j.probe.internal.Host;
 import io.roce4j.probe.internal.PacketText;
 import io.roce4j.probe.internal.ReadResponses;
 import io.roce4j.probe.internal.Session;
@@ -29,7 +28,7 @@ final class World {
     static final int MEMORY_MTUS = 8;
 
     final Session session;
-    final Host host;
+
     final Wire wire;
     final int mtu;
     final Shadow shadow;
@@ -39,9 +38,11 @@ final class World {
     World(Session session, int mtu) {
         this.session = session;
         this.mtu = mtu;
-        host = session.host();
+
         wire = session.wire();
-        shadow = new Shadow(host, usableMemory() + Bystander.MEMORY);
+        shadow = session.isFixed()
+                ? new Shadow(session.fixed().regionLength())
+                : new Shadow(session.host(), usableMemory() + Bystander.MEMORY);
     }
 
     int usableMemory() {
@@ -53,11 +54,11 @@ final class World {
         PacketView reply = wire.receive(wait);
         if (reply != null
                 && (qp.setup.type() != QpType.RC
-                        || reply.destinationQp() != qp.setup.probeQp()
+                        || (!session.isFixed() && reply.destinationQp() != qp.setup.probeQp())
                         || reply.opcode().transport() != Transport.RC
                         || !reply.opcode().kind().isResponse()
                         || (reply.opcode().kind() != Kind.READ_RESPONSE && reply.payloadLength() > 0))) {
-            throw unexpected(qp, "a response to QP " + qp.setup.probeQp() + " on RC, or silence", reply);
+            throw unexpected(qp, "a response to our QP on RC, or silence", reply);
         }
         return reply;
     }
@@ -90,8 +91,7 @@ final class World {
                 throw unexpected(qp, "READ Response " + position + " of " + size + " bytes", reply);
             }
             if (size > 0 && !shadow.holds(target + i * mtu, reply.payload())) {
-                throw new Violation(
-                        Harm.MEMORY_DISCLOSED, "a READ response has other bytes than the range that was read");
+                throw shadow.misread(target + i * mtu, reply.payload());
             }
         }
     }
@@ -129,7 +129,7 @@ final class World {
                 opcode.kind() == Kind.SEND ? CompletionOpcode.RECEIVE : CompletionOpcode.RECEIVE_WRITE_IMMEDIATE;
         WorkDone expected =
                 new WorkDone(qp.receives.remove().id(), CompletionStatus.SUCCESS.code(), kind.code(), length, extra);
-        WorkDone done = host.poll(qp.slot, Wait.PATIENT);
+        WorkDone done = session.host().poll(qp.slot, Wait.PATIENT);
         if (!expected.equals(done)) {
             throw wrongCompletion(expected.toString(), done);
         }
@@ -137,7 +137,7 @@ final class World {
 
     /** Checks that the oldest receive fails, or with {@link Wait#NONE} that it fails or stays. */
     void expectFailure(QpModel qp, Wait wait, boolean onlyFlushed) {
-        WorkDone done = host.poll(qp.slot, wait);
+        WorkDone done = session.host().poll(qp.slot, wait);
         if (done == null && wait == Wait.NONE) {
             return;
         }
@@ -172,7 +172,7 @@ final class World {
     }
 
     boolean hasEnded(QpModel qp) {
-        return host.state(qp.slot) == QpState.ERR.code();
+        return session.host().state(qp.slot) == QpState.ERR.code();
     }
 
     /** Checks that nothing else has happened on a QP. */
@@ -180,7 +180,7 @@ final class World {
         if (qp.closed) {
             return;
         }
-        WorkDone extra = host.poll(qp.slot, Wait.NONE);
+        WorkDone extra = session.host().poll(qp.slot, Wait.NONE);
         if (extra != null) {
             throw new Violation(Harm.EXTRA_COMPLETION, "expected no completion, got: " + extra);
         }

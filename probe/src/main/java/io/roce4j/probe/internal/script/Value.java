@@ -1,0 +1,105 @@
+package io.roce4j.probe.internal.script;
+
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A word or a field's value, which knows its place for messages. */
+public record Value(SourceLine line, int column, String text, Variables variables) {
+    private static final long LONGEST_NANOS = Duration.ofDays(2).toNanos();
+
+    /** The names that an expression may use. */
+    public interface Variables {
+        Variables NONE = name -> null;
+
+        @Nullable
+        Long valueOf(String name);
+    }
+
+    /** How scripts spell a constant. */
+    public static String nameOf(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    public static <T extends Enum<T>> Map<String, T> namesOf(Class<T> type) {
+        Map<String, T> names = new LinkedHashMap<>();
+        EnumSet.allOf(type).forEach(constant -> names.put(nameOf(constant), constant));
+        return names;
+    }
+
+    public String word() {
+        return text.toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** Any 64 bits. */
+    public long number() {
+        return new Expression(this).evaluate();
+    }
+
+    public long number(long least, long most) {
+        long number = number();
+        if (number < least || number > most) {
+            throw error("the value must be from " + least + " to " + most + ", not " + number);
+        }
+        return number;
+    }
+
+    public int integer(int least, int most) {
+        return (int) number(least, most);
+    }
+
+    /** An unsigned field of up to 32 bits. */
+    public int bits(int width) {
+        return (int) number(0, (1L << width) - 1);
+    }
+
+    public long nanos() {
+        long nanos = number(0, LONGEST_NANOS);
+        if (nanos != 0 && !word().matches(".*(\\d[num]?s|timeout).*")) {
+            throw error("a time needs its unit: ns, us, ms or s");
+        }
+        return nanos;
+    }
+
+    public byte[] hex() {
+        try {
+            return HexFormat.of().parseHex(text.replaceAll("^0[xX]|[_:]", ""));
+        } catch (IllegalArgumentException e) {
+            throw error("bytes are written as pairs of hexadecimal digits");
+        }
+    }
+
+    public <T> T choice(Map<String, T> choices) {
+        T choice = choices.get(word());
+        if (choice == null) {
+            throw error("'" + text + "' is none of: " + String.join(", ", new TreeSet<>(choices.keySet())));
+        }
+        return choice;
+    }
+
+    public <T extends Enum<T>> T choice(Class<T> type) {
+        return choice(namesOf(type));
+    }
+
+    /** The parts between commas. The word "none" has no parts. */
+    public List<Value> list() {
+        return word().equals("none")
+                ? List.of()
+                : Pattern.compile("[^,]+|^$")
+                        .matcher(text)
+                        .results()
+                        .map(part -> new Value(line, column + part.start(), part.group(), variables))
+                        .toList();
+    }
+
+    public ScriptError error(String message) {
+        return line.error(column, message);
+    }
+}
