@@ -44,7 +44,7 @@ public final class Analyzer {
 
     /**
      * Analyzes all frames of a source, and leaves it open. Several sources in turn are one capture. A cut or damaged
-     * source is no exception but a finding, {@link Rule#CAPTURE_TRUNCATED}. Without listeners, a {@link CaptureReader} is read on up to four threads, and several times faster than frames given one by one.
+     * source is no exception but a finding, {@link Rule#CAPTURE_TRUNCATED}. Without listeners, a {@link CaptureReader} is read on up to eight threads, and several times faster than frames given one by one.
      */
     public void read(FrameSource source) throws IOException {
         requireUnfinished();
@@ -60,12 +60,12 @@ public final class Analyzer {
     /**
      * Ends the capture and reports on it.
      *
-     * @throws NoRoceException if it held no RoCE packet
+     * @throws NoRoceException if it held no RDMA packet and no pause frame
      */
     public Report finish() throws NoRoceException {
         requireUnfinished();
         finished = true;
-        if (!analysis.sawRoce()) {
+        if (!analysis.hasRdmaOrPauses()) {
             throw new NoRoceException(analysis.whyNoRoce());
         }
         return analysis.report();

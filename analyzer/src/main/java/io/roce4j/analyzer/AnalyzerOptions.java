@@ -1,8 +1,9 @@
 package io.roce4j.analyzer;
 
-import io.roce4j.analyzer.internal.Settings;
+import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Psn;
+import java.util.function.Consumer;
 
 /** What a user can tell the analyzer. Set them before the {@link Analyzer} is made. */
 public final class AnalyzerOptions {
@@ -38,6 +39,24 @@ public final class AnalyzerOptions {
     /** Lists each operation in the report, besides the sums for each connection. */
     public AnalyzerOptions listOperations(boolean list) {
         settings.listOperations = list;
+        return this;
+    }
+
+    /**
+     * Vouches that the capture missed nothing, and has everything once and in order, as a simulator's does. A skipped
+     * PSN or a request without a reply is then a verdict.
+     */
+    public AnalyzerOptions complete(boolean complete) {
+        settings.complete = complete;
+        return this;
+    }
+
+    /**
+     * Tells of each finding when it first occurs. Unlike a listener, this leaves the analysis on all cores: calls come
+     * one at a time, on any thread. The report has the last word.
+     */
+    public AnalyzerOptions watch(Consumer<Finding> watcher) {
+        settings.watchers.add(watcher);
         return this;
     }
 

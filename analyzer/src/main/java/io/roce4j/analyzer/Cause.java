@@ -69,10 +69,39 @@ public enum Cause {
             "The ICRC fits if a field that may change on the way is not masked.",
             "Replace traffic class, flow label, TTL, both checksums and BTH byte 4 with ones."),
     ICRC_PAD_OMITTED("The ICRC fits without the pad bytes.", "Include the pad in the CRC."),
-    ICRC_NOT_COMPUTED("The ICRC is zero.", "Compute it; hardware and Linux rxe drop the packet otherwise."),
+    ICRC_NOT_COMPUTED(
+            "The ICRC is zero, or another placeholder.",
+            "Compute it; hardware and Linux rxe drop the packet otherwise."),
     ICRC_HEADER_REWRITTEN(
             "The ICRC fits another value of a covered header field.",
-            "Look for NAT, or an IP stack or offload that fills in the field after the ICRC is computed.");
+            "Look for NAT, or an IP stack or offload that fills in the field after the ICRC is computed."),
+    PORT_UNREACHABLE(
+            "ICMP says that nothing listens on UDP port 4791.",
+            "The peer has no RoCE device on that address, or a firewall rejects the port: check 'rdma link' and the firewall there."),
+    HOST_UNREACHABLE(
+            "ICMP says that the host cannot be reached, or nobody answers ARP or neighbour discovery for it.",
+            "Check the address, 'ip route get' and 'ip neigh' on the sender, and that the peer is up on that VLAN."),
+    WRONG_MAC(
+            "The destination MAC is zero, the sender's own, or not the one that the peer uses on this link.",
+            "Check 'ip neigh' on the sender, or the MAC that is wired into the device. A QP keeps the address that it resolved when it went to RTR."),
+    IP_CHECKSUM(
+            "The unanswered packets, or their replies, have a wrong IPv4 header checksum.",
+            "Compute the checksum over the final header; 'nstat -az IpExtInCsumErrors' counts the drops on a Linux peer."),
+    REPLY_FROM_OTHER_ADDRESS(
+            "Replies that fit come from another address than the requests went to.",
+            "Give the responder's QP the source GID of the address that the requester uses: check sgid_index against 'ibv_devinfo -v'."),
+    REPLY_TO_WRONG_PORT(
+            "Replies that fit go to another UDP port than 4791.",
+            "Send every packet to port 4791, replies too. The source port only spreads flows over paths."),
+    LINK_LOCAL_GID(
+            "The addresses are link-local, and nothing answers.",
+            "Choose the GID index of a routable address: see 'ibv_devinfo -v'. Index 0 is usually link-local."),
+    VLAN_MISMATCH(
+            "The two directions are tagged differently, and replies go unheard.",
+            "Use GIDs of the same VLAN interface on both hosts: check 'ip -d link' and the switch ports' tagging."),
+    PRIORITY_UNPROTECTED(
+            "Packets are lost in a priority that the pause frames do not cover.",
+            "Make the traffic's DSCP or VLAN priority map to the priority that has PFC: check 'dcb app show' and 'dcb pfc show' on every hop.");
 
     private final String evidence;
     private final String advice;

@@ -20,6 +20,10 @@ public enum Rule {
                     + " though some do not check. Where a common mistake reproduces the value, the finding names it. Otherwise"
                     + " the packet was damaged on the way, and its other fields are not judged. It still counts for PSN"
                     + " tracking."),
+    VCRC_MISMATCH(
+            VIOLATION,
+            "The VCRC of a native InfiniBand packet is wrong.",
+            "It covers the whole packet on one link, and the next port drops a packet that fails it."),
     LENGTH_MISMATCH(
             VIOLATION,
             "The IP and UDP lengths disagree.",
@@ -175,6 +179,20 @@ public enum Rule {
             "After \"invalid request\", \"remote access\" or \"remote operational\" the responder's QP is in the"
                     + " error state and executes nothing more. The MSN shows that it was not reset."),
 
+    // Only in a complete capture
+    PSN_SKIPPED(
+            VIOLATION,
+            "A requester skipped PSNs.",
+            "Each request packet takes the next PSN, and a READ one for each response. This is raised only with --complete, since a capture may otherwise have missed them."),
+    RESPONSE_TO_NOTHING(
+            VIOLATION,
+            "A response names a PSN that was never sent.",
+            "A responder answers only what it has received. This is raised only with --complete."),
+    RESPONSES_SKIPPED(
+            VIOLATION,
+            "Responses to a READ or atomic were left out, and the requester went on.",
+            "The responder must send them all, and a requester that lacks one must ask again. This is raised only with --complete."),
+
     // Connection management
     CM_MALFORMED(
             VIOLATION,
@@ -228,11 +246,14 @@ public enum Rule {
                     + " fails its QP."),
     UNANSWERED(
             ERROR,
-            "A request was resent three times or more without a reply.",
-            "Neither the resends nor anything later got a reply, though the capture does hold traffic in that"
-                    + " direction. When retry_cnt runs out the requester gets IBV_WC_RETRY_EXC_ERR; Linux rxe takes 7 as for"
+            "A request never got its reply.",
+            "It waited for longer than a retry could explain, and either the peer's other frames are in the capture or the requester gave up. When retry_cnt runs out the requester gets IBV_WC_RETRY_EXC_ERR; Linux rxe takes 7 as for"
                     + " ever. Responders are silent when the QP is gone, in the error state or not yet in RTR, when the QP"
                     + " number, address, P_Key or ICRC is wrong, or when the path drops the packets."),
+    MESSAGE_STALLED(
+            ERROR,
+            "A message stops part-way.",
+            "Its sender sent the first packets and then nothing, while the capture went on for five seconds or more. The sender's QP was destroyed or its send engine hangs, or pause frames hold its priority. The peer gets no completion and no error."),
     RNR_STALLED(
             ERROR,
             "A request drew three RNR NAKs or more and was never accepted.",
@@ -304,6 +325,10 @@ public enum Rule {
             "Two hosts use RoCEv1 one way and RoCEv2 the other.",
             "Each side sends the version of its source GID, and most devices drop the other version. Choose GID"
                     + " indexes of the same type on both hosts."),
+    IP_CHECKSUM(
+            WARNING,
+            "The IPv4 header checksum is wrong.",
+            "The ICRC leaves this field out, so it can be right while routers and receivers drop the packet. Compute the checksum over the final header. If the capture was taken on the sender and no replies are in it, checksum offload may be all there is to it."),
     CM_RETRY(
             WARNING,
             "A CM message was sent again.",
@@ -351,6 +376,30 @@ public enum Rule {
             "It was captured before segmentation offload or after receive offload, and never was on the wire in"
                     + " that form. It is split where the ICRCs confirm the boundaries. To avoid it, turn off"
                     + " tx-udp-segmentation and gro with ethtool -K."),
+    CAPTURE_SPARSE(
+            NOTE,
+            "Most packets are missing from the capture.",
+            "The switch samples, or the mirror or sniffer could not keep up. What the frames prove still holds, but counts and rates are partial."),
+    CAPTURE_REWRITTEN(
+            NOTE,
+            "The mirror changed a header that the ICRC covers.",
+            "Every ICRC fits another value of one header field, yet the traffic goes on both ways. So the packets were sound on the wire, and this is harmless."),
+    CHECKSUM_OFFLOAD(
+            NOTE,
+            "The capture shows IPv4 checksums before the NIC fills them in.",
+            "The packets arrived, so their checksums were right on the wire. This is harmless."),
+    FRAME_TOO_SHORT(
+            NOTE,
+            "A frame is shorter than its IP length says.",
+            "No snap length explains it. A mirror or tunnel cut the frame without saying so, or the sender's length is wrong and receivers drop the packet."),
+    DC_TRANSPORT(
+            NOTE,
+            "The packets are of NVIDIA's DC transport.",
+            "Dynamically connected QPs use the opcodes of RD with headers of their own, which are not published. Only the BTH and the ICRC are checked. This is harmless."),
+    ROCE_VERSIONS_INTERWORK(
+            NOTE,
+            "Two hosts use RoCEv1 one way and RoCEv2 the other, and it works.",
+            "Some devices accept either version. This is harmless on one link, but RoCEv1 does not cross routers."),
     CAPTURE_DROPPED(
             NOTE,
             "The capturing system says that it dropped frames.",

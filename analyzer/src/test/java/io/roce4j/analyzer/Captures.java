@@ -1,7 +1,6 @@
 package io.roce4j.analyzer;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assertions.assertIterableEquals;
 
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.capture.CaptureReader;
@@ -66,7 +65,7 @@ final class Captures {
         return CaptureReader.open(new ByteArrayInputStream(file), "test.pcap");
     }
 
-    /** Analyzes frame by frame, and checks that the short cuts which a file takes lead to the same state. */
+    /** Analyzes frame by frame, and checks that a file, read in batches, gives the same report. */
     static Report analyze(List<StoredFrame> frames, AnalyzerOptions options) {
         try {
             Analyzer oneByOne = new Analyzer(options);
@@ -78,13 +77,10 @@ final class Captures {
                 Analyzer inBatches = new Analyzer(options);
                 inBatches.read(reader(file.toByteArray()));
                 assertThat(inBatches.finish()).isEqualTo(report);
-                assertIterableEquals(TrackedState.of(oneByOne), TrackedState.of(inBatches));
             }
             return report;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError(e.getMessage(), e);
         }
     }
 

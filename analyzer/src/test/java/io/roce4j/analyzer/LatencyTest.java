@@ -15,7 +15,7 @@ class LatencyTest {
         Wire wire = new Wire();
         long[] nanos = new long[count];
         for (int i = 0; i < count; i++) {
-            nanos[i] = random.nextLong(1L << random.nextInt(1, 34));
+            nanos[i] = 1 + random.nextLong(1L << random.nextInt(1, 34));
             wire.send(i);
             long sent = wire.last().time;
             wire.ack(i, i + 1);

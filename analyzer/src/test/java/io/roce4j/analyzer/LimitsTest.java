@@ -38,6 +38,8 @@ class LimitsTest {
             PacketBuilder reply = PacketBuilder.of(Operation.ACKNOWLEDGE.on(Transport.RC))
                     .destinationQp(qp)
                     .aeth(qp % 10 == 0 ? Syndrome.NAK_REMOTE_ACCESS : Syndrome.ACK, 1);
+            there.sourcePort(0xC000 | qp & 0x3FFF);
+            back.sourcePort(0xC000 | qp & 0x3FFF);
             analyzer.accept(Captures.frame(there.build(write), qp * 1000L, Integer.MAX_VALUE));
             analyzer.accept(Captures.frame(back.build(reply), qp * 1000L + 500, Integer.MAX_VALUE));
         }

@@ -21,8 +21,11 @@ import io.netty.buffer.Unpooled;
 import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.Icrc;
 import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.Syndrome;
+import io.roce4j.codec.Transport;
+import java.util.Arrays;
 import java.util.Map;
 
 /** A case for each note that frames alone can raise. */
@@ -56,6 +59,8 @@ final class NoteCases {
         cases.put(Rule.REORDERED, (w, bad) -> {
             w.warmUp().send(101);
             w.waitMillis(bad ? 0 : 70).send(100);
+            w.last().frame.identification(bad ? 1002 : 1004);
+            w.steps.get(2).frame.identification(1003);
         });
         cases.put(Rule.UC_PACKETS_MISSING, (w, bad) -> {
             w.fromA(SEND_ONLY.on(UC), 1);
@@ -68,13 +73,42 @@ final class NoteCases {
             w.ack(bad ? 99 : 100, bad ? 1 : 2);
         });
         cases.put(Rule.PAIRING_AMBIGUOUS, (w, bad) -> {
-            w.send(1);
-            w.send(bad ? 1 : 2).destinationQp(28);
-            w.ack(1, 1);
+            w.send(700_000);
+            w.send(bad ? 700_000 : 900_000).destinationQp(28);
+            w.ack(700_000, 1);
         });
         cases.put(Rule.CM_PSN_UNCONFIRMED, (w, bad) -> {
             w.connect(1);
             w.send(bad ? 900_000 : 150);
+        });
+        cases.put(Rule.CAPTURE_SPARSE, (w, bad) -> {
+            for (int i = 0; i < 10; i++) {
+                w.send(bad ? 3 * i : 2 * i);
+            }
+        });
+        cases.put(Rule.CAPTURE_REWRITTEN, (w, bad) -> {
+            w.warmUp();
+            w.steps
+                    .subList(0, bad ? 2 : 1)
+                    .forEach(step -> step.damage = bytes -> ViolationCases.flip(bytes, 35, 0x40));
+        });
+        cases.put(Rule.CHECKSUM_OFFLOAD, (w, bad) -> {
+            w.send(1);
+            w.last().damage = bytes -> ViolationCases.flip(bytes, 25, 1);
+            if (bad) {
+                w.ack(1, 1);
+            }
+        });
+        cases.put(Rule.FRAME_TOO_SHORT, (w, bad) -> {
+            w.send(1);
+            w.last().snapLength = 60;
+            w.last().damage = bytes -> bad ? Arrays.copyOf(bytes, 60) : bytes;
+        });
+        cases.put(
+                Rule.DC_TRANSPORT,
+                (w, bad) -> w.fromB(Operation.ACKNOWLEDGE.on(Transport.RD), 1).payload(new byte[bad ? 4 : 0]));
+        cases.put(Rule.ROCE_VERSIONS_INTERWORK, (w, bad) -> {
+            w.warmUp().steps.subList(0, bad ? 1 : 2).forEach(step -> step.frame.roceV1());
         });
         cases.put(Rule.OPCODE_UNKNOWN, (w, bad) -> w.fromA(Opcode.of(bad ? 0xE0 : 0xA4), 1));
         cases.put(Rule.IP_OPTIONS, (w, bad) -> {
@@ -155,7 +189,7 @@ final class NoteCases {
             for (int psn = 100; psn < 104; psn++) {
                 w.read(psn, 8);
             }
-            w.response(READ_RESPONSE_ONLY, 100, 8, 1);
+            w.waitMillis(2).response(READ_RESPONSE_ONLY, 100, 8, 1);
         });
         cases.put(Rule.EMPTY_READ_REPEAT_UNANSWERED, (w, bad) -> {
             w.warmUp().read(100, bad ? 0 : 4);

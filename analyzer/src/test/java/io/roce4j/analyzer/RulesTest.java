@@ -19,9 +19,13 @@ import org.junit.jupiter.params.provider.MethodSource;
 class RulesTest {
     private static final Map<Rule, RuleCase> CASES = new EnumMap<>(Rule.class);
 
-    /** These need more than a list of frames; {@link CaptureFileTest}, {@link LimitsTest} and {@link TwoEndsTest} have them. */
-    private static final Set<Rule> TESTED_ELSEWHERE =
-            Set.of(Rule.CAPTURE_TRUNCATED, Rule.CAPTURE_DROPPED, Rule.CAPTURE_LIMIT, Rule.LOST_BETWEEN_ENDS);
+    /** These need more than a list of frames; {@link CaptureFileTest}, {@link LimitsTest}, {@link TwoEndsTest} and the field captures have them. */
+    private static final Set<Rule> TESTED_ELSEWHERE = Set.of(
+            Rule.VCRC_MISMATCH,
+            Rule.CAPTURE_TRUNCATED,
+            Rule.CAPTURE_DROPPED,
+            Rule.CAPTURE_LIMIT,
+            Rule.LOST_BETWEEN_ENDS);
 
     static {
         ViolationCases.addTo(CASES);
@@ -66,6 +70,7 @@ class RulesTest {
     @Test
     void anIgnoredRuleLeavesTheVerdictToo() {
         Wire wire = wire(Rule.BTH_VERSION, true);
+        wire.ack(1, 1);
         wire.options.ignore(Rule.BTH_VERSION);
         assertThat(wire.analyze().findings()).isEmpty();
         assertThat(wire.analyze().verdict()).startsWith("OK");
@@ -86,7 +91,7 @@ class RulesTest {
         wire.read(1, 8);
         wire.read(1, 16).destinationQp(28);
         wire.response(Operation.READ_RESPONSE_ONLY, 1, 16, 1);
-        assertThat(wire.analyze().findings()).isEmpty();
+        assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.PAIRING_AMBIGUOUS);
         wire.options.pair(17, 18);
         assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.READ_RESPONSE_LENGTH);
     }

@@ -3,6 +3,7 @@ package io.roce4j.analyzer;
 import static io.roce4j.codec.Operation.ACKNOWLEDGE;
 import static io.roce4j.codec.Operation.READ_RESPONSE_FIRST;
 import static io.roce4j.codec.Operation.SEND_FIRST;
+import static io.roce4j.codec.Operation.SEND_ONLY;
 import static io.roce4j.codec.Transport.RC;
 import static io.roce4j.codec.Transport.RD;
 
@@ -36,6 +37,10 @@ final class TroubleCases {
             for (int sent = 0; sent < (bad ? 4 : 3); sent++) {
                 w.waitMillis(70).send(100);
             }
+        });
+        cases.put(Rule.MESSAGE_STALLED, (w, bad) -> {
+            w.warmUp().request(SEND_FIRST, 100, 1024);
+            w.waitMillis(bad ? 5000 : 4000).fromB(SEND_ONLY.on(RC), 700_000);
         });
         cases.put(Rule.RNR_STALLED, (w, bad) -> {
             for (int sent = 0; sent < (bad ? 3 : 2); sent++) {
@@ -104,10 +109,14 @@ final class TroubleCases {
         cases.put(Rule.ROCE_VERSION_MIXED, (w, bad) -> {
             w.send(1);
             w.last().frame.roceV1();
-            w.ack(1, 1);
+            w.fromB(SEND_ONLY.on(RC), 700_000);
             if (!bad) {
                 w.last().frame.roceV1();
             }
+        });
+        cases.put(Rule.IP_CHECKSUM, (w, bad) -> {
+            w.send(1);
+            w.last().damage = bytes -> ViolationCases.flip(bytes, 25, bad ? 1 : 0);
         });
         cases.put(Rule.CM_RETRY, (w, bad) -> {
             w.cm(true, w.req());

@@ -34,6 +34,7 @@ final class ViolationCases {
         requests(cases);
         responses(cases);
         connectionManagement(cases);
+        completeCapture(cases);
     }
 
     private static void onePacket(Map<Rule, RuleCase> cases) {
@@ -171,7 +172,25 @@ final class ViolationCases {
             w.read(100, 8);
             w.read(101, 8);
             w.read(102, 8);
-            w.response(READ_RESPONSE_ONLY, 100, 8, 1);
+            w.waitMillis(2).response(READ_RESPONSE_ONLY, 100, 8, 1);
+        });
+    }
+
+    private static void completeCapture(Map<Rule, RuleCase> cases) {
+        cases.put(Rule.PSN_SKIPPED, (w, bad) -> {
+            w.options.complete(bad);
+            w.warmUp().send(101);
+            w.ack(101, 3);
+        });
+        cases.put(Rule.RESPONSE_TO_NOTHING, (w, bad) -> {
+            w.options.complete(bad);
+            w.warmUp().ack(100, 2);
+        });
+        cases.put(Rule.RESPONSES_SKIPPED, (w, bad) -> {
+            w.options.complete(bad);
+            w.warmUp().read(100, 8);
+            w.send(101);
+            w.ack(101, 3);
         });
     }
 

@@ -34,8 +34,13 @@ final class AnalysisOptions {
     @Option(names = "--pair", paramLabel = "QP,QP", description = "Two QP numbers that are connected, such as 17,0x12.")
     List<String> pairs = new ArrayList<>();
 
+    @Option(
+            names = "--complete",
+            description = "The capture missed nothing, as a simulator's: a gap is then a verdict.")
+    boolean complete;
+
     AnalyzerOptions toOptions() {
-        AnalyzerOptions options = new AnalyzerOptions().strict(strict);
+        AnalyzerOptions options = new AnalyzerOptions().strict(strict).complete(complete);
         for (String id : ignored) {
             options.ignore(Rule.byId(id.strip())
                     .orElseThrow(() -> new IllegalArgumentException(

@@ -35,8 +35,12 @@ final class AnalyzeCommand implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "FILE",
-            description = "pcap or pcapng, also in gzip or zstd. - is stdin. Several files are one capture, in order.")
+            description =
+                    "pcap or pcapng, also in gzip or zstd. - is stdin. Several files are one capture, in order of time.")
     List<String> fileNames = new ArrayList<>();
+
+    @Option(names = "--hex", description = "FILE, or stdin without it, holds frames as hex text or a simulator's log.")
+    boolean hex;
 
     @Option(names = "--json", description = "Print the report as JSON.")
     boolean json;
@@ -85,8 +89,11 @@ final class AnalyzeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         // Picocli would call a name that it cannot convert an unmatched argument.
-        files = fileNames.stream().map(Converters::path).toList();
+        files = hex && fileNames.isEmpty() && device == null
+                ? List.of(Path.of("-"))
+                : fileNames.stream().map(Converters::path).toList();
         check();
+        files = hex ? files : CaptureFiles.inOrderOfTime(files);
         if (!isLive()) {
             return run();
         }
@@ -112,6 +119,9 @@ final class AnalyzeCommand implements Callable<Integer> {
         if (captureFilter != null && device == null) {
             throw new ParameterException(spec.commandLine(), "-f filters a live capture, and needs -i");
         }
+        if (hex && device != null) {
+            throw new ParameterException(spec.commandLine(), "--hex reads text, and does not go with -i");
+        }
         List<Path> inputs = new ArrayList<>(files);
         if (otherEnd != null) {
             inputs.add(otherEnd);
@@ -135,15 +145,20 @@ final class AnalyzeCommand implements Callable<Integer> {
     }
 
     private boolean isLive() {
-        return device != null || files.stream().anyMatch(CaptureFiles::isStream);
+        return device != null || (!hex && files.stream().anyMatch(CaptureFiles::isStream));
     }
 
     private int run() throws IOException {
         // The HTML report reads the frames a second time, once it is known which of them matter.
         boolean needsCopy = html != null && isLive() && saved == null;
-        try (TemporaryFile copy = needsCopy ? TemporaryFile.create() : null) {
+        try (TemporaryFile copy = needsCopy ? TemporaryFile.create() : null;
+                TemporaryFile fromHex = hex ? TemporaryFile.create() : null) {
+            if (fromHex != null) {
+                CaptureFiles.convertHex(files, fromHex.path());
+            }
+            List<Path> captures = fromHex == null ? files : List.of(fromHex.path());
             Path recorded = copy != null ? copy.path() : saved;
-            Report report = analyze(recorded);
+            Report report = analyze(captures, recorded);
             PrintWriter out = spec.commandLine().getOut();
             if (json) {
                 JsonReport.write(report, out);
@@ -152,7 +167,7 @@ final class AnalyzeCommand implements Callable<Integer> {
             }
             out.flush();
             if (html != null) {
-                writeHtml(report, recorded != null && isLive() ? List.of(recorded) : files, html);
+                writeHtml(report, recorded != null && isLive() ? List.of(recorded) : captures, html);
             }
             StandardOutput.check(out); // After Ctrl-C, Main does not get to it.
             boolean failed =
@@ -161,12 +176,12 @@ final class AnalyzeCommand implements Callable<Integer> {
         }
     }
 
-    private Report analyze(@Nullable Path recorded) throws IOException {
+    private Report analyze(List<Path> captures, @Nullable Path recorded) throws IOException {
         AnalyzerOptions options = analysis.toOptions().listOperations(operations);
         PrintWriter err = spec.commandLine().getErr();
         LiveFindings live = new LiveFindings(json ? err : spec.commandLine().getOut(), !json && terminal.hasColour());
         if (isLive()) {
-            options.listener(live);
+            options.watch(live);
         }
         try (Recording recording = recorded == null ? null : new Recording(recorded)) {
             Analyzer analyzer = new Analyzer(recording == null ? options : options.listener(recording));
@@ -182,7 +197,7 @@ final class AnalyzeCommand implements Callable<Integer> {
             if (device != null) {
                 capture(analyzer, NetworkInterfaces.SYSTEM.resolve(device), whenQuiet);
             }
-            for (Path file : files) {
+            for (Path file : captures) {
                 read(file, "Analyzing", whenQuiet, analyzer::read);
             }
             live.end();

@@ -1,13 +1,20 @@
 package io.roce4j.cli;
 
+import io.roce4j.analyzer.dissect.HexReader;
 import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.FrameSource;
+import io.roce4j.codec.capture.StoredFrame;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
 import java.nio.file.AccessMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The files that analyze and dissect read. "-" is stdin. */
@@ -40,6 +47,37 @@ final class CaptureFiles {
             throw new IOException(file + " is a directory; name the capture files in it");
         }
         file.getFileSystem().provider().checkAccess(file, AccessMode.READ);
+    }
+
+    /** A shell puts trace10 before trace2, and a ring of files starts anywhere. Pipes stay as they were named. */
+    static List<Path> inOrderOfTime(List<Path> files) {
+        if (files.size() < 2 || files.stream().anyMatch(CaptureFiles::isStream)) {
+            return files;
+        }
+        Map<Path, Long> starts = new HashMap<>();
+        files.forEach(file -> starts.computeIfAbsent(file, CaptureFiles::startOf));
+        return files.stream().sorted(Comparator.comparing(starts::get)).toList();
+    }
+
+    private static long startOf(Path file) {
+        try (CaptureReader reader = CaptureReader.open(file)) {
+            return reader.next() ? reader.timestampNanos() : Long.MAX_VALUE;
+        } catch (IOException e) {
+            return Long.MAX_VALUE; // Reading it in earnest will say what is wrong.
+        }
+    }
+
+    /** Writes the frames that text files hold as one capture. */
+    static void convertHex(List<Path> texts, Path capture) throws IOException {
+        try (CaptureWriter writer = CaptureWriter.pcapng(new OutputFile(capture))) {
+            for (Path text : texts) {
+                try (InputStream in = open(text)) {
+                    for (StoredFrame frame : HexReader.read(in, name(text))) {
+                        writer.write(frame);
+                    }
+                }
+            }
+        }
     }
 
     static InputStream open(Path file) throws IOException {

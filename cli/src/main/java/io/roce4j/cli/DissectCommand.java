@@ -5,13 +5,11 @@ import io.roce4j.analyzer.NoRoceException;
 import io.roce4j.analyzer.dissect.CaptureDissector;
 import io.roce4j.analyzer.dissect.Fields;
 import io.roce4j.analyzer.dissect.Filter;
-import io.roce4j.analyzer.dissect.HexReader;
 import io.roce4j.analyzer.dissect.Printer;
 import io.roce4j.analyzer.dissect.Printer.Detail;
 import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.DamagedCaptureException;
-import io.roce4j.codec.capture.StoredFrame;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -200,17 +198,13 @@ final class DissectCommand implements Callable<Integer> {
     }
 
     private void copy(Path input, Path capture) throws IOException {
+        if (hex) {
+            CaptureFiles.convertHex(List.of(input), capture);
+            return;
+        }
         try (InputStream in = CaptureFiles.open(input);
                 OutputStream out = new OutputFile(capture)) {
-            if (!hex) {
-                in.transferTo(out);
-                return;
-            }
-            CaptureWriter writer = CaptureWriter.pcapng(out);
-            for (StoredFrame frame : HexReader.read(in, CaptureFiles.name(input))) {
-                writer.write(frame);
-            }
-            writer.flush();
+            in.transferTo(out);
         }
     }
 

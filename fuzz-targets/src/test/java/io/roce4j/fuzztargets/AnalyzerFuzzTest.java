@@ -54,7 +54,7 @@ class AnalyzerFuzzTest {
         }
     }
 
-    /** A file takes the analyzer's short cuts, which single frames do not. */
+    /** A file is read in batches, and single frames are not. */
     private static Report analyzeAsFile(List<Frame> frames, AnalyzerOptions options) throws IOException {
         ByteArrayOutputStream file = new ByteArrayOutputStream();
         try (CaptureWriter writer = CaptureWriter.pcapng(file)) {

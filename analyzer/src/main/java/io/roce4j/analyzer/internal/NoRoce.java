@@ -25,14 +25,25 @@ final class NoRoce {
         if (damage != null) {
             text.append("\nIt is also damaged: ").append(damage).append('.');
         }
-        if (census.framesOf(FrameView.Content.CUT_SHORT) > 0) {
-            text.append("\nSome frames are cut before the end of a BTH: capture with a snap length of 128 or more.");
-        }
-        return text.append("""
+        return text.append(advice(census)).toString();
+    }
 
-                        The usual reasons:
-                          - RDMA NICs bypass ordinary capture. Capture on the RDMA device (tcpdump -i mlx5_0), or on a mirror port.
-                          - Linux rxe's traffic to its own host never reaches an interface. Use two hosts or virtual machines.
-                          - The capture filter left out UDP port 4791.""").toString();
+    /** Advice that fits what the frames are. */
+    private static String advice(Census census) {
+        long understood = census.frames()
+                - census.framesOf(FrameView.Content.CUT_SHORT)
+                - census.framesOf(FrameView.Content.UNKNOWN_LINK_TYPE);
+        if (census.framesOf(FrameView.Content.CUT_SHORT) > understood) {
+            return "\nThe frames are cut before the end of a BTH: capture with a snap length of 128 or more.";
+        }
+        if (census.framesOf(FrameView.Content.UNKNOWN_LINK_TYPE) > understood) {
+            return "\nTheir link type is not one that carries RDMA. Capture on an Ethernet or RDMA device.";
+        }
+        return """
+
+  The usual reasons:
+  - RDMA NICs bypass ordinary capture. Capture on the RDMA device (tcpdump -i mlx5_0), or on a mirror port.
+  - Linux rxe's traffic to its own host never reaches an interface. Use two hosts or virtual machines.
+  - The capture filter left out UDP port 4791.""";
     }
 }

@@ -2,36 +2,57 @@ package io.roce4j.analyzer.internal;
 
 import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.function.ToLongFunction;
 
-/** The one sentence that opens a report. */
+/** The sentences that open a report. */
 final class Verdict {
+    /**
+     * Totals over all connections, listed or not.
+     *
+     * @param withWorst how many have a severity as their worst
+     * @param unheard how many wait for a reply that the capture does not show, and are not known to have failed
+     */
+    record Counts(long connections, ToLongFunction<Severity> withWorst, long unheard, long completedOperations) {}
+
     private Verdict() {}
 
-    static String of(List<Finding> worstFirst, long connections) {
+    static String of(List<Finding> worstFirst, Counts counts, boolean sawReplies) {
         Finding worst = worstFirst.isEmpty() ? null : worstFirst.get(0);
+        boolean sparse = worstFirst.stream().anyMatch(finding -> finding.rule() == Rule.CAPTURE_SPARSE);
+        String partial = sparse ? " Most packets are missing from the capture, so counts and rates are partial." : "";
+        boolean unconfirmed = counts.unheard() > 0 || (counts.completedOperations() == 0 && !sawReplies);
         if (worst == null || worst.severity() == Severity.NOTE) {
-            return "OK: no rule was broken and nothing failed.";
+            return (unconfirmed
+                            ? "UNCONFIRMED: no rule was broken, but " + unheard(counts)
+                            : "OK: no rule was broken and nothing failed.")
+                    + partial;
         }
-        Set<Integer> affected = new HashSet<>();
-        for (Finding finding : worstFirst) {
-            if (finding.severity() == worst.severity() && finding.connection() != null) {
-                affected.add(finding.connection());
-            }
-        }
-        String where = connections > 1 && !affected.isEmpty()
-                ? " on " + affected.size() + " of " + connections + " connections"
+        long affected = counts.withWorst().applyAsLong(worst.severity());
+        String where = counts.connections() > 1 && affected > 0
+                ? " on " + affected + " of " + counts.connections() + " connections"
                 : "";
+        boolean inDoubt =
+                worst.severity() == Severity.WARNING && unconfirmed && counts.connections() + counts.unheard() > 0;
         String opening = switch (worst.severity()) {
             case VIOLATION -> "VIOLATION: the rules were broken";
             case ERROR -> "FAILED: no rule was broken, but work failed";
-            default -> "WARNING: nothing failed, but there was trouble";
+            default -> inDoubt ? "WARNING: there was trouble" : "WARNING: nothing failed, but there was trouble";
         };
         Cause cause = worst.cause();
         return opening + where + ". Frame " + worst.frame() + ": "
-                + worst.rule().summary() + (cause == null ? "" : " Likely cause: " + cause.id() + ".");
+                + worst.rule().summary()
+                + (cause == null ? "" : " Likely cause: " + cause.id() + ".")
+                + (inDoubt ? " Also, " + unheard(counts) : "")
+                + partial;
+    }
+
+    private static String unheard(Counts counts) {
+        boolean some = counts.unheard() > 0 && counts.unheard() < counts.connections();
+        return "no reply was seen"
+                + (some ? " on " + counts.unheard() + " of " + counts.connections() + " connections" : "")
+                + ". A capture of both directions that runs for some seconds longer would settle it.";
     }
 }

@@ -61,10 +61,10 @@ class WorseRecordingsTest {
         if (kept == 0) {
             return List.of();
         }
-        Analyzer withShortCuts = new Analyzer(new AnalyzerOptions());
-        withShortCuts.read(CaptureReader.open(new ByteArrayInputStream(view.toByteArray()), "view"));
+        Analyzer inBatches = new Analyzer(new AnalyzerOptions());
+        inBatches.read(CaptureReader.open(new ByteArrayInputStream(view.toByteArray()), "view"));
         Report report = analyzer.finish();
-        assertThat(withShortCuts.finish()).as("%s", recording).isEqualTo(report);
+        assertThat(inBatches.finish()).as("%s", recording).isEqualTo(report);
         return report.findings();
     }
 }

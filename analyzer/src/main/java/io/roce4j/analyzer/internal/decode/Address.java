@@ -6,25 +6,22 @@ import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
-/** A host, as a GID: an IPv4 address is ::ffff:a.b.c.d. */
-public record Address(long high, long low) {
+/**
+ * A host, as a GID: an IPv4 address is ::ffff:a.b.c.d.
+ *
+ * @param tenant the VNI of the overlay that it lives in, or 0
+ */
+public record Address(long high, long low, int tenant) {
     private static final long GOLDEN = 0x9E37_79B9_7F4A_7C15L;
 
-    public static Address sourceOf(Packet packet) {
-        return new Address(packet.sourceHigh, packet.sourceLow);
+    public static Address sourceOf(FrameView frame) {
+        return new Address(frame.sourceHigh(), frame.sourceLow(), frame.tenant());
     }
 
-    public static Address destinationOf(Packet packet) {
-        return new Address(packet.destinationHigh, packet.destinationLow);
-    }
-
-    static Address sourceOf(FrameView frame) {
-        return new Address(frame.sourceHigh(), frame.sourceLow());
-    }
-
-    static Address destinationOf(FrameView frame) {
-        return new Address(frame.destinationHigh(), frame.destinationLow());
+    public static Address destinationOf(FrameView frame) {
+        return new Address(frame.destinationHigh(), frame.destinationLow(), frame.tenant());
     }
 
     /** Folds one more value into a hash whose high bits are the well-mixed ones. */
@@ -32,16 +29,36 @@ public record Address(long high, long low) {
         return (Long.rotateLeft(hash, 27) ^ value) * GOLDEN;
     }
 
+    public static long hashOfDirection(Address source, Address destination) {
+        return hashOfDirection(source.high, source.low, destination.high, destination.low, source.tenant);
+    }
+
+    static long hashOfDirection(
+            long sourceHigh, long sourceLow, long destinationHigh, long destinationLow, int tenant) {
+        return mix(mix(tenant, sourceLow + GOLDEN * sourceHigh), destinationLow + GOLDEN * destinationHigh);
+    }
+
+    public long hash() {
+        return hashOfDirection(this, this);
+    }
+
+    public boolean isLinkLocal() {
+        return isIpv4() ? (int) low >>> Short.SIZE == 0xA9FE : high >>> 54 == 0xFE80 >>> 6;
+    }
+
     public boolean isIpv4() {
         return high == 0 && low >>> Integer.SIZE == 0xFFFF;
     }
 
-    public long hash() {
-        return mix(mix(GOLDEN, high), low);
+    // A record's own equals and hashCode are linked at their first use, which a short run would notice.
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Address that && low == that.low && high == that.high && tenant == that.tenant;
     }
 
-    public static long hashOfDirection(Address source, Address destination) {
-        return mix(source.hash(), destination.hash());
+    @Override
+    public int hashCode() {
+        return (int) (hash() >>> Integer.SIZE);
     }
 
     InetAddress toInetAddress(boolean ipv6) {
@@ -58,10 +75,10 @@ public record Address(long high, long low) {
 
     @Override
     public String toString() {
-        if (isIpv4()) {
-            // NetUtil's first use lists the machine's interfaces, which an IPv4 capture need not wait for.
-            return toInetAddress(false).getHostAddress();
+        if (high == FrameView.LID_PREFIX) {
+            return "LID " + low;
         }
-        return NetUtil.bytesToIpAddress(bytes());
+        // NetUtil's first use lists the machine's interfaces, which an IPv4 capture need not wait for.
+        return isIpv4() ? toInetAddress(false).getHostAddress() : NetUtil.bytesToIpAddress(bytes());
     }
 }

@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.decode;
 
+import io.roce4j.analyzer.Report;
 import io.roce4j.codec.FrameView.Content;
 import java.util.Arrays;
 
@@ -7,31 +8,53 @@ import java.util.Arrays;
 public final class Census {
     private final long[] contents = new long[Content.values().length];
     private long frames;
+    private long packets;
+    private long goodIcrcs;
+    private long badIcrcs;
     private long startTime;
+    private long earliestTime = Long.MAX_VALUE;
     private long endTime = Long.MIN_VALUE;
+    private int samplingRate = 1;
 
-    /** Counts frames that follow those counted so far. */
-    public void count(Content content, int count, long firstTime, long latestTime) {
-        contents[content.ordinal()] += count;
-        extend(count, firstTime, latestTime);
+    void countFrame(Content content, long time) {
+        contents[content.ordinal()]++;
+        startTime = frames++ == 0 ? time : startTime;
+        earliestTime = Math.min(earliestTime, time);
+        endTime = Math.max(endTime, time);
     }
 
+    void countPacket(Packet packet) {
+        packets++;
+        goodIcrcs += (packet.flags & Packet.ICRC_GOOD) / Packet.ICRC_GOOD;
+        badIcrcs += (packet.flags & Packet.ICRC_BAD) / Packet.ICRC_BAD;
+    }
+
+    void noteSamplingRate(int rate) {
+        samplingRate = Math.max(samplingRate, rate);
+    }
+
+    /** Adds the frames that follow those counted so far. */
     public void add(Census later) {
         for (int i = 0; i < contents.length; i++) {
             contents[i] += later.contents[i];
         }
-        extend(later.frames, later.startTime, later.endTime);
-    }
-
-    private void extend(long count, long firstTime, long latestTime) {
-        startTime = frames == 0 ? firstTime : startTime;
-        endTime = Math.max(endTime, latestTime);
-        frames += count;
+        startTime = frames == 0 ? later.startTime : startTime;
+        earliestTime = Math.min(earliestTime, later.earliestTime);
+        endTime = Math.max(endTime, later.endTime);
+        frames += later.frames;
+        packets += later.packets;
+        goodIcrcs += later.goodIcrcs;
+        badIcrcs += later.badIcrcs;
+        noteSamplingRate(later.samplingRate);
     }
 
     void clear() {
         Arrays.fill(contents, 0);
         frames = 0;
+        packets = 0;
+        goodIcrcs = 0;
+        badIcrcs = 0;
+        earliestTime = Long.MAX_VALUE;
         endTime = Long.MIN_VALUE;
     }
 
@@ -43,11 +66,25 @@ public final class Census {
         return contents[content.ordinal()];
     }
 
+    public long packets() {
+        return packets;
+    }
+
+    public Report.IcrcCounts icrcs() {
+        return new Report.IcrcCounts(goodIcrcs, badIcrcs, packets - goodIcrcs - badIcrcs);
+    }
+
+    /** Of the first frame. */
     public long startTime() {
         return startTime;
     }
 
     public long duration() {
         return endTime - startTime;
+    }
+
+    /** One in how many frames a switch said that it kept, at worst. */
+    public int samplingRate() {
+        return samplingRate;
     }
 }

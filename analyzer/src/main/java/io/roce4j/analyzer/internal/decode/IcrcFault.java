@@ -1,7 +1,12 @@
 package io.roce4j.analyzer.internal.decode;
 
 import io.roce4j.analyzer.Cause;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The ICRC that a packet should have had, and the mistake that reproduces the one it has, if any does. */
-public record IcrcFault(int expected, @Nullable Cause cause, String evidence) {}
+/**
+ * What is known of a wrong ICRC. The right value and the words are worked out only for a packet that is reported.
+ *
+ * @param cause the mistake that reproduces the value found, if any does
+ */
+public record IcrcFault(int expected, @Nullable Cause cause, Supplier<String> evidence) {}

@@ -20,7 +20,10 @@ final class MergedFrames {
     private MergedFrames() {}
 
     /** The length of the packets in the frame, or 0 unless the ICRC of every one confirms it. */
-    static int segmentLength(FrameView frame) {
+    static int segmentLength(FrameView frame, Packet whole) {
+        if (!whole.is(Packet.ROCE_V2) || fillsItsOpcode(whole)) {
+            return 0;
+        }
         ByteBuf bytes = frame.buffer();
         int start = frame.transportOffset();
         int last = Math.min(LONGEST, frame.transportLength() - SHORTEST);
@@ -39,6 +42,15 @@ final class MergedFrames {
     /** The IPv4 Identification with which the packet at a distance into the frame's payload was sent. */
     static int identification(FrameView frame, int distance, int length) {
         return icrcFor(frame).identification(frame.buffer(), frame.transportOffset() + distance, length, 0);
+    }
+
+    /** Whether the headers state the payload's length, and it has just that. */
+    private static boolean fillsItsOpcode(Packet packet) {
+        Opcode opcode = packet.opcode();
+        if (!opcode.position().ends()) {
+            return Mtu.isValid(packet.payloadLength());
+        }
+        return packet.payloadLength() == (opcode.isSegmented() ? packet.dmaLength() : 0);
     }
 
     private static boolean looksLikeSibling(ByteBuf bytes, int first, int candidate) {

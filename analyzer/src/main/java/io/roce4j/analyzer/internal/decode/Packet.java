@@ -1,54 +1,371 @@
 package io.roce4j.analyzer.internal.decode;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.codec.FrameView;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Psn;
+import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.cm.CmMessage;
 import org.jspecify.annotations.Nullable;
 
-/** All that the decoding stage hands to the tracking stage about one RoCE packet. */
-public final class Packet extends Headers {
-    public long sourceHigh;
-    public long sourceLow;
-    public long destinationHigh;
-    public long destinationLow;
+/**
+ * The decoded record of one packet, whatever its opcode. A field of a header that the opcode lacks is undefined. Records
+ * are reused: one that must outlive its batch is {@linkplain #copy copied}.
+ */
+public final class Packet {
+    public static final int ACK_REQUEST = 1;
+    public static final int ECN_MARKED = 1 << 1;
+    public static final int ICRC_GOOD = 1 << 2;
+    public static final int ICRC_BAD = 1 << 3;
+    /** Nothing suggests that the fields differ from what the sender wrote into one packet. */
+    public static final int TRUSTED = 1 << 4;
+    /** It breaks a rule about one packet. */
+    public static final int MALFORMED = 1 << 5;
 
-    /** -1 if the packet is too short to have one. */
-    public int destinationQp;
+    public static final int SOLICITED = 1 << 6;
+    public static final int MIGRATION_REQUEST = 1 << 7;
+    public static final int RESERVED_BITS = 1 << 8;
+    public static final int DIRTY_PAD = 1 << 9;
+    public static final int IP_OPTIONS = 1 << 10;
+    public static final int ROCE_V1 = 1 << 11;
+    public static final int ROCE_V2 = 1 << 12;
+    /** It has an IPv4 Identification. */
+    public static final int IPV4 = 1 << 13;
 
-    /** From the DETH; 0 without one. */
-    public int sourceQp;
+    public static final int BAD_IP_CHECKSUM = 1 << 14;
+    /** The headers after the BTH are there to be read. */
+    public static final int EXTENDED = 1 << 15;
 
-    int queueKey;
-    int partitionKey;
-    int version;
-    int padCount;
+    public static final int UDP_LENGTH_DIFFERS = 1 << 16;
+    public static final int FRAME_TOO_SHORT = 1 << 17;
+    public static final int FROM_MERGED_FRAME = 1 << 18;
+    public static final int MAY_BE_MERGED = 1 << 19;
+    public static final int RXE_FLUSH_ICRC = 1 << 20;
+    /** Its ICRC fits another value of one covered header field. */
+    public static final int REWRITTEN = 1 << 21;
+    /** A switch chose it from among many, as for sFlow. */
+    public static final int SAMPLED = 1 << 22;
+    /** The capture's clock has moved by now, so a difference of times means something. */
+    public static final int CLOCKED = 1 << 23;
+    /** Set on a request that goes back, if the capture holds packets from its destination to its source. */
+    public static final int WAY_BACK_SEEN = 1 << 24;
 
-    /** Set for a packet to QP 1. */
-    public @Nullable CmMessage cm;
+    /** The user vouches that the capture missed nothing, and has everything once and in order. */
+    public static final int COMPLETE = 1 << 25;
 
-    /** Set if the ICRC is bad. */
-    @Nullable
-    IcrcFault icrcFault;
+    /** A frame without a BTH, which has only a number, a time and its {@linkplain #show bytes}. */
+    public static final int NO_BTH = 1 << 26;
+    /** An ERSPAN III header says when the switch saw it. */
+    public static final int MIRROR_CLOCK = 1 << 27;
 
-    /** Set if it is {@link #MALFORMED}. */
+    public static final int VCRC_BAD = 1 << 28;
+
+    /** It has an opcode of RD, in a form that only NVIDIA's DC transport has. */
+    public static final int DC = 1 << 29;
+
+    /** A request whose PSN is not the highest of its flow. */
+    public static final int GOES_BACK = 1 << 30;
+
+    private static final ThreadLocal<FrameView> VIEW = ThreadLocal.withInitial(FrameView::new);
+
+    private final @Nullable Batch batch;
+    private LinkData keptLink = LinkData.UNKNOWN;
+
+    long frame;
+    long time;
+    int flags;
+    int code;
+    int psn;
+    int destinationQp;
+    int sourceQp;
+    int length;
+    int payloadLength;
+    int word;
+    int icrc;
+    int place;
+    int ipId;
+    int sourcePort;
+    int trafficClass;
+    int tenant;
+    int transportOffset;
+    int sample;
+    long sourceHigh;
+    long sourceLow;
+    long destinationHigh;
+    long destinationLow;
+    long address;
+    long dmaLength;
+    long operand;
+    long compare;
+    int remoteKey;
+    int offendingValue;
+
     @Nullable
     Rule broken;
 
-    Packet copyWhole() {
-        Packet copy = new Packet();
-        copy.copyHeaders(this);
+    @Nullable
+    IcrcFault icrcFault;
+
+    @Nullable
+    CmMessage cm;
+
+    Packet(@Nullable Batch batch) {
+        this.batch = batch;
+    }
+
+    /** Counted from 1 over all frames. */
+    public long frame() {
+        return frame;
+    }
+
+    /** In nanoseconds. */
+    public long time() {
+        return time;
+    }
+
+    public int flags() {
+        return flags;
+    }
+
+    /** Whether any of the flags is set. */
+    public boolean is(int flag) {
+        return (flags & flag) != 0;
+    }
+
+    /** Adds a flag that only the frames before this one can show. */
+    public void mark(int flag) {
+        flags |= flag;
+    }
+
+    public boolean isTrusted() {
+        return is(TRUSTED);
+    }
+
+    /** Trusted, and breaking no rule by itself, so that a rule about several packets may rest on it. */
+    public boolean isSound() {
+        return (flags & (TRUSTED | MALFORMED)) == TRUSTED;
+    }
+
+    /** Its ICRC is wrong for no known reason, so even its PSN may be. */
+    public boolean isDamaged() {
+        return (flags & (TRUSTED | ICRC_BAD)) == ICRC_BAD;
+    }
+
+    /** False where the ICRC was cut off or could not be located, so that the frame may hold more than one packet. */
+    public boolean isIcrcChecked() {
+        return is(ICRC_GOOD | ICRC_BAD);
+    }
+
+    public Opcode opcode() {
+        return Opcode.of(code);
+    }
+
+    public Kind kind() {
+        return opcode().kind();
+    }
+
+    public int psn() {
+        return psn;
+    }
+
+    /** -1 if the packet is too short to have one. */
+    public int destinationQp() {
+        return destinationQp;
+    }
+
+    /** From the DETH of a datagram; 0 otherwise. */
+    public int sourceQp() {
+        return sourceQp;
+    }
+
+    /** BTH through ICRC. */
+    public int length() {
+        return length;
+    }
+
+    /** Negative if the packet is too short for its headers. */
+    public int payloadLength() {
+        return payloadLength;
+    }
+
+    /** The opcode's four-byte header, if any: ImmDt, IETH, AETH or FETH. */
+    public int word() {
+        return word;
+    }
+
+    public int syndrome() {
+        return word >>> 24;
+    }
+
+    public int msn() {
+        return word & Psn.MASK;
+    }
+
+    /** For a response: whether it is no NAK. */
+    public boolean isPositive() {
+        return Syndrome.isAck(syndrome()) || kind() != Kind.ACKNOWLEDGE;
+    }
+
+    public long address() {
+        return address;
+    }
+
+    public int remoteKey() {
+        return remoteKey;
+    }
+
+    /** The RETH length; for an atomic, 8; otherwise 0. */
+    public long dmaLength() {
+        return dmaLength;
+    }
+
+    /** An atomic's swap or add value, or the original value in its acknowledgement. */
+    public long operand() {
+        return operand;
+    }
+
+    public long compare() {
+        return compare;
+    }
+
+    /** As found in the packet; 0 if the capture cut it off. */
+    public int icrc() {
+        return icrc;
+    }
+
+    /** A hash of the interface, the link headers and the TTL: what differs between two places on a path. */
+    public int place() {
+        return place;
+    }
+
+    /** The IPv4 Identification, or -1. */
+    public int ipId() {
+        return ipId;
+    }
+
+    /** The UDP source port, or -1. */
+    public int sourcePort() {
+        return sourcePort;
+    }
+
+    /** The DSCP in the upper six bits and ECN in the lower two. */
+    public int trafficClass() {
+        return trafficClass;
+    }
+
+    public Address source() {
+        return new Address(sourceHigh, sourceLow, tenant);
+    }
+
+    public Address destination() {
+        return new Address(destinationHigh, destinationLow, tenant);
+    }
+
+    /** Whether it goes from one host to another, without making an {@link Address}. */
+    public boolean isBetween(Address source, Address destination) {
+        return ((sourceLow ^ source.low())
+                        | (destinationLow ^ destination.low())
+                        | (sourceHigh ^ source.high())
+                        | (destinationHigh ^ destination.high())
+                        | (tenant ^ source.tenant()))
+                == 0;
+    }
+
+    /** As {@link Address#hashOfDirection}. */
+    public long directionHash() {
+        return Address.hashOfDirection(sourceHigh, sourceLow, destinationHigh, destinationLow, tenant);
+    }
+
+    /** The most basic rule that it breaks by itself. */
+    public @Nullable Rule broken() {
+        return is(MALFORMED) ? broken : null;
+    }
+
+    /** The version, PadCnt or Q_Key, where that is what breaks the rule. */
+    public int offendingValue() {
+        return offendingValue;
+    }
+
+    public @Nullable IcrcFault icrcFault() {
+        return is(ICRC_BAD) ? icrcFault : null;
+    }
+
+    /** The CM message of a packet to QP 1. */
+    public @Nullable CmMessage cm() {
+        return destinationQp == PacketView.MANAGEMENT_QP ? cm : null;
+    }
+
+    /** Points a view at its bytes, and returns what they are. A copy has none, and returns null. */
+    public FrameView.@Nullable Content show(FrameView view) {
+        if (batch == null) {
+            return null;
+        }
+        FrameView.Content content = view.wrap(batch.frame(frame));
+        for (int i = 0; i < sample; i++) {
+            content = view.nextSample();
+        }
+        return content;
+    }
+
+    /** This reads the frame again, so it is for a flow's first packet and not for each. */
+    public LinkData link() {
+        FrameView view = VIEW.get();
+        return show(view) == null ? keptLink : LinkData.of(view);
+    }
+
+    /** As much of the payload as was captured, valid while the record is. A copy has none. */
+    public ByteBuf payload() {
+        FrameView view = VIEW.get();
+        if (!is(EXTENDED) || show(view) == null) {
+            return Unpooled.EMPTY_BUFFER;
+        }
+        int start = transportOffset + opcode().headerLength();
+        return view.buffer()
+                .slice(start, Math.min(payloadLength, view.transportOffset() + view.capturedTransportLength() - start));
+    }
+
+    /** A copy that also keeps the link data, for a packet that may be the first of its flow to be delivered. */
+    public Packet copyWithLink() {
+        Packet copy = copy();
+        copy.keptLink = link();
+        return copy;
+    }
+
+    public Packet copy() {
+        Packet copy = new Packet(null);
+        copy.frame = frame;
+        copy.time = time;
+        copy.flags = flags;
+        copy.code = code;
+        copy.psn = psn;
+        copy.destinationQp = destinationQp;
+        copy.sourceQp = sourceQp;
+        copy.length = length;
+        copy.payloadLength = payloadLength;
+        copy.word = word;
+        copy.icrc = icrc;
+        copy.place = place;
+        copy.ipId = ipId;
+        copy.sourcePort = sourcePort;
+        copy.trafficClass = trafficClass;
+        copy.tenant = tenant;
         copy.sourceHigh = sourceHigh;
         copy.sourceLow = sourceLow;
         copy.destinationHigh = destinationHigh;
         copy.destinationLow = destinationLow;
-        copy.destinationQp = destinationQp;
-        copy.sourceQp = sourceQp;
-        copy.queueKey = queueKey;
-        copy.partitionKey = partitionKey;
-        copy.version = version;
-        copy.padCount = padCount;
-        copy.cm = cm;
-        copy.icrcFault = icrcFault;
+        copy.address = address;
+        copy.dmaLength = dmaLength;
+        copy.operand = operand;
+        copy.compare = compare;
+        copy.remoteKey = remoteKey;
         copy.broken = broken;
+        copy.offendingValue = offendingValue;
+        copy.icrcFault = icrcFault;
+        copy.cm = cm;
         return copy;
     }
 }

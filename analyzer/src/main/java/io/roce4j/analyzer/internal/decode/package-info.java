@@ -1,4 +1,4 @@
-/** The stage that needs no state: a frame's fields, its ICRC, and the rules about one packet. */
+/** Turns frames into {@link Packet} records. Decoding keeps no state, so any core can do it. */
 @NullMarked
 package io.roce4j.analyzer.internal.decode;
 

@@ -8,30 +8,57 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A finding that later frames may still add to. */
+/** A finding that later frames may still add to. It is put into words only when it is read. */
 public final class Draft {
     /** Stands in for an occurrence that nobody will read, and takes nothing. */
-    public static final Draft UNREAD = new Draft(Rule.CAPTURE_LIMIT, 0, "");
+    static final Draft UNREAD = new Draft(Rule.CAPTURE_LIMIT, 0, "");
 
-    final Rule rule;
-    final long frame;
-    long count = 1;
-    boolean restsOnPairing;
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Sentence(String pattern, Object... arguments) {
+        @Override
+        public String toString() {
+            return arguments.length == 0 ? pattern : String.format(Locale.ROOT, pattern, arguments);
+        }
+    }
 
-    private final TreeSet<Long> evidence = new TreeSet<>();
-    private final List<Cause> causes = new ArrayList<>();
-    private final Map<String, Object> details = new LinkedHashMap<>();
-    private String message;
+    private final Rule rule;
+    private final long frame;
+    private final Sentence opening;
+    private long count = 1;
+    private boolean restsOnPairing;
+    private @Nullable Sentence ifUnpaired;
+    private List<Sentence> further = List.of();
+    private List<Long> evidence = List.of();
+    private List<Cause> causes = List.of();
     private @Nullable String causeEvidence;
+    /** Names and values in turn. */
+    private List<Object> details = List.of();
 
-    Draft(Rule rule, long frame, String message) {
+    private Map<String, Long> totals = Map.of();
+    private @Nullable Function<Map<String, Long>, String> conclusion;
+
+    Draft(Rule rule, long frame, String pattern, Object... arguments) {
         this.rule = rule;
         this.frame = frame;
-        this.message = message;
+        opening = new Sentence(pattern, arguments);
+    }
+
+    public Rule rule() {
+        return rule;
+    }
+
+    public long frame() {
+        return frame;
+    }
+
+    public long count() {
+        return count;
     }
 
     /** False where working out more about this occurrence would be wasted. */
@@ -39,10 +66,14 @@ public final class Draft {
         return this != UNREAD;
     }
 
+    public boolean hasCause() {
+        return !causes.isEmpty();
+    }
+
     /** Adds a supporting frame; 0 stands for none. */
     public Draft evidence(long otherFrame) {
         if (isRead() && otherFrame > 0 && otherFrame != frame) {
-            evidence.add(otherFrame);
+            evidence = with(evidence, otherFrame);
         }
         return this;
     }
@@ -51,46 +82,123 @@ public final class Draft {
     public Draft cause(Cause cause, String why) {
         if (isRead()) {
             causeEvidence = causeEvidence == null ? why : causeEvidence + " Or " + cause.id() + ": " + why;
-            causes.add(cause);
+            causes = with(causes, cause);
+        }
+        return this;
+    }
+
+    public Draft detail(String name, Object value) {
+        if (isRead()) {
+            details = with(with(details, name), value);
+        }
+        return this;
+    }
+
+    public @Nullable Object detailOf(String name) {
+        int index = details.indexOf(name);
+        return index < 0 ? null : details.get(index + 1);
+    }
+
+    /** Adds to a detail that is summed when findings merge. */
+    public Draft total(String name, long amount) {
+        if (isRead()) {
+            totals = totals.isEmpty() ? new LinkedHashMap<>(4) : totals;
+            totals.merge(name, amount, Long::sum);
+        }
+        return this;
+    }
+
+    /** Gives it a last sentence, made from the totals. */
+    public Draft sumUp(Function<Map<String, Long>, String> sentence) {
+        if (isRead()) {
+            conclusion = sentence;
+        }
+        return this;
+    }
+
+    /** Adds a sentence, as a {@link String#format} pattern whose arguments will not change. */
+    public Draft append(String pattern, Object... arguments) {
+        if (isRead()) {
+            further = with(further, new Sentence(pattern, arguments));
         }
         return this;
     }
 
     /** For a finding that is raised once for many occurrences. */
-    public void times(long occurrences) {
-        count = occurrences;
-    }
-
-    public boolean hasCause() {
-        return !causes.isEmpty();
-    }
-
-    public Draft detail(String name, Object value) {
+    public Draft times(long occurrences) {
         if (isRead()) {
-            details.put(name, value);
+            count = occurrences;
         }
         return this;
     }
 
-    public Draft append(String sentence) {
+    /** Withdraws the finding if the pairing of the two QPs ends up in doubt. */
+    public Draft ifPairedRight() {
         if (isRead()) {
-            message += " " + sentence;
+            restsOnPairing = true;
         }
         return this;
     }
 
-    Finding toFinding(Severity severity, @Nullable Integer connection) {
+    /** Cuts the finding down to one sentence if the pairing ends up in doubt. */
+    public Draft ifPairedRightElse(String pattern, Object... arguments) {
+        if (isRead()) {
+            ifUnpaired = new Sentence(pattern, arguments);
+        }
+        return ifPairedRight();
+    }
+
+    /** What is left of it where the pairing is in doubt, if anything. */
+    @Nullable
+    Draft withoutPairing() {
+        if (!restsOnPairing) {
+            return this;
+        }
+        if (ifUnpaired == null) {
+            return null;
+        }
+        Draft rest = new Draft(rule, frame, ifUnpaired.pattern(), ifUnpaired.arguments()).times(count);
+        rest.totals = totals;
+        rest.conclusion = conclusion;
+        Object psn = detailOf("psn");
+        return psn == null ? rest : rest.detail("psn", psn);
+    }
+
+    /** The earlier of two findings of one rule, which now counts the occurrences of both. */
+    public Draft merge(Draft other) {
+        Draft earlier = frame <= other.frame ? this : other;
+        (frame <= other.frame ? other : this).totals.forEach(earlier::total);
+        return earlier.times(count + other.count);
+    }
+
+    public Finding toFinding(Severity severity, int connection) {
+        StringBuilder message = new StringBuilder(opening.toString());
+        further.forEach(sentence -> message.append(' ').append(sentence));
+        if (conclusion != null) {
+            message.append(' ').append(conclusion.apply(totals));
+        }
+        Map<String, Object> named = new LinkedHashMap<>();
+        for (int i = 0; i < details.size(); i += 2) {
+            named.put((String) details.get(i), details.get(i + 1));
+        }
+        named.putAll(totals);
         return new Finding(
                 rule,
                 severity,
                 frame,
                 count,
-                List.copyOf(evidence),
-                connection,
-                message,
+                List.copyOf(new TreeSet<>(evidence)),
+                connection == 0 ? null : connection,
+                message.toString().strip(),
                 causes.isEmpty() ? null : causes.get(0),
                 causes.isEmpty() ? List.of() : List.copyOf(causes.subList(1, causes.size())),
                 causeEvidence,
-                Collections.unmodifiableMap(new LinkedHashMap<>(details)));
+                Collections.unmodifiableMap(named));
+    }
+
+    private static <T> List<T> with(List<T> list, T item) {
+        List<T> longer = list.isEmpty() ? new ArrayList<>(2) : list;
+        longer.add(item);
+        return longer;
     }
 }

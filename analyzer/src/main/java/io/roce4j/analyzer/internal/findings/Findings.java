@@ -1,190 +1,114 @@
 package io.roce4j.analyzer.internal.findings;
 
-import io.roce4j.analyzer.AnalysisListener;
-import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
-import io.roce4j.analyzer.internal.Settings;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.stream.Stream;
 
-/** The findings of a whole analysis, kept in one {@link Sheet} for each connection and one for the rest. */
+/** The findings about one subject, such as a flow: at most one for each rule. */
 public final class Findings {
-    /** Past this many, findings are merged by rule alone. */
-    static final int LIMIT = 20_000;
+    private static final Draft[] NONE = {};
 
-    private final Settings settings;
-    private final Sheet general = new Sheet(0);
-    private final Map<Object, Sheet> bySubject = new LinkedHashMap<>();
-    private final List<Finding> closed = new ArrayList<>();
-    private final List<Draft> untold = new ArrayList<>();
-    private final List<Sheet> untoldSheets = new ArrayList<>();
-    private int kept;
+    private final Audience audience;
+    private Draft[] drafts = NONE;
+    private int connection;
+    private boolean sure;
 
-    public Findings(Settings settings) {
-        this.settings = settings;
+    public Findings(Audience audience) {
+        this.audience = audience;
     }
 
-    /** For findings that belong to no connection. */
-    public Sheet general() {
-        return general;
+    /** Sets the id by which listeners know the subject, and whether they may hear what rests on its pairing. */
+    public void belongTo(int id, boolean surelyPaired) {
+        connection = id;
+        sure = surelyPaired;
     }
 
-    /** For findings that belong to no connection, but should not be merged with those about other subjects. */
-    public Sheet sheetFor(Object subject) {
-        return kept >= LIMIT ? general : bySubject.computeIfAbsent(subject, unused -> new Sheet(0));
+    /**
+     * Counts an occurrence. The message is a {@link String#format} pattern, filled in only if it will be read, so its
+     * arguments must not change.
+     */
+    public Draft raise(Rule rule, long frame, String message, Object... arguments) {
+        if (countsAgain(rule) || audience.ignores(rule)) {
+            return Draft.UNREAD;
+        }
+        Draft draft = new Draft(rule, frame, message, arguments);
+        Draft first = amend(rule);
+        if (first.isRead()) {
+            draft.times(first.times(first.count() + 1).count());
+        } else {
+            add(draft);
+        }
+        return audience.willTell(draft, connection, sure);
     }
 
-    public Sheet newSheet(int connection) {
-        return new Sheet(connection);
+    /** Counts an occurrence and returns true, unless somebody will read it. That spares a busy rule its arguments. */
+    public boolean countsAgain(Rule rule) {
+        Draft first = amend(rule);
+        return first.isRead()
+                && !audience.hearsRepeats()
+                && first.times(first.count() + 1).isRead();
     }
 
-    /** Passes on to the listeners what was raised since the last call, now that it has its evidence and causes. */
-    public void tellListeners() {
-        if (untold.isEmpty()) {
-            return;
-        }
-        for (int i = 0; i < untold.size(); i++) {
-            Finding finding = untoldSheets.get(i).finished(untold.get(i));
-            for (AnalysisListener listener : settings.listeners) {
-                listener.onFinding(finding);
-            }
-        }
-        untold.clear();
-        untoldSheets.clear();
+    /** Tells the listeners of a state that may yet pass, and leaves it out of the report. */
+    public Draft announce(Rule rule, long frame, String message, Object... arguments) {
+        return !audience.hearsFirsts() || audience.ignores(rule)
+                ? Draft.UNREAD
+                : audience.willTell(new Draft(rule, frame, message, arguments), connection, sure);
     }
 
-    /** The findings of all closed sheets and of the general one, the worst first. */
-    public List<Finding> all() {
-        general.close(true);
-        for (Sheet sheet : bySubject.values()) {
-            sheet.close(true);
-        }
-        closed.sort(Comparator.comparing(Finding::severity).reversed().thenComparingLong(Finding::frame));
-        return List.copyOf(closed);
+    /** Takes nothing, in place of a finding that is not raised. */
+    public static Draft none() {
+        return Draft.UNREAD;
     }
 
-    /** The findings of one connection: at most one for each rule. */
-    public final class Sheet {
-        private final int connection;
-        private final List<Draft> drafts = new ArrayList<>();
-
-        private Sheet(int connection) {
-            this.connection = connection;
-        }
-
-        /** Counts an occurrence. The message is a {@link String#format} pattern, filled in only if it will be read. */
-        public Draft raise(Rule rule, long frame, String message, Object... arguments) {
-            if (settings.ignored.contains(rule)) {
-                return Draft.UNREAD;
-            }
-            Draft first = find(rule);
-            if (first == null && kept >= LIMIT && this != general) {
-                if (general.find(Rule.CAPTURE_LIMIT) == null) {
-                    general.raise(Rule.CAPTURE_LIMIT, frame, "Past %d findings, the rest are merged by rule.", LIMIT);
-                }
-                return general.raise(rule, frame, message, arguments);
-            }
-            if (first != null) {
-                first.count++;
-                Draft repeat = announce(rule, frame, message, arguments);
-                repeat.count = first.count;
-                return repeat;
-            }
-            Draft draft = new Draft(rule, frame, fill(message, arguments));
-            drafts.add(draft);
-            kept++;
-            return toTell(draft);
-        }
-
-        /** Raises a finding that is withdrawn if the pairing of the two QPs ends up in doubt. */
-        public Draft raiseIfPairedRight(Rule rule, long frame, String message, Object... arguments) {
-            Draft draft = raise(rule, frame, message, arguments);
-            draft.restsOnPairing = true;
-            return draft;
-        }
-
-        /** Tells the listeners of a state that may yet pass, and leaves it out of the report. */
-        public Draft announce(Rule rule, long frame, String message, Object... arguments) {
-            if (settings.listeners.isEmpty() || settings.ignored.contains(rule)) {
-                return Draft.UNREAD;
-            }
-            return toTell(new Draft(rule, frame, fill(message, arguments)));
-        }
-
-        public void withdraw(Rule rule) {
-            drafts.remove(find(rule));
-        }
-
-        public boolean has(Rule rule) {
-            return find(rule) != null;
-        }
-
-        /** The finding for a rule, to add to; if there is none, one that takes nothing. */
-        public Draft amend(Rule rule) {
-            Draft draft = find(rule);
-            return draft == null ? Draft.UNREAD : draft;
-        }
-
-        /** Takes over the findings of a sheet that turned out to be about the same connection. */
-        public void absorb(Sheet other) {
-            for (Draft theirs : other.drafts) {
-                Draft ours = find(theirs.rule);
-                if (ours == null) {
-                    drafts.add(theirs);
-                } else if (ours.frame <= theirs.frame) {
-                    ours.count += theirs.count;
-                } else {
-                    theirs.count += ours.count;
-                    drafts.set(drafts.indexOf(ours), theirs);
-                }
+    /** The finding for a rule, to add to; if there is none, one that takes nothing. */
+    public Draft amend(Rule rule) {
+        for (Draft draft : drafts) {
+            if (draft.rule() == rule) {
+                return draft;
             }
         }
+        return Draft.UNREAD;
+    }
 
-        /** Ends the sheet, and returns its final findings. */
-        public List<Finding> close(boolean pairedRight) {
-            if (drafts.isEmpty()) {
-                return List.of();
-            }
-            List<Finding> result = new ArrayList<>();
-            for (Draft draft : drafts) {
-                if (pairedRight || !draft.restsOnPairing) {
-                    result.add(finished(draft));
-                }
-            }
-            closed.addAll(result);
-            return result;
-        }
+    public boolean has(Rule rule) {
+        return amend(rule).isRead();
+    }
 
-        private Draft toTell(Draft draft) {
-            if (!settings.listeners.isEmpty()) {
-                untold.add(draft);
-                untoldSheets.add(this);
-            }
-            return draft;
-        }
-
-        private Finding finished(Draft draft) {
-            return draft.toFinding(
-                    settings.strict ? draft.rule.strictSeverity() : draft.rule.severity(),
-                    connection == 0 ? null : connection);
-        }
-
-        private @Nullable Draft find(Rule rule) {
-            for (int i = 0; i < drafts.size(); i++) {
-                if (drafts.get(i).rule == rule) {
-                    return drafts.get(i);
-                }
-            }
-            return null;
+    public void withdraw(Rule rule) {
+        if (has(rule)) {
+            drafts = Stream.of(drafts).filter(draft -> draft.rule() != rule).toArray(Draft[]::new);
         }
     }
 
-    private static String fill(String message, Object[] arguments) {
-        return arguments.length == 0 ? message : String.format(Locale.ROOT, message, arguments);
+    /** Withdraws or cuts down what rests on a pairing that is in doubt. */
+    public void doubtPairing() {
+        drafts = Stream.of(drafts)
+                .map(Draft::withoutPairing)
+                .filter(Objects::nonNull)
+                .toArray(Draft[]::new);
+    }
+
+    /** Takes over the findings of another subject. */
+    public void absorb(List<Draft> others) {
+        for (Draft theirs : others) {
+            Draft ours = amend(theirs.rule());
+            if (ours.isRead()) {
+                drafts[Arrays.asList(drafts).indexOf(ours)] = ours.merge(theirs);
+            } else {
+                add(theirs);
+            }
+        }
+    }
+
+    public List<Draft> all() {
+        return Arrays.asList(drafts);
+    }
+
+    private void add(Draft draft) {
+        drafts = Arrays.copyOf(drafts, drafts.length + 1);
+        drafts[drafts.length - 1] = draft;
     }
 }

@@ -2,6 +2,7 @@ package io.roce4j.analyzer.internal.findings;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.nio.ByteBuffer;
 import java.util.HexFormat;
 
 /** Numbers as a report words them. */
@@ -28,6 +29,11 @@ public final class Words {
 
     public static String hex32(int value) {
         return "0x" + HexFormat.of().toHexDigits(value);
+    }
+
+    public static String mac(long value) {
+        return HexFormat.ofDelimiter(":")
+                .formatHex(ByteBuffer.allocate(Long.BYTES).putLong(value).array(), 2, Long.BYTES);
     }
 
     public static String address(long value) {

@@ -1,0 +1,224 @@
+package io.roce4j.analyzer.internal;
+
+import io.roce4j.analyzer.AnalysisListener;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.decode.Census;
+import io.roce4j.analyzer.internal.decode.Decoder;
+import io.roce4j.analyzer.internal.decode.IcrcDiagnosis;
+import io.roce4j.analyzer.internal.decode.MirrorClock;
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.findings.Audience;
+import io.roce4j.analyzer.internal.findings.Settings;
+import io.roce4j.analyzer.internal.findings.Subjects;
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.pairing.CmExchanges;
+import io.roce4j.analyzer.internal.pairing.Connections;
+import io.roce4j.analyzer.internal.pairing.Shards;
+import io.roce4j.analyzer.internal.rules.CmRules;
+import io.roce4j.analyzer.internal.rules.Pauses;
+import io.roce4j.analyzer.internal.rules.Subscribers;
+import io.roce4j.analyzer.internal.rules.Surroundings;
+import io.roce4j.analyzer.internal.rules.Tallies;
+import io.roce4j.analyzer.internal.sequence.Arrival;
+import io.roce4j.analyzer.internal.sequence.Sequencer;
+import io.roce4j.codec.FrameView;
+import io.roce4j.codec.PacketView;
+import io.roce4j.codec.capture.Frame;
+import io.roce4j.codec.cm.CmMessage;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The stage that sees every record in the capture's order, and takes it to pairing or to what watches the whole link. */
+final class Intake implements Shards {
+    private static final int MOST_NAMES = 65_536;
+
+    private final List<AnalysisListener> listeners;
+    private final Audience audience;
+    private final Subjects subjects;
+    private final Census census;
+    private final Surroundings surroundings;
+    private final Pauses pauses;
+    private final Connections connections;
+    private final CmRules cmRules;
+    private final CmExchanges exchanges;
+    private final IcrcDiagnosis diagnosis = new IcrcDiagnosis();
+    private final MirrorClock mirrorClock = new MirrorClock();
+    private final FrameView view = new FrameView();
+    private final Map<Address, String> names = new HashMap<>();
+    private final Function<Address, String> nameOf = this::nameOf;
+    private @Nullable Consumer<Packet> tap;
+    private Worker worker;
+
+    /** What is known of every packet from here on. */
+    private int commonFlags;
+
+    Intake(
+            Settings settings,
+            Audience audience,
+            Subjects subjects,
+            Census census,
+            Surroundings surroundings,
+            Pauses pauses,
+            Tallies tallies,
+            Worker first) {
+        this.audience = audience;
+        this.subjects = subjects;
+        this.census = census;
+        this.surroundings = surroundings;
+        this.pauses = pauses;
+        worker = first;
+        listeners = List.copyOf(settings.listeners);
+        commonFlags = settings.complete ? Packet.COMPLETE : 0;
+        connections = new Connections(
+                settings,
+                this,
+                flow -> Subscribers.sequencerFor(flow, tallies),
+                surroundings::noteStray,
+                this::onLimit);
+        cmRules = new CmRules(subjects, surroundings, connections::isInCapture);
+        exchanges = new CmExchanges(connections, cmRules);
+    }
+
+    Connections connections() {
+        return connections;
+    }
+
+    /** Also shows every packet to something that keeps none. */
+    void tap(Consumer<Packet> consumer) {
+        tap = consumer;
+    }
+
+    /** Takes the batch that a worker has decoded. */
+    void accept(Worker holder) {
+        worker = holder;
+        Decoder decoder = holder.decoder();
+        census.add(decoder.census());
+        if (!listeners.isEmpty()) {
+            holder.catchUp();
+        }
+        for (int i = 0; i < decoder.size(); i++) {
+            Packet packet = decoder.packet(i);
+            int connection = accept(packet);
+            if (!listeners.isEmpty()) {
+                show(
+                        packet,
+                        connection,
+                        i + 1 == decoder.size() || decoder.packet(i + 1).frame() != packet.frame());
+            }
+        }
+    }
+
+    /** Ends every exchange and connection, and returns how many exchanges are left waiting. */
+    long close(Worker alone) {
+        worker = alone;
+        connections.closeAll();
+        exchanges.close();
+        return cmRules.unheard();
+    }
+
+    @Override
+    public void deliver(Sequencer sequencer, int shard, Packet packet) {
+        worker.deliver(sequencer, shard, packet);
+    }
+
+    @Override
+    public void catchUp() {
+        worker.catchUp();
+    }
+
+    private int accept(Packet packet) {
+        if (packet.is(Packet.NO_BTH | Packet.ICRC_BAD | Packet.MIRROR_CLOCK)
+                || packet.destinationQp() <= PacketView.MANAGEMENT_QP
+                || (commonFlags & Packet.CLOCKED) == 0) {
+            return acceptUnusual(packet);
+        }
+        return pair(packet);
+    }
+
+    private int acceptUnusual(Packet packet) {
+        if (packet.is(Packet.MIRROR_CLOCK)) {
+            mirrorClock.correct(packet);
+        }
+        commonFlags |= packet.time() != census.startTime() ? Packet.CLOCKED : 0;
+        if (packet.is(Packet.NO_BTH)) {
+            acceptOtherFrame(packet);
+            return 0;
+        }
+        if (packet.destinationQp() < 0) {
+            subjects.capture()
+                    .raise(
+                            Rule.PACKET_TOO_SHORT,
+                            packet.frame(),
+                            "The packet has %s after UDP, too few for a BTH.",
+                            Words.count(packet.length(), "byte"));
+            return 0;
+        }
+        if (packet.is(Packet.ICRC_BAD)) {
+            diagnosis.explain(packet);
+        }
+        int connection = pair(packet);
+        CmMessage message = packet.cm();
+        if (message != null && packet.isSound()) {
+            exchanges.accept(packet, message);
+        }
+        return connection;
+    }
+
+    private int pair(Packet packet) {
+        packet.mark(commonFlags);
+        if (tap != null) {
+            tap.accept(packet);
+        }
+        return connections.accept(packet);
+    }
+
+    private void acceptOtherFrame(Packet record) {
+        connections.advanceTo(record.time());
+        FrameView.Content content = Objects.requireNonNull(record.show(view));
+        switch (content) {
+            case PFC, PAUSE -> pauses.accept(record.frame(), record.time(), view);
+            case TCP, ICMP, OTHER_UDP ->
+                connections.noteOtherTraffic(
+                        Address.hashOfDirection(Address.sourceOf(view), Address.destinationOf(view)));
+            default -> {}
+        }
+        surroundings.accept(record.frame(), content, view);
+    }
+
+    private void show(Packet packet, int connection, boolean endsFrame) {
+        Arrival arrival = worker.takeArrival();
+        Frame frame = worker.batch().frame(packet.frame());
+        if (!packet.is(Packet.NO_BTH)) {
+            boolean doubtful = arrival == Arrival.NEW && packet.is(Packet.GOES_BACK) && connections.isDoubtful(packet);
+            Observation observation = new Observation(packet, connection, doubtful ? Arrival.RESENT : arrival, nameOf);
+            listeners.forEach(listener -> listener.onPacket(observation, frame));
+        }
+        audience.tell();
+        if (endsFrame) {
+            FrameView.Content content = view.wrap(frame);
+            listeners.forEach(listener -> listener.onFrame(packet.frame(), content, frame));
+        }
+    }
+
+    private String nameOf(Address host) {
+        if (names.size() > MOST_NAMES) {
+            names.clear();
+        }
+        return names.computeIfAbsent(host, Address::toString);
+    }
+
+    private void onLimit(long frame) {
+        subjects.capture()
+                .raise(
+                        Rule.CAPTURE_LIMIT,
+                        frame,
+                        "More than %d directions of connections were live, so the longest idle were closed.",
+                        Connections.MOST_FLOWS);
+    }
+}

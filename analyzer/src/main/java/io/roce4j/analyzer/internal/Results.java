@@ -1,0 +1,186 @@
+package io.roce4j.analyzer.internal;
+
+import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Settings;
+import io.roce4j.analyzer.internal.findings.Subjects;
+import io.roce4j.analyzer.internal.rules.ClosedConnection;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.agrona.collections.IntHashSet;
+import org.jspecify.annotations.Nullable;
+
+/** Collects the connections as they end. Counts and severities stay exact at any size; only the lists are cut. */
+final class Results {
+    private static final int MOST_FINDINGS = 20_000;
+    private static final int MOST_CONNECTIONS = 40_000;
+
+    private record Found(Draft draft, Severity severity, int connection) {}
+
+    private static final Comparator<Connection> WORST_FIRST = (one, other) -> {
+        int order = Integer.compare(rank(other.worst()), rank(one.worst()));
+        order = order != 0 ? order : Long.compare(resent(other), resent(one));
+        order = order != 0 ? order : Long.compare(other.packets(), one.packets());
+        return order != 0 ? order : Integer.compare(one.id(), other.id());
+    };
+
+    private final Settings settings;
+    private final Subjects subjects;
+    private List<Connection> connections = new ArrayList<>();
+    private List<Found> findings = new ArrayList<>();
+
+    /** Those past the limit, merged by rule. */
+    private final Map<Rule, Draft> merged = new EnumMap<>(Rule.class);
+
+    private final long[] connectionsByWorst = new long[Severity.values().length];
+    private long connectionCount;
+    private long unheard;
+    private long completed;
+    private long packets;
+    private long gaps;
+    private long missingPackets;
+
+    Results(Settings settings, Subjects subjects) {
+        this.settings = settings;
+        this.subjects = subjects;
+    }
+
+    void add(ClosedConnection closed) {
+        Connection connection = closed.connection();
+        if (connection == null) {
+            subjects.capture().absorb(closed.findings());
+            return;
+        }
+        connections.add(connection);
+        connectionCount++;
+        connectionsByWorst[rank(connection.worst())]++;
+        unheard += closed.unheard() ? 1 : 0;
+        gaps += closed.gaps();
+        missingPackets += closed.missingPackets();
+        packets += connection.packets();
+        for (Connection.Side side : List.of(connection.a(), connection.b())) {
+            for (Connection.Operations operations : side.operations()) {
+                completed += operations.completed();
+            }
+        }
+        for (Draft draft : closed.findings()) {
+            findings.add(new Found(draft, settings.severityOf(draft.rule()), connection.id()));
+        }
+        if (findings.size() > 4 * MOST_FINDINGS || connections.size() > 2 * MOST_CONNECTIONS) {
+            cut();
+        }
+    }
+
+    /** Raises {@code capture-sparse} where a switch sampled, or most packets are missing. */
+    void noteIfSparse(int samplingRate) {
+        // A single long gap is a pause in the capture.
+        if (samplingRate > 1 || (missingPackets > packets && gaps >= 8)) {
+            subjects.capture()
+                    .raise(
+                            Rule.CAPTURE_SPARSE,
+                            1,
+                            samplingRate > 1
+                                    ? "The switch samples one packet in %d, so counts and rates are partial."
+                                    : "The capture holds about one packet in %d, so counts and rates are partial.",
+                            samplingRate > 1
+                                    ? samplingRate
+                                    : Math.round((double) (packets + missingPackets) / packets));
+        }
+    }
+
+    void amendEach(Consumer<Draft> change) {
+        findings.forEach(found -> change.accept(found.draft()));
+    }
+
+    /** The worst first, then by frame. */
+    List<Finding> findings() {
+        cut();
+        if (!merged.isEmpty()) {
+            subjects.capture()
+                    .raise(Rule.CAPTURE_LIMIT, 1, "Past %d findings, the rest are merged by rule.", MOST_FINDINGS);
+        }
+        List<Finding> all = new ArrayList<>();
+        findings.forEach(found -> all.add(found.draft().toFinding(found.severity(), found.connection())));
+        merged.values().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
+        subjects.all().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
+        all.sort((one, other) -> one.severity() != other.severity()
+                ? other.severity().compareTo(one.severity())
+                : Long.compare(one.frame(), other.frame()));
+        return List.copyOf(all);
+    }
+
+    /** The worst first, then the busiest. */
+    List<Connection> connections() {
+        connections.sort(WORST_FIRST);
+        return List.copyOf(connections);
+    }
+
+    long omittedConnections() {
+        return connectionCount - connections.size();
+    }
+
+    Verdict.Counts counts(long unheardExchanges) {
+        return new Verdict.Counts(
+                connectionCount,
+                severity -> connectionsByWorst[severity.ordinal()],
+                unheard + unheardExchanges,
+                completed);
+    }
+
+    /** Keeps the worst findings, with an equal share for each rule of a severity, and the connections that have them. */
+    private void cut() {
+        if (findings.size() > MOST_FINDINGS) {
+            Map<Rule, ArrayDeque<Found>> byRule = new EnumMap<>(Rule.class);
+            findings.sort(Comparator.comparingLong(found -> found.draft().frame()));
+            findings.forEach(found -> byRule.computeIfAbsent(found.draft().rule(), rule -> new ArrayDeque<>())
+                    .add(found));
+            findings = new ArrayList<>();
+            for (int severity = Severity.values().length - 1; severity >= 0; severity--) {
+                takeInTurn(byRule.values(), Severity.values()[severity]);
+            }
+            byRule.forEach((rule, rest) ->
+                    rest.forEach(found -> merged.merge(rule, found.draft().total("connections", 1), Draft::merge)));
+        }
+        if (connections.size() > MOST_CONNECTIONS) {
+            IntHashSet withFindings = new IntHashSet();
+            findings.forEach(found -> withFindings.add(found.connection()));
+            List<Connection> all = connections();
+            connections = new ArrayList<>(all.subList(0, MOST_CONNECTIONS));
+            all.stream()
+                    .skip(MOST_CONNECTIONS)
+                    .filter(connection -> withFindings.contains(connection.id()))
+                    .forEach(connections::add);
+        }
+    }
+
+    private void takeInTurn(Collection<ArrayDeque<Found>> byRule, Severity severity) {
+        for (int before = -1; before < findings.size(); ) {
+            before = findings.size();
+            for (ArrayDeque<Found> ofRule : byRule) {
+                if (findings.size() < MOST_FINDINGS
+                        && !ofRule.isEmpty()
+                        && ofRule.element().severity() == severity) {
+                    findings.add(ofRule.remove());
+                }
+            }
+        }
+    }
+
+    /** Notes do not make a connection worse than another. */
+    private static int rank(@Nullable Severity severity) {
+        return severity == null ? 0 : severity.ordinal();
+    }
+
+    private static long resent(Connection connection) {
+        return connection.a().resentPackets() + connection.b().resentPackets();
+    }
+}

@@ -1,0 +1,40 @@
+package io.roce4j.analyzer.internal.decode;
+
+import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.Frame;
+import io.roce4j.codec.capture.FrameBatch;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Consecutive frames, at hand while one thread takes them through every stage. */
+public final class Batch {
+    private final FrameBatch frames = new FrameBatch();
+    private @Nullable Frame single;
+    private long firstNumber;
+
+    /** As {@link CaptureReader#read}. */
+    public boolean read(CaptureReader reader, long firstNumber) throws IOException {
+        this.firstNumber = firstNumber;
+        single = null;
+        return reader.read(frames);
+    }
+
+    /** Makes this a batch of one frame. */
+    public void hold(Frame frame, long number) {
+        firstNumber = number;
+        single = frame;
+    }
+
+    public long firstNumber() {
+        return firstNumber;
+    }
+
+    public int size() {
+        return single != null ? 1 : frames.size();
+    }
+
+    /** The frame with a number, valid until the next call. */
+    public Frame frame(long number) {
+        return single != null ? single : frames.select((int) (number - firstNumber));
+    }
+}

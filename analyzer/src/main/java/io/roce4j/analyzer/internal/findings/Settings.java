@@ -1,0 +1,56 @@
+package io.roce4j.analyzer.internal.findings;
+
+import io.roce4j.analyzer.AnalysisListener;
+import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.Severity;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** The values behind the public options. */
+public final class Settings {
+    public final Set<Rule> ignored = EnumSet.noneOf(Rule.class);
+    public final List<AnalysisListener> listeners = new ArrayList<>();
+    public final List<Consumer<Finding>> watchers = new ArrayList<>();
+    public boolean strict;
+    public boolean complete;
+    public boolean listOperations;
+
+    /** 0 if it is to be inferred. */
+    public int mtu;
+
+    private final Map<Integer, Set<Integer>> partners = new HashMap<>();
+
+    public Settings copy() {
+        Settings copy = new Settings();
+        copy.ignored.addAll(ignored);
+        copy.listeners.addAll(listeners);
+        copy.watchers.addAll(watchers);
+        copy.strict = strict;
+        copy.complete = complete;
+        copy.listOperations = listOperations;
+        copy.mtu = mtu;
+        partners.forEach((qp, others) -> copy.partners.put(qp, new HashSet<>(others)));
+        return copy;
+    }
+
+    public Severity severityOf(Rule rule) {
+        return strict ? rule.strictSeverity() : rule.severity();
+    }
+
+    public void pair(int qp, int otherQp) {
+        partners.computeIfAbsent(qp, unused -> new HashSet<>()).add(otherQp);
+        partners.computeIfAbsent(otherQp, unused -> new HashSet<>()).add(qp);
+    }
+
+    /** A number can have two partners, as both hosts may have a QP with that number. */
+    public Set<Integer> partnersOf(int qp) {
+        return partners.getOrDefault(qp, Set.of());
+    }
+}

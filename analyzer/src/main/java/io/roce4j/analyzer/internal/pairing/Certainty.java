@@ -1,0 +1,73 @@
+package io.roce4j.analyzer.internal.pairing;
+
+import io.roce4j.analyzer.internal.sequence.Ending;
+
+/** Says whether the traffic proves a pairing. It asks again at the end, as flows that came later can raise doubts. */
+final class Certainty {
+    /** Among up to this many possible pairs, a response that lands on a random PSN does not do so by chance. */
+    private static final int FEW_PAIRS = 16;
+
+    private final boolean complete;
+
+    /** With {@code complete}, no flow can be missing from the capture. */
+    Certainty(boolean complete) {
+        this.complete = complete;
+    }
+
+    Ending.Basis of(Flow one, Flow other, Bond bond) {
+        if (bond.basis() != Ending.Basis.TRAFFIC) {
+            return bond.basis();
+        }
+        boolean sure = (one.life().hasResponses() && other.life().hasRequests() && isSure(one, other, bond))
+                || (other.life().hasResponses() && one.life().hasRequests() && isSure(other, one, bond));
+        return sure ? Ending.Basis.TRAFFIC : Ending.Basis.AMBIGUOUS;
+    }
+
+    /** Whether two flows belong together on grounds other than what they say, so that a misfit is their fault. */
+    boolean outweighsMisfit(Flow responder, Flow requester, PortEvidence ports, boolean landed) {
+        return areTiedByPorts(responder, requester, ports) || (landed && haveOwnPsns(responder, requester));
+    }
+
+    static boolean areTiedByPorts(Flow responder, Flow requester, PortEvidence ports) {
+        return ports == PortEvidence.BOTH_NAME_THEIR_QP
+                || (ports == PortEvidence.MATCH
+                        && responder.route().crowd().isOnlyUserOf(responder.port())
+                        && requester.route().crowd().isOnlyUserOf(requester.port()));
+    }
+
+    private boolean isSure(Flow responder, Flow requester, Bond bond) {
+        if (bond.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
+            return true;
+        }
+        Crowd responders = responder.route().crowd();
+        int requesters = requester.route().crowd().requesters();
+        boolean portsCount = bond.ports() == PortEvidence.MATCH && responders.seemsToFollowPorts(requesters);
+        if (portsCount && areTiedByPorts(responder, requester, bond.ports())) {
+            return !bond.isContradicted()
+                    || responders.pairedByPort() > 1
+                    || !(responder.hasLookAlike() || requester.hasLookAlike());
+        }
+        if (bond.hasLanded() && haveOwnPsns(responder, requester)) {
+            long pairs = (long) requesters * responders.responders();
+            if (pairs <= FEW_PAIRS
+                    ? !bond.isContradicted() || !responders.hasUnpairedResponders()
+                    : !bond.isContradicted() && bond.mostCompletions() >= 3) {
+                return true;
+            }
+        }
+        // What is left could be a QP's data and the ACKs of its twin, which ECMP took past this point without their
+        // own.
+        return bond.isProven()
+                && !responders.hasUnpairedResponders()
+                && (portsCount
+                        || !responder.life().mayCountFromZero(requester.life())
+                        || (bond.isIrregular() && responders.responders() > 1));
+    }
+
+    /** Equal PSNs prove something only if no other QP, seen or not, is likely to have them too. */
+    private boolean haveOwnPsns(Flow responder, Flow requester) {
+        return !responder.hasLookAlike()
+                && !requester.hasLookAlike()
+                && (complete || !responder.life().mayCountFromZero(requester.life()));
+    }
+}

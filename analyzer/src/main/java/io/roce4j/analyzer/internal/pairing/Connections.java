@@ -1,0 +1,401 @@
+package io.roce4j.analyzer.internal.pairing;
+
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.findings.Settings;
+import io.roce4j.analyzer.internal.sequence.Agreement;
+import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.sequence.FlowId;
+import io.roce4j.analyzer.internal.sequence.Sequencer;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Transport;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+
+/** Takes each packet to its flow, and opens and closes connections. It sees all packets in the capture's order. */
+public final class Connections {
+    /** A connection has two flows. */
+    public static final int MOST_FLOWS = 65_536;
+
+    private static final int MOST_HELD_RESPONSES = 16;
+    private static final int MOST_HELD_REQUESTS = 1024;
+
+    private final Settings settings;
+    private final Shards shards;
+    private final Function<FlowId, Sequencer> sequencers;
+    private final Consumer<Packet> strays;
+    private final LongConsumer onLimit;
+    private final FlowTable table = new FlowTable();
+    private final Certainty certainty;
+    private final Matcher matcher;
+
+    /** Responses that fit several flows or none. */
+    private final Holds unplaced = new Holds();
+
+    /** Requests that may be a retry or the start of their QP's next life. */
+    private final Holds doubtful = new Holds();
+
+    private int lastNumber;
+    private long now;
+
+    /** {@code onLimit} gets the frame at which idle connections were closed to make room. */
+    public Connections(
+            Settings settings,
+            Shards shards,
+            Function<FlowId, Sequencer> sequencers,
+            Consumer<Packet> strays,
+            LongConsumer onLimit) {
+        this.strays = strays;
+        this.settings = settings;
+        this.shards = shards;
+        this.sequencers = sequencers;
+        this.onLimit = onLimit;
+        certainty = new Certainty(settings.complete);
+        matcher = new Matcher(shards, certainty, () -> ++lastNumber);
+    }
+
+    /** Takes a packet with a BTH, and returns the id of its connection, or 0. */
+    public int accept(Packet packet) {
+        advanceTo(packet.time());
+        Flow flow = table.find(packet);
+        if (flow == null) {
+            makeRoom(packet.frame());
+            flow = open(packet, false);
+        }
+        return route(flow, packet).connection();
+    }
+
+    /** Lets the capture's time pass. */
+    public void advanceTo(long time) {
+        now = time;
+        for (Flow flow = doubtful.overdue(time); flow != null; flow = doubtful.overdue(time)) {
+            release(doubtful, flow);
+        }
+        for (Flow flow = unplaced.overdue(time); flow != null; flow = unplaced.overdue(time)) {
+            placeResponses(flow);
+        }
+    }
+
+    /** Whether the packet is a request that goes back, and waits to be known as a retry or a new start. */
+    public boolean isDoubtful(Packet packet) {
+        Flow flow = table.find(packet);
+        return flow != null && packet.kind().isRequest() && doubtful.has(flow);
+    }
+
+    /** Notes an IP packet without a BTH; see {@link Address#hashOfDirection}. */
+    public void noteOtherTraffic(long direction) {
+        table.noteOtherTraffic(direction);
+    }
+
+    public Route routeOf(Packet packet) {
+        return table.route(packet.source(), packet.destination());
+    }
+
+    public Collection<Route> routes() {
+        return table.routes();
+    }
+
+    public boolean isInCapture(Route route) {
+        return table.isInCapture(route);
+    }
+
+    /** Returns the flow that the packet ends up in, which is another if it starts a new life. */
+    private Flow route(Flow flow, Packet packet) {
+        flow.note(packet);
+        Opcode opcode = packet.opcode();
+        if (Sequencer.isSequenced(opcode) && packet.destinationQp() > PacketView.MANAGEMENT_QP) {
+            if (opcode.kind().isRequest()) {
+                return routeRequest(flow, packet);
+            }
+            if (opcode.kind().isResponse()) {
+                return routeResponse(flow, packet);
+            }
+        }
+        deliver(flow, packet);
+        return flow;
+    }
+
+    private Flow routeRequest(Flow flow, Packet request) {
+        boolean first = !flow.life().hasRequests();
+        Life.Sign sign = flow.life().onRequest(request, flow.peerLife());
+        if (first) {
+            flow.enterCrowd(request, false);
+            if (request.opcode().transport() != Transport.UC) {
+                matcher.onFirstRequest(flow);
+            }
+        }
+        if (sign == Life.Sign.NEW_LIFE) {
+            return route(renew(flow, request), request);
+        }
+        Trial trial = flow.trial();
+        if (sign != Life.Sign.GOES_ON) {
+            request.mark(Packet.GOES_BACK | (table.isInCapture(flow.route().back()) ? Packet.WAY_BACK_SEEN : 0));
+        } else if (trial != null) {
+            trial.trail().noteRequest(request);
+        }
+        if (sign == Life.Sign.DOUBTFUL) {
+            release(doubtful, flow);
+        } else if (!doubtful.has(flow)) {
+            deliver(flow, request);
+            return flow;
+        }
+        if (doubtful.add(flow, request) >= MOST_HELD_REQUESTS) {
+            release(doubtful, flow);
+        }
+        return flow;
+    }
+
+    private Flow routeResponse(Flow flow, Packet response) {
+        Flow requester = flow.peer();
+        if (requester != null && doubtful.has(requester)) {
+            if (response.isTrusted() && flow.life().answersAsIfNew(response, requester.life())) {
+                replayInNewLife(requester);
+                return route(open(response, false), response);
+            }
+            release(doubtful, requester);
+        }
+        if (flow.life().isEndedBy(response, flow.peerLife())) {
+            return route(renew(flow, response), response);
+        }
+        boolean first = !flow.life().hasResponses();
+        boolean telling = flow.life().onResponse(response);
+        if (first) {
+            flow.enterCrowd(response, true);
+        }
+        Trial trial = flow.trial();
+        if (trial == null) {
+            deliver(flow, response);
+        } else {
+            tryResponse(flow, trial, response, first, telling && trial.noteResponse(response));
+        }
+        return flow;
+    }
+
+    private void tryResponse(Flow flow, Trial trial, Packet response, boolean first, boolean evidence) {
+        if (flow.peer() == null && (first || unplaced.has(flow))) {
+            // A retry follows a NAK at once, and must find it applied.
+            boolean urgent = !response.isPositive();
+            if (!(evidence && (urgent || trial.takeSearch()) && matcher.choose(flow, trial, urgent))) {
+                identify(flow);
+                if (unplaced.add(flow, response) >= MOST_HELD_RESPONSES) {
+                    placeResponses(flow);
+                }
+                return;
+            }
+        }
+        release(unplaced, flow);
+        deliver(flow, response);
+        if (flow.peer() == null) {
+            noteStray(flow, response);
+            if (evidence && trial.takeSearch()) {
+                matcher.chooseAgain(flow);
+            }
+        } else if (evidence && flow.trial() != null && trial.isReviewDue()) {
+            matcher.review(flow, trial, false);
+        }
+    }
+
+    private void placeResponses(Flow responder) {
+        Trial trial = responder.trial();
+        if (trial != null && responder.peer() == null) {
+            matcher.choose(responder, trial, true);
+        }
+        Packet last = trial == null ? null : trial.lastResponse();
+        if (responder.peer() == null && last != null) {
+            noteStray(responder, last);
+        }
+        release(unplaced, responder);
+    }
+
+    private void noteStray(Flow responder, Packet response) {
+        responder.route().noteStrayReply(response.frame());
+        strays.accept(response);
+    }
+
+    private void release(Holds holds, Flow flow) {
+        List<Packet> packets = holds.take(flow);
+        for (int i = 0; i < packets.size(); i++) {
+            deliver(flow, packets.get(i));
+        }
+    }
+
+    private void deliver(Flow flow, Packet packet) {
+        Flow peer = flow.peer();
+        if (peer == null) {
+            identify(flow);
+        }
+        // A refusal is explained by what all connections did with the key before it.
+        if (flow.life().hasRefused() || (peer != null && peer.life().hasRefused())) {
+            shards.catchUp();
+        }
+        shards.deliver(flow.sequencer(), flow.shard(), packet);
+    }
+
+    private void identify(Flow flow) {
+        if (flow.connection() == 0 && !flow.id().isManagement()) {
+            flow.takeNumber(++lastNumber);
+            flow.announce(null, false);
+        }
+    }
+
+    private Flow open(Packet packet, boolean reused) {
+        boolean pairable =
+                packet.opcode().transport() != Transport.UD && packet.destinationQp() > PacketView.MANAGEMENT_QP;
+        Flow flow = open(routeOf(packet), packet.destinationQp(), packet.sourceQp(), reused, pairable);
+        for (int partner : pairable ? settings.partnersOf(packet.destinationQp()) : Set.<Integer>of()) {
+            Flow other = table.find(flow.route().back(), partner);
+            if (other != null
+                    && other != flow
+                    && other.trial() != null
+                    && other.peer() == null
+                    && flow.peer() == null) {
+                matcher.join(other, flow, new Bond(Ending.Basis.USER), null, null);
+                release(unplaced, other);
+            }
+        }
+        return flow;
+    }
+
+    private Flow open(Route route, int destinationQp, int sourceQp, boolean reused, boolean pairable) {
+        FlowId id = new FlowId(route.source(), route.destination(), destinationQp, sourceQp, reused);
+        Flow flow = new Flow(id, route, sequencers.apply(id), pairable);
+        table.add(flow);
+        return flow;
+    }
+
+    /** Opens the connection that a CM exchange set up, given the way from its active side. */
+    void connect(Route toPassive, int passiveQp, Agreement active, int activeQp, Agreement passive) {
+        makeRoom(active.replyFrame());
+        for (Flow earlier : new Flow[] {table.find(toPassive, passiveQp), table.find(toPassive.back(), activeQp)}) {
+            if (earlier != null && !earlier.isClosed()) {
+                close(earlier);
+            }
+        }
+        Flow one = open(toPassive, passiveQp, 0, false, true);
+        one.takeNumber(++lastNumber);
+        one.touch(active.replyFrame());
+        matcher.join(one, open(toPassive.back(), activeQp, 0, false, true), new Bond(Ending.Basis.CM), active, passive);
+        toPassive.noteAnswered();
+    }
+
+    private Flow renew(Flow flow, Packet first) {
+        close(flow);
+        return open(first, true);
+    }
+
+    private void replayInNewLife(Flow requester) {
+        List<Packet> requests = doubtful.take(requester);
+        close(requester);
+        Flow fresh = open(requests.get(0), true);
+        for (Packet request : requests) {
+            fresh = route(fresh, request);
+        }
+    }
+
+    /** Closes the half of the flows that have been idle longest, if the table is full. */
+    private void makeRoom(long frame) {
+        if (table.size() < MOST_FLOWS) {
+            return;
+        }
+        List<Flow> flows = table.all();
+        flows.sort(Comparator.comparingLong(Flow::lastUse));
+        closeTogether(flows.subList(0, MOST_FLOWS / 2));
+        table.forgetUnusedRoutes();
+        onLimit.accept(frame);
+    }
+
+    /** Ends all connections. */
+    public void closeAll() {
+        List<Flow> flows = table.all();
+        flows.sort(Comparator.comparingInt(Flow::connection).thenComparingLong(Flow::lastFrame));
+        for (Flow flow : flows) {
+            placeHeld(flow);
+        }
+        for (Flow flow : flows) {
+            Trial trial = flow.trial();
+            if (trial != null && flow.peer() == null) {
+                matcher.chooseAgain(flow);
+            } else if (trial != null) {
+                matcher.review(flow, trial, true);
+            }
+        }
+        // None is forgotten, since whether a pairing is sure depends on all the others.
+        for (Flow flow : flows) {
+            if (!flow.isClosed()) {
+                end(flow);
+            }
+        }
+    }
+
+    private void close(Flow flow) {
+        closeTogether(List.of(flow));
+    }
+
+    private void closeTogether(List<Flow> flows) {
+        flows.forEach(this::placeHeld);
+        List<Flow> ended = new ArrayList<>();
+        for (Flow flow : flows) {
+            if (!flow.isClosed()) {
+                ended.addAll(end(flow));
+            }
+        }
+        for (Flow flow : ended) {
+            table.remove(flow);
+            matcher.forget(flow);
+            flow.leaveCrowd();
+        }
+    }
+
+    private void placeHeld(Flow flow) {
+        release(doubtful, flow);
+        if (unplaced.has(flow)) {
+            placeResponses(flow);
+        }
+    }
+
+    /** Ends the connection of a flow, and returns its flows. */
+    private List<Flow> end(Flow flow) {
+        shards.catchUp();
+        Flow peer = flow.peer();
+        Bond bond = flow.bond();
+        if (peer == null || bond == null) {
+            flow.close();
+            Ending ending = ending(flow, flow.trial() == null ? Ending.Basis.DATAGRAM : Ending.Basis.NONE, 0);
+            flow.sequencer().close(ending, ending);
+            return List.of(flow);
+        }
+        placeHeld(peer);
+        Flow first = flow.number() == flow.connection() ? flow : peer;
+        int alias = (first == flow ? peer : flow).number();
+        if (!first.life().hasRequests() && bond.basis() != Ending.Basis.CM) {
+            first = first == flow ? peer : flow;
+        }
+        Flow second = first == flow ? peer : flow;
+        Ending.Basis basis = certainty.of(first, second, bond);
+        first.close();
+        second.close();
+        first.sequencer().close(ending(first, basis, alias), ending(second, basis, alias));
+        return List.of(first, second);
+    }
+
+    private Ending ending(Flow flow, Ending.Basis basis, int alias) {
+        Route route = flow.route();
+        Trial trial = flow.trial();
+        return new Ending(
+                basis,
+                alias,
+                now,
+                table.isInCapture(route.back()),
+                route.back().firstFrame() != 0,
+                route.back().strayReplyFrame(),
+                trial == null ? -1 : trial.refutedQp(),
+                route.mixesVersions(),
+                route.isRewrittenByMirror());
+    }
+}

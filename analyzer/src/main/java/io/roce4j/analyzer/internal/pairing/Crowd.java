@@ -1,0 +1,90 @@
+package io.roce4j.analyzer.internal.pairing;
+
+import org.agrona.collections.Int2IntHashMap;
+
+/** How alike the live flows of one route are, which says how much a fit between two flows proves. */
+final class Crowd {
+    /** Flows that begin in neighbouring zones of this many bits could be taken for each other. */
+    private static final int ZONE_BITS = 12;
+
+    private static final int ZONES = 1 << (24 - ZONE_BITS);
+    private static final int PORTS = 2 * ZONES;
+
+    /** The dynamic ports, from which RoCE senders choose. */
+    private static final double PORTS_IN_USE = 16_384;
+
+    /** By zone of the first request, zone of the first response, and UDP source port. */
+    private final Int2IntHashMap counts = new Int2IntHashMap(4, 0.65f, 0);
+
+    private int requesters;
+    private int responders;
+    private int pairedResponders;
+    private int pairedByPort;
+
+    void countRequester(int firstPsn, int change) {
+        requesters += change;
+        count(firstPsn >>> ZONE_BITS, change);
+    }
+
+    void countResponder(int firstPsn, int change) {
+        responders += change;
+        count(ZONES + (firstPsn >>> ZONE_BITS), change);
+    }
+
+    void countPort(int port, int change) {
+        count(PORTS + 1 + port, change);
+    }
+
+    void countPaired(boolean byPort, int change) {
+        pairedResponders += change;
+        pairedByPort += byPort ? change : 0;
+    }
+
+    int requesters() {
+        return requesters;
+    }
+
+    int responders() {
+        return responders;
+    }
+
+    boolean hasUnpairedResponders() {
+        return responders > pairedResponders;
+    }
+
+    int pairedByPort() {
+        return pairedByPort;
+    }
+
+    boolean isOnlyUserOf(int port) {
+        return counts.get(PORTS + 1 + port) == 1;
+    }
+
+    /** Whether another flow began its requests, or its responses, near the same PSN. */
+    boolean hasLookAlike(int firstPsn, boolean responses) {
+        int count = 0;
+        for (int step = -1; step <= 1; step++) {
+            count += counts.get((responses ? ZONES : 0) + (((firstPsn >>> ZONE_BITS) + step) & (ZONES - 1)));
+        }
+        return count > 1;
+    }
+
+    /** Whether more responders here share a port with their requesters, of which there are so many, than by chance. */
+    boolean followsPorts(int candidates) {
+        return pairedByPort >= 3 + 12.0 * candidates * responders / PORTS_IN_USE;
+    }
+
+    /** Whether that is so, or at least holds for most. */
+    boolean seemsToFollowPorts(int candidates) {
+        return 2 * pairedByPort > pairedResponders || followsPorts(candidates);
+    }
+
+    private void count(int key, int change) {
+        int count = counts.get(key) + change;
+        if (count == 0) {
+            counts.remove(key);
+        } else {
+            counts.put(key, count);
+        }
+    }
+}

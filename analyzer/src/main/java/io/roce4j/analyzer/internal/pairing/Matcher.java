@@ -1,0 +1,237 @@
+package io.roce4j.analyzer.internal.pairing;
+
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.sequence.Agreement;
+import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.codec.Syndrome;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the flow of requests that a flow of responses answers, since a packet names only its destination QP. A choice
+ * stays on trial, and is taken back if later responses contradict it or another flow has the better claim.
+ */
+final class Matcher {
+    /** This many of the latest responses must complete their requests before a choice is settled. */
+    private static final int CONVINCING = Trail.RESPONSES - 2;
+
+    private final Shards shards;
+    private final Certainty certainty;
+    private final IntSupplier numbers;
+    private final Candidates unpaired = new Candidates();
+    private final Candidates onTrial = new Candidates();
+
+    Matcher(Shards shards, Certainty certainty, IntSupplier numbers) {
+        this.shards = shards;
+        this.certainty = certainty;
+        this.numbers = numbers;
+    }
+
+    void onFirstRequest(Flow flow) {
+        (flow.peer() == null ? unpaired : onTrial).add(flow);
+    }
+
+    void forget(Flow flow) {
+        unpaired.remove(flow);
+        onTrial.remove(flow);
+    }
+
+    /**
+     * Looks for the peer of an unpaired responder, and returns whether its responses need wait no longer.
+     *
+     * @param now a guess is better than more waiting
+     */
+    boolean choose(Flow responder, Trial trial, boolean now) {
+        if (!trial.trail().hasResponses()) {
+            return now;
+        }
+        Route back = responder.route().back();
+        Search search =
+                new Search(responder, trial).among(unpaired.on(back), choice -> isAcceptable(responder, choice));
+        Search.Choice best = search.best();
+        if (best == null || best.fit().hits() == 0 || best.ports() == PortEvidence.NONE) {
+            search.among(onTrial.on(back), choice -> isAcceptable(responder, choice) && hasBetterClaim(choice));
+            best = search.best();
+        }
+        if (best == null) {
+            return now && trial.trail().refusesFirstPsn() && pairByElimination(responder);
+        }
+        boolean clear = Certainty.areTiedByPorts(responder, best.requester(), best.ports())
+                || (best.fit().landed() + best.fit().hits() > 0 && !search.hasRivalTo(best));
+        if (clear || now) {
+            take(responder, best);
+        }
+        return clear || now;
+    }
+
+    /** Holds a responder's evidence against its present peer. At the {@code end} of the capture, any miss counts. */
+    void review(Flow responder, Trial trial, boolean end) {
+        Flow requester = responder.peer();
+        Bond bond = responder.bond();
+        if (requester == null
+                || bond == null
+                || !requester.life().hasRequests()
+                || !trial.trail().hasResponses()) {
+            return;
+        }
+        Search.Choice present = Search.weigh(responder, requester);
+        Fit fit = present.fit();
+        boolean far = !requester.life().isNearRequests(trial.trail().latestResponsePsn(), Trail.NEAR);
+        bond.note(fit);
+        boolean tied = Certainty.areTiedByPorts(responder, requester, bond.ports());
+        if ((fit.contradicted() || (far && !trial.trail().refusesFirstPsn()))
+                && !certainty.outweighsMisfit(responder, requester, bond.ports(), bond.hasLanded())) {
+            part(responder);
+            trial.refute(requester.id().destinationQp());
+            chooseAgain(responder);
+            chooseAgain(requester);
+        } else if (fit.completions() >= CONVINCING) {
+            if (end || trial.takeSearch() || fit.completions() == CONVINCING) {
+                settleIfUnrivalled(responder, trial, present, tied);
+            }
+        } else if (!tied && (fit.hits() == 0 || (end && fit.misses() > 0)) && (end || trial.takeSearch())) {
+            Search.Choice better = searchAll(responder, trial).best();
+            if (better != null && better.isBetterThan(present) && better.fit().hits() > 0) {
+                part(responder);
+                take(responder, better);
+                applyLastResponse(responder);
+            }
+        }
+    }
+
+    /** For a responder whose responses have already been let through. */
+    void chooseAgain(Flow responder) {
+        Trial trial = responder.trial();
+        if (trial != null && responder.peer() == null && choose(responder, trial, true)) {
+            applyLastResponse(responder);
+        }
+    }
+
+    private void settleIfUnrivalled(Flow responder, Trial trial, Search.Choice present, boolean tied) {
+        boolean rivalled = searchAll(responder, trial).hasRivalTo(present);
+        if (!rivalled) {
+            Objects.requireNonNull(responder.bond()).prove(trial.trail().isIrregular());
+        }
+        if (!rivalled || tied) {
+            settle(responder, present.requester());
+        }
+    }
+
+    private Search searchAll(Flow responder, Trial trial) {
+        Route back = responder.route().back();
+        return new Search(responder, trial)
+                .among(unpaired.on(back), choice -> isAcceptable(responder, choice))
+                .among(onTrial.on(back), choice -> isAcceptable(responder, choice) && hasBetterClaim(choice));
+    }
+
+    /** A response that does not fit its request must still be paired with it, to be reported. */
+    private boolean isAcceptable(Flow responder, Search.Choice choice) {
+        return !choice.fit().contradicted()
+                || certainty.outweighsMisfit(
+                        responder,
+                        choice.requester(),
+                        choice.ports(),
+                        choice.fit().landed() > 0);
+    }
+
+    private static boolean hasBetterClaim(Search.Choice choice) {
+        Flow holder = Objects.requireNonNull(choice.requester().peer());
+        return holder.life().hasResponses()
+                && Objects.requireNonNull(holder.trial()).trail().hasResponses()
+                && choice.isBetterThan(Search.weigh(holder, choice.requester()));
+    }
+
+    private boolean pairByElimination(Flow responder) {
+        Flow chosen = null;
+        List<Flow> waiting = unpaired.on(responder.route().back());
+        for (Flow flow : waiting.subList(Math.max(0, waiting.size() - 512), waiting.size())) {
+            int ports = chosen == null ? 1 : responder.portsWith(flow).compareTo(responder.portsWith(chosen));
+            if (flow != responder
+                    && (chosen == null || ports > 0 || (ports == 0 && flow.lastFrame() > chosen.lastFrame()))) {
+                chosen = flow;
+            }
+        }
+        if (chosen != null) {
+            join(chosen, responder, new Bond(responder.portsWith(chosen)), null, null);
+        }
+        return chosen != null;
+    }
+
+    private void take(Flow responder, Search.Choice choice) {
+        Flow requester = choice.requester();
+        Flow holder = requester.peer();
+        if (holder != null) {
+            part(holder);
+        }
+        Bond bond = new Bond(choice.ports());
+        bond.note(choice.fit());
+        join(requester, responder, bond, null, null);
+        requester.route().noteAnswered();
+        if (choice.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
+            settle(responder, requester);
+        }
+        if (holder != null) {
+            rehome(holder);
+        }
+    }
+
+    /** Gives a responder that lost its requester one of those that are free, so that no chain of claims can start. */
+    private void rehome(Flow responder) {
+        Search.Choice best = new Search(responder, Objects.requireNonNull(responder.trial()))
+                .among(
+                        unpaired.on(responder.route().back()),
+                        choice -> !choice.fit().contradicted())
+                .best();
+        if (best != null) {
+            take(responder, best);
+            applyLastResponse(responder);
+        }
+    }
+
+    private void applyLastResponse(Flow responder) {
+        Trial trial = responder.trial();
+        Packet last = trial == null ? null : trial.lastResponse();
+        if (last != null && (last.isPositive() || Syndrome.isFatalNak(last.syndrome()))) {
+            responder.sequencer().reapply(last);
+        }
+    }
+
+    /** Makes two flows one connection. Each agreement is for the requests of one of them. */
+    void join(Flow one, Flow other, Bond bond, @Nullable Agreement ofOne, @Nullable Agreement ofOther) {
+        shards.catchUp();
+        forget(one);
+        forget(other);
+        one.setPeer(other, bond);
+        other.setPeer(one, bond);
+        boolean sure = certainty.of(one, other, bond).isSure();
+        one.announce(ofOne, sure);
+        other.announce(ofOther, sure);
+        onTrial.add(one);
+        onTrial.add(other);
+        if (bond.basis() != Ending.Basis.TRAFFIC) {
+            settle(one, other);
+        }
+    }
+
+    private void part(Flow flow) {
+        shards.catchUp();
+        for (Flow side : List.of(flow, Objects.requireNonNull(flow.peer()))) {
+            forget(side);
+            side.setPeer(null, null);
+            if (side.number() == 0) {
+                side.takeNumber(numbers.getAsInt());
+            }
+            side.announce(null, false);
+            unpaired.add(side);
+        }
+    }
+
+    private void settle(Flow one, Flow other) {
+        forget(one);
+        forget(other);
+        one.settle();
+        other.settle();
+    }
+}

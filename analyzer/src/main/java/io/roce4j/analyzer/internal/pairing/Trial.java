@@ -1,0 +1,68 @@
+package io.roce4j.analyzer.internal.pairing;
+
+import io.roce4j.analyzer.internal.decode.Packet;
+import org.jspecify.annotations.Nullable;
+
+/** What is kept of a flow while its pairing is open to question. */
+final class Trial {
+    private static final int LONGEST_BACKOFF = 1024;
+
+    private final Trail trail = new Trail();
+    private @Nullable Packet lastResponse;
+    private long responses;
+    private long nextSearch;
+    private int refutedQp = -1;
+
+    /** Its place in a list of {@link Candidates}, or -1. */
+    private int index = -1;
+
+    Trail trail() {
+        return trail;
+    }
+
+    /** A copy, to be applied to the requests of a peer that is found late. */
+    @Nullable
+    Packet lastResponse() {
+        return lastResponse;
+    }
+
+    /** The QP whose requests it was paired with until they contradicted it, or -1. */
+    int refutedQp() {
+        return refutedQp;
+    }
+
+    int index() {
+        return index;
+    }
+
+    /** Returns whether the response adds to the evidence. */
+    boolean noteResponse(Packet response) {
+        boolean adds = trail.noteResponse(response);
+        if (adds) {
+            responses++;
+            lastResponse = response.copy();
+        }
+        return adds;
+    }
+
+    /** Whether to hold the evidence against the present peer. Each response gets its turn before the trail drops it. */
+    boolean isReviewDue() {
+        return responses <= 4 * Trail.RESPONSES || responses % Trail.RESPONSES == 0;
+    }
+
+    /** Whether to look at all candidates, which takes long among thousands, and so happens ever more seldom. */
+    boolean takeSearch() {
+        boolean due = responses >= nextSearch;
+        nextSearch = due ? responses + Math.min(LONGEST_BACKOFF, (responses + 1) / 2) : nextSearch;
+        return due;
+    }
+
+    void refute(int qp) {
+        refutedQp = qp;
+        nextSearch = 0;
+    }
+
+    void moveTo(int place) {
+        index = place;
+    }
+}

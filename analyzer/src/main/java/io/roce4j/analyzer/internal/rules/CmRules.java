@@ -1,0 +1,164 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Cause;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Subjects;
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.pairing.CmExchanges;
+import io.roce4j.analyzer.internal.pairing.Route;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.cm.CmField;
+import io.roce4j.codec.cm.CmMessage;
+import io.roce4j.codec.cm.CmType;
+import io.roce4j.codec.cm.RejectReason;
+import io.roce4j.codec.cm.ServiceId;
+import io.roce4j.codec.cm.SidrStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reports the CM exchanges that were refused, repeated or never answered. */
+public final class CmRules implements CmExchanges.Listener {
+    private static final int RESENDS = 3;
+
+    private static final Map<Integer, String> SERVICES = Map.of(
+            4420,
+            "NVMe-oF",
+            20049,
+            "NFS",
+            3260,
+            "iSER",
+            445,
+            "SMB Direct",
+            5445,
+            "SMB Direct",
+            7174,
+            "rping",
+            18515,
+            "perftest",
+            987,
+            "Lustre");
+
+    private final Subjects subjects;
+    private final Surroundings surroundings;
+    private final Predicate<Route> isInCapture;
+    private long unheard;
+
+    public CmRules(Subjects subjects, Surroundings surroundings, Predicate<Route> isInCapture) {
+        this.subjects = subjects;
+        this.surroundings = surroundings;
+        this.isInCapture = isInCapture;
+    }
+
+    /** Such as "NVMe-oF (port 4420)". */
+    static @Nullable String serviceOf(CmMessage message) {
+        ServiceId id = message.serviceId().orElse(null);
+        if (id == null || !id.isRdmaCm()) {
+            return id == null ? null : "service " + Words.address(id.value());
+        }
+        String name = SERVICES.get(id.port());
+        return name == null ? "port " + id.port() : name + " (port " + id.port() + ")";
+    }
+
+    /** How many requests for a connection got no answer, where the capture cannot tell that they failed. */
+    public long unheard() {
+        return unheard;
+    }
+
+    @Override
+    public void onQuestion(CmExchanges.Question question) {
+        CmMessage message = question.message();
+        if (message.type() == CmType.REQ && Mtu.ofCode(message.getInt(CmField.REQ_MTU)) == 0) {
+            subjects.capture()
+                    .raise(
+                            Rule.CM_MALFORMED,
+                            question.first().frame(),
+                            "The REQ has the reserved MTU code %d.",
+                            message.getInt(CmField.REQ_MTU));
+        }
+    }
+
+    @Override
+    public void onResent(CmExchanges.Question question) {
+        Route route = question.route();
+        subjects.capture()
+                .raise(
+                        Rule.CM_RETRY,
+                        question.latest().frame(),
+                        "%s sends its %s to %s again.",
+                        route.source(),
+                        question.message().type(),
+                        route.destination())
+                .evidence(question.first().frame());
+    }
+
+    @Override
+    public void onRefusal(Packet packet, CmMessage refusal, Route route, CmExchanges.@Nullable Question question) {
+        boolean connected = refusal.type() == CmType.REJ;
+        int code = refusal.getInt(connected ? CmField.REJ_REASON : CmField.SIDR_REP_STATUS);
+        String service = question == null ? null : serviceOf(question.message());
+        // Each refusal is its own connection attempt, so those for different services are not merged.
+        subjects.of(List.of(route.source(), route.destination(), String.valueOf(service), code))
+                .raise(
+                        Rule.CM_REJECT,
+                        packet.frame(),
+                        "%s refused %s%s: %s.",
+                        route.source(),
+                        route.destination(),
+                        service == null ? "" : " a connection to " + service,
+                        connected ? RejectReason.describe(code) : SidrStatus.describe(code))
+                .evidence(question == null ? 0 : question.first().frame())
+                .detail("reason", code);
+    }
+
+    @Override
+    public void onStrayAnswer(Packet packet) {
+        surroundings.noteStray(packet);
+    }
+
+    @Override
+    public void onUnanswered(CmExchanges.Question question) {
+        Route route = question.route();
+        CmType type = question.message().type();
+        Path path = new Path(surroundings, route.source(), route.destination(), question.link());
+        long frame = question.first().frame();
+        Clue clue = path.icmpClue(frame);
+        boolean wouldShow = isInCapture.test(route.back()) || path.isPeerInCapture();
+        if (type == CmType.DREQ || (clue == null && (question.silentResends() < RESENDS || !wouldShow))) {
+            unheard += type == CmType.REQ || type == CmType.SIDR_REQ ? 1 : 0;
+            return;
+        }
+        Draft finding = subjects.of(List.of(route.source(), route.destination()))
+                .raise(
+                        Rule.CM_UNANSWERED,
+                        frame,
+                        "%s never answered the %s of %s, resent %d times.",
+                        route.destination(),
+                        type,
+                        route.source(),
+                        question.silentResends())
+                .evidence(question.latest().frame());
+        Clue versions = route.mixesVersions()
+                ? new Clue(
+                        Cause.ROCE_VERSION_MISMATCH,
+                        0,
+                        "One host sends " + route.version() + ", and the other "
+                                + route.back().version() + ".")
+                : null;
+        Stream.of(
+                        clue,
+                        path.strayAnswer(frame),
+                        Path.packetClue(question.latest()),
+                        versions,
+                        path.linkClue(),
+                        path.lastResort())
+                .filter(Objects::nonNull)
+                .findFirst()
+                .ifPresent(found -> found.addTo(finding));
+    }
+}

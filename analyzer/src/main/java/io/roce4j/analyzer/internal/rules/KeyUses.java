@@ -1,0 +1,34 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.internal.sequence.Message;
+import io.roce4j.analyzer.internal.sequence.Subscriber;
+import io.roce4j.codec.Header;
+import org.jspecify.annotations.Nullable;
+
+/** Enters in the ledger what the responder let a flow's R_Keys do. */
+final class KeyUses implements Subscriber {
+    private final Side side;
+    private @Nullable KeyHistory latest;
+    private int shard;
+
+    KeyUses(Side side) {
+        this.side = side;
+    }
+
+    @Override
+    public void onExecuted(Message message) {
+        if (message.usesKey()) {
+            historyOf(message.remoteKey()).worked(message);
+        } else if (message.opcode().has(Header.IETH) && message.isStartKnown()) {
+            historyOf(message.word()).invalidate(message.lastFrame());
+        }
+    }
+
+    private KeyHistory historyOf(int key) {
+        if (latest == null || latest.key() != key || shard != side.allowance().shard()) {
+            shard = side.allowance().shard();
+            latest = side.shard().keys().history(side.flow().destination(), key);
+        }
+        return latest;
+    }
+}

@@ -1,0 +1,157 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Cause;
+import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.sequence.Message;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The ledgers of all shards as one. It may be read only while no shard runs. */
+public final class Keys {
+    private static final int MOST_REPORTED = 1000;
+
+    private record Refusal(Address responder, int key, long frame) {}
+
+    /** The keys to list, and how many there are in all. */
+    public record Listing(List<Report.Key> keys, long seen) {}
+
+    private final List<KeyLedger> ledgers;
+    private final List<Refusal> refusals = new ArrayList<>();
+
+    Keys(List<KeyLedger> ledgers) {
+        this.ledgers = ledgers;
+    }
+
+    void noteRefusal(Address responder, int key, long frame) {
+        if (refusals.size() < MOST_REPORTED) {
+            refusals.add(new Refusal(responder, key, frame));
+        }
+    }
+
+    void explainRefusal(Address responder, Message request, Draft finding) {
+        KeyHistory key = history(responder, request.remoteKey());
+        KeyHistory otherTag = tagsOf(responder, key.key()).values().stream()
+                .filter(other -> other.key() != key.key())
+                .max(Comparator.comparingLong(KeyHistory::lastWorkedFrame))
+                .orElse(null);
+        KeyHistory swapped = history(responder, Integer.reverseBytes(key.key()));
+        long lastWorked = key.lastWorkedFrame();
+        long sameOperation = key.frameOf(request.kind());
+        if (key.invalidatedFrame() > lastWorked) {
+            finding.cause(
+                            Cause.KEY_INVALIDATED,
+                            "The SEND in frame " + key.invalidatedFrame() + " invalidated this key.")
+                    .evidence(key.invalidatedFrame());
+        } else if (otherTag != null && otherTag.lastWorkedFrame() > lastWorked) {
+            long worked = otherTag.lastWorkedFrame();
+            String why = lastWorked == 0
+                    ? "; this tag never did, so it may be derived from the wrong key, or not be bound yet."
+                    : ", after this tag last did, so the window was bound again.";
+            finding.cause(
+                            Cause.KEY_TAG_DIFFERS,
+                            "R_Key " + Words.hex32(otherTag.key()) + ", of the same index, worked in frame " + worked
+                                    + why)
+                    .evidence(worked);
+        } else if (lastWorked != 0 && !key.covers(request)) {
+            finding.cause(Cause.OUTSIDE_KNOWN_RANGE, "This key worked, but only within " + key.describeSpan() + ".")
+                    .evidence(lastWorked);
+        } else if (sameOperation != 0) {
+            finding.cause(
+                            Cause.KEY_CHANGED,
+                            "This key worked for this operation and range, last in frame " + sameOperation
+                                    + ", so it was re-registered, deregistered or rebound since.")
+                    .evidence(sameOperation);
+        } else if (lastWorked != 0) {
+            finding.cause(
+                            Cause.RIGHT_NOT_GRANTED,
+                            "This key worked for this range, but never for a " + Phrases.nameOf(request.kind()) + ".")
+                    .evidence(lastWorked);
+        } else if (swapped.lastWorkedFrame() != 0) {
+            long worked = swapped.lastWorkedFrame();
+            finding.cause(
+                            Cause.KEY_BYTE_SWAPPED,
+                            "R_Key " + Words.hex32(swapped.key()) + " worked in frame " + worked + ".")
+                    .evidence(worked);
+        }
+    }
+
+    /** The refused keys, then their other tags, then the rest, the most recently used first. */
+    public Listing list() {
+        refusals.sort(Comparator.comparingLong(Refusal::frame));
+        Map<List<Object>, Long> refusedIn = new LinkedHashMap<>();
+        refusals.forEach(
+                refusal -> refusedIn.putIfAbsent(List.of(refusal.responder(), refusal.key()), refusal.frame()));
+        Set<List<Object>> shown = new LinkedHashSet<>(refusedIn.keySet());
+        for (Refusal refusal : refusals) {
+            tagsOf(refusal.responder(), refusal.key())
+                    .keySet()
+                    .forEach(key -> shown.add(List.of(refusal.responder(), key)));
+        }
+        Map<List<Object>, Long> lastUses = new HashMap<>();
+        long forgotten = 0;
+        for (KeyLedger ledger : ledgers) {
+            forgotten += ledger.forgotten();
+            for (List<KeyHistory> tags : ledger.all()) {
+                for (KeyHistory key : tags) {
+                    lastUses.merge(
+                            List.of(key.responder(), key.key()),
+                            Math.max(key.lastWorkedFrame(), key.invalidatedFrame()),
+                            Math::max);
+                }
+            }
+        }
+        List<Map.Entry<List<Object>, Long>> rest = new ArrayList<>(lastUses.entrySet());
+        rest.sort((one, other) -> Long.compare(other.getValue(), one.getValue()));
+        rest.forEach(entry -> shown.add(entry.getKey()));
+        List<Report.Key> listed = shown.stream()
+                .limit(MOST_REPORTED)
+                .map(name -> describe((Address) name.get(0), (Integer) name.get(1), refusedIn.get(name)))
+                .toList();
+        return new Listing(listed, shown.size() + forgotten);
+    }
+
+    private Report.Key describe(Address responder, int key, @Nullable Long refusedFrame) {
+        KeyHistory history = history(responder, key);
+        Set<Integer> tags = new LinkedHashSet<>(tagsOf(responder, key).keySet());
+        for (Refusal refusal : refusals) {
+            if (refusal.key() >>> Byte.SIZE == key >>> Byte.SIZE
+                    && refusal.responder().equals(responder)) {
+                tags.add(refusal.key());
+            }
+        }
+        tags.remove(key);
+        return new Report.Key(
+                responder.toString(),
+                Words.hex32(key),
+                history.describeUses(),
+                tags.stream().map(Words::hex32).toList(),
+                history.invalidatedFrame() == 0 ? null : history.invalidatedFrame(),
+                refusedFrame);
+    }
+
+    private KeyHistory history(Address responder, int key) {
+        return tagsOf(responder, key).getOrDefault(key, new KeyHistory(responder, key));
+    }
+
+    private Map<Integer, KeyHistory> tagsOf(Address responder, int key) {
+        Map<Integer, KeyHistory> tags = new TreeMap<>();
+        for (KeyLedger ledger : ledgers) {
+            for (KeyHistory part : ledger.tagsOf(responder, key)) {
+                tags.computeIfAbsent(part.key(), tag -> new KeyHistory(responder, tag))
+                        .add(part);
+            }
+        }
+        return tags;
+    }
+}

@@ -1,0 +1,118 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.OperationRecord;
+import io.roce4j.analyzer.internal.sequence.Message;
+import io.roce4j.analyzer.internal.sequence.Subscriber;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Mtu;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Sums up the operations that one side requested, and lists them if the user asked for that. */
+final class Operations implements Subscriber {
+    /** Longer than this is a broken clock, and would only stretch the histogram. */
+    private static final long LONGEST_LATENCY = 86_400_000_000_000L;
+
+    private static final class Totals {
+        private final Latencies latencies = new Latencies();
+        private long completed;
+        private long failed;
+        private long unfinished;
+        private long completedBytes;
+        private long otherBytes;
+        private long minSize = Long.MAX_VALUE;
+        private long maxSize;
+    }
+
+    private final Side side;
+    private final boolean listed;
+    private final @Nullable Totals[] byKind = new Totals[Kind.RESYNC.ordinal()];
+
+    Operations(Side side) {
+        this.side = side;
+        listed = side.tallies().settings().listOperations;
+    }
+
+    @Override
+    public void onRetired(Message message) {
+        Totals totals = totalsOf(message.kind());
+        long size = message.size();
+        totals.minSize = Math.min(totals.minSize, size);
+        totals.maxSize = Math.max(totals.maxSize, size);
+        Message.Outcome outcome = message.outcome();
+        long end = message.last() + (outcome == Message.Outcome.COMPLETED ? 0 : message.span(Mtu.MIN) - 1);
+        if (end >= side.givenUpAt() && (message.first() <= side.givenUpAt() || outcome == Message.Outcome.OPEN)) {
+            totals.failed++;
+            totals.otherBytes += size;
+            list(message, message.first() <= side.givenUpAt() ? side.givenUpAs() : "flushed", -1);
+        } else if (outcome == Message.Outcome.COMPLETED || outcome == Message.Outcome.SENT) {
+            boolean timed = message.isStartKnown() && message.latency() >= 0 && message.latency() < LONGEST_LATENCY;
+            totals.completed++;
+            totals.completedBytes += size;
+            if (timed) {
+                totals.latencies.add(message.latency(), side.allowance());
+            }
+            list(message, outcome == Message.Outcome.SENT ? "sent" : "ok", timed ? message.latency() : -1);
+        } else if (outcome == Message.Outcome.OPEN) {
+            totals.unfinished++;
+            totals.otherBytes += size;
+            list(message, "unfinished", -1);
+        } else {
+            totals.failed++;
+            totals.otherBytes += size;
+            list(
+                    message,
+                    outcome == Message.Outcome.FLUSHED
+                            ? "flushed"
+                            : FatalNakRules.ruleOf(message.refusal()).id(),
+                    -1);
+        }
+    }
+
+    List<Connection.Operations> close() {
+        List<Connection.Operations> result = new ArrayList<>();
+        for (int i = 0; i < byKind.length; i++) {
+            Totals totals = byKind[i];
+            if (totals != null) {
+                result.add(new Connection.Operations(
+                        Phrases.nameOf(Kind.values()[i]),
+                        totals.completed,
+                        totals.failed,
+                        totals.unfinished,
+                        totals.completedBytes,
+                        totals.minSize,
+                        (totals.completedBytes + totals.otherBytes)
+                                / (totals.completed + totals.failed + totals.unfinished),
+                        totals.maxSize,
+                        totals.latencies.close()));
+            }
+        }
+        return List.copyOf(result);
+    }
+
+    private Totals totalsOf(Kind kind) {
+        Totals totals = byKind[kind.ordinal()];
+        if (totals == null) {
+            totals = new Totals();
+            byKind[kind.ordinal()] = totals;
+        }
+        return totals;
+    }
+
+    private void list(Message message, String result, long latency) {
+        if (listed) {
+            side.shard()
+                    .list(new OperationRecord(
+                            message.frame(),
+                            side.connection(),
+                            side.flow().source().toString().intern(),
+                            Phrases.nameOf(message.kind()).intern(),
+                            message.psn(),
+                            message.size(),
+                            result,
+                            latency < 0 ? null : latency / 1000.0));
+        }
+    }
+}

@@ -1,0 +1,201 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Cause;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.IcrcFault;
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.sequence.Requests;
+import io.roce4j.analyzer.internal.sequence.Subscriber;
+import io.roce4j.codec.Header;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
+import io.roce4j.codec.Syndrome;
+import io.roce4j.codec.Transport;
+import org.jspecify.annotations.Nullable;
+
+/** Reports what one packet shows by itself: its faults, and the habits of its sender. */
+final class PacketRules implements Subscriber {
+    private static final int UNUSUAL = Packet.ICRC_BAD
+            | Packet.VCRC_BAD
+            | Packet.MALFORMED
+            | Packet.RESERVED_BITS
+            | Packet.DIRTY_PAD
+            | Packet.IP_OPTIONS
+            | Packet.SOLICITED
+            | Packet.FROM_MERGED_FRAME
+            | Packet.MAY_BE_MERGED
+            | Packet.BAD_IP_CHECKSUM
+            | Packet.FRAME_TOO_SHORT;
+
+    private final Side side;
+    private boolean onlyRewritten = true;
+    private @Nullable IcrcFault firstFault;
+
+    PacketRules(Side side) {
+        this.side = side;
+    }
+
+    @Override
+    public void onPacket(Packet packet) {
+        Opcode opcode = packet.opcode();
+        if (packet.is(UNUSUAL) || opcode.transport() != Transport.RC || opcode.kind() == Kind.ATOMIC) {
+            report(packet, opcode);
+        }
+    }
+
+    @Override
+    public void onEnding(Ending ending) {
+        allowForOffload();
+        Draft mismatch = side.findings().amend(Rule.ICRC_MISMATCH);
+        if (firstFault != null && onlyRewritten && ending.rewrittenByMirror() && mismatch.isRead()) {
+            side.findings().withdraw(Rule.ICRC_MISMATCH);
+            side.raise(
+                            Rule.CAPTURE_REWRITTEN,
+                            mismatch.frame(),
+                            "The mirror changed a header field that the ICRC covers; the packets themselves were sound. %s",
+                            firstFault.evidence().get())
+                    .times(mismatch.count());
+        }
+    }
+
+    /** A packet that was answered, or an answer that was not asked for again, had a right checksum on the wire. */
+    private void allowForOffload() {
+        Draft checksum = side.findings().amend(Rule.IP_CHECKSUM);
+        Side peer = side.peer();
+        Requests own = side.sequencer().requests();
+        Requests peers = peer == null ? null : peer.sequencer().requests();
+        boolean arrived = own != null
+                ? own.messages().passed() > 0 && own.retransmissions().firstSilent() == null
+                : peers != null && peers.retransmissions().unheardReplies() == 0;
+        if (checksum.isRead()
+                && arrived
+                && checksum.count() > (own != null && own.hasRetried() ? own.packets() - 1 : 0)) {
+            side.findings().withdraw(Rule.IP_CHECKSUM);
+            side.raise(
+                            Rule.CHECKSUM_OFFLOAD,
+                            checksum.frame(),
+                            "The packets of %s have wrong IPv4 header checksums and yet arrive, so its NIC fills them in after the capture point. This is harmless.",
+                            side.flow().source())
+                    .times(checksum.count());
+        }
+    }
+
+    private void report(Packet packet, Opcode opcode) {
+        IcrcFault fault = packet.icrcFault();
+        if (fault != null) {
+            reportIcrc(packet, fault);
+        }
+        note(packet, Rule.VCRC_MISMATCH, packet.is(Packet.VCRC_BAD));
+        note(packet, Rule.FRAME_TOO_SHORT, packet.is(Packet.FRAME_TOO_SHORT));
+        if (packet.is(Packet.BAD_IP_CHECKSUM) && !side.findings().countsAgain(Rule.IP_CHECKSUM)) {
+            side.raise(
+                    Rule.IP_CHECKSUM,
+                    packet.frame(),
+                    "%s sends a wrong IPv4 header checksum, which the ICRC does not show. Routers and most receivers drop such a packet in silence.",
+                    side.flow().source());
+        }
+        Rule broken = packet.broken();
+        if (broken != null && !side.findings().countsAgain(broken)) {
+            side.raise(broken, packet.frame(), "%s", describe(broken, packet));
+        } else if (opcode.transport() == Transport.RD) {
+            note(packet, Rule.DC_TRANSPORT, packet.is(Packet.DC));
+            note(
+                    packet,
+                    Rule.NAK_INVALID_RD_REQUEST,
+                    opcode.kind() == Kind.ACKNOWLEDGE
+                            && packet.isSound()
+                            && packet.syndrome() == Syndrome.NAK_INVALID_RD_REQUEST);
+        } else if (broken == null && packet.isTrusted()) {
+            reportHabits(packet, opcode);
+        }
+        if (packet.is(Packet.FROM_MERGED_FRAME)) {
+            side.raise(Rule.CAPTURE_OFFLOAD, packet.frame(), "The frame holds several packets, each with a good ICRC.");
+        } else if (packet.is(Packet.MAY_BE_MERGED)) {
+            side.raise(
+                    Rule.CAPTURE_OFFLOAD,
+                    packet.frame(),
+                    "The frame is too long for one %s and may hold several packets; the snap length hides their ICRCs.",
+                    opcode);
+        }
+    }
+
+    private void reportIcrc(Packet packet, IcrcFault fault) {
+        onlyRewritten &= packet.is(Packet.REWRITTEN);
+        Draft first = side.findings().amend(Rule.ICRC_MISMATCH);
+        if (fault.cause() == Cause.ICRC_NOT_COMPUTED && first.isRead() && !first.hasCause()) {
+            first.cause(Cause.ICRC_NOT_COMPUTED, fault.evidence().get()); // A placeholder shows only when it repeats.
+        }
+        if (side.findings().countsAgain(Rule.ICRC_MISMATCH)) {
+            return;
+        }
+        firstFault = firstFault == null ? fault : firstFault;
+        // As Wireshark shows it: in wire order.
+        String expected = Words.hex32(Integer.reverseBytes(fault.expected()));
+        String found = Words.hex32(Integer.reverseBytes(packet.icrc()));
+        Draft finding = side.raise(
+                        Rule.ICRC_MISMATCH,
+                        packet.frame(),
+                        "%s has ICRC %s where %s is right; a receiver that checks drops it in silence.",
+                        packet.opcode(),
+                        found,
+                        expected)
+                .detail("expected", expected)
+                .detail("found", found);
+        Cause cause = fault.cause();
+        if (cause != null) {
+            finding.cause(cause, fault.evidence().get());
+        }
+    }
+
+    private void reportHabits(Packet packet, Opcode opcode) {
+        if (!opcode.isDefined()) {
+            side.raise(Rule.OPCODE_UNKNOWN, packet.frame(), "Nothing is known of %s beyond its BTH.", opcode);
+            return;
+        }
+        boolean unreliable = opcode.transport() == Transport.UC || opcode.transport() == Transport.UD;
+        boolean maySolicit = opcode.position().ends() && (opcode.kind() == Kind.SEND || opcode.has(Header.IMM_DT));
+        note(packet, Rule.RESERVED_BITS, packet.is(Packet.RESERVED_BITS));
+        note(packet, Rule.PAD_NOT_ZERO, packet.is(Packet.DIRTY_PAD));
+        note(packet, Rule.IP_OPTIONS, packet.is(Packet.IP_OPTIONS));
+        note(packet, Rule.FLUSH_ICRC_VARIANT, packet.is(Packet.RXE_FLUSH_ICRC));
+        note(packet, Rule.SOLICITED_MISPLACED, packet.is(Packet.SOLICITED) && !maySolicit);
+        note(packet, Rule.ACK_REQUEST_UNRELIABLE, packet.is(Packet.ACK_REQUEST) && unreliable);
+        note(packet, Rule.FETCH_ADD_COMPARE_SET, opcode.operation() == Operation.FETCH_ADD && packet.compare() != 0);
+    }
+
+    private void note(Packet packet, Rule rule, boolean applies) {
+        if (applies) {
+            side.raise(rule, packet.frame(), rule.summary());
+        }
+    }
+
+    private static String describe(Rule broken, Packet packet) {
+        Opcode opcode = packet.opcode();
+        String carries = opcode + " carries " + Words.count(packet.payloadLength(), "byte");
+        return switch (broken) {
+            case PACKET_TOO_SHORT ->
+                "The packet has " + packet.length() + " bytes from BTH to ICRC, too few for " + opcode
+                        + " with its pad.";
+            case BTH_VERSION -> "The BTH version is " + packet.offendingValue() + ", not 0.";
+            case OPCODE_RESERVED -> opcode.transport() + " has no " + opcode + ".";
+            case PAD_MISMATCH -> carries + " and PadCnt " + packet.offendingValue() + ", which is no multiple of 4.";
+            case QP_RESERVED -> opcode + " is sent to QP " + packet.destinationQp() + ".";
+            case CM_QKEY -> "The Q_Key is " + Words.hex32(packet.offendingValue()) + "; QP 1 takes only 0x80010000.";
+            case PAYLOAD_FORBIDDEN -> carries + ", but may carry none.";
+            case PAYLOAD_NOT_MTU -> carries + ", which is no path MTU.";
+            case PAYLOAD_EXCEEDS_MTU -> carries + ", more than the largest MTU.";
+            case ATOMIC_WRITE_LENGTH, WRITE_LENGTH_MISMATCH ->
+                carries + ", and its RETH says " + packet.dmaLength() + ".";
+            case MESSAGE_TOO_LONG -> opcode + " asks for " + packet.dmaLength() + " bytes, more than 2^31.";
+            case ATOMIC_MISALIGNED ->
+                opcode + " names address " + Words.address(packet.address()) + ", no multiple of 8.";
+            case SYNDROME_RESERVED, NAK_IN_DATA_RESPONSE ->
+                opcode + " carries " + Syndrome.describe(packet.syndrome()) + ".";
+            default -> broken.summary();
+        };
+    }
+}

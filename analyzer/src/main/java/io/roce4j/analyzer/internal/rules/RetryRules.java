@@ -1,0 +1,204 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.sequence.Original;
+import io.roce4j.analyzer.internal.sequence.Retry;
+import io.roce4j.analyzer.internal.sequence.Sighting;
+import io.roce4j.analyzer.internal.sequence.Subscriber;
+import io.roce4j.analyzer.internal.sequence.Vantage;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Syndrome;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reports the times that a requester went back: what set each off, where the loss was, and what it cost. */
+final class RetryRules implements Subscriber {
+    /** Hardware starts with timers of microseconds that it doubles, so a shorter wait implies no timeout code. */
+    private static final long SHORTEST_CODED_TIMEOUT = 4 * Vantage.MILLISECOND;
+
+    private final Side side;
+    private long packets;
+    private long bytes;
+    private long bytesReadAgain;
+    private long nanos;
+
+    RetryRules(Side side) {
+        this.side = side;
+    }
+
+    @Override
+    public void onRetry(Retry retry) {
+        if (retry.trigger() == Retry.Trigger.RNR) {
+            checkRnrWait(retry, Objects.requireNonNull(retry.nak()));
+            return;
+        }
+        nanos += retry.isCrossed() ? 0 : retry.waited();
+        if (retry.isFoundLate()) {
+            packets++;
+            bytes += Math.max(0, retry.first().payloadLength());
+        }
+        if (!side.findings().countsAgain(Rule.RETRANSMISSION)) {
+            report(retry);
+        }
+    }
+
+    @Override
+    public void onResend(Packet request, Retry retry, @Nullable Original original) {
+        if (retry.trigger() != Retry.Trigger.RNR) {
+            packets++;
+            bytes += Math.max(0, request.payloadLength());
+            bytesReadAgain += request.kind() == Kind.READ ? request.dmaLength() : 0;
+        }
+        Original.Difference difference = original == null ? null : original.differenceTo(request);
+        if (original != null && difference != null) {
+            side.acrossSides(
+                            Rule.RETRANSMISSION_DIFFERS,
+                            request.frame(),
+                            "PSN %d is sent again with %s.",
+                            request.psn(),
+                            describe(difference, original, request))
+                    .evidence(original.packet().frame());
+        } else if (original != null && original.hasOtherPayloadThan(request)) {
+            long frame = original.packet().frame();
+            side.raise(
+                            Rule.RETRANSMISSION_PAYLOAD_DIFFERS,
+                            request.frame(),
+                            "PSN %d is sent again with other data than in frame %d.",
+                            request.psn(),
+                            frame)
+                    .evidence(frame);
+        }
+    }
+
+    @Override
+    public void onEnding(Ending ending) {
+        Draft finding = side.findings().amend(Rule.RETRANSMISSION);
+        finding.total("packetsResent", packets)
+                .total("bytesResent", bytes)
+                .total("timeLostMicros", nanos / 1000)
+                .sumUp(RetryRules::describeCost);
+        if (bytesReadAgain > 0) {
+            finding.total("bytesReadAgain", bytesReadAgain);
+        }
+    }
+
+    private static String describeCost(Map<String, Long> totals) {
+        long payload = totals.getOrDefault("bytesResent", 0L);
+        long readAgain = totals.getOrDefault("bytesReadAgain", 0L);
+        long micros = totals.getOrDefault("timeLostMicros", 0L);
+        return "In all, retries resent " + Words.count(totals.getOrDefault("packetsResent", 0L), "packet")
+                + (payload == 0 ? "" : " (" + Words.bytes(payload) + ")")
+                + (readAgain == 0 ? "" : ", which asked again for " + Words.bytes(readAgain) + " of READ data")
+                + (micros == 0
+                        ? "."
+                        : (readAgain == 0 ? "" : ",") + " and cost " + Words.duration(micros * 1000.0) + ".");
+    }
+
+    private void report(Retry retry) {
+        Sighting first = retry.first();
+        Sighting original = retry.original();
+        Retry.Nak nak = retry.nak();
+        Draft finding = side.raise(Rule.RETRANSMISSION, first.frame(), "The requester went back to PSN %d", first.psn())
+                .evidence(original == null ? 0 : original.frame())
+                .evidence(nak == null ? 0 : nak.frame())
+                .detail("psn", first.psn());
+        if (retry.trigger() == Retry.Trigger.TIMEOUT) {
+            describeUnasked(finding, retry);
+        } else if (nak != null) {
+            finding.append("after a sequence NAK.").detail("trigger", "nak");
+        } else {
+            finding.append("after a later response showed that one was missing (an implied NAK).")
+                    .detail("trigger", "implied-nak");
+        }
+        if (!SequenceNakRules.blameReordering(finding, side.requests(), first.psn()) && !retry.isCrossed()) {
+            describeSide(finding, retry);
+        }
+    }
+
+    private static void describeUnasked(Draft finding, Retry retry) {
+        String waited = Words.duration((double) retry.waited());
+        // A timer runs for its nominal time or somewhat longer, and timestamps are not exact.
+        int code = 63 - Long.numberOfLeadingZeros((long) (retry.waited() / 0.85) / Syndrome.timeoutNanos(0));
+        if (retry.isCrossed()) {
+            finding.append(
+                            "only %s after the reply to it had passed: the two crossed, and nothing need have been lost.",
+                            Words.duration((double) retry.sinceAnswer()))
+                    .detail("trigger", "unknown");
+        } else if (!retry.wayBackSeen()) {
+            finding.append(
+                            retry.waited() == 0
+                                    ? "with no replies in the capture."
+                                    : "after %s; the replies are not in the capture.",
+                            waited)
+                    .detail("trigger", "unknown");
+        } else if (retry.waited() >= SHORTEST_CODED_TIMEOUT && code <= 31) {
+            finding.append("after a timeout of %s (likely timeout code %d).", waited, code)
+                    .detail("trigger", "timeout")
+                    .detail("timeoutCode", code);
+        } else {
+            finding.append(
+                            retry.waited() == 0
+                                    ? "with no NAK before it in the capture."
+                                    : "after %s, with no NAK before it in the capture.",
+                            waited)
+                    .detail("trigger", "timeout");
+        }
+    }
+
+    private void describeSide(Draft finding, Retry retry) {
+        boolean answered = retry.sinceAnswer() >= 0;
+        if (!retry.seenBefore() || (answered && retry.nak() == null)) {
+            finding.append(
+                            "The %s was lost between the requester and the capture point.",
+                            retry.seenBefore() ? "reply" : "request")
+                    .detail("lossSide", "requester");
+        } else if (retry.wayBackSeen()) {
+            finding.append(
+                            "The %s was lost between the capture point and the responder.",
+                            retry.nak() != null ? "request" : "request or its reply")
+                    .detail("lossSide", "responder");
+        }
+    }
+
+    private void checkRnrWait(Retry retry, Retry.Nak nak) {
+        long waited = retry.first().time() - nak.time();
+        long asked = Syndrome.isRnrNak(nak.syndrome()) ? Syndrome.rnrDelayNanos(nak.syndrome()) : 0;
+        // The NAK may have been recorded late, by what a sniffer was seen to do and some more.
+        boolean tooShort = waited < asked * 0.9 - Vantage.SKEW / 10.0;
+        if (tooShort
+                && retry.clocked()
+                && retry.position() == nak.position()
+                && packets == 0
+                && side.requests().isUnbrokenSoFar()) {
+            side.acrossSides(
+                            Rule.RNR_WAIT_TOO_SHORT,
+                            retry.first().frame(),
+                            "PSN %d is sent again after %s, but the RNR NAK asked for %s.",
+                            retry.first().psn(),
+                            Words.duration((double) Math.max(0, waited)),
+                            Words.duration((double) asked))
+                    .evidence(nak.frame());
+        }
+    }
+
+    private static String describe(Original.Difference difference, Original original, Packet again) {
+        return switch (difference) {
+            case OPCODE -> again.opcode() + " in place of " + original.packet().opcode();
+            case PAYLOAD_LENGTH ->
+                again.payloadLength() + " bytes in place of "
+                        + original.packet().payloadLength();
+            case ADDRESS ->
+                "address " + Words.address(again.address()) + " in place of " + Words.address(original.address());
+            case REMOTE_KEY ->
+                "R_Key " + Words.hex32(again.remoteKey()) + " in place of " + Words.hex32(original.remoteKey());
+            case DMA_LENGTH -> "length " + again.dmaLength() + " in place of " + original.dmaLength();
+            case OPERANDS -> "other operands";
+            case IMMEDIATE_OR_IETH -> "other immediate data or another key to invalidate";
+        };
+    }
+}

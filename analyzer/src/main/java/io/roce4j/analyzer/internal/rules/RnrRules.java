@@ -1,0 +1,167 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.sequence.Message;
+import io.roce4j.analyzer.internal.sequence.Messages;
+import io.roce4j.analyzer.internal.sequence.Reply;
+import io.roce4j.analyzer.internal.sequence.Requests;
+import io.roce4j.analyzer.internal.sequence.Responses;
+import io.roce4j.analyzer.internal.sequence.Sighting;
+import io.roce4j.analyzer.internal.sequence.Subscriber;
+import io.roce4j.codec.Header;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Psn;
+import io.roce4j.codec.Syndrome;
+import java.util.stream.IntStream;
+
+/** A responder's RNR NAKs: what they cost, whether they ever end, and whether they agree with its credits. */
+final class RnrRules implements Subscriber {
+    private static final int STALLED_AFTER = 3;
+    private static final int NONE = -1;
+    private static final String STALLED =
+            "PSN %d drew %d RNR NAKs and was never accepted. Unless its rnr_retry is 7 (for ever), the requester gets IBV_WC_RNR_RETRY_EXC_ERR.";
+
+    private final Side side;
+    private int refusedPsn = NONE;
+    private int refusals;
+    private long firstFrame;
+    private long firstTime;
+    private long lastFrame;
+    private long lastTime;
+    private long nanos;
+
+    RnrRules(Side side) {
+        this.side = side;
+    }
+
+    @Override
+    public void onResponse(Packet response, Reply reply) {
+        if (refusedPsn != NONE && Psn.distance(refusedPsn, response.psn()) >= 0) {
+            endRefusals(response.time());
+        }
+    }
+
+    @Override
+    public void onNak(Packet nak, Reply reply) {
+        if (refusedPsn != NONE && (Psn.distance(refusedPsn, nak.psn()) > 0 || Syndrome.isFatalNak(nak.syndrome()))) {
+            endRefusals(nak.time());
+        }
+        if (Syndrome.isRnrNak(nak.syndrome())) {
+            onNotReady(nak, reply);
+        }
+    }
+
+    @Override
+    public void onEnding(Ending ending) {
+        Side peer = side.peer();
+        Requests requests = peer == null ? null : peer.sequencer().requests();
+        if (refusals >= STALLED_AFTER) {
+            Draft finding = side.raise(Rule.RNR_STALLED, firstFrame, STALLED, refusedPsn, refusals)
+                    .evidence(lastFrame);
+            Message request = requests == null ? null : requests.messages().atOrBefore(requests.positionOf(refusedPsn));
+            if (peer != null && requests != null && request != null) {
+                finding.evidence(ending.basis().isSure() ? request.frame() : 0);
+                peer.giveUp(requests.positionOf(refusedPsn), "rnr");
+            }
+        }
+        endRefusals(lastTime);
+        side.findings()
+                .amend(Rule.RNR_NAK)
+                .total("timeLostMicros", nanos / 1000)
+                .sumUp(totals -> totals.getOrDefault("timeLostMicros", 0L) == 0
+                        ? ""
+                        : "In all, the waits cost " + Words.duration(totals.getOrDefault("timeLostMicros", 0L) * 1000.0)
+                                + ".");
+    }
+
+    private void onNotReady(Packet nak, Reply reply) {
+        Requests requests = side.askedBy(reply);
+        Message request = side.requestOf(reply);
+        Sighting packet = requests == null ? null : requests.sightingOf(nak.psn());
+        if (nak.psn() != refusedPsn) {
+            endRefusals(lastTime);
+            refusedPsn = nak.psn();
+            firstFrame = nak.frame();
+            firstTime = nak.time();
+            if (requests != null && request != null) {
+                checkCredits(nak, requests, reply.index());
+            }
+        }
+        lastFrame = nak.frame();
+        lastTime = nak.time();
+        if (!side.findings().countsAgain(Rule.RNR_NAK)) {
+            String wait = Words.duration((double) Syndrome.rnrDelayNanos(nak.syndrome()));
+            String sentence = "The responder was not ready for %s%s so the requester must wait %s.";
+            boolean needsNoReceive = packet != null && !packet.opcode().consumesReceive();
+            side.raise(
+                            Rule.RNR_NAK,
+                            nak.frame(),
+                            sentence,
+                            Phrases.refusedBy(nak, request, packet),
+                            needsNoReceive ? ", which takes no receive (a page fault?)," : ": no receive was posted,",
+                            wait)
+                    .evidence(request == null ? 0 : request.frame())
+                    .ifPairedRightElse(sentence, Phrases.refusedBy(nak, null, null), ",", wait);
+        }
+        if (++refusals == STALLED_AFTER) {
+            side.findings()
+                    .announce(Rule.RNR_STALLED, firstFrame, STALLED, refusedPsn, refusals)
+                    .evidence(nak.frame());
+        }
+    }
+
+    private void checkCredits(Packet nak, Requests requests, int refusedIndex) {
+        Responses responses = side.responses();
+        Messages messages = requests.messages();
+        Message refused = messages.get(refusedIndex);
+        int credits = Syndrome.credits(responses.ackWord() >>> 24);
+        int acked = responses.ackPsn() < 0 ? -1 : messages.indexAtOrBefore(requests.positionOf(responses.ackPsn()));
+        if (acked < 0
+                || acked >= refusedIndex
+                || credits == Syndrome.UNLIMITED
+                || !takesReceive(refused)
+                || !requests.isOrderly()) {
+            return;
+        }
+        long before = IntStream.range(acked + 1, refusedIndex)
+                .filter(i -> takesReceive(messages.get(i)))
+                .count();
+        long after = IntStream.range(refusedIndex + 1, messages.size())
+                .filter(i -> messages.get(i).kind() == Kind.SEND)
+                .count();
+        if (before < credits) {
+            side.acrossSides(
+                            Rule.RNR_DESPITE_CREDITS,
+                            nak.frame(),
+                            "The responder refuses %s, though frame %d gave %s.",
+                            Phrases.of(refused),
+                            responses.ackFrame(),
+                            Words.count(credits, "credit"))
+                    .evidence(responses.ackFrame());
+        } else if (after > 0) {
+            side.acrossSides(
+                            Rule.CREDITS_IGNORED,
+                            refused.frame(),
+                            "Frame %d gave %s, and the requester sent %d messages that need a receive.",
+                            responses.ackFrame(),
+                            Words.count(credits, "credit"),
+                            before + 1 + after)
+                    .evidence(responses.ackFrame())
+                    .evidence(nak.frame());
+        }
+    }
+
+    private static boolean takesReceive(Message message) {
+        return message.kind() == Kind.SEND || message.opcode().has(Header.IMM_DT);
+    }
+
+    private void endRefusals(long time) {
+        nanos += refusedPsn == NONE ? 0 : Math.max(0, time - firstTime);
+        refusedPsn = NONE;
+        refusals = 0;
+    }
+}

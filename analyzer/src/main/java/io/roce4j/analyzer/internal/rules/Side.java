@@ -1,0 +1,174 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.LinkData;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Findings;
+import io.roce4j.analyzer.internal.sequence.Allowance;
+import io.roce4j.analyzer.internal.sequence.FlowId;
+import io.roce4j.analyzer.internal.sequence.Message;
+import io.roce4j.analyzer.internal.sequence.Reply;
+import io.roce4j.analyzer.internal.sequence.Requests;
+import io.roce4j.analyzer.internal.sequence.Responses;
+import io.roce4j.analyzer.internal.sequence.Sequencer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What every subscriber of one flow may read, and where it raises its findings. */
+final class Side {
+    private final FlowId flow;
+    private final Sequencer sequencer;
+    private final Allowance allowance;
+    private final Tallies tallies;
+    private final Findings findings;
+    private @Nullable Side peer;
+    private int connection;
+
+    /** The two sides count PSNs differently, so that a response cannot be held against the request at its PSN. */
+    private boolean disagrees;
+
+    private long givenUpAt = Long.MAX_VALUE;
+    private String givenUpAs = "";
+    private LinkData link = LinkData.UNKNOWN;
+    private boolean unheard;
+    private long gaps;
+    private long missingPsns;
+
+    Side(FlowId flow, Sequencer sequencer, Allowance allowance, Tallies tallies, Findings findings) {
+        this.flow = flow;
+        this.sequencer = sequencer;
+        this.allowance = allowance;
+        this.tallies = tallies;
+        this.findings = findings;
+    }
+
+    FlowId flow() {
+        return flow;
+    }
+
+    Sequencer sequencer() {
+        return sequencer;
+    }
+
+    Allowance allowance() {
+        return allowance;
+    }
+
+    Tallies tallies() {
+        return tallies;
+    }
+
+    /** The sums of the shard that it is in. */
+    Tallies.OfShard shard() {
+        return tallies.of(allowance.shard());
+    }
+
+    Findings findings() {
+        return findings;
+    }
+
+    int connection() {
+        return connection;
+    }
+
+    @Nullable
+    Side peer() {
+        return peer;
+    }
+
+    /** For the events of its own requests. */
+    Requests requests() {
+        return Objects.requireNonNull(sequencer.requests());
+    }
+
+    /** For the events of its own responses. */
+    Responses responses() {
+        return Objects.requireNonNull(sequencer.responses());
+    }
+
+    /** The requests that a response is near, if any. */
+    @Nullable
+    Requests askedBy(Reply reply) {
+        return reply.isNearRequests() && peer != null ? peer.sequencer.requests() : null;
+    }
+
+    /** The message that a response names, if the capture has it. */
+    @Nullable
+    Message requestOf(Reply reply) {
+        return reply.index() < 0 || peer == null
+                ? null
+                : peer.requests().messages().get(reply.index());
+    }
+
+    Draft raise(Rule rule, long frame, String message, Object... arguments) {
+        return findings.raise(rule, frame, message, arguments);
+    }
+
+    /** Raises a finding that compares one side's packets with the other's. */
+    Draft acrossSides(Rule rule, long frame, String message, Object... arguments) {
+        return disagrees || (peer != null && peer.disagrees)
+                ? Findings.none()
+                : raise(rule, frame, message, arguments).ifPairedRight();
+    }
+
+    /** Of its first packet. */
+    LinkData link() {
+        return link;
+    }
+
+    void noteLink(LinkData first) {
+        link = first;
+    }
+
+    /** Concludes that it waits for a reply that the capture does not show. */
+    void noteUnheard() {
+        unheard = true;
+    }
+
+    boolean isUnheard() {
+        return unheard;
+    }
+
+    void noteGap(long missing) {
+        gaps++;
+        missingPsns += missing;
+    }
+
+    long gaps() {
+        return gaps;
+    }
+
+    long missingPsns() {
+        return missingPsns;
+    }
+
+    void noteDisagreement() {
+        disagrees = true;
+    }
+
+    /** Concludes that the request at a position failed without a NAK that says so. */
+    void giveUp(long position, String result) {
+        if (position < givenUpAt) {
+            givenUpAt = position;
+            givenUpAs = result;
+        }
+    }
+
+    long givenUpAt() {
+        return givenUpAt;
+    }
+
+    String givenUpAs() {
+        return givenUpAs;
+    }
+
+    void pair(int id, @Nullable Side other, boolean sure) {
+        if (peer != null) {
+            findings.doubtPairing();
+            disagrees = false;
+        }
+        connection = id;
+        peer = other;
+        findings.belongTo(id, sure);
+    }
+}

@@ -1,0 +1,183 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Cause;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Findings;
+import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.sequence.Message;
+import io.roce4j.analyzer.internal.sequence.Requests;
+import io.roce4j.analyzer.internal.sequence.Responses;
+import io.roce4j.analyzer.internal.sequence.Retry;
+import io.roce4j.analyzer.internal.sequence.Sighting;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Psn;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What the wire shows of why a request got no reply, first on the connection and then below it. */
+final class SilenceCauses {
+    /** Links that drop large frames still carry smaller ones than this. */
+    private static final int SMALLEST_SUSPECT_PAYLOAD = 512;
+
+    /** A reply this many PSNs past the request is no longer taken for one to it. */
+    private static final int FARTHEST_STRAY = 4096;
+
+    private final Side side;
+    private final Requests requests;
+    private final Message request;
+    private final long position;
+    private final @Nullable Sighting packet;
+    private final Path path;
+
+    SilenceCauses(Side side, Message request, long position) {
+        this.side = side;
+        this.request = request;
+        this.position = position;
+        requests = side.requests();
+        packet = requests.sightingOf((int) position & Psn.MASK);
+        path = new Path(
+                side.tallies().surroundings(), side.flow().source(), side.flow().destination(), side.link());
+    }
+
+    static boolean isLostEmptyRead(Message request) {
+        return request.kind() == Kind.READ
+                && request.isWhole()
+                && request.dmaLength() == 0
+                && request.responseFrame() != 0;
+    }
+
+    boolean isPeerInCapture() {
+        return path.isPeerInCapture();
+    }
+
+    boolean isRefusedByIcmp() {
+        return path.icmpClue(request.frame()) != null;
+    }
+
+    boolean showsWhereRepliesWent() {
+        return isRefusedByIcmp() || strayReply() != null;
+    }
+
+    boolean showsWhyRepliesAreDropped() {
+        return droppedReplyClue() != null;
+    }
+
+    void explainDroppedReplies(Draft finding) {
+        Objects.requireNonNull(droppedReplyClue()).addTo(finding);
+    }
+
+    void explain(Draft finding, Ending ending) {
+        Stream.<Supplier<@Nullable Clue>>of(
+                        this::psnMismatch,
+                        () -> path.icmpClue(request.frame()),
+                        this::strayReply,
+                        () -> packet == null ? null : Path.packetClue(packet),
+                        () -> onConnection(ending),
+                        path::linkClue,
+                        this::tooLarge,
+                        () -> requests.retransmissions().replyFrame() == 0 ? path.lastResort() : null)
+                .map(Supplier::get)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .ifPresent(clue -> clue.addTo(finding));
+    }
+
+    private @Nullable Clue strayReply() {
+        long frontier = Math.min(requests.next() + request.span(Mtu.MIN), position + FARTHEST_STRAY);
+        return path.strayReply((int) position & Psn.MASK, (int) (frontier - position), request.frame());
+    }
+
+    private @Nullable Clue droppedReplyClue() {
+        Side peer = Objects.requireNonNull(side.peer());
+        Findings found = peer.findings();
+        if (found.has(Rule.ICRC_MISMATCH)) {
+            return new Clue(Cause.BAD_ICRC, found.amend(Rule.ICRC_MISMATCH).frame(), "The replies have wrong ICRCs.");
+        }
+        if (found.has(Rule.IP_CHECKSUM)) {
+            return new Clue(
+                    Cause.IP_CHECKSUM,
+                    found.amend(Rule.IP_CHECKSUM).frame(),
+                    "The replies have wrong IPv4 header checksums.");
+        }
+        Clue vlan = path.vlanClue(peer.link(), requests.retransmissions().replyFrame());
+        return vlan != null
+                ? vlan
+                : new Path(
+                                side.tallies().surroundings(),
+                                peer.flow().source(),
+                                peer.flow().destination(),
+                                peer.link())
+                        .macClue();
+    }
+
+    private @Nullable Clue psnMismatch() {
+        Side peer = side.peer();
+        Responses responses = peer == null ? null : peer.sequencer().responses();
+        if (responses == null || responses.expectedFrame() == 0) {
+            return null;
+        }
+        long expected = requests.positionOf(responses.expectedPsn());
+        return expected >= requests.first() && expected <= requests.next()
+                ? null
+                : new Clue(
+                        Cause.PSN_MISMATCH,
+                        responses.expectedFrame(),
+                        "Frame " + responses.expectedFrame() + " shows that the responder expects PSN "
+                                + responses.expectedPsn() + ", which the requester never used.");
+    }
+
+    private @Nullable Clue onConnection(Ending ending) {
+        Side peer = side.peer();
+        if (ending.mixesVersions() && requests.messages().passed() == 0) {
+            return new Clue(Cause.ROCE_VERSION_MISMATCH, 0, "One host sends RoCEv1, and the other RoCEv2.");
+        }
+        Draft failure = peer == null ? Findings.none() : peer.findings().amend(Rule.INVALIDATE_FAILURE_ACKED);
+        if (failure.isRead()) {
+            return new Clue(
+                    Cause.RESPONDER_IN_ERROR,
+                    failure.frame(),
+                    "Frame " + failure.frame() + " shows that the responder's QP failed.");
+        }
+        long refusal = requests.messages().refusalFrame();
+        if (refusal != 0) {
+            return new Clue(
+                    Cause.RESPONDER_IN_ERROR, refusal, "Frame " + refusal + " shows that the responder's QP failed.");
+        }
+        if (isLostEmptyRead(request)) {
+            return new Clue(
+                    Cause.EMPTY_READ_REPEAT,
+                    request.responseFrame(),
+                    "The response in frame " + request.responseFrame()
+                            + " never reached the requester, and the repeats got none.");
+        }
+        boolean mtusDiffer = side.findings().has(Rule.MTU_DIFFERS)
+                || (peer != null && peer.findings().has(Rule.MTU_DIFFERS));
+        return mtusDiffer ? new Clue(Cause.MTU_MISMATCH, 0, "The two sides segment differently.") : null;
+    }
+
+    private @Nullable Clue tooLarge() {
+        int payload = packet != null ? packet.payloadLength() : request.largestPayload();
+        Retry.Nak nak = requests.retransmissions().lastNak();
+        boolean laterOnesCame = nak != null && nak.position() == position && !nak.notReady();
+        if (payload < SMALLEST_SUSPECT_PAYLOAD || payload <= requests.messages().largestAccepted()) {
+            return null;
+        }
+        if (nak != null && laterOnesCame) {
+            return new Clue(
+                    Cause.FRAME_TOO_LARGE,
+                    nak.frame(),
+                    "Later packets reached the responder, but never this one of " + payload + " bytes.");
+        }
+        return requests.messages().passed() == 0
+                ? null
+                : new Clue(
+                        Cause.FRAME_TOO_LARGE,
+                        0,
+                        "Packets of up to " + requests.messages().largestAccepted()
+                                + " bytes were answered; this is the first with " + payload + ".");
+    }
+}

@@ -1,0 +1,247 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.sequence.Agreement;
+import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.sequence.Message;
+import io.roce4j.analyzer.internal.sequence.Messages;
+import io.roce4j.analyzer.internal.sequence.Requests;
+import io.roce4j.analyzer.internal.sequence.Retransmissions;
+import io.roce4j.analyzer.internal.sequence.Retry;
+import io.roce4j.analyzer.internal.sequence.Sighting;
+import io.roce4j.analyzer.internal.sequence.Subscriber;
+import io.roce4j.analyzer.internal.sequence.Vantage;
+import io.roce4j.codec.Psn;
+import io.roce4j.codec.Transport;
+import io.roce4j.codec.cm.CmField;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Says when a requester never heard back, or a message stopped part-way. */
+final class SilenceRules implements Subscriber {
+    private static final int RETRIES = 3;
+    private static final int HIGHEST_RETRY_COUNT = 7;
+
+    /** Hardware retries within microseconds and rides out an outage of milliseconds, so a failure takes longer. */
+    private static final long LONGEST_OUTAGE = 100 * Vantage.MILLISECOND;
+
+    /** Longer than the ACK timeouts in common use, up to the 2.1 s of RDMA-CM, so a retry would have shown. */
+    private static final long LONGEST_WAIT = 5000 * Vantage.MILLISECOND;
+
+    /** Without retries, the replies to fewer requests may all have been missed by the capture. */
+    private static final int REQUESTS_WITHOUT_RETRY = 8;
+
+    private static final String RETRY_EXCEEDED =
+            "When its retries run out the requester gets IBV_WC_RETRY_EXC_ERR; everything queued behind it is flushed.";
+
+    private final Side side;
+    private boolean announced;
+
+    SilenceRules(Side side) {
+        this.side = side;
+    }
+
+    @Override
+    public void onRetry(Retry retry) {
+        Requests requests = side.requests();
+        Retry first = requests.retransmissions().firstSilent();
+        Message request = requests.messages().atOrBefore(retry.position());
+        if (first == null || request == null || !retry.wayBackSeen() || spanOf(first, retry) < LONGEST_OUTAGE) {
+            return;
+        }
+        if (retry.silentRetries() >= RETRIES && !announced) {
+            announced = true;
+            side.findings()
+                    .announce(Rule.UNANSWERED, request.frame(), "%s", describeRetries(request, first, retry))
+                    .evidence(retry.first().frame());
+        }
+        Agreement agreed = side.sequencer().agreement();
+        int allowed = agreed == null ? HIGHEST_RETRY_COUNT : agreed.request().getInt(CmField.REQ_RETRY_COUNT);
+        if (retry.silentRetries() == Math.max(allowed, RETRIES) + 1 && side.peer() != null) {
+            side.raise(
+                            Rule.RETRIES_BEYOND_LIMIT,
+                            retry.first().frame(),
+                            "PSN %d is resent more than %d times with no reply.",
+                            retry.first().psn(),
+                            allowed)
+                    .evidence(request.frame());
+        }
+    }
+
+    @Override
+    public void onEnding(Ending ending) {
+        Requests requests = side.sequencer().requests();
+        if (requests == null
+                || requests.messages().isRefused()
+                || requests.messages().newest().opcode().transport() == Transport.UC) {
+            return;
+        }
+        if (!(reportRetries(requests, ending)
+                || reportUnheardReplies(requests, ending)
+                || reportWithoutRetries(requests, ending))) {
+            reportStall(requests, ending);
+        }
+    }
+
+    private boolean reportRetries(Requests requests, Ending ending) {
+        Retransmissions retries = requests.retransmissions();
+        Retry first = retries.firstSilent();
+        Retry latest = retries.latest();
+        Message request = first == null ? null : requests.messages().atOrBefore(first.position());
+        if (first == null || latest == null || request == null || latest.silentRetries() < RETRIES) {
+            return false;
+        }
+        long quiet = ending.time() - latest.first().time();
+        boolean stopped = quiet > Math.max(LONGEST_OUTAGE, 4 * latest.waited());
+        if (stopped && !retries.isRunning()) {
+            return false; // It went on with new requests, so it did hear back.
+        }
+        SilenceCauses causes = new SilenceCauses(side, request, first.position());
+        // Hardware may double its timer with each retry.
+        long nextWait = latest.waited() * (latest.waited() > 1.5 * first.waited() ? 2 : 1);
+        boolean gaveUp = latest.silentRetries() >= HIGHEST_RETRY_COUNT
+                && retries.isRunning()
+                && quiet > Math.max(LONGEST_OUTAGE, 3 * nextWait / 2);
+        boolean wouldShow = (ending.wayBackSeen() || causes.isPeerInCapture()) && !mayHaveStrayed(request, ending);
+        boolean tooLong = stopped || spanOf(first, latest) >= LONGEST_OUTAGE || latest.isComplete();
+        if (!(gaveUp || (tooLong && (wouldShow || causes.showsWhereRepliesWent())))) {
+            side.noteUnheard();
+            return false;
+        }
+        Draft finding = fail(request, first.position(), describeRetries(request, first, latest));
+        causes.explain(finding.evidence(latest.first().frame()).detail("resends", latest.silentRetries()), ending);
+        if (SilenceCauses.isLostEmptyRead(request)) {
+            side.raise(
+                            Rule.EMPTY_READ_REPEAT_UNANSWERED,
+                            latest.first().frame(),
+                            "A zero-length READ was answered once, and its repeats never, as Linux rxe 6.12 does.")
+                    .evidence(request.responseFrame());
+        }
+        return true;
+    }
+
+    /** Each retry is answered, and yet the requester goes back again. */
+    private boolean reportUnheardReplies(Requests requests, Ending ending) {
+        Retransmissions retries = requests.retransmissions();
+        Retry latest = retries.latest();
+        Message request = latest == null ? null : requests.messages().atOrBefore(latest.position());
+        if (latest == null
+                || request == null
+                || retries.unheardReplies() < RETRIES
+                || !retries.isRunning()
+                || !ending.basis().isSure()) {
+            return false;
+        }
+        SilenceCauses causes = new SilenceCauses(side, request, latest.position());
+        if (!causes.showsWhyRepliesAreDropped()) {
+            return false;
+        }
+        String story = "The replies to " + Phrases.of(request)
+                + " pass the capture point, but the requester never takes them: it sent it " + retries.unheardReplies()
+                + " more times. " + RETRY_EXCEEDED;
+        causes.explainDroppedReplies(fail(request, latest.position(), story)
+                .evidence(retries.replyFrame())
+                .detail("resends", retries.unheardReplies()));
+        return true;
+    }
+
+    private boolean reportWithoutRetries(Requests requests, Ending ending) {
+        Messages messages = requests.messages();
+        List<Message> waiting = IntStream.range(0, messages.size())
+                .mapToObj(messages::get)
+                .filter(message -> message.outcome() == Message.Outcome.OPEN
+                        && message.asksForReply()
+                        && message.last() > messages.acknowledged())
+                .toList();
+        boolean neverHeard = requests.retransmissions().replyFrame() == 0;
+        if (waiting.isEmpty()) {
+            return false;
+        }
+        Message oldest = waiting.get(0);
+        long waited = ending.time() - oldest.time();
+        SilenceCauses causes = new SilenceCauses(side, oldest, oldest.first());
+        boolean nobodyThere = neverHeard
+                && !ending.roceCameBack()
+                && (causes.isRefusedByIcmp()
+                        || (causes.isPeerInCapture()
+                                && waited >= LONGEST_WAIT
+                                && waiting.size() >= REQUESTS_WITHOUT_RETRY));
+        if (!nobodyThere && !side.tallies().settings().complete) {
+            if (neverHeard && waited > 10 * Vantage.SKEW) {
+                side.noteUnheard();
+            }
+            return false;
+        }
+        String story = "No reply came to " + Phrases.of(oldest)
+                + (waiting.size() == 1 ? "" : " or to the " + Words.count(waiting.size() - 1L, "request") + " after it")
+                + (waited == 0 ? "." : " in " + Words.duration((double) waited) + ".");
+        causes.explain(fail(oldest, oldest.first(), story).detail("resends", 0), ending);
+        return true;
+    }
+
+    /** The end of a message may be all that a capture misses, so this takes one that seems to miss nothing. */
+    private void reportStall(Requests requests, Ending ending) {
+        Message last = requests.messages().newest();
+        boolean stopsInRequest =
+                !last.ends() && last.isStartKnown() && requests.messages().acknowledged() <= last.last();
+        boolean stopsInResponses = last.responseFrame() != 0
+                && !last.hasLastResponse()
+                && ending.basis().isSure();
+        Sighting latest = requests.sightingOf((int) last.last() & Psn.MASK);
+
+        long waited = ending.time()
+                - Math.max(
+                        latest == null ? last.time() : latest.time(),
+                        requests.retransmissions().replyTime());
+        boolean wouldShow = requests.isOrderly()
+                && !mayHaveStrayed(last, ending)
+                && (requests.retransmissions().replyFrame() != 0
+                        || (!ending.roceCameBack() && new SilenceCauses(side, last, last.first()).isPeerInCapture()));
+        if ((stopsInRequest || stopsInResponses)
+                && (side.tallies().settings().complete || (wouldShow && waited >= LONGEST_WAIT))) {
+            side.raise(
+                            Rule.MESSAGE_STALLED,
+                            stopsInRequest ? last.lastFrame() : last.responseFrame(),
+                            "%s stops part-way through %s%s, and sends no more of it%s.",
+                            stopsInRequest ? side.flow().source() : side.flow().destination(),
+                            stopsInRequest ? "" : "its responses to ",
+                            Phrases.of(last),
+                            waited <= 0 ? "" : " in " + Words.duration((double) waited))
+                    .evidence(last.frame());
+            side.giveUp(last.first(), "stalled");
+        }
+    }
+
+    private boolean mayHaveStrayed(Message request, Ending ending) {
+        return !ending.basis().isSure() && ending.strayReplyFrame() > request.frame();
+    }
+
+    private Draft fail(Message request, long position, String story) {
+        side.giveUp(position, "unanswered");
+        return side.raise(
+                Rule.UNANSWERED,
+                request.frame(),
+                "%s It went to QP %d of %s.",
+                story,
+                side.flow().destinationQp(),
+                side.flow().destination());
+    }
+
+    private String describeRetries(Message request, Retry first, Retry latest) {
+        long span = spanOf(first, latest);
+        String resent = "resent " + latest.silentRetries() + " times"
+                + (span == 0 ? "" : " over " + Words.duration((double) span));
+        long replyFrame = side.requests().retransmissions().replyFrame();
+        return (replyFrame > request.frame()
+                        ? "After the reply in frame " + replyFrame + ", " + Phrases.of(request) + " was " + resent
+                                + " with no other. "
+                        : "No reply came to " + Phrases.of(request) + ", " + resent + ". ")
+                + RETRY_EXCEEDED;
+    }
+
+    private static long spanOf(Retry first, Retry latest) {
+        return latest.first().time() - first.first().time() + first.waited();
+    }
+}

@@ -1,0 +1,145 @@
+package io.roce4j.analyzer.internal.rules;
+
+import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Settings;
+import io.roce4j.analyzer.internal.sequence.Agreement;
+import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.sequence.FlowId;
+import io.roce4j.analyzer.internal.sequence.Responses;
+import io.roce4j.codec.Transport;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Sums up a connection that has ended. */
+final class Summary {
+    record Half(Side side, Traffic traffic, Operations operations) {}
+
+    private Summary() {}
+
+    static void close(Half a, @Nullable Half b, Ending ending) {
+        Side side = a.side();
+        List<Half> halves = b == null ? List.of(a) : List.of(a, b);
+        long gaps = 0;
+        long missing = 0;
+        boolean unheard = false;
+        for (Half half : halves) {
+            notePairing(half, ending, half.side() == (b == null ? a : b).side());
+            if (!ending.basis().isSure()) {
+                half.side().findings().doubtPairing();
+            }
+            Responses responses = half.side().sequencer().responses();
+            gaps += half.side().gaps();
+            missing += half.side().missingPsns() - (responses == null ? 0 : responses.unmatchedData());
+            unheard |= half.side().isUnheard();
+        }
+        if (b != null) {
+            side.findings().absorb(b.side().findings().all());
+        }
+        ClosedConnection.Half first =
+                new ClosedConnection.Half(side.flow().source(), a.traffic().counts());
+        ClosedConnection.Half second = new ClosedConnection.Half(
+                side.flow().destination(),
+                b == null ? ClosedConnection.Counts.NONE : b.traffic().counts());
+        Connection connection =
+                side.flow().isManagement() ? null : describe(a, b, first.counts(), second.counts(), ending);
+        side.tallies()
+                .add(new ClosedConnection(
+                        connection, side.findings().all(), first, second, unheard, gaps, Math.max(0, missing)));
+    }
+
+    private static void notePairing(Half half, Ending ending, boolean last) {
+        Side side = half.side();
+        Side peer = side.peer();
+        FlowId flow = side.flow();
+        long frame = half.traffic().counts().firstFrame();
+        if (flow.reused()) {
+            side.raise(
+                    Rule.QP_REUSED,
+                    frame,
+                    "QP %d of %s starts afresh, so it was reset or its number reused.",
+                    flow.destinationQp(),
+                    flow.destination());
+        }
+        if (last && peer != null && ending.basis() == Ending.Basis.AMBIGUOUS) {
+            side.raise(
+                    Rule.PAIRING_AMBIGUOUS,
+                    frame,
+                    "QP %d is taken for the peer of QP %d, but the traffic does not prove it. If that is right, --pair %1$d,%2$d says so.",
+                    flow.destinationQp(),
+                    peer.flow().destinationQp());
+        } else if (peer == null && ending.refutedQp() >= 0) {
+            side.raise(
+                    Rule.PAIRING_AMBIGUOUS,
+                    frame,
+                    "The responses to QP %d have the PSNs of the requests to QP %d, but do not fit them. If the two are connected all the same, --pair %1$d,%2$d has them judged.",
+                    flow.destinationQp(),
+                    ending.refutedQp());
+        }
+    }
+
+    private static Connection describe(
+            Half a, @Nullable Half b, ClosedConnection.Counts ofA, ClosedConnection.Counts ofB, Ending ending) {
+        Side side = a.side();
+        FlowId flow = side.flow();
+        Settings settings = side.tallies().settings();
+        Agreement exchange = side.sequencer().exchange();
+        Agreement agreed = side.sequencer().agreement();
+        Integer sourceQp = b != null
+                ? Integer.valueOf(b.side().flow().destinationQp())
+                : flow.sourceQp() != 0 ? Integer.valueOf(flow.sourceQp()) : null;
+        Connection.Side sideA = side(flow.source(), sourceQp, ofA, a);
+        Connection.Side sideB = side(flow.destination(), flow.destinationQp(), ofB, b);
+        long bytes = 0;
+        for (Connection.Side each : List.of(sideA, sideB)) {
+            for (Connection.Operations operations : each.operations()) {
+                bytes += operations.bytes();
+            }
+        }
+        Severity worst = null;
+        for (Draft finding : side.findings().all()) {
+            Severity severity = settings.severityOf(finding.rule());
+            worst = worst == null || severity.isAtLeast(worst) ? severity : worst;
+        }
+        ClosedConnection.Counts earliest = ofB.firstFrame() < ofA.firstFrame() ? ofB : ofA;
+        long packets = ofA.packets() + ofB.packets();
+        long duration = packets == 0 ? 0 : Math.max(0, Math.max(ofA.lastTime(), ofB.lastTime()) - earliest.firstTime());
+        int mtu = side.sequencer().mtu().likely();
+        mtu = mtu != 0 ? mtu : agreed != null && agreed.mtu() != 0 ? agreed.mtu() : settings.mtu;
+        Transport transport = a.traffic().transport() != Transport.CNP
+                ? a.traffic().transport()
+                : b != null && b.traffic().transport() != Transport.CNP
+                        ? b.traffic().transport()
+                        : exchange != null ? exchange.transport() : Transport.CNP;
+        return new Connection(
+                side.connection(),
+                ending.alias() == 0 ? List.of() : List.of(ending.alias()),
+                transport,
+                sideA,
+                sideB,
+                ending.basis().id(),
+                mtu == 0 ? null : mtu,
+                exchange == null ? null : CmRules.serviceOf(exchange.request()),
+                worst,
+                exchange != null ? exchange.requestFrame() : earliest.firstFrame(),
+                Math.max(Math.max(ofA.lastFrame(), ofB.lastFrame()), exchange == null ? 0 : exchange.replyFrame()),
+                duration,
+                packets,
+                duration == 0 ? 0 : (long) (bytes * 8e9 / duration));
+    }
+
+    private static Connection.Side side(
+            Address host, @Nullable Integer qp, ClosedConnection.Counts counts, @Nullable Half half) {
+        return new Connection.Side(
+                host.toString(),
+                qp,
+                counts.packets(),
+                counts.resent(),
+                counts.ecnMarked(),
+                counts.cnps(),
+                half == null ? List.of() : half.operations().close());
+    }
+}

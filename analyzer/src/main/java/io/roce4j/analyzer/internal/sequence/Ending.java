@@ -1,0 +1,44 @@
+package io.roce4j.analyzer.internal.sequence;
+
+import java.util.Locale;
+
+/**
+ * What the rest of the capture says about a flow when it ends.
+ *
+ * @param alias the id that one of the two flows had before they were paired, or 0
+ * @param time how far the capture had come
+ * @param wayBackSeen the capture holds IP packets from the flow's destination to its source
+ * @param roceCameBack some of those have a BTH
+ * @param strayReplyFrame the last response on that way that no requests could be found for, or 0
+ * @param refutedQp the QP whose PSNs this flow's responses fitted until they contradicted it, or -1
+ * @param rewrittenByMirror every ICRC between the two hosts, both ways, fits a rewritten header field
+ */
+public record Ending(
+        Basis basis,
+        int alias,
+        long time,
+        boolean wayBackSeen,
+        boolean roceCameBack,
+        long strayReplyFrame,
+        int refutedQp,
+        boolean mixesVersions,
+        boolean rewrittenByMirror) {
+
+    /** On what grounds two flows are taken for one connection. */
+    public enum Basis {
+        NONE,
+        DATAGRAM,
+        CM,
+        USER,
+        TRAFFIC,
+        AMBIGUOUS;
+
+        public String id() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+
+        public boolean isSure() {
+            return this == CM || this == USER || this == TRAFFIC;
+        }
+    }
+}

@@ -1,0 +1,395 @@
+package io.roce4j.analyzer.internal.sequence;
+
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Psn;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One work request, as a range of consecutive PSNs that the capture showed. Where packets are missing, its parts are
+ * separate ranges until they leave the window. A position is a PSN counted on past its wrap. Instances are reused.
+ */
+public final class Message {
+    /** Out-of-order responses to a READ are remembered this far into it. */
+    private static final int FARTHEST_RESPONSE = 1 << 16;
+
+    public enum Outcome {
+        OPEN,
+        COMPLETED,
+        /** On UC and UD, which get no replies. */
+        SENT,
+        REFUSED,
+        /** It came after one that was refused. */
+        FLUSHED
+    }
+
+    private static final Outcome[] OUTCOMES = Outcome.values();
+
+    private long first;
+    private long last;
+    private long frame;
+    private long time;
+    private long lastFrame;
+    private long bytes;
+    private long dmaLength;
+    private long address;
+    private long latency;
+    private int remoteKey;
+    private int word;
+    private int largestPayload;
+    private byte code;
+    private byte outcome;
+    private byte refusal;
+
+    private boolean starts;
+    private boolean ends;
+    private boolean trusted;
+    private boolean whole;
+    private boolean followsDirectly;
+    private boolean asksForReply;
+    private boolean passed;
+    private boolean resent;
+    private boolean awaitsReplyAgain;
+
+    // For a request that has its own responses.
+    private long nextResponse;
+    private long lastResponse;
+    private long responseFrame;
+    private long resumedAt;
+    private long operand;
+    private long compare;
+    private long atomicResult;
+    private int atomicMsn;
+    private @Nullable BitSet responsesAhead;
+
+    Message() {}
+
+    /** Of the last packet seen. */
+    public Opcode opcode() {
+        return Opcode.of(code);
+    }
+
+    public Kind kind() {
+        return opcode().kind();
+    }
+
+    /** The position of the first packet seen. */
+    public long first() {
+        return first;
+    }
+
+    /** The position of the last request packet seen. */
+    public long last() {
+        return last;
+    }
+
+    public int psn() {
+        return (int) first & Psn.MASK;
+    }
+
+    /** Of the first packet seen. */
+    public long frame() {
+        return frame;
+    }
+
+    public long time() {
+        return time;
+    }
+
+    public long lastFrame() {
+        return lastFrame;
+    }
+
+    /** Its first packet was seen and read, so the address, key and length are known. */
+    public boolean isStartKnown() {
+        return starts && trusted;
+    }
+
+    /** Its last packet was seen. */
+    public boolean ends() {
+        return ends;
+    }
+
+    /** Every packet from its start on was seen, and none breaks a rule by itself. */
+    public boolean isWhole() {
+        return whole;
+    }
+
+    /** The PSN before its first is certain to belong to the message before it. */
+    public boolean followsDirectly() {
+        return followsDirectly;
+    }
+
+    public boolean asksForReply() {
+        return asksForReply;
+    }
+
+    public boolean wasResent() {
+        return resent;
+    }
+
+    /** The payload of its request packets so far, those missing between them included. */
+    public long bytes() {
+        return bytes;
+    }
+
+    public int largestPayload() {
+        return largestPayload;
+    }
+
+    public long dmaLength() {
+        return dmaLength;
+    }
+
+    /** As far as is known. */
+    public long size() {
+        return kind() != Kind.SEND && isStartKnown() ? dmaLength : bytes;
+    }
+
+    public long address() {
+        return address;
+    }
+
+    public int remoteKey() {
+        return remoteKey;
+    }
+
+    /** Whether the R_Key, address and length are known and were put to the test; zero bytes need no valid key. */
+    public boolean usesKey() {
+        return dmaLength > 0 && isStartKnown();
+    }
+
+    /** The ImmDt or IETH of its last packet. */
+    public int word() {
+        return word;
+    }
+
+    public Outcome outcome() {
+        return OUTCOMES[outcome];
+    }
+
+    /** The syndrome of the NAK, if it was refused. */
+    public int refusal() {
+        return refusal;
+    }
+
+    /** From its first packet to its last reply, or negative if the capture does not show that. */
+    public long latency() {
+        return latency;
+    }
+
+    /** Its latest own response, or 0. */
+    public long responseFrame() {
+        return kind().needsOwnResponse() ? responseFrame : 0;
+    }
+
+    /** Whether a READ was last asked for again from a position after its first. */
+    public boolean isResumedAt(long position) {
+        return position == resumedAt && position > first;
+    }
+
+    /** What the first response to an atomic returned, if its {@link #atomicMsn} is not negative. */
+    public long atomicResult() {
+        return atomicResult;
+    }
+
+    public int atomicMsn() {
+        return atomicMsn;
+    }
+
+    /** The PSNs that it takes from its last request packet on, if a READ's responses are cut at {@code mtu}. */
+    public int span(int mtu) {
+        return whole && kind() == Kind.READ ? Mtu.packets(dmaLength, mtu) : 1;
+    }
+
+    /** Whether a Last or Only response ends the request, and not just a part of it that was asked for again. */
+    public boolean isEndedBy(Packet response, long position) {
+        return !whole || kind() != Kind.READ || endsRead(dmaLength, position - first, response.payloadLength());
+    }
+
+    /** Whether a kind of response is the one that completes a kind of request. */
+    public static boolean isAnswer(Kind response, Kind request) {
+        if (!request.needsOwnResponse()) {
+            return response == Kind.ACKNOWLEDGE;
+        }
+        return response == (request == Kind.ATOMIC ? Kind.ATOMIC_ACKNOWLEDGE : Kind.READ_RESPONSE);
+    }
+
+    /** Whether the response with an index and a payload returns the last byte of a READ, at some MTU. */
+    public static boolean endsRead(long length, long index, int payload) {
+        long before = length - payload;
+        if (index == 0) {
+            return before == 0;
+        }
+        long mtu = before / index;
+        return mtu * index == before && mtu <= Mtu.MAX && Mtu.isValid((int) mtu);
+    }
+
+    void start(Packet packet, long position, boolean followsDirectly) {
+        first = position;
+        frame = packet.frame();
+        time = packet.time();
+        starts = packet.opcode().position().starts();
+        trusted = packet.isTrusted();
+        whole = starts;
+        this.followsDirectly = followsDirectly;
+        address = packet.address();
+        remoteKey = packet.remoteKey();
+        dmaLength = packet.dmaLength();
+        bytes = 0;
+        largestPayload = 0;
+        latency = -1;
+        outcome = 0;
+        asksForReply = false;
+        passed = false;
+        resent = false;
+        awaitsReplyAgain = false;
+        extend(packet, position);
+        if (packet.kind().needsOwnResponse()) {
+            asksForReply = true;
+            nextResponse = position;
+            lastResponse = Long.MAX_VALUE;
+            responseFrame = 0;
+            resumedAt = position;
+            operand = packet.operand();
+            compare = packet.compare();
+            atomicMsn = -1;
+            responsesAhead = null;
+        }
+    }
+
+    void extend(Packet packet, long position) {
+        last = position;
+        lastFrame = packet.frame();
+        largestPayload = Math.max(packet.payloadLength(), largestPayload);
+        bytes += Math.max(packet.payloadLength(), 0);
+        code = (byte) packet.opcode().code();
+        word = packet.word();
+        ends = packet.opcode().position().ends();
+        whole &= packet.isSound();
+        asksForReply |= packet.is(Packet.ACK_REQUEST);
+    }
+
+    boolean isContinuedBy(Opcode next) {
+        return !ends && !next.position().starts() && next.kind() == kind();
+    }
+
+    /** Whether a later range is more of this message. Across a gap, only a WRITE's length can tell that it is not. */
+    boolean isContinuedBy(Message later) {
+        long skipped = later.first - last - 1;
+        return !ends
+                && !later.starts
+                && later.kind() == kind()
+                && (skipped == 0 || !usesKey() || bytes + skipped * largestPayload < dmaLength);
+    }
+
+    /** Takes over the range before this one, which it continues. */
+    void absorbEarlier(Message earlier) {
+        long skipped = first - earlier.last - 1;
+        boolean surelyOne = skipped == 0 || earlier.usesKey();
+        long start = earlier.starts ? earlier.time : Math.min(time, earlier.time);
+        latency = latency >= 0 && surelyOne ? latency + Math.max(0, time - start) : -1;
+        bytes += earlier.bytes + (surelyOne ? skipped * earlier.largestPayload : 0);
+        whole = earlier.whole && skipped == 0;
+        largestPayload = Math.max(largestPayload, earlier.largestPayload);
+        first = earlier.first;
+        frame = earlier.frame;
+        lastFrame = Math.max(lastFrame, earlier.lastFrame);
+        time = Math.min(time, start);
+        starts = earlier.starts;
+        trusted = earlier.trusted;
+        followsDirectly = earlier.followsDirectly;
+        address = earlier.address;
+        remoteKey = earlier.remoteKey;
+        dmaLength = earlier.dmaLength;
+        asksForReply |= earlier.asksForReply;
+        resent |= earlier.resent;
+        if (earlier.outcome() == Outcome.REFUSED) {
+            refuse(earlier.refusal);
+        }
+    }
+
+    Original original(Sighting packet) {
+        return new Original(packet, address, remoteKey, dmaLength, operand, compare, word);
+    }
+
+    /** Notes that a response has come past it, and returns whether that is new. */
+    boolean pass() {
+        boolean first = !passed;
+        passed = true;
+        return first;
+    }
+
+    boolean isPassed() {
+        return passed;
+    }
+
+    void end(Outcome result) {
+        outcome = (byte) result.ordinal();
+    }
+
+    void refuse(int syndrome) {
+        end(Outcome.REFUSED);
+        refusal = (byte) syndrome;
+    }
+
+    /** Takes the reply that completes it, which is timed unless it was recorded before the request. */
+    void complete(Packet reply) {
+        if (outcome == 0 || awaitsReplyAgain) {
+            awaitsReplyAgain = false;
+            latency = reply.is(Packet.CLOCKED) && reply.frame() > lastFrame ? reply.time() - time : -1;
+            end(outcome == 0 ? Outcome.COMPLETED : outcome());
+        }
+    }
+
+    /** {@code replyLost} says that the requester never got the reply that the capture showed. */
+    void noteResend(long position, boolean replyLost) {
+        resent = true;
+        resumedAt = position;
+        awaitsReplyAgain |= replyLost;
+    }
+
+    void forgetReplies() {
+        end(Outcome.OPEN);
+        latency = -1;
+    }
+
+    boolean hasResponseAt(long position) {
+        return position < nextResponse
+                || (responsesAhead != null
+                        && position - first < FARTHEST_RESPONSE
+                        && responsesAhead.get((int) (position - first)));
+    }
+
+    public boolean hasLastResponse() {
+        return lastResponse != Long.MAX_VALUE;
+    }
+
+    /** Takes one of its own responses, in whatever order they come. */
+    void noteResponse(Packet response, long position) {
+        responseFrame = response.frame();
+        boolean isLast = response.opcode().position().ends() && isEndedBy(response, position);
+        lastResponse = isLast ? position : lastResponse;
+        boolean wasComplete = nextResponse > lastResponse;
+        if (position == nextResponse || position == resumedAt) {
+            // A requester resumes after what it has, whatever the capture missed.
+            nextResponse = Math.max(nextResponse, position + 1);
+            while (responsesAhead != null && hasResponseAt(nextResponse)) {
+                nextResponse++;
+            }
+        } else if (position > nextResponse && position - first < FARTHEST_RESPONSE) {
+            responsesAhead = responsesAhead == null ? new BitSet() : responsesAhead;
+            responsesAhead.set((int) (position - first));
+        }
+        if (nextResponse > lastResponse && (isLast || !wasComplete)) {
+            complete(response);
+        }
+        if (atomicMsn < 0 && response.kind() == Kind.ATOMIC_ACKNOWLEDGE && response.isSound()) {
+            atomicResult = response.operand();
+            atomicMsn = response.msn();
+        }
+    }
+}

@@ -1,0 +1,281 @@
+package io.roce4j.analyzer.internal.sequence;
+
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Syndrome;
+import io.roce4j.codec.Transport;
+import org.jspecify.annotations.Nullable;
+
+/** Builds a flow's messages from its request packets in any order, applies the responses, and retires them. */
+public final class Messages {
+    static final long NONE = Long.MIN_VALUE;
+
+    /** A message that still lacks something stays until this many after it are answered, as what it lacks may come. */
+    private static final int PATIENCE = 64;
+
+    /** While no reply has been seen, there may never be one. */
+    private static final int MOST_WITHOUT_REPLIES = 2048;
+
+    private final Window window;
+    private final PathMtu mtu;
+    private final Subscriber subscriber;
+
+    /** The index of the first message that no response has passed. */
+    private int firstOpen;
+
+    /** Answered messages matter only if they are resent, and many connections with long memories outgrow the cache. */
+    private int answeredKept;
+
+    private long acknowledged = NONE;
+    private long refusedAt = Long.MAX_VALUE;
+    private long askedFor = NONE;
+    private long passed;
+    private long refusalFrame;
+    private int refusal;
+    private int largestAccepted;
+    private int kindsAccepted;
+
+    Messages(PathMtu mtu, Subscriber subscriber, Allowance allowance, int answeredKept) {
+        this.mtu = mtu;
+        this.subscriber = subscriber;
+        this.answeredKept = answeredKept;
+        window = new Window(allowance);
+    }
+
+    public int size() {
+        return window.size();
+    }
+
+    /** In PSN order. */
+    public Message get(int index) {
+        return window.get(index);
+    }
+
+    public Message newest() {
+        return window.newest();
+    }
+
+    /** The index of the last message that starts at or before a position, or -1. */
+    public int indexAtOrBefore(long position) {
+        return window.indexAtOrBefore(position);
+    }
+
+    public @Nullable Message atOrBefore(long position) {
+        int index = indexAtOrBefore(position);
+        return index < 0 ? null : get(index);
+    }
+
+    /** The highest position that the responder is known to have got. */
+    public long acknowledged() {
+        return acknowledged;
+    }
+
+    /** How many messages the responses have passed. */
+    public long passed() {
+        return passed;
+    }
+
+    /** The largest payload of a packet in those messages. */
+    public int largestAccepted() {
+        return largestAccepted;
+    }
+
+    public boolean hasAccepted(Kind kind) {
+        return (kindsAccepted >> kind.ordinal() & 1) != 0;
+    }
+
+    /** Of the fatal NAK, or 0. */
+    public long refusalFrame() {
+        return isRefused() ? refusalFrame : 0;
+    }
+
+    /** Whether a fatal NAK has ended the connection. */
+    public boolean isRefused() {
+        return refusedAt != Long.MAX_VALUE;
+    }
+
+    /** Adds a packet after all others, and returns its message. */
+    Message append(Packet packet, long position, boolean followsDirectly) {
+        if (followsDirectly && newest().isContinuedBy(packet.opcode())) {
+            newest().extend(packet, position);
+            return newest();
+        }
+        makeRoom();
+        Message message = window.insert(size());
+        message.start(packet, position, followsDirectly);
+        return message;
+    }
+
+    /** Adds a packet that fills a gap. */
+    void insert(Packet packet, long position) {
+        makeRoom();
+        int index = indexAtOrBefore(position) + 1;
+        window.insert(index).start(packet, position, false);
+        if (index + 1 < size() && isResumedPart(get(index + 1), get(index))) {
+            window.remove(index + 1);
+        }
+        joinIfAdjacent(index);
+        joinIfAdjacent(index - 1);
+        firstOpen = Math.min(firstOpen, Math.max(0, index - 1));
+        passUpTo(acknowledged, null);
+    }
+
+    private boolean isResumedPart(Message part, Message read) {
+        return part.kind() == Kind.READ
+                && read.kind() == Kind.READ
+                && mtu.resumes(read, part.first(), part.address(), part.remoteKey(), part.dmaLength());
+    }
+
+    private void joinIfAdjacent(int index) {
+        if (index >= 0 && index + 1 < size()) {
+            Message later = get(index + 1);
+            if (later.first() == get(index).last() + 1 && get(index).isContinuedBy(later)) {
+                later.absorbEarlier(get(index));
+                window.remove(index);
+            }
+        }
+    }
+
+    /** Notes that a message was sent again, so that it is timed up to the reply that its requester did get. */
+    void noteResend(int index, long position, boolean replyLost) {
+        get(index).noteResend(position, replyLost);
+        firstOpen = replyLost ? Math.min(firstOpen, index) : firstOpen;
+    }
+
+    /** A resend came from before the window, so the next one should find its message. */
+    void rememberMore() {
+        answeredKept = Math.min(PATIENCE, 4 * answeredKept);
+    }
+
+    /** Applies a response that shows the responder to have got everything up to a position. */
+    void acknowledge(long position, @Nullable Packet response) {
+        acknowledged = Math.max(acknowledged, position);
+        passUpTo(position, response);
+    }
+
+    private void passUpTo(long position, @Nullable Packet response) {
+        for (; firstOpen < size(); firstOpen++) {
+            Message message = get(firstOpen);
+            if (message.last() > position || (!message.ends() && firstOpen == size() - 1)) {
+                return;
+            }
+            if (message.ends()) {
+                if (response != null && !message.kind().needsOwnResponse()) {
+                    message.complete(response);
+                }
+                if (message.pass()) {
+                    passed++;
+                    largestAccepted = Math.max(largestAccepted, message.largestPayload());
+                    kindsAccepted |= 1 << message.kind().ordinal();
+                    subscriber.onExecuted(message);
+                }
+            }
+        }
+    }
+
+    /** Applies a NAK, which acknowledges all before it. */
+    void nak(Packet nak, long position, @Nullable Message request) {
+        if (!Syndrome.isFatalNak(nak.syndrome())) {
+            askedFor = position;
+        } else if (!isRefused()) {
+            refusedAt = position;
+            refusalFrame = nak.frame();
+            refusal = nak.syndrome();
+            if (request != null) {
+                request.refuse(nak.syndrome());
+            }
+        }
+        acknowledge(position - 1, nak);
+    }
+
+    /** Undoes what the responses of a wrongly chosen peer did to the messages that are still here. */
+    void forgetReplies() {
+        for (int i = 0; i < size(); i++) {
+            get(i).forgetReplies();
+        }
+        firstOpen = 0;
+        acknowledged = NONE;
+        askedFor = NONE;
+        refusedAt = Long.MAX_VALUE;
+    }
+
+    void retireAll() {
+        while (size() > 0) {
+            retireOldest();
+        }
+    }
+
+    private void makeRoom() {
+        if (window.isFull() && (size() == 1 ? !window.grow(true) : !keepsOldest())) {
+            retireOldest();
+        }
+    }
+
+    private boolean keepsOldest() {
+        if (firstOpen == 0) {
+            return acknowledged != NONE
+                    ? window.grow(true)
+                    : size() < MOST_WITHOUT_REPLIES && window.grow(size() < PATIENCE);
+        }
+        Message oldest = get(0);
+        boolean lacksSomething =
+                oldest.outcome() == Message.Outcome.OPEN || mtu.missingBetween(oldest, get(1).first()) > 0;
+        return firstOpen < (lacksSomething ? PATIENCE : answeredKept) && window.grow(lacksSomething && firstOpen < 8);
+    }
+
+    private void retireOldest() {
+        Message oldest = get(0);
+        Message next = size() > 1 ? get(1) : null;
+        window.removeOldest();
+        firstOpen = Math.max(0, firstOpen - 1);
+        if (next != null && !next.followsDirectly()) {
+            tellGap(oldest, next);
+        }
+        if (next != null && oldest.isContinuedBy(next)) {
+            next.absorbEarlier(oldest);
+            if (next.isPassed()) {
+                subscriber.onExecuted(next);
+            }
+            return;
+        }
+        if (oldest.outcome() == Message.Outcome.OPEN) {
+            settle(oldest, next);
+        }
+        subscriber.onRetired(oldest);
+    }
+
+    private void tellGap(Message before, Message after) {
+        long missing = mtu.missingBetween(before, after.first());
+        if (missing > 0) {
+            boolean wanted = askedFor > acknowledged && askedFor < after.first();
+            subscriber.onGap(new Gap(
+                    wanted ? Gap.Of.REQUESTS_ASKED_FOR : Gap.Of.REQUESTS,
+                    after.frame(),
+                    after.psn(),
+                    missing,
+                    acknowledged >= after.first() - 1));
+        }
+    }
+
+    /** Gives its outcome to a message whose own last packet or response the capture lacks. */
+    private void settle(Message message, @Nullable Message next) {
+        long end = message.last() + message.span(mtu.likely() != 0 ? mtu.likely() : Mtu.MAX) - (message.ends() ? 1 : 0);
+        if (message.opcode().transport() == Transport.UC) {
+            message.end(message.ends() || next != null ? Message.Outcome.SENT : Message.Outcome.OPEN);
+        } else if (message.first() > refusedAt) {
+            message.end(Message.Outcome.FLUSHED);
+        } else if (end >= refusedAt) {
+            message.refuse(refusal);
+        } else if (message.kind().needsOwnResponse()) {
+            if (message.hasLastResponse() || (acknowledged > end && !message.wasResent() && !isRefused())) {
+                message.end(Message.Outcome.COMPLETED);
+                subscriber.onGap(new Gap(Gap.Of.RESPONSES, message.frame(), message.psn(), 1, true));
+            } else if (isRefused()) {
+                message.end(Message.Outcome.FLUSHED);
+            }
+        } else if (acknowledged >= end) {
+            message.end(Message.Outcome.COMPLETED);
+        }
+    }
+}

@@ -1,0 +1,393 @@
+package io.roce4j.analyzer.internal.sequence;
+
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Psn;
+import io.roce4j.codec.Transport;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the PSNs of one flow's requests: which are new, which are late, and which come a second time. */
+public final class Requests {
+    /** No network holds a packet back for longer, so one that comes later than this was sent again. */
+    private static final long LONGEST_OVERTAKING = 50 * Vantage.MILLISECOND;
+
+    /** A packet that filled a gap with nothing to show why. What follows it may tell. */
+    private record Late(Sighting packet, int flags, long position, int laterPsn, long laterFrame, long laterTime) {}
+
+    private final Subscriber subscriber;
+    private final PathMtu mtu;
+    private final Identifications ids;
+    private final Messages messages;
+    private final Sightings sightings;
+    private final Retransmissions retransmissions = new Retransmissions();
+
+    /** The lowest position that a new request can have. Only after a READ of unknown span can it have others. */
+    private long next;
+
+    private boolean nextIsCertain;
+    private boolean lastWasTrusted;
+    private long first;
+    private long lastGap = Messages.NONE;
+    private long messagesSent;
+    private long readsSent;
+    private long packets;
+    private @Nullable Late undecided;
+    private @Nullable Sighting overtaken;
+
+    Requests(Subscriber subscriber, PathMtu mtu, Identifications ids, Allowance allowance, boolean roomy) {
+        this.subscriber = subscriber;
+        this.mtu = mtu;
+        this.ids = ids;
+        messages = new Messages(mtu, subscriber, allowance, roomy ? 64 : 2);
+        sightings = new Sightings(allowance, roomy ? 256 : 8);
+    }
+
+    public Messages messages() {
+        return messages;
+    }
+
+    PathMtu mtu() {
+        return mtu;
+    }
+
+    public Retransmissions retransmissions() {
+        return retransmissions;
+    }
+
+    public long positionOf(int psn) {
+        return next + Psn.distance((int) next, psn);
+    }
+
+    /** The lowest position seen. */
+    public long first() {
+        return first;
+    }
+
+    public long next() {
+        return next;
+    }
+
+    /** How many PSNs were seen on requests. */
+    public long packets() {
+        return packets;
+    }
+
+    public long messagesSent() {
+        return messagesSent;
+    }
+
+    /** Of those, the ones that need their own response. */
+    public long readsSent() {
+        return readsSent;
+    }
+
+    public boolean hasRetried() {
+        return retransmissions.latest() != null;
+    }
+
+    /** True if nothing was missing, late or resent so far, so that the capture very likely shows all that happened. */
+    public boolean isOrderly() {
+        return isUnbrokenSoFar() && !hasRetried();
+    }
+
+    public boolean isUnbrokenSoFar() {
+        return lastGap == Messages.NONE;
+    }
+
+    /** Whether every request between two positions was seen, so that the QP was not reset between them. */
+    public boolean isUnbroken(long from, long to) {
+        return from >= first && lastGap <= from && to < next;
+    }
+
+    /** The latest sending of a PSN, if that is remembered. */
+    public @Nullable Sighting sightingOf(int psn) {
+        return sightings.find(psn);
+    }
+
+    /** The frame in which a PSN came late without having been lost, or 0. */
+    public long overtakenFrame(int psn) {
+        return overtaken != null && overtaken.psn() == psn ? overtaken.frame() : 0;
+    }
+
+    /** Whether a position that is not yet acknowledged lies in a gap between the requests. */
+    boolean lacks(long position) {
+        if (position >= lastGap || position <= messages.acknowledged()) {
+            return false;
+        }
+        Message before = messages.atOrBefore(position);
+        return before != null && position >= before.last() + before.span(Math.max(Mtu.MIN, mtu.likely()));
+    }
+
+    /** The position after the last that a response to the requests so far can have. */
+    long frontier() {
+        return nextIsCertain ? next : messages.newest().last() + spanOfNewest();
+    }
+
+    private long spanOfNewest() {
+        Message read = messages.newest();
+        return read.isWhole() ? read.span(Math.max(Mtu.MIN, mtu.ofPeerResponses())) : Vantage.FAR;
+    }
+
+    Arrival accept(Packet packet) {
+        if (packets == 0) {
+            first = packet.psn();
+            next = first;
+        }
+        long position = positionOf(packet.psn());
+        if (position != next || !nextIsCertain) {
+            if (packets > 0 && (position < next || mtu.resumes(messages.newest(), packet, position))) {
+                return acceptBehind(packet, position);
+            }
+            if (packet.isDamaged() && position - next > Mtu.MIN) {
+                return Arrival.NEW; // Most likely the PSN itself is what was damaged.
+            }
+            noteJump(position);
+        }
+        append(packet, position, position == next && nextIsCertain);
+        return Arrival.NEW;
+    }
+
+    private void noteJump(long position) {
+        if (packets == 0) {
+            return;
+        }
+        Message newest = messages.newest();
+        if (nextIsCertain || mtu.missingBetween(newest, position) > 0) {
+            lastGap = position;
+            mtu.requests().interrupt();
+        } else if (newest.isWhole() && mtu.likely() != 0 && position - newest.first() < newest.span(mtu.likely())) {
+            subscriber.onReadSpan(newest, mtu.impliedBy(newest, position), mtu.likely());
+        }
+    }
+
+    private void append(Packet packet, long position, boolean followsDirectly) {
+        decideLate(false);
+        Opcode previous = followsDirectly && lastWasTrusted ? messages.newest().opcode() : null;
+        long previousFrame = followsDirectly ? messages.newest().lastFrame() : 0;
+        if (position - Math.max(messages.acknowledged(), first - 1) > sightings.capacity()) {
+            sightings.grow();
+        }
+        sightings.note(packet);
+        if (mtu.requests().isNews(packet)) {
+            subscriber.onSegmentSize(packet, mtu.requests());
+            mtu.requests().learn(packet);
+        }
+        Message message = messages.append(packet, position, followsDirectly);
+        next = position + 1;
+        nextIsCertain = true;
+        lastWasTrusted = packet.isTrusted();
+        if (packet.kind() == Kind.READ) {
+            next = position + message.span(mtu.largestPossible());
+            nextIsCertain = packet.isSound() && (packet.dmaLength() <= Mtu.MIN || mtu.proven() != 0);
+        }
+        count(packet);
+        retransmissions.onNewRequest();
+        subscriber.onRequest(packet, message, previous, previousFrame);
+        if (packet.opcode().transport() == Transport.UC) {
+            messages.acknowledge(position, null);
+        }
+    }
+
+    private void count(Packet packet) {
+        packets++;
+        messagesSent += packet.opcode().position().ends() ? 1 : 0;
+        readsSent += packet.kind().needsOwnResponse() ? 1 : 0;
+    }
+
+    private Arrival acceptBehind(Packet packet, long position) {
+        Sighting latest = sightings.find(packet.psn());
+        int index = messages.indexAtOrBefore(position);
+        Message known = index < 0 ? null : messages.get(index);
+        if (latest != null && isCopy(packet, position, latest, known)) {
+            return Arrival.COPY;
+        }
+        if (packet.isDamaged() && next - position > Mtu.MIN) {
+            return Arrival.NEW;
+        }
+        boolean seen =
+                known == null ? position >= first : position <= known.last() || mtu.resumes(known, packet, position);
+        if (seen && latest == null) {
+            sightings.grow();
+            Sighting newest = sightings.find((int) messages.newest().last() & Psn.MASK);
+            // It was sent before packets that are already here, or is seen at another place than they were.
+            if (newest != null
+                    && (ids.order(packet.ipId(), newest.ipId()) < 0 || newest.place() != Sighting.placeOf(packet))
+                    && packet.time() - newest.time() < Vantage.SKEW) {
+                return Arrival.COPY;
+            }
+        }
+        if (known == null && position >= first) {
+            messages.rememberMore();
+        }
+        if (seen) {
+            return acceptAgain(packet, position, index, latest);
+        }
+        if (known != null && position < known.last() + known.span(mtu.largestPossible())) {
+            return acceptInsideRead(packet, position, known);
+        }
+        return acceptLate(packet, position, index + 1);
+    }
+
+    private boolean isCopy(Packet packet, long position, Sighting latest, @Nullable Message known) {
+        Sighting.Likeness likeness = latest.compare(packet, ids.provesCopy(packet.ipId()));
+        boolean certain = likeness == Sighting.Likeness.COPY;
+        boolean copy = certain
+                || (likeness == Sighting.Likeness.COPY_OR_RESEND
+                        && !packet.is(Packet.COMPLETE)
+                        && !latest.doubted()
+                        && !retransmissions.wouldExplain(position)
+                        && !isSkipped(known, position));
+        if (copy) {
+            subscriber.onCopy(packet, latest, certain);
+            sightings.noteCopy(packet, certain);
+        }
+        return copy;
+    }
+
+    /** Whether later responses have passed a READ or atomic that lacks its own at a position. */
+    private boolean isSkipped(@Nullable Message message, long position) {
+        return message != null
+                && message.kind().needsOwnResponse()
+                && messages.acknowledged() > position
+                && !message.hasResponseAt(position);
+    }
+
+    private Arrival acceptAgain(Packet packet, long position, int index, @Nullable Sighting latest) {
+        decideLate(undecided != null && position > undecided.position());
+        Message known = index < 0 ? null : messages.get(index);
+        boolean answered = (known != null && known.kind().needsOwnResponse())
+                ? known.hasResponseAt(position)
+                : position <= messages.acknowledged();
+        Original original = known != null && latest != null && position <= known.last() ? known.original(latest) : null;
+        boolean differs = original != null && original.differenceTo(packet) != null;
+        Sighting sighting = Sighting.of(packet);
+        Retry retry = retransmissions.continued(sighting, position);
+        boolean begins = retry == null;
+        if (retry == null) {
+            Sighting sent = (latest != null || known == null) ? latest : sightings.find(known.psn());
+            long sentTime = sent != null ? sent.time() : (known != null ? known : messages.get(0)).time();
+            retry = retransmissions.begin(
+                    sighting,
+                    position,
+                    sent,
+                    sentTime,
+                    true,
+                    answered,
+                    isSkipped(known, position),
+                    mayBeReset(position),
+                    packet.flags() | Packet.GOES_BACK);
+        }
+        if (differs && !retry.certain()) {
+            return restart(packet, position);
+        }
+        if (begins) {
+            subscriber.onRetry(retry);
+        }
+        subscriber.onResend(packet, retry, original);
+        if (known != null) {
+            // A resend that comes right after its reply may have crossed it.
+            boolean replyLost =
+                    answered && (retry.sinceAnswer() > Vantage.SKEW || retry.trigger() == Retry.Trigger.IMPLIED_NAK);
+            messages.noteResend(index, position, replyLost);
+        }
+        sightings.note(packet);
+        return Arrival.RESENT;
+    }
+
+    private boolean mayBeReset(long position) {
+        return position <= first || messages.isRefused();
+    }
+
+    private Arrival restart(Packet packet, long position) {
+        subscriber.onRestart(packet);
+        messages.retireAll();
+        messages.forgetReplies();
+        first = position;
+        lastGap = position;
+        mtu.requests().interrupt();
+        append(packet, position, false);
+        return Arrival.NEW;
+    }
+
+    private Arrival acceptInsideRead(Packet packet, long position, Message read) {
+        if (read != messages.newest() || retransmissions.isRunning() || messages.isRefused()) {
+            resendOfUnseen(Sighting.of(packet), position, read.time(), packet.flags() | Packet.GOES_BACK);
+            subscriber.onResend(packet, Objects.requireNonNull(retransmissions.latest()), null);
+            return Arrival.RESENT;
+        }
+        subscriber.onOverlap(packet, read, read.span(mtu.largestPossible()));
+        append(packet, position, false);
+        return Arrival.NEW;
+    }
+
+    /** A packet that the capture had not shown, from before the message at an index. */
+    private Arrival acceptLate(Packet packet, long position, int index) {
+        decideLate(false);
+        Message after = messages.get(Math.min(index, messages.size() - 1));
+        Late late = new Late(Sighting.of(packet), packet.flags(), position, after.psn(), after.frame(), after.time());
+        int order = sendOrder(packet, index);
+        boolean resent = order > 0
+                || (order == 0
+                        && (retransmissions.wouldExplain(position)
+                                || packet.time() - after.time() > LONGEST_OVERTAKING));
+        if (resent) {
+            resendOfUnseen(late.packet(), position, after.time(), packet.flags() | Packet.GOES_BACK);
+            subscriber.onResend(packet, Objects.requireNonNull(retransmissions.latest()), null);
+        } else if (order < 0) {
+            tellOvertaken(late, true);
+        } else {
+            undecided = late;
+        }
+        sightings.note(packet);
+        messages.insert(packet, position);
+        count(packet);
+        lastGap = Math.max(lastGap, position);
+        first = Math.min(first, position);
+        return resent ? Arrival.RESENT : Arrival.NEW;
+    }
+
+    /**
+     * Negative if the Identifications show that a late packet was sent only once, positive if they show a resend, else
+     * 0. A resend leaves after the packets that it follows, and its original took an Identification between its
+     * neighbours'.
+     */
+    private int sendOrder(Packet late, int index) {
+        Sighting after =
+                index < messages.size() ? sightings.find(messages.get(index).psn()) : null;
+        Sighting before =
+                index > 0 ? sightings.find((int) messages.get(index - 1).last() & Psn.MASK) : null;
+        if (after == null) {
+            return 0;
+        }
+        int order = ids.order(late.ipId(), after.ipId());
+        return order > 0 && before != null && ids.order(after.ipId(), before.ipId()) == 1 ? -1 : order;
+    }
+
+    /** Settles the late packet that is waiting: it began a retry if the requests after it come again too. */
+    void decideLate(boolean beganRetry) {
+        Late late = undecided;
+        if (late != null) {
+            undecided = null;
+            if (beganRetry) {
+                resendOfUnseen(late.packet(), late.position(), late.laterTime(), late.flags() & ~Packet.GOES_BACK);
+            } else {
+                tellOvertaken(late, false);
+            }
+        }
+    }
+
+    private void tellOvertaken(Late late, boolean certain) {
+        overtaken = late.packet();
+        subscriber.onOvertaken(late.packet(), late.laterPsn(), late.laterFrame(), certain);
+    }
+
+    private void resendOfUnseen(Sighting packet, long position, long sentTime, int flags) {
+        if (retransmissions.continued(packet, position) == null) {
+            subscriber.onRetry(retransmissions.begin(
+                    packet, position, null, sentTime, false, false, false, mayBeReset(position), flags));
+        }
+    }
+}

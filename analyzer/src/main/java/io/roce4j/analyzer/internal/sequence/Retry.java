@@ -1,0 +1,62 @@
+package io.roce4j.analyzer.internal.sequence;
+
+import io.roce4j.analyzer.internal.decode.Packet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One going back of a requester, as it looked when it began.
+ *
+ * @param waited since the packet was last sent
+ * @param original that sending, or null if the capture lacks it or it is forgotten
+ * @param seenBefore the capture showed that PSN earlier
+ * @param nak what asked for the retry, or null
+ * @param sinceAnswer the time since the capture showed the reply to that PSN, or negative if it did not
+ * @param certain it cannot be the start of the QP's next life
+ * @param silentRetries how many retries, this one included, came since the last reply
+ * @param flags those of the packet that showed it to be a retry
+ */
+public record Retry(
+        Trigger trigger,
+        Sighting first,
+        long position,
+        long waited,
+        @Nullable Sighting original,
+        boolean seenBefore,
+        @Nullable Nak nak,
+        long sinceAnswer,
+        boolean certain,
+        int silentRetries,
+        int flags) {
+
+    /** Its first packet had been taken for a late one, so no resend is told for that. */
+    public boolean isFoundLate() {
+        return (flags & Packet.GOES_BACK) == 0;
+    }
+
+    /** It was sent before the reply that the capture shows can have arrived. */
+    public boolean isCrossed() {
+        return trigger == Trigger.TIMEOUT && sinceAnswer >= 0 && sinceAnswer <= Vantage.SKEW && clocked();
+    }
+
+    public boolean wayBackSeen() {
+        return (flags & Packet.WAY_BACK_SEEN) != 0;
+    }
+
+    public boolean clocked() {
+        return (flags & Packet.CLOCKED) != 0;
+    }
+
+    public boolean isComplete() {
+        return (flags & Packet.COMPLETE) != 0;
+    }
+
+    public enum Trigger {
+        NAK,
+        RNR,
+        IMPLIED_NAK,
+        TIMEOUT
+    }
+
+    /** A NAK that asks the requester to go back to a position. */
+    public record Nak(long frame, long time, long position, int syndrome, boolean notReady) {}
+}

@@ -1,0 +1,204 @@
+package io.roce4j.analyzer.internal.sequence;
+
+import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Transport;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One side of a connection: it takes the packets of one flow in the capture's order. Two that are paired belong to one
+ * shard, and only one thread at a time is in a shard.
+ */
+public final class Sequencer {
+    /** The first connections remember more of what was answered, since most captures have only a few. */
+    private static final int FEW = 32;
+
+    private final Subscriber subscriber;
+    private final Allowance allowance;
+    private final PathMtu mtu;
+    private final Identifications ids = new Identifications();
+    private @Nullable Sequencer peer;
+    private @Nullable Agreement exchange;
+    private boolean exchangeIsVoid;
+    private @Nullable Requests requests;
+    private @Nullable Responses responses;
+    private @Nullable Sightings others;
+    private boolean roomy;
+    private boolean doubled;
+
+    public Sequencer(Allowance allowance, int statedMtu, Function<Sequencer, Subscriber> subscribe) {
+        this.allowance = allowance;
+        mtu = new PathMtu(statedMtu);
+        subscriber = subscribe.apply(this);
+    }
+
+    /** Whether packets of an opcode have PSNs that a QP counts. Those of RD belong to EE contexts. */
+    public static boolean isSequenced(Opcode opcode) {
+        Transport transport = opcode.transport();
+        return transport == Transport.RC || transport == Transport.UC || transport == Transport.XRC;
+    }
+
+    /** Null before the flow's first request. */
+    public @Nullable Requests requests() {
+        return requests;
+    }
+
+    /** Null before the flow's first response. */
+    public @Nullable Responses responses() {
+        return responses;
+    }
+
+    /** Null without a CM exchange, or if the traffic does not follow it. */
+    public @Nullable Agreement agreement() {
+        return exchangeIsVoid ? null : exchange;
+    }
+
+    /** What the CM set up, whether or not the traffic follows it. */
+    public @Nullable Agreement exchange() {
+        return exchange;
+    }
+
+    public PathMtu mtu() {
+        return mtu;
+    }
+
+    /** Gives the flow its connection id and shard, and a peer or none. */
+    public void pair(int connection, int shard, @Nullable Sequencer other, @Nullable Agreement agreed, boolean sure) {
+        if (peer != null) {
+            releaseEarlyResponses(Long.MAX_VALUE);
+            if (requests != null) {
+                requests.messages().forgetReplies();
+            }
+        }
+        peer = other;
+        exchange = agreed;
+        roomy = connection <= FEW;
+        allowance.moveTo(shard);
+        mtu.pairWith(other == null ? null : other.mtu);
+        mtu.agreeOn(agreed == null ? 0 : agreed.mtu());
+        subscriber.onPairing(connection, other == null ? null : other.subscriber, sure);
+    }
+
+    public Arrival accept(Packet packet) {
+        ids.note(packet.ipId());
+        Opcode opcode = packet.opcode();
+        boolean sequenced = isSequenced(opcode) && packet.destinationQp() > PacketView.MANAGEMENT_QP;
+        Arrival arrival;
+        if (sequenced && opcode.kind().isRequest()) {
+            arrival = acceptRequest(packet);
+        } else if (isCopy(packet)) {
+            arrival = Arrival.COPY;
+        } else {
+            arrival = Arrival.NEW;
+            if (sequenced && opcode.kind().isResponse()) {
+                acceptResponse(packet);
+            } else if (opcode.transport() == Transport.UD && opcode.isDefined()) {
+                Message datagram = new Message();
+                datagram.start(packet, packet.psn(), false);
+                datagram.end(Message.Outcome.SENT);
+                subscriber.onRetired(datagram);
+            }
+        }
+        if (arrival != Arrival.COPY) {
+            subscriber.onPacket(packet);
+        } else {
+            doubled = true;
+        }
+        return arrival;
+    }
+
+    /** Applies again a response that had been held against other requests, or none. */
+    public void reapply(Packet response) {
+        acceptResponse(response);
+    }
+
+    private Arrival acceptRequest(Packet packet) {
+        Arrival arrival = (requests != null ? requests : firstRequest(packet)).accept(packet);
+        if (peer != null) {
+            peer.releaseEarlyResponses(packet.time());
+        }
+        return arrival;
+    }
+
+    private Requests firstRequest(Packet packet) {
+        Agreement agreed = agreement();
+        if (agreed != null && packet.isTrusted() && !agreed.allows(packet.psn())) {
+            subscriber.onOtherStart(packet, agreed);
+            if (packet.psn() != agreed.peerPsn()) {
+                for (Sequencer side : peer == null ? List.of(this) : List.of(this, peer)) {
+                    side.exchangeIsVoid = true;
+                    side.mtu.agreeOn(0);
+                }
+            }
+        }
+        requests = new Requests(subscriber, mtu, ids, allowance, roomy);
+        return requests;
+    }
+
+    private void acceptResponse(Packet packet) {
+        if (responses == null) {
+            responses = new Responses(subscriber, mtu, allowance);
+        }
+        responses.accept(packet, peer != null, peer == null ? null : peer.requests);
+    }
+
+    private void releaseEarlyResponses(long now) {
+        if (responses != null && responses.isWaiting()) {
+            responses.release(peer == null ? null : peer.requests, now);
+        }
+    }
+
+    /** For any packet but a request. */
+    private boolean isCopy(Packet packet) {
+        Sightings seen = others == null ? new Sightings(allowance, roomy ? 256 : 4) : others;
+        if (others == null) {
+            others = seen;
+        }
+        Sighting twin = seen.find(packet.psn());
+        Sighting.Likeness likeness =
+                twin == null ? Sighting.Likeness.OTHER : twin.compare(packet, ids.provesCopy(packet.ipId()));
+        boolean certain = likeness == Sighting.Likeness.COPY;
+        if (twin == null || likeness == Sighting.Likeness.OTHER || (!certain && mayRepeat(packet, twin))) {
+            seen.note(packet);
+            return false;
+        }
+        subscriber.onCopy(packet, twin, certain);
+        seen.noteCopy(packet, certain);
+        if (seen.capacity() < 256) {
+            seen.grow(); // Where there is one copy there will be more, and some of them later.
+        }
+        return true;
+    }
+
+    /** A responder answers each duplicate request alike. All CNPs are alike, and taken for copies only among other copies. */
+    private boolean mayRepeat(Packet packet, Sighting twin) {
+        return (packet.kind() == Kind.CNP && (twin.doubted() || !(doubled || (peer != null && peer.doubled))))
+                || packet.is(Packet.COMPLETE)
+                || (packet.kind().isResponse() && peer != null && peer.requests != null && peer.requests.hasRetried());
+    }
+
+    /** Ends the connection of this flow, which spoke first. Each flow has an ending of its own. */
+    public void close(Ending own, Ending peers) {
+        List<Sequencer> sides = peer == null ? List.of(this) : List.of(this, peer);
+        for (Sequencer side : sides) {
+            side.releaseEarlyResponses(Long.MAX_VALUE);
+            if (side.requests != null) {
+                side.requests.decideLate(false);
+            }
+        }
+        for (Sequencer side : sides) {
+            side.subscriber.onEnding(side == this ? own : peers);
+        }
+        for (Sequencer side : sides) {
+            if (side.requests != null) {
+                side.requests.messages().retireAll();
+            }
+        }
+        subscriber.onClosed(own);
+        sides.forEach(side -> side.allowance.close());
+    }
+}

@@ -1,0 +1,98 @@
+package io.roce4j.analyzer.internal.sequence;
+
+/** A flow's latest messages in PSN order: those still open, and a few before them that were answered. */
+final class Window {
+    private static final int MOST = 16_384;
+    private static final int MESSAGE_BYTES = 160;
+
+    /** Any flow may have this many, whatever others have drawn. */
+    private static final int FREE = 4;
+
+    private final Allowance allowance;
+    private Message[] ring = {new Message()};
+    private int head;
+    private int size;
+
+    Window(Allowance allowance) {
+        this.allowance = allowance;
+    }
+
+    int size() {
+        return size;
+    }
+
+    boolean isFull() {
+        return size == ring.length;
+    }
+
+    Message get(int index) {
+        return ring[(head + index) & (ring.length - 1)];
+    }
+
+    Message newest() {
+        return get(size - 1);
+    }
+
+    /** The index of the last message that starts at or before a position, or -1. */
+    int indexAtOrBefore(long position) {
+        if (size == 0 || newest().first() <= position) {
+            return size - 1;
+        }
+        int low = 0;
+        int high = size - 1;
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (get(middle).first() <= position) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low - 1;
+    }
+
+    /** Doubles the room, if the limits allow. It is {@code needed} where a message would otherwise lose its outcome. */
+    boolean grow(boolean needed) {
+        long bytes = (long) size * MESSAGE_BYTES;
+        if (size >= FREE && (size == MOST || !(needed ? allowance.draw(bytes) : allowance.drawIfPlenty(bytes)))) {
+            return false;
+        }
+        Message[] larger = new Message[2 * size];
+        for (int i = 0; i < larger.length; i++) {
+            larger[i] = i < size ? get(i) : new Message();
+        }
+        ring = larger;
+        head = 0;
+        return true;
+    }
+
+    /** Opens a place at an index of a window that is not full. */
+    Message insert(int index) {
+        Message free = get(size);
+        if (index < size) {
+            for (int i = size; i > index; i--) {
+                set(i, get(i - 1));
+            }
+            set(index, free);
+        }
+        size++;
+        return free;
+    }
+
+    void remove(int index) {
+        Message free = get(index);
+        for (int i = index + 1; i < size; i++) {
+            set(i - 1, get(i));
+        }
+        set(--size, free);
+    }
+
+    void removeOldest() {
+        head++;
+        size--;
+    }
+
+    private void set(int index, Message message) {
+        ring[(head + index) & (ring.length - 1)] = message;
+    }
+}
