@@ -113,10 +113,17 @@
         <groupId>org.pcap4j</groupId>
         <artifactId>pcap4j-core</artifactId>
         <version>1.8.2</version>
+        <exclusions>
+          <exclusion>
+            <!-- jna-jpms has the same classes. -->
+            <groupId>net.java.dev.jna</groupId>
+            <artifactId>jna</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
       <dependency>
         <groupId>net.java.dev.jna</groupId>
-        <artifactId>jna</artifactId>
+        <artifactId>jna-jpms</artifactId>
         <version>5.19.1</version>
       </dependency>
       <dependency>
@@ -212,12 +219,21 @@
               <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
           </configuration>
+          <executions>
+            <execution>
+              <id>default-testCompile</id>
+              <configuration>
+                <useModulePath>false</useModulePath>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <groupId>org.apache.maven.plugins</groupId>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <useModulePath>false</useModulePath>
             <systemPropertyVariables>
               <roce4j.root>${maven.multiModuleProjectDirectory}</roce4j.root>
             </systemPropertyVariables>
@@ -228,6 +244,8 @@
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
           <configuration>
+            <!-- Else a jar that already embeds its libraries would get them again. -->
+            <forceCreation>true</forceCreation>
             <archive>
               <manifestEntries>
                 <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
@@ -240,6 +258,35 @@
           <groupId>org.apache.maven.plugins</groupId>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
+          <executions>
+            <execution>
+              <!-- jlink refuses libraries that are not modules, so a module takes those in, under its own name. -->
+              <id>embed</id>
+              <phase>none</phase>
+              <goals>
+                <goal>shade</goal>
+              </goals>
+              <configuration>
+                <minimizeJar>true</minimizeJar>
+                <filters>
+                  <filter>
+                    <artifact>*:*</artifact>
+                    <excludes>
+                      <exclude>module-info.class</exclude>
+                      <exclude>META-INF/MANIFEST.MF</exclude>
+                    </excludes>
+                  </filter>
+                </filters>
+                <transformers>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                    <resource>module-info.class</resource>
+                    <file>${project.build.outputDirectory}/module-info.class</file>
+                  </transformer>
+                </transformers>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <groupId>org.jacoco</groupId>
@@ -269,6 +316,7 @@
               <directory>${project.build.sourceDirectory}</directory>
               <directory>${project.build.testSourceDirectory}</directory>
             </sourceDirectories>
+            <excludes>module-info.java</excludes>
             <includeResources>false</includeResources>
             <includeTestResources>false</includeTestResources>
           </configuration>
@@ -284,6 +332,34 @@
     </pluginManagement>
   </build>
   <profiles>
+    <profile>
+      <!-- The libraries that a module embeds are on the class path while it is compiled. -->
+      <id>module</id>
+      <activation>
+        <file>
+          <exists>src/main/java/module-info.java</exists>
+        </file>
+      </activation>
+      <properties>
+        <additionalJOption>--add-reads=${module.name}=ALL-UNNAMED</additionalJOption>
+      </properties>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <groupId>org.apache.maven.plugins</groupId>
+              <artifactId>maven-compiler-plugin</artifactId>
+              <configuration>
+                <compilerArgs combine.children="append">
+                  <arg>--add-reads=${module.name}=ALL-UNNAMED</arg>
+                  <arg>-Xlint:-module</arg>
+                </compilerArgs>
+              </configuration>
+            </plugin>
+          </plugins>
+        </pluginManagement>
+      </build>
+    </profile>
     <profile>
       <!-- On unless -Dquick is given. -->
       <id>lint</id>
@@ -372,7 +448,6 @@
             <configuration>
               <doclint>all,-missing</doclint>
               <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
-              <legacyMode>true</legacyMode>
               <quiet>true</quiet>
             </configuration>
             <executions>

@@ -16,7 +16,12 @@
     </dependency>
     <dependency>
       <groupId>io.roce4j</groupId>
-      <artifactId>roce4j-transport</artifactId>
+      <artifactId>roce4j-tools</artifactId>
+      <version>0.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>io.roce4j</groupId>
+      <artifactId>roce4j-probe</artifactId>
       <version>0.1.0</version>
     </dependency>
   </dependencies>

@@ -22,6 +22,7 @@ class ArchitectureTest {
 
     static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
+            .withImportOption(location -> !location.contains("/internal/embedded/"))
             .importPackages("io.roce4j");
 
     @Test

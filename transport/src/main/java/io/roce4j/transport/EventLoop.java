@@ -32,7 +32,7 @@ public interface EventLoop extends Executor, Resource {
     /** Names who gets what a callback throws. By default it is the thread's handler of uncaught exceptions. The loop goes on. */
     void onError(Consumer<RuntimeException> handler);
 
-    /** Wakes the loop to run {@code task}. Throws {@link RejectedExecutionException} if the loop is closed. */
+    /** Wakes the loop to run {@code task}. Throws {@link java.util.concurrent.RejectedExecutionException} if the loop is closed. */
     @Override
     void execute(Runnable task);
 
