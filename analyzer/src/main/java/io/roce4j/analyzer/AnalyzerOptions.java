@@ -1,6 +1,7 @@
 package io.roce4j.analyzer;
 
 import io.roce4j.analyzer.internal.findings.Settings;
+import io.roce4j.analyzer.upper.UpperLayer;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Psn;
 import java.util.function.Consumer;
@@ -33,6 +34,21 @@ public final class AnalyzerOptions {
             throw new IllegalArgumentException("a QP number is 0 to " + Psn.MASK + ", unlike " + qp + "," + otherQp);
         }
         settings.pair(qp, otherQp);
+        return this;
+    }
+
+    /** Looks for one more upper layer, before NVMe-oF and RPC-over-RDMA. */
+    public AnalyzerOptions upperLayer(UpperLayer layer) {
+        settings.layers = settings.layers.with(layer);
+        return this;
+    }
+
+    /**
+     * States the upper layer, in place of recognising it: "nvme", "rpcordma", "none" or the name of one that was added.
+     * After "port=N," or "qp=N," it holds only for those connections. A later statement overrides an earlier one.
+     */
+    public AnalyzerOptions decodeAs(String statement) {
+        settings.layers = settings.layers.decodeAs(statement);
         return this;
     }
 

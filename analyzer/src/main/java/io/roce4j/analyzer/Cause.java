@@ -24,6 +24,15 @@ public enum Cause {
             "Check the access flags given to ibv_reg_mr or to the bind."),
     KEY_BYTE_SWAPPED(
             "The same key in the other byte order worked.", "Check htonl and ntohl where the program exchanges keys."),
+    OUTSIDE_COMMAND(
+            "No open command of the upper layer offers this key and range.",
+            "The target is at fault: compare its address arithmetic with the command's SGL or chunks."),
+    COMMAND_COMPLETED(
+            "The command that offered this key was already completed.",
+            "The target is at fault: it must finish its READs, and post its WRITEs, before the completion."),
+    OFFER_NOT_HONOURED(
+            "An open command offers this key and range, and still the host refuses them.",
+            "Look in the host's log for a timeout, abort or reset that freed the memory, and check the access flags of its registration."),
     RECEIVE_BUFFER(
             "A SEND drew \"remote operational\", or a well-formed one drew \"invalid request\".",
             "Check the responder's posted receive: its length, its lkey, and that its region has local write and"

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param connections the worst first, then the busiest
  * @param findings the worst first, then by frame
  * @param keys the ledger of R_Keys, those that were refused first
+ * @param commands those of upper layers such as NVMe-oF, if a connection carries one
  * @param operations each operation, if the options asked for them
  * @param betweenEnds the comparison with a capture from the other end, if one was given
  */
@@ -23,6 +24,7 @@ public record Report(
         List<Finding> findings,
         List<Key> keys,
         Congestion congestion,
+        @Nullable CommandReport commands,
         @Nullable List<OperationRecord> operations,
         @Nullable BetweenEnds betweenEnds,
         Omitted omitted) {

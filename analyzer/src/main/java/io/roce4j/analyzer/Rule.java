@@ -218,6 +218,32 @@ public enum Rule {
             "A requester may have as many outstanding as the other side offered as responder resources. This counts"
                     + " only requests whose responses pass the capture point later."),
 
+    // Upper layers
+    TRANSFER_OUTSIDE_COMMAND(
+            VIOLATION,
+            "A target READ or WROTE memory that no command offered.",
+            "An NVMe-oF command or an RPC call names the keys and ranges that the target may use. The transfer lies outside them, and the PSNs show that the capture lacks no command that could have offered it. Where the host's key covers more than the command, it corrupts or leaks memory in silence."),
+    TRANSFER_AFTER_COMPLETION(
+            VIOLATION,
+            "A target used a command's memory after it had completed the command.",
+            "With the completion the host takes the memory back, and with a SEND with invalidate the key too. The transfer has a later PSN than the completion, so it is no resend."),
+    QUEUE_DEPTH_EXCEEDED(
+            VIOLATION,
+            "A host has more commands open than the target allows.",
+            "The limit is the size of an NVMe queue, or the highest grant of RPC credits. Past it the target has no receive posted, and may stall or end the connection. Only commands whose completions the capture cannot have missed are counted."),
+    COMMAND_UNFINISHED(
+            ERROR,
+            "A target got a command and never completed it.",
+            "It acknowledged the command, and its PSNs show that the capture lacks no completion. The capture goes on for a second or more, and for twice as long as the queue's slowest command took. Look at the target's disk and log; the host will time out."),
+    COMMAND_FAILED(
+            ERROR,
+            "A command completed with an error.",
+            "The network delivered it, and the target reports a failure. A \"no\" that programs expect, such as for a missing file or an optional feature, is counted as declined and raises nothing."),
+    COMMAND_SUSPECT(
+            NOTE,
+            "A transfer or a queue's depth looks wrong, but the capture ends before it is proven.",
+            "A command or completion that was recorded late would explain it. Capture for longer, or vouch for the capture with --complete."),
+
     // Failures
     NAK_INVALID_REQUEST(
             ERROR,

@@ -31,6 +31,7 @@ class RulesTest {
         ViolationCases.addTo(CASES);
         TroubleCases.addTo(CASES);
         NoteCases.addTo(CASES);
+        StorageCases.addTo(CASES);
     }
 
     static Stream<Rule> rules() {

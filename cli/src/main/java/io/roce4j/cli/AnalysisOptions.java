@@ -2,6 +2,7 @@ package io.roce4j.cli;
 
 import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.Rule;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -39,6 +40,15 @@ final class AnalysisOptions {
             description = "The capture missed nothing, as a simulator's: a gap is then a verdict.")
     boolean complete;
 
+    @Option(
+            names = "--decode-as",
+            paramLabel = "LAYER",
+            description = "The upper layer: nvme, rpcordma or none. For some connections: port=N,LAYER or qp=N,LAYER.")
+    List<String> statements = new ArrayList<>();
+
+    @Option(names = "--plugin", paramLabel = "JAR", description = "Run the upper layers in a jar. It has your rights.")
+    List<Path> plugins = new ArrayList<>();
+
     AnalyzerOptions toOptions() {
         AnalyzerOptions options = new AnalyzerOptions().strict(strict).complete(complete);
         for (String id : ignored) {
@@ -57,6 +67,8 @@ final class AnalysisOptions {
             }
             options.pair(queuePair(numbers.group(1)), queuePair(numbers.group(2)));
         }
+        Plugins.load(plugins).forEach(options::upperLayer);
+        statements.forEach(options::decodeAs);
         return options;
     }
 

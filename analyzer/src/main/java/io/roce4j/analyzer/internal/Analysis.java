@@ -16,6 +16,8 @@ import io.roce4j.analyzer.internal.rules.Pauses;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
 import io.roce4j.analyzer.internal.rules.VersionRules;
+import io.roce4j.analyzer.internal.upper.FrameRole;
+import io.roce4j.analyzer.internal.upper.Layers;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.DamagedCaptureException;
@@ -24,6 +26,7 @@ import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One analysis from first frame to report: it wires the stages together, and assembles what they found. */
@@ -44,12 +47,17 @@ public final class Analysis {
     private long dropped;
 
     public Analysis(Settings options) {
+        this(options, null);
+    }
+
+    /** Also tells what each frame is to an upper layer. Give it the frames one by one. */
+    public Analysis(Settings options, @Nullable Consumer<FrameRole> roles) {
         settings = options.copy();
         audience = new Audience(settings);
         subjects = new Subjects(audience);
         results = new Results(settings, subjects);
         Surroundings surroundings = new Surroundings();
-        tallies = new Tallies(settings, audience, census, surroundings, results::add);
+        tallies = new Tallies(settings, audience, census, surroundings, new Layers(settings, roles), results::add);
         pauses = new Pauses(subjects, census);
         own = new Worker(audience);
         intake = new Intake(settings, audience, subjects, census, surroundings, pauses, tallies, own);
@@ -136,6 +144,7 @@ public final class Analysis {
                 findings,
                 keys.keys(),
                 congestion,
+                tallies.layers().report(census.startTime()),
                 settings.listOperations ? operations : null,
                 betweenEnds,
                 new Report.Omitted(

@@ -81,7 +81,7 @@ final class Intake implements Shards {
                 flow -> Subscribers.sequencerFor(flow, tallies),
                 surroundings::noteStray,
                 this::onLimit);
-        cmRules = new CmRules(subjects, surroundings, connections::isInCapture);
+        cmRules = new CmRules(subjects, surroundings, tallies.layers(), connections::isInCapture);
         exchanges = new CmExchanges(connections, cmRules);
     }
 

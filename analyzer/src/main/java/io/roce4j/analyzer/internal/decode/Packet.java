@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.decode;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.codec.FrameView;
@@ -72,7 +73,11 @@ public final class Packet {
 
     private static final ThreadLocal<FrameView> VIEW = ThreadLocal.withInitial(FrameView::new);
 
+    /** Enough for an upper layer's command. */
+    private static final int KEPT_PAYLOAD = 384;
+
     private final @Nullable Batch batch;
+    private ByteBuf keptPayload = Unpooled.EMPTY_BUFFER;
     private LinkData keptLink = LinkData.UNKNOWN;
 
     long frame;
@@ -317,21 +322,26 @@ public final class Packet {
         return show(view) == null ? keptLink : LinkData.of(view);
     }
 
-    /** As much of the payload as was captured, valid while the record is. A copy has none. */
+    /** As much of the payload as was captured, valid while the record is. A copy has at most its start. */
     public ByteBuf payload() {
         FrameView view = VIEW.get();
         if (!is(EXTENDED) || show(view) == null) {
-            return Unpooled.EMPTY_BUFFER;
+            return keptPayload;
         }
         int start = transportOffset + opcode().headerLength();
         return view.buffer()
                 .slice(start, Math.min(payloadLength, view.transportOffset() + view.capturedTransportLength() - start));
     }
 
-    /** A copy that also keeps the link data, for a packet that may be the first of its flow to be delivered. */
+    /** A copy that also keeps the link data and the start of a message, for a packet that is yet to be delivered. */
     public Packet copyWithLink() {
         Packet copy = copy();
         copy.keptLink = link();
+        if (payloadLength > 0 && opcode().position().starts()) {
+            ByteBuf payload = payload();
+            copy.keptPayload = Unpooled.wrappedBuffer(
+                    ByteBufUtil.getBytes(payload, 0, Math.min(payload.readableBytes(), KEPT_PAYLOAD)));
+        }
         return copy;
     }
 

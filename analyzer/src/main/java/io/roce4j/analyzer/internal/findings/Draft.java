@@ -87,6 +87,15 @@ public final class Draft {
         return this;
     }
 
+    /** Replaces the likely causes with one that is proven. */
+    public Draft onlyCause(Cause cause, String why) {
+        if (isRead()) {
+            causes = List.of();
+            causeEvidence = null;
+        }
+        return cause(cause, why);
+    }
+
     public Draft detail(String name, Object value) {
         if (isRead()) {
             details = with(with(details, name), value);

@@ -25,6 +25,8 @@ public final class Settings {
     /** 0 if it is to be inferred. */
     public int mtu;
 
+    public LayerChoice layers = LayerChoice.BUILT_IN;
+
     private final Map<Integer, Set<Integer>> partners = new HashMap<>();
 
     public Settings copy() {
@@ -36,6 +38,7 @@ public final class Settings {
         copy.complete = complete;
         copy.listOperations = listOperations;
         copy.mtu = mtu;
+        copy.layers = layers;
         partners.forEach((qp, others) -> copy.partners.put(qp, new HashSet<>(others)));
         return copy;
     }

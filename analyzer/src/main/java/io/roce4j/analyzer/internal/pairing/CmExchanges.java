@@ -195,12 +195,23 @@ public final class CmExchanges {
                         rep,
                         requestFrame,
                         replyFrame,
+                        true,
                         transport,
                         mtu,
                         activePsn,
                         passivePsn,
                         rep.getInt(CmField.REP_RESPONDER_RESOURCES)),
                 activeQp,
-                new Agreement(req, rep, requestFrame, replyFrame, transport, mtu, passivePsn, activePsn, passiveDepth));
+                new Agreement(
+                        req,
+                        rep,
+                        requestFrame,
+                        replyFrame,
+                        false,
+                        transport,
+                        mtu,
+                        passivePsn,
+                        activePsn,
+                        passiveDepth));
     }
 }

@@ -38,6 +38,9 @@ public final class TextLayout {
         writeVerdict();
         writeConnections();
         writeFindings();
+        if (report.commands() != null) {
+            new CommandLayout(out, report.commands(), all).write();
+        }
         writeKeys();
         writeCongestion();
         writeLostPackets();

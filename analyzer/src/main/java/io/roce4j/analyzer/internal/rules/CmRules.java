@@ -8,6 +8,7 @@ import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.pairing.CmExchanges;
 import io.roce4j.analyzer.internal.pairing.Route;
+import io.roce4j.analyzer.internal.upper.Layers;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
@@ -46,12 +47,14 @@ public final class CmRules implements CmExchanges.Listener {
 
     private final Subjects subjects;
     private final Surroundings surroundings;
+    private final Layers layers;
     private final Predicate<Route> isInCapture;
     private long unheard;
 
-    public CmRules(Subjects subjects, Surroundings surroundings, Predicate<Route> isInCapture) {
+    public CmRules(Subjects subjects, Surroundings surroundings, Layers layers, Predicate<Route> isInCapture) {
         this.subjects = subjects;
         this.surroundings = surroundings;
+        this.layers = layers;
         this.isInCapture = isInCapture;
     }
 
@@ -102,8 +105,13 @@ public final class CmRules implements CmExchanges.Listener {
         boolean connected = refusal.type() == CmType.REJ;
         int code = refusal.getInt(connected ? CmField.REJ_REASON : CmField.SIDR_REP_STATUS);
         String service = question == null ? null : serviceOf(question.message());
+        String reason = question != null
+                        && question.message().type() == CmType.REQ
+                        && code == RejectReason.CONSUMER_DEFINED.code()
+                ? layers.explainReject(question.message(), question.first().frame(), refusal, packet.frame())
+                : "";
         // Each refusal is its own connection attempt, so those for different services are not merged.
-        subjects.of(List.of(route.source(), route.destination(), String.valueOf(service), code))
+        subjects.of(List.of(route.source(), route.destination(), String.valueOf(service), code, reason))
                 .raise(
                         Rule.CM_REJECT,
                         packet.frame(),
@@ -113,6 +121,7 @@ public final class CmRules implements CmExchanges.Listener {
                         service == null ? "" : " a connection to " + service,
                         connected ? RejectReason.describe(code) : SidrStatus.describe(code))
                 .evidence(question == null ? 0 : question.first().frame())
+                .append(reason)
                 .detail("reason", code);
     }
 

@@ -2,6 +2,7 @@ package io.roce4j.analyzer.internal.rules;
 
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.OperationRecord;
+import io.roce4j.analyzer.internal.sequence.Latencies;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Kind;

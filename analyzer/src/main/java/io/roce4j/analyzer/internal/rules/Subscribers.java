@@ -63,12 +63,14 @@ public final class Subscribers implements Subscriber {
             .sum();
 
     private final Side side;
+    private final UpperLayerTap upperLayer;
     private final @Nullable Subscriber[] made = new Subscriber[ENTRIES.length];
     private int awake = AWAKE_FROM_THE_START;
     private @Nullable Subscribers peer;
 
     private Subscribers(Side side) {
         this.side = side;
+        upperLayer = new UpperLayerTap(side);
     }
 
     /** Makes the sequencer of a new flow, with its subscribers. */
@@ -85,6 +87,7 @@ public final class Subscribers implements Subscriber {
         for (int hearers = PACKET; hearers != 0; hearers &= hearers - 1) {
             first(hearers).onPacket(packet);
         }
+        upperLayer.onPacket(packet);
     }
 
     @Override
@@ -163,6 +166,7 @@ public final class Subscribers implements Subscriber {
     @Override
     public void onRestart(Packet request) {
         tell("onRestart", each -> each.onRestart(request));
+        upperLayer.onRestart();
     }
 
     @Override
@@ -174,10 +178,12 @@ public final class Subscribers implements Subscriber {
     public void onPairing(int connection, @Nullable Subscriber other, boolean sure) {
         peer = (Subscribers) other;
         side.pair(connection, peer == null ? null : peer.side, sure);
+        upperLayer.onPairing(peer == null ? null : peer.upperLayer);
     }
 
     @Override
     public void onEnding(Ending ending) {
+        upperLayer.onEnding(ending);
         tell("onEnding", each -> each.onEnding(ending));
     }
 

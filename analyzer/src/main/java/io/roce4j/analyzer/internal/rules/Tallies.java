@@ -6,6 +6,7 @@ import io.roce4j.analyzer.internal.findings.Audience;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Allowance;
+import io.roce4j.analyzer.internal.upper.Layers;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -44,6 +45,7 @@ public final class Tallies {
     private final Audience audience;
     private final Census census;
     private final Surroundings surroundings;
+    private final Layers layers;
     private final Consumer<ClosedConnection> results;
     private final long[] spent = new long[Allowance.SHARDS];
     private final OfShard[] shards =
@@ -56,12 +58,18 @@ public final class Tallies {
             Audience audience,
             Census census,
             Surroundings surroundings,
+            Layers layers,
             Consumer<ClosedConnection> results) {
         this.settings = settings;
         this.audience = audience;
         this.census = census;
         this.surroundings = surroundings;
+        this.layers = layers;
         this.results = results;
+    }
+
+    public Layers layers() {
+        return layers;
     }
 
     public Keys keys() {

@@ -7,6 +7,7 @@ import io.roce4j.codec.cm.CmMessage;
 /**
  * What a CM exchange set up for one side's requests.
  *
+ * @param active this side sent the REQ
  * @param mtu 0 if the REQ's code is reserved
  * @param psn where this side starts
  * @param peerPsn where the other side starts
@@ -17,6 +18,7 @@ public record Agreement(
         CmMessage reply,
         long requestFrame,
         long replyFrame,
+        boolean active,
         Transport transport,
         int mtu,
         int psn,

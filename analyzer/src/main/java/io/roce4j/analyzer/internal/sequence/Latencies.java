@@ -1,7 +1,6 @@
-package io.roce4j.analyzer.internal.rules;
+package io.roce4j.analyzer.internal.sequence;
 
 import io.roce4j.analyzer.Connection;
-import io.roce4j.analyzer.internal.sequence.Allowance;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * The latencies of one kind of operation on one connection: exact while they are few, then counted in buckets of equal
  * relative width, of which only the range in use is kept.
  */
-final class Latencies {
+public final class Latencies {
     private static final int EXACT = 64;
 
     /** 128 buckets an octave, so that a percentile is less than 1% high. */
@@ -30,7 +29,7 @@ final class Latencies {
     private long total;
     private long max;
 
-    void add(long nanos, Allowance allowance) {
+    public void add(long nanos, Allowance allowance) {
         max = Math.max(max, nanos);
         if (total < EXACT) {
             samples = total < samples.length ? samples : Arrays.copyOf(samples, 4 * samples.length);
@@ -46,7 +45,7 @@ final class Latencies {
         count(nanos, 1, allowance);
     }
 
-    Connection.@Nullable Latency close() {
+    public Connection.@Nullable Latency close() {
         if (total == 0) {
             return null;
         }

@@ -1,0 +1,283 @@
+package io.roce4j.analyzer.internal.upper;
+
+import io.netty.buffer.ByteBuf;
+import io.roce4j.analyzer.CommandReport;
+import io.roce4j.analyzer.internal.sequence.Allowance;
+import io.roce4j.analyzer.internal.sequence.FlowId;
+import io.roce4j.analyzer.internal.sequence.Vantage;
+import io.roce4j.analyzer.upper.Command;
+import io.roce4j.analyzer.upper.Conversation;
+import io.roce4j.analyzer.upper.Queue;
+import io.roce4j.analyzer.upper.UpperLayer;
+import io.roce4j.codec.Kind;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Shows a connection's messages to its layer, and matches completions and transfers to the commands that it finds. */
+final class Commands implements Queue, Reassembly.Listener {
+    private static final int MOST_OPEN = 4096;
+    private static final int FREE_COMMANDS = 8;
+
+    private final Layers layers;
+    private final Claim claim;
+    private final QueueRules rules;
+    private final Allowance allowance;
+    private final Offers offers;
+    private final QueueTotals totals;
+    private final Conversation conversation;
+
+    /** By id, the oldest first. */
+    private final Map<Long, TrackedCommand> open = new LinkedHashMap<>();
+
+    /** Completed, but the completion may yet turn out to be lost, and be sent again. */
+    private final ArrayDeque<TrackedCommand> arriving = new ArrayDeque<>(2);
+
+    private int room = FREE_COMMANDS;
+    private @Nullable Span atHand;
+    private @Nullable String name;
+    private @Nullable Span lastOrphan;
+    private int maxDepth;
+    private long unmatched;
+    private long unread;
+
+    Commands(Layers layers, UpperLayer layer, Claim claim, QueueRules rules, Allowance allowance) {
+        this.layers = layers;
+        this.claim = claim;
+        this.rules = rules;
+        this.allowance = allowance;
+        offers = new Offers(allowance);
+        totals = new QueueTotals(allowance);
+        conversation = layer.open(this);
+    }
+
+    Conversation conversation() {
+        return conversation;
+    }
+
+    @Override
+    public Command begin(long id, String kind) {
+        Span capsule = take(true);
+        TrackedCommand command = rules.newCommand(id, kind, capsule);
+        capsule.command = command;
+        claim.evidence.noteCommand();
+        return command;
+    }
+
+    @Override
+    public @Nullable Command complete(long id) {
+        Span completion = take(false);
+        TrackedCommand command = open.get(id);
+        if (command == null) {
+            unmatched++;
+            lastOrphan = completion;
+            return null;
+        }
+        // A sniffer may record a command just before the completion that freed its id.
+        TrackedCommand elder = command.elder;
+        command.elder = null;
+        if (elder != null
+                && rules.isSurelyOpen(elder)
+                && completion.startTime - command.capsule.endTime <= Vantage.SKEW) {
+            command = elder;
+        } else {
+            open.remove(id);
+            abandon(elder);
+        }
+        command.confusable |= !rules.hasAllCommands() && completion.follows < command.capsule.last;
+        completion.command = command;
+        claim.evidence.noteAnswer();
+        return command;
+    }
+
+    @Override
+    public void allow(int depth) {
+        rules.allow(depth);
+    }
+
+    @Override
+    public void name(String words) {
+        name = words;
+    }
+
+    @Override
+    public void onSend(Span send, ByteBuf bytes, boolean whole) {
+        atHand = send;
+        send.startsMessage =
+                send.fromHost ? conversation.fromHost(bytes, send.length) : conversation.fromTarget(bytes, send.length);
+        atHand = null;
+        if (send.startsMessage || whole) {
+            claim.evidence.noteSend(send.startsMessage);
+        }
+        if (!send.startsMessage) {
+            unread++;
+            rules.onGap(send.fromHost);
+        }
+        TrackedCommand command = send.command;
+        if (command != null && send.fromHost) {
+            admit(command);
+        } else if (command != null) {
+            close(command, send);
+            arriving.add(command);
+        }
+        if (send.fromHost) {
+            rules.onHostSend(send);
+        }
+    }
+
+    @Override
+    public void onTransfer(Span transfer) {
+        if (transfer.fromHost || transfer.length == 0) {
+            return;
+        }
+        Offer offer = offers.covering(transfer);
+        if (offer == null) {
+            unmatched++;
+            transfer.stray = Stray.of(transfer, offers.nearest(transfer));
+            rules.onStray(transfer.stray);
+            return;
+        }
+        transfer.command = offer.command;
+        transfer.offset = offer.offset + (transfer.address - offer.address);
+        transfer.startsMessage = offer.holdsMessage && transfer.address == offer.address;
+        if (!offer.command.isServed()) {
+            claim.evidence.noteAnswer();
+        }
+        offer.command.serveWith(transfer);
+    }
+
+    @Override
+    public void onFragment(Span span, Fragment packet) {
+        TrackedCommand command = span.command;
+        Kind kind = packet.opcode.kind();
+        if (span.startsMessage
+                && packet.position == span.first
+                && command != null
+                && command.isOpen()
+                && (kind == Kind.WRITE || kind == Kind.READ_RESPONSE)) {
+            conversation.onMessage(command, kind == Kind.READ_RESPONSE, packet.payload());
+        }
+        if (layers.tellsRoles()) {
+            layers.tell(new PacketRole(claim, span, packet));
+        }
+    }
+
+    @Override
+    public void onGap(boolean fromHost) {
+        rules.onGap(fromHost);
+    }
+
+    /** The host has acknowledged the target's requests up to a position. */
+    void onArrived(long position) {
+        while (!arriving.isEmpty()) {
+            Span completion = arriving.element().completion();
+            if (completion != null && completion.last > position && arriving.size() <= room) {
+                return;
+            }
+            count(arriving.remove());
+        }
+    }
+
+    /** Takes the depth once the target has got the commands, so that a capture of one direction shows none. */
+    void onAcknowledged() {
+        maxDepth = Math.max(maxDepth, rules.surelyOpen());
+    }
+
+    /** {@code acknowledged} is the host's last position that the target has got. */
+    void end(long now, long acknowledged, FlowId host, String recognisedBy) {
+        onArrived(Long.MAX_VALUE);
+        for (TrackedCommand command : open.values()) {
+            if (command.capsule.last <= acknowledged) {
+                rules.onLeftOpen(command, now, totals.slowest());
+            }
+        }
+        rules.close(acknowledged);
+        List.copyOf(open.values()).forEach(this::abandon);
+        if (claim.evidence.isBorneOut()) {
+            Integer allowed = rules.allowedDepth() == 0 ? null : rules.allowedDepth();
+            layers.ledger()
+                    .add(
+                            new CommandReport.Queue(
+                                    claim.connection,
+                                    claim.layer,
+                                    name,
+                                    recognisedBy,
+                                    host.source().toString(),
+                                    host.destination().toString(),
+                                    allowed,
+                                    Math.max(1, maxDepth),
+                                    unmatched,
+                                    unread,
+                                    totals.kinds(),
+                                    totals.split()),
+                            totals);
+        }
+    }
+
+    private Span take(boolean fromHost) {
+        Span send = atHand;
+        if (send == null || send.fromHost != fromHost) {
+            throw new IllegalStateException(
+                    "a SEND of the host may begin one command, and one of the target may complete one");
+        }
+        atHand = null;
+        return send;
+    }
+
+    private void admit(TrackedCommand command) {
+        TrackedCommand elder = open.remove(command.id());
+        if (elder != null) {
+            abandon(elder.elder);
+            elder.elder = null;
+            elder.confusable = true;
+            command.elder = elder;
+        }
+        // That completion may have been its own, recorded early.
+        boolean orphaned = lastOrphan != null && command.capsule.startTime - lastOrphan.endTime <= Vantage.SKEW;
+        command.confusable = elder != null || orphaned;
+        command.targetGaps = orphaned ? -1 : command.targetGaps;
+        if (open.size() >= room) {
+            makeRoom();
+        }
+        open.put(command.id(), command);
+        offers.open(command);
+        rules.onBegun(command);
+    }
+
+    private void makeRoom() {
+        if (room < MOST_OPEN && allowance.draw(2 * TrackedCommand.BYTES)) {
+            room++;
+        } else {
+            abandon(open.remove(open.keySet().iterator().next()));
+        }
+    }
+
+    /** Gives up waiting for a completion. What the command offered is forgotten, as if the capture had missed it. */
+    private void abandon(@Nullable TrackedCommand command) {
+        if (command != null) {
+            abandon(command.elder);
+            command.elder = null;
+            close(command, null);
+            count(command);
+            if (!command.offers().isEmpty()) {
+                rules.onGap(true);
+            }
+        }
+    }
+
+    private void close(TrackedCommand command, @Nullable Span completion) {
+        command.close(completion);
+        offers.close(command);
+        rules.onClosed(command);
+    }
+
+    private void count(TrackedCommand command) {
+        Timing timing = command.time();
+        totals.add(command, timing);
+        if (timing != null) {
+            layers.ledger().add(claim, command, timing);
+        }
+    }
+}
