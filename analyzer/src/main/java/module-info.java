@@ -9,4 +9,5 @@ open module io.roce4j.analyzer {
     exports io.roce4j.analyzer;
     exports io.roce4j.analyzer.dissect;
     exports io.roce4j.analyzer.html;
+    exports io.roce4j.analyzer.upper;
 }
