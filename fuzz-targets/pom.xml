@@ -17,6 +17,10 @@
       <artifactId>roce4j-analyzer</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.roce4j</groupId>
+      <artifactId>roce4j-transport</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer-junit</artifactId>
       <scope>test</scope>
