@@ -4,6 +4,8 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.Locale;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads arguments. To the JDK an empty one, as from an unset shell variable, is this host or this directory. */
@@ -25,6 +27,29 @@ final class Converters {
             throw new TypeConversionException(
                     "'" + text + "' is no file name in this locale; try again with LC_ALL=C.UTF-8");
         }
+    }
+
+    /** Decimal, or hexadecimal after 0x, up to 2^64 - 1. */
+    static final class Unsigned implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            String digits = text.strip().toLowerCase(Locale.ROOT);
+            try {
+                return digits.startsWith("0x")
+                        ? Long.parseUnsignedLong(digits.substring(2), 16)
+                        : Long.parseUnsignedLong(digits);
+            } catch (NumberFormatException e) {
+                throw new TypeConversionException("'" + text + "' is not a number such as 4660 or 0x1234");
+            }
+        }
+    }
+
+    static int bits(String option, long value, int width) {
+        if (value >>> width != 0) {
+            throw new IllegalArgumentException(
+                    option + " 0x" + Long.toHexString(value) + " does not fit in " + width + " bits");
+        }
+        return (int) value;
     }
 
     private static String notEmpty(String text, String what) {

@@ -1,5 +1,7 @@
 package io.roce4j.cli;
 
+import io.roce4j.tools.perf.FixedPeer;
+import io.roce4j.tools.perf.FixedRun;
 import io.roce4j.tools.perf.PerfClient;
 import io.roce4j.tools.perf.PerfResult;
 import io.roce4j.tools.perf.PerfServer;
@@ -12,6 +14,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.Callable;
@@ -26,7 +29,7 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "perf",
         description = {
-            "Measure bandwidth or latency with another roce perf, or with perftest.",
+            "Measure bandwidth or latency with another roce perf, perftest or a fixed device.",
             "A roce perf server takes the workload from its client. ib_write_bw, ib_read_bw, ib_send_bw and ib_atomic_bw are recognised by themselves; start them with the same size and queue pairs."
         })
 final class PerfCommand implements Callable<Integer> {
@@ -100,6 +103,9 @@ final class PerfCommand implements Callable<Integer> {
             description = "The ACK timeout, 4.096 us times 2^CODE. Default: 14, or 17 against perftest.")
     private @Nullable Integer timeout;
 
+    @Mixin
+    private FixedPeerOptions fixed;
+
     @Option(names = "--json", description = "Print the result as JSON.")
     private boolean json;
 
@@ -112,6 +118,7 @@ final class PerfCommand implements Callable<Integer> {
         require(timeout == null || (timeout >= 1 && timeout <= 31), "--timeout must be from 1 to 31");
         Workload workload = workload();
         InetSocketAddress server = peer == null ? null : deviceArguments.reach(peer, port);
+        Optional<FixedPeer> fixedPeer = fixed.peer(peer, workload);
         OrderlyStop stop = new OrderlyStop();
         return stop.run(() -> {
             Device device = stop.own(deviceArguments.open(new DeviceOptions().loss(lossPercent / 100)));
@@ -122,7 +129,9 @@ final class PerfCommand implements Callable<Integer> {
                     Duration.ofNanos((long) (warmUp * 1e9)),
                     Duration.ofNanos((long) (seconds * 1e9)),
                     iterations == null ? OptionalLong.empty() : OptionalLong.of(iterations));
-            PerfResult result = server == null ? serve(device, settings) : PerfClient.run(device, server, settings);
+            PerfResult result = fixedPeer.isPresent()
+                    ? face(fixedPeer.get(), device, settings)
+                    : server == null ? serve(device, settings) : PerfClient.run(device, server, settings);
             PerfReport report = new PerfReport(result, device.counters());
             spec.commandLine().getOut().println(json ? report.json() : report.text());
             return result.dataCheck() == PerfResult.DataCheck.FAILED ? ExitStatus.FAULT_FOUND : ExitStatus.DONE;
@@ -133,6 +142,17 @@ final class PerfCommand implements Callable<Integer> {
         int bytes = size != null ? size : latency ? Long.BYTES : 65_536;
         int each = depth != null ? depth : Math.max(1, DEFAULT_IN_FLIGHT / Math.max(1, queuePairs));
         return new Workload(operation, operation == Operation.ATOMIC ? Long.BYTES : bytes, queuePairs, each, latency);
+    }
+
+    private PerfResult face(FixedPeer other, Device device, PerfSettings settings) throws IOException {
+        String ready = "listening on " + device.address().getHostAddress() + " QP " + other.ownQpNumber();
+        return fixed.respond
+                ? FixedRun.respond(
+                        device,
+                        other,
+                        settings,
+                        () -> spec.commandLine().getErr().println(ready))
+                : FixedRun.request(device, other, settings);
     }
 
     private PerfResult serve(Device device, PerfSettings settings) throws IOException, InterruptedException {

@@ -131,13 +131,8 @@ public final class Agent {
     }
 
     private String register(Command command) {
-        long address = Resources.address(command);
-        MemoryRegion region = resources.regions.put(
-                command,
-                () -> resources
-                        .domain(command)
-                        .register(resources.range(command, Resources.SIZE), address, command.access("lwrab")));
-        return keyReply(region.rkey()) + " va=" + address;
+        MemoryRegion region = resources.register(command);
+        return keyReply(region.rkey()) + " va=" + Long.toUnsignedString(resources.address(command));
     }
 
     private void reregister(Command command) {

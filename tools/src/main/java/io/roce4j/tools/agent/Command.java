@@ -1,5 +1,7 @@
 package io.roce4j.tools.agent;
 
+import static java.util.Map.entry;
+
 import io.netty.util.NetUtil;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.AddressVector;
@@ -7,6 +9,7 @@ import java.math.BigInteger;
 import java.net.InetAddress;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -14,6 +17,34 @@ import java.util.Set;
 final class Command {
     private static final int SLOTS = 256;
     private static final int HOP_LIMIT = 64;
+
+    /** The keys of each command. {@code gid} means nothing here, and is for scripts that also run on verbs-shell. */
+    private static final Map<String, String> KEYS = Map.ofEntries(
+            entry("qp", "qp type pd srq cqe qpn"),
+            entry("mr", "mr pd off len access rkey va"),
+            entry("rereg", "mr pd access"),
+            entry("dereg", "mr"),
+            entry("mw", "mw pd type"),
+            entry("demw", "mw"),
+            entry("srq", "srq pd"),
+            entry("desrq", "srq"),
+            entry("fill", "off len seed"),
+            entry("dump", "off len"),
+            entry("events", ""),
+            entry(
+                    "connect",
+                    "qp peer dqpn mtu rq_psn sq_psn qkey access timeout retry rnr_retry rnr_timer rd_atomic"
+                            + " dest_rd_atomic tclass rts gid"),
+            entry("recv", "qp id off len count mr lkey"),
+            entry(
+                    "post",
+                    "qp op id off len count mr lkey va rkey imm inv value swap signaled fence solicited mw access"
+                            + " peer dqpn qkey tclass gid"),
+            entry("bind1", "qp mw mr off len access id"),
+            entry("poll", "qp count ms"),
+            entry("modify", "qp state"),
+            entry("query", "qp"),
+            entry("destroy", "qp"));
 
     final String name;
     private final Map<String, String> values = new HashMap<>();
@@ -26,7 +57,16 @@ final class Command {
             if (pair.length < 2) {
                 throw new IllegalArgumentException("'" + words[i] + "' is not of the form key=value");
             }
+            requireKnown(pair[0]);
             values.putIfAbsent(pair[0], pair[1]);
+        }
+    }
+
+    private void requireKnown(String key) {
+        String known = KEYS.get(name);
+        if (known != null && (key.isEmpty() || !List.of(known.split(" ")).contains(key))) {
+            throw new IllegalArgumentException(
+                    name + " has no key '" + key + "'; it takes " + (known.isEmpty() ? "none" : known));
         }
     }
 

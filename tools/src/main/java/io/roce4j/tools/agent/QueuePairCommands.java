@@ -49,12 +49,18 @@ final class QueuePairCommands {
         Optional<SharedReceiveQueue> shared =
                 command.has("srq") ? Optional.of(resources.sharedQueues.get(command)) : Optional.empty();
         ProtectionDomain domain = resources.domain(command);
-        return resources.queuePairs.put(command, () -> {
-            CompletionQueue cq = resources.device.createCompletionQueue(command.integer("cqe", 4096));
+        CompletionQueue cq = resources.device.createCompletionQueue(command.integer("cqe", 4096));
+        try {
             QpConfig config = QpConfig.of(type, cq).sendDepth(QUEUE_DEPTH).receiveDepth(QUEUE_DEPTH);
             shared.ifPresent(config::sharedReceiveQueue);
-            return domain.createQueuePair(config);
-        });
+            if (command.has("qpn")) {
+                config.number(command.upTo(QueuePair.MULTICAST_QP, "qpn", 0));
+            }
+            return resources.queuePairs.put(command, () -> domain.createQueuePair(config));
+        } catch (RuntimeException e) {
+            cq.close();
+            throw e;
+        }
     }
 
     void destroy(Command command, QueuePair qp) {

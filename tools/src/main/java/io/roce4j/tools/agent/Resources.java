@@ -1,5 +1,6 @@
 package io.roce4j.tools.agent;
 
+import io.roce4j.transport.Access;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.Memory;
 import io.roce4j.transport.MemoryRegion;
@@ -9,6 +10,9 @@ import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.Sge;
 import io.roce4j.transport.SharedReceiveQueue;
 import io.roce4j.transport.WindowBinding;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 
 /** The agent's memory and numbered objects, and how a command's arguments name them. */
 final class Resources {
@@ -23,6 +27,9 @@ final class Resources {
     final Slots<SharedReceiveQueue> sharedQueues = new Slots<>("srq");
     private final Slots<ProtectionDomain> domains = new Slots<>("pd");
 
+    /** For each region's slot, the address that the memory's first byte would have in it. */
+    private final Map<Integer, Long> origins = new HashMap<>();
+
     Resources(Device device) {
         this.device = device;
     }
@@ -32,8 +39,25 @@ final class Resources {
         return domains.find(command).orElseGet(() -> domains.put(command, device::allocateDomain));
     }
 
-    static long address(Command command) {
-        return BASE + command.number("off", 0);
+    MemoryRegion register(Command command) {
+        Memory range = range(command, SIZE);
+        long offset = command.number("off", 0);
+        long address = command.number("va", BASE + offset);
+        Set<Access> access = command.access("lwrab");
+        long key = command.number("rkey", 0);
+        if (key >>> Integer.SIZE != 0) {
+            throw new IllegalArgumentException("rkey must fit in 32 bits");
+        }
+        MemoryRegion region = command.has("rkey")
+                ? domain(command).register(range, address, access, (int) key)
+                : domain(command).register(range, address, access);
+        origins.put(command.slot("mr"), address - offset);
+        return regions.put(command, () -> region);
+    }
+
+    /** Returns the address by which the command's region knows the byte at {@code off}. */
+    long address(Command command) {
+        return origins.getOrDefault(command.slot("mr"), BASE) + command.number("off", 0);
     }
 
     Memory range(Command command, int defaultLength) {

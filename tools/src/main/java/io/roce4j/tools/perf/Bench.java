@@ -12,8 +12,12 @@ import io.roce4j.transport.QpConfig;
 import io.roce4j.transport.QpType;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.Sge;
+import java.io.IOException;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
@@ -36,11 +40,19 @@ final class Bench implements AutoCloseable {
     final MemoryRegion region;
     final List<QueuePair> queuePairs;
 
+    /** Is asked while nothing completes. */
+    Watch watch = () -> {};
+
     private final ProtectionDomain domain;
     private final CompletionQueue cq;
     private int emptyPolls;
+    private long lastLook = System.nanoTime();
 
     Bench(Device device, Workload workload, boolean checked, Access... remoteRights) {
+        this(device, workload, checked, Optional.empty(), remoteRights);
+    }
+
+    Bench(Device device, Workload workload, boolean checked, Optional<FixedPeer> fixed, Access... remoteRights) {
         this.workload = workload;
         int count = workload.queuePairs();
         checkRounds = checked ? Math.max(1, Math.min(workload.depth(), CHECKED_BYTES / workload.size() / count)) : 0;
@@ -48,17 +60,19 @@ final class Bench implements AutoCloseable {
         int sendDepth = workload.depth() + SPARE_REQUESTS;
         domain = device.allocateDomain();
         cq = device.createCompletionQueue(count * (sendDepth + receiveDepth));
-        Access[] rights = Stream.concat(Stream.of(Access.LOCAL_WRITE), Arrays.stream(remoteRights))
-                .toArray(Access[]::new);
-        region = domain.register(
-                Memory.allocate(checked ? offset(checkRounds, 0) : Math.max(workload.size(), Handshake.CYCLE_BUFFER)),
-                rights);
+        Set<Access> rights = EnumSet.of(Access.LOCAL_WRITE, remoteRights);
+        Memory memory =
+                Memory.allocate(checked ? offset(checkRounds, 0) : Math.max(workload.size(), Handshake.CYCLE_BUFFER));
+        region = fixed.map(FixedPeer::buffer)
+                .map(buffer -> domain.register(memory, buffer.address(), rights, buffer.rkey()))
+                .orElseGet(() -> domain.register(memory, rights));
         QpConfig config = QpConfig.of(QpType.RC, cq)
                 .sendDepth(sendDepth)
                 .receiveDepth(receiveDepth)
                 .maxSendSge(1)
                 .maxReceiveSge(1)
                 .maxInline(0);
+        fixed.ifPresent(peer -> config.number(peer.ownQpNumber()));
         queuePairs = Stream.generate(() -> domain.createQueuePair(config))
                 .limit(count)
                 .toList();
@@ -66,12 +80,16 @@ final class Bench implements AutoCloseable {
 
     /** Polls, and now and then yields: if both sides share a core, each would else spin through its whole time slice. */
     @SuppressWarnings("ThreadPriorityCheck")
-    int poll(Completion[] into) {
+    int poll(Completion[] into) throws IOException {
         int count = cq.poll(into);
         emptyPolls = count == 0 ? emptyPolls + 1 : 0;
         if (emptyPolls == POLLS_BEFORE_YIELD) {
             emptyPolls = 0;
             Thread.yield();
+            if (System.nanoTime() - lastLook > Watch.INTERVAL_MILLIS * 1_000_000L) {
+                watch.look();
+                lastLook = System.nanoTime();
+            }
         }
         return count;
     }

@@ -18,7 +18,9 @@ import java.util.Arrays;
 
 /** The TCP connection beside the queue pairs. As in perftest, the client sends a record and the server answers in kind. */
 final class Control implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    /** perftest's last word. */
+    static final String DONE = "done\0";
+
     /** Lets a script start both sides at once. */
     private static final Duration SERVER_START = Duration.ofSeconds(5);
 
@@ -27,6 +29,7 @@ final class Control implements AutoCloseable {
     private final Socket socket;
     private final InputStream in;
     private final boolean client;
+    private Duration patience = Duration.ofSeconds(60);
 
     private Control(Socket socket, boolean client) throws IOException {
         this.socket = socket;
@@ -68,9 +71,16 @@ final class Control implements AutoCloseable {
     }
 
     /** Skips callers that leave without a word, such as a script that waits for the port to open. */
-    static Control accept(ServerSocket listener) throws IOException {
+    static Control accept(ServerSocket listener, Watch meanwhile) throws IOException {
+        listener.setSoTimeout(Watch.INTERVAL_MILLIS);
         while (true) {
-            Control control = new Control(listener.accept(), false);
+            Control control;
+            try {
+                control = new Control(listener.accept(), false);
+            } catch (SocketTimeoutException nobodyYet) {
+                meanwhile.look();
+                continue;
+            }
             if (control.peerSpeaks()) {
                 return control;
             }
@@ -94,6 +104,10 @@ final class Control implements AutoCloseable {
         return US_ASCII.decode(bytes.duplicate()).toString().split("\0", 2)[0];
     }
 
+    void setPatience(Duration time) {
+        patience = time;
+    }
+
     InetAddress peer() {
         return socket.getInetAddress();
     }
@@ -105,9 +119,9 @@ final class Control implements AutoCloseable {
     ByteBuffer exchange(byte[] ours) throws IOException {
         if (client) {
             write(ours);
-            return read(ours.length, PATIENCE);
+            return read(ours.length, patience);
         }
-        ByteBuffer theirs = read(ours.length, PATIENCE);
+        ByteBuffer theirs = read(ours.length, patience);
         write(ours);
         return theirs;
     }
@@ -117,7 +131,7 @@ final class Control implements AutoCloseable {
     }
 
     ByteBuffer read(int length) throws IOException {
-        return read(length, PATIENCE);
+        return read(length, patience);
     }
 
     /** Waits for as long as the client's run takes. */
@@ -125,25 +139,24 @@ final class Control implements AutoCloseable {
         return read(length, Duration.ZERO);
     }
 
-    private ByteBuffer read(int length, Duration patience) throws IOException {
-        byte[] bytes;
+    private ByteBuffer read(int length, Duration timeout) throws IOException {
+        byte[] bytes = new byte[length];
+        String deed = "hung up";
         try {
-            socket.setSoTimeout((int) patience.toMillis());
-            bytes = in.readNBytes(length);
+            socket.setSoTimeout((int) timeout.toMillis());
+            if (in.readNBytes(bytes, 0, length) == length) {
+                return ByteBuffer.wrap(bytes);
+            }
         } catch (SocketTimeoutException e) {
-            throw new IOException(mismatch("was silent for " + patience.toSeconds() + " s"), e);
+            deed = "was silent for " + timeout.toSeconds() + " s";
         } catch (IOException e) {
-            throw new IOException(mismatch("broke the connection"), e);
+            deed = "broke the connection";
         }
-        if (bytes.length < length) {
-            throw new IOException(mismatch("hung up"));
+        if (new String(bytes, US_ASCII).startsWith(DONE)) {
+            throw new PerftestModes.Refusal("has ended without a report of bandwidth (a _lat program)");
         }
-        return ByteBuffer.wrap(bytes);
-    }
-
-    String mismatch(String deed) {
-        return peer().getHostAddress() + " " + deed + ": see its output, and check that both sides have the same"
-                + " operation and, with perftest, the same size, iterations and number of queue pairs";
+        throw new IOException(peer().getHostAddress() + " " + deed + ": see its output, and check that both sides have"
+                + " the same operation and, with perftest, the same size, iterations and number of queue pairs");
     }
 
     @Override

@@ -112,12 +112,10 @@ final class Handshake {
                         + control.peer().getHostAddress()
                         + ": give perftest the -x of that address (ibv_devinfo -v lists them)");
             }
-            QpAttributes attributes = new QpAttributes()
-                    .access(Set.of(Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC))
-                    .pathMtu(mtu)
-                    .timeout(settings.ackTimeout().orElse(withPerftest ? 17 : 14))
-                    .readDepth(Math.max(1, Math.min(hex(key, 1), DeviceLimits.MAX_READ_DEPTH)))
-                    .responderReadDepth(DeviceLimits.MAX_READ_DEPTH);
+            QpAttributes attributes = attributes(
+                    mtu,
+                    settings.ackTimeout().orElse(withPerftest ? 17 : 14),
+                    Math.max(1, Math.min(hex(key, 1), DeviceLimits.MAX_READ_DEPTH)));
             queuePairs.get(i).connect(new Endpoint(control.peer(), hex(key, 2), hex(key, 3)), attributes);
             remoteBuffers.add(new RemoteAddress(HexFormat.fromHexDigitsToLong(key.group(5)), hex(key, 4)));
         }
@@ -130,6 +128,15 @@ final class Handshake {
             meet(); // perftest posts its receives between the two
         }
         return remoteBuffers;
+    }
+
+    static QpAttributes attributes(int mtu, int ackTimeout, int readDepth) {
+        return new QpAttributes()
+                .access(Set.of(Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC))
+                .pathMtu(mtu)
+                .timeout(ackTimeout)
+                .readDepth(readDepth)
+                .responderReadDepth(DeviceLimits.MAX_READ_DEPTH);
     }
 
     /** perftest's barrier: both sides repeat their first key. */

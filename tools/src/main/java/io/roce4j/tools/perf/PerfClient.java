@@ -5,6 +5,7 @@ import io.roce4j.tools.perf.PerfResult.Latency;
 import io.roce4j.tools.perf.Workload.Operation;
 import io.roce4j.transport.Device;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
@@ -26,7 +27,8 @@ public final class PerfClient {
     public static PerfResult run(Device device, InetSocketAddress server, PerfSettings settings)
             throws IOException, InterruptedException {
         Workload workload = settings.workload();
-        try (Control control = Control.connect(device.address(), server)) {
+        PerftestModes modes = new PerftestModes(device);
+        try (Control control = connect(device, server, modes)) {
             Handshake handshake = new Handshake(control, settings);
             boolean perftest = handshake.withPerftest();
             OptionalLong iterations = settings.iterations();
@@ -45,24 +47,45 @@ public final class PerfClient {
                 }
                 Requester requester =
                         new Requester(bench, handshake.connect(bench.queuePairs, bench.region.remote(0), mtu));
-                PerfResult result = measure(requester, settings, iterations, mtu);
                 if (perftest) {
-                    endWithPerftest(control, handshake, result);
-                    return result;
+                    bench.watch = modes::watchServer;
+                    try {
+                        PerfResult result = measure(requester, settings, iterations, mtu);
+                        endWithPerftest(control, handshake, result);
+                        modes.watchServer();
+                        return result;
+                    } catch (PerftestModes.Refusal named) {
+                        throw named;
+                    } catch (IOException e) {
+                        modes.explainFailure(server);
+                        throw new IOException(e.getMessage() + ". A _lat program or -b would not work either", e);
+                    }
                 }
+                PerfResult result = measure(requester, settings, iterations, mtu);
                 control.write(Reports.encode(result, requester.total(), requester.resultsAreRight()));
                 return result.checked(control.read(1).get() != 0);
             }
         }
     }
 
-    private static PerfResult measure(Requester requester, PerfSettings settings, OptionalLong iterations, int mtu)
+    private static Control connect(Device device, InetSocketAddress server, PerftestModes modes)
+            throws IOException, InterruptedException {
+        try {
+            return Control.connect(device.address(), server);
+        } catch (IOException e) {
+            if (e.getCause() instanceof ConnectException) {
+                modes.refuseListener(server);
+            }
+            throw e;
+        }
+    }
+
+    static PerfResult measure(Requester requester, PerfSettings settings, OptionalLong iterations, int mtu)
             throws IOException {
         Workload workload = settings.workload();
         requester.runCheck();
-        for (int i = 0;
-                i < WARM_UP_RUNS && iterations.isEmpty() && !settings.warmUp().isZero();
-                i++) {
+        long warm = System.nanoTime() + settings.warmUp().toNanos();
+        while (iterations.isEmpty() && System.nanoTime() - warm < 0) {
             requester.run(settings.warmUp().dividedBy(WARM_UP_RUNS), Long.MAX_VALUE);
         }
         long start = System.nanoTime();
@@ -86,6 +109,7 @@ public final class PerfClient {
     }
 
     private static void endWithPerftest(Control control, Handshake handshake, PerfResult result) throws IOException {
+        control.setPatience(PerftestModes.LONGEST_PAUSE);
         handshake.meet();
         if (result.workload().operation() != Operation.SEND) {
             Reports.swapWithPerftest(control, result);

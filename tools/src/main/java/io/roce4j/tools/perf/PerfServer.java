@@ -4,6 +4,8 @@ import io.roce4j.tools.perf.PerfResult.DataCheck;
 import io.roce4j.tools.perf.Workload.Operation;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.Device;
+import io.roce4j.transport.cm.ConnectionManager;
+import io.roce4j.transport.cm.Listener;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ServerSocket;
@@ -45,10 +47,11 @@ public final class PerfServer implements AutoCloseable {
 
     /** Waits for a {@code roce perf} or perftest client, serves its run and returns the figures. */
     public PerfResult serve(PerfSettings settings) throws IOException, InterruptedException {
-        try (Control control = Control.accept(listener)) {
+        try (Control control = accept()) {
+            PerftestModes modes = new PerftestModes(device);
             Handshake handshake = new Handshake(control, settings);
             boolean perftest = handshake.withPerftest();
-            Workload workload = perftest ? roomForPerftest(settings.workload()) : handshake.exchangeWorkloads();
+            Workload workload = perftest ? roomForStranger(settings.workload()) : handshake.exchangeWorkloads();
             int mtu = handshake.agreeOnMtu();
             try (Bench bench = new Bench(device, workload, !perftest, rightsFor(workload.operation()))) {
                 if (workload.operation() == Operation.READ) {
@@ -59,7 +62,8 @@ public final class PerfServer implements AutoCloseable {
                 if (perftest) {
                     PerfResult blank = new PerfResult(
                             settings.workload(), mtu, 0, Duration.ZERO, Optional.empty(), DataCheck.SKIPPED);
-                    return servePerftest(control, handshake, responder, blank);
+                    bench.watch = modes::watchClient;
+                    return servePerftest(control, handshake, responder, modes, blank);
                 }
                 ByteBuffer report = responder.serveUntil(() -> control.readAfterRun(Reports.LENGTH));
                 PerfResult result = Reports.decode(
@@ -70,11 +74,20 @@ public final class PerfServer implements AutoCloseable {
         }
     }
 
-    private static PerfResult servePerftest(Control control, Handshake handshake, Responder responder, PerfResult blank)
+    private Control accept() throws IOException {
+        try (ConnectionManager manager = ConnectionManager.open(device)) {
+            Listener samePort = manager.listen(port());
+            return Control.accept(listener, () -> PerftestModes.refuseCallers(samePort));
+        }
+    }
+
+    private static PerfResult servePerftest(
+            Control control, Handshake handshake, Responder responder, PerftestModes modes, PerfResult blank)
             throws IOException, InterruptedException {
         responder.serveUntil(() -> control.readAfterRun(Handshake.KEY_LENGTH));
         PerfResult result = Reports.withPerftestsFigures(
                 blank, responder.lastLength(), responder.received(), responder.sinceFirstArrival());
+        modes.requireRun();
         handshake.answerMeeting();
         if (blank.workload().operation() != Operation.SEND) {
             result = Reports.swapWithPerftest(control, blank);
@@ -93,7 +106,7 @@ public final class PerfServer implements AutoCloseable {
         };
     }
 
-    private static Workload roomForPerftest(Workload asked) {
+    static Workload roomForStranger(Workload asked) {
         int room = Math.max(asked.size(), Math.min(PERFTEST_ROOM, Workload.MAX_BYTES / asked.queuePairs()));
         int depth = Math.max(asked.depth(), PERFTEST_DEPTH / asked.queuePairs());
         Operation operation = asked.operation();
@@ -101,7 +114,7 @@ public final class PerfServer implements AutoCloseable {
                 operation, operation == Operation.ATOMIC ? asked.size() : room, asked.queuePairs(), depth, false);
     }
 
-    private static Access[] rightsFor(Operation operation) {
+    static Access[] rightsFor(Operation operation) {
         return switch (operation) {
             case WRITE -> new Access[] {Access.REMOTE_WRITE};
             case READ -> new Access[] {Access.REMOTE_READ};

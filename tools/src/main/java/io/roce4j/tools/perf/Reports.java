@@ -4,6 +4,7 @@ import io.roce4j.tools.perf.PerfResult.DataCheck;
 import io.roce4j.tools.perf.PerfResult.Latency;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -84,7 +85,7 @@ final class Reports {
 
     /** Ends a run as perftest does. Its own word is read, or closing our socket would reset the connection. */
     static void sayDone(Control control) throws IOException {
-        byte[] done = {'d', 'o', 'n', 'e', 0};
+        byte[] done = Control.DONE.getBytes(StandardCharsets.US_ASCII);
         control.write(done);
         control.read(done.length);
     }

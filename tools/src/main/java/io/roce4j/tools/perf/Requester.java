@@ -23,6 +23,9 @@ final class Requester {
 
     private static final int LARGEST_MODERATED = 1024;
 
+    /** What is posted cannot be taken back, and would make a timed run overstay. This much fills any window. */
+    private static final int MOST_BYTES_POSTED = 64 << 20;
+
     /** In nanoseconds, for the last run. */
     final Histogram roundTrips = new Histogram(2 * LONGEST_SILENCE.toNanos(), 3);
 
@@ -97,10 +100,11 @@ final class Requester {
     }
 
     private void runPipelined(long deadline) throws IOException {
-        int batch = workload.size() > LARGEST_MODERATED ? 1 : Math.max(1, Math.min(MODERATION, workload.depth() / 4));
-        for (int posted = 0; posted < workload.depth(); posted += batch) {
+        int depth = Math.max(1, Math.min(workload.depth(), MOST_BYTES_POSTED / workload.size() / queuePairs.length));
+        int batch = workload.size() > LARGEST_MODERATED ? 1 : Math.max(1, Math.min(MODERATION, depth / 4));
+        for (int posted = 0; posted < depth; posted += batch) {
             for (int qp = 0; qp < queuePairs.length; qp++) {
-                post(qp, Math.min(batch, workload.depth() - posted));
+                post(qp, Math.min(batch, depth - posted));
             }
         }
         while (inFlight > 0) {

@@ -62,6 +62,13 @@ final class Responder {
         }
     }
 
+    void serveFor(long nanos) throws IOException {
+        long start = System.nanoTime();
+        do {
+            serve();
+        } while (System.nanoTime() - start < nanos);
+    }
+
     long received() {
         return received;
     }

@@ -46,6 +46,29 @@ class AgentTest {
     }
 
     @Test
+    void takesTheNumbersThatAPeerHasWiredIn() throws Exception {
+        Agent device = new Agent(network.openDevice(), reasons::add);
+        assertThat(agent.execute("qp qpn=0x11")).isEqualTo("ok qpn=17");
+        assertThat(agent.execute("mr off=4096 len=64 rkey=0xdeadbeef va=0xffff000000000000"))
+                .isEqualTo("ok rkey=3735928559 va=18446462598732840960");
+        agent.execute("connect peer=10.0.0.2 dqpn=2 rq_psn=100 sq_psn=200");
+        device.execute("qp qpn=2");
+        device.execute("mr rkey=0 va=0");
+        device.execute("connect peer=10.0.0.1 dqpn=0x11 rq_psn=200 sq_psn=100");
+
+        device.execute("fill len=4 seed=1");
+        device.execute("post op=write len=4 rkey=0xdeadbeef va=0xffff000000000002");
+        assertThat(device.execute("poll")).isEqualTo("ok wc=0:0:1:4:0");
+        assertThat(agent.execute("dump off=4096 len=6")).isEqualTo("ok hex=000001020304");
+        agent.execute("post op=write off=4099 len=2 rkey=0 va=16");
+        assertThat(agent.execute("poll")).isEqualTo("ok wc=0:0:1:2:0");
+        assertThat(device.execute("dump off=16 len=2")).isEqualTo("ok hex=0203");
+
+        assertThat(agent.execute("qp qp=1 qpn=0x11")).isEqualTo("error errno=16");
+        assertThat(agent.execute("mr mr=1 rkey=0xdeadbe00")).isEqualTo("error errno=16");
+    }
+
+    @Test
     void takesTextAsEditorsSaveIt() throws Exception {
         assertThat(serve("\uFEFFfill  len=2\tseed=1 \r\n\r\n  dump len=2\rquit\ndump"))
                 .isEqualTo("ok\nok hex=0102\n");
@@ -61,6 +84,11 @@ class AgentTest {
         "fill len=12x, not a number",
         "fill len=0x10000000000000000, more than 64 bits",
         "dump len, key=value",
+        "connect peer=10.0.0.2 psn=5, connect has no key 'psn'",
+        "fill qp=0, it takes off len seed",
+        "events =1, it takes none",
+        "qp qpn=1, queue pair number",
+        "mr rkey=0x100000000, 32 bits",
         "dereg mr=3, no mr 3",
         "post op=fly, no op=fly",
         "post op=send, RESET",

@@ -8,6 +8,7 @@ import io.roce4j.tools.perf.PerfResult.DataCheck;
 import io.roce4j.tools.perf.Workload.Operation;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.DeviceOptions;
+import io.roce4j.transport.RemoteAddress;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
@@ -28,6 +30,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 @Timeout(120)
 class PerfTest {
+    private static final RemoteAddress WIRED = new RemoteAddress(0x8000_0000L, 0x1234);
+
     private final Device serverDevice =
             Device.openLoopback(new DeviceOptions().loss(0.002).seed(1));
     private final Device clientDevice = Device.openLoopback();
@@ -123,6 +127,48 @@ class PerfTest {
                     claimed, requester.total() + (operation == Operation.ATOMIC ? 1 : 0), requester.resultsAreRight()));
             assertThat(served.get().dataCheck()).isEqualTo(DataCheck.FAILED);
         }
+    }
+
+    @Test
+    void aTimedRunPostsLittleAhead() throws Exception {
+        serve(Operation.READ);
+        Workload large = new Workload(Operation.READ, 32 << 20, 1, 128, false);
+        PerfSettings instant =
+                new PerfSettings(large, 1024, OptionalInt.of(17), Duration.ZERO, Duration.ZERO, OptionalLong.empty());
+        assertThat(PerfClient.run(clientDevice, address, instant).messages()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"WRITE, 5000", "READ, 5000", "SEND, 5000", "ATOMIC, 8"})
+    void twoFixedPeersNeedNoHandshake(Operation operation, int size) throws Exception {
+        PerfSettings settings = settings(new Workload(operation, size, 1, 4, false), 1024, OptionalLong.of(30));
+        Future<PerfResult> served = respond(settings);
+        assertThat(FixedRun.request(clientDevice, wiredServer(WIRED), settings).messages())
+                .isEqualTo(30);
+        assertThat(served.get().messages()).isEqualTo(30);
+    }
+
+    @Test
+    void aFixedPeersWrongKeyIsNamed() throws Exception {
+        PerfSettings settings = settings(new Workload(Operation.WRITE, 8, 1, 4, false), 1024, OptionalLong.of(30));
+        Future<PerfResult> served = respond(settings);
+        assertThatIOException()
+                .isThrownBy(() -> FixedRun.request(clientDevice, wiredServer(new RemoteAddress(0, 7)), settings))
+                .withMessageContaining("REMOTE_ACCESS_ERROR");
+        assertThatThrownBy(served::get).hasMessageContainingAll("R_Key", "--rkey");
+    }
+
+    private FixedPeer wiredServer(RemoteAddress buffer) {
+        return new FixedPeer(serverDevice.address(), 17, 2, 0xfffff0, buffer);
+    }
+
+    private Future<PerfResult> respond(PerfSettings settings) throws InterruptedException {
+        CountDownLatch ready = new CountDownLatch(1);
+        FixedPeer client = new FixedPeer(clientDevice.address(), 2, 17, 0xfffff0, WIRED);
+        Future<PerfResult> served =
+                inBackground(() -> FixedRun.respond(serverDevice, client, settings, ready::countDown));
+        ready.await();
+        return served;
     }
 
     @Test
