@@ -49,6 +49,18 @@ final class AnalyzeCommand implements Callable<Integer> {
     @Nullable
     Path html;
 
+    @Option(
+            names = "--html-no-payload",
+            description = "Leave payload out of the HTML file, so that it can be passed on.")
+    boolean htmlWithoutPayload;
+
+    @Option(
+            names = "--html-connection",
+            paramLabel = "ID",
+            split = ",",
+            description = "Give the HTML file's room for plots and ladders to these connections.")
+    List<Integer> htmlConnections = new ArrayList<>();
+
     @Option(names = "--all", description = "Print every connection, finding and key, not just a screenful.")
     boolean all;
 
@@ -121,6 +133,9 @@ final class AnalyzeCommand implements Callable<Integer> {
         }
         if (hex && device != null) {
             throw new ParameterException(spec.commandLine(), "--hex reads text, and does not go with -i");
+        }
+        if (html == null && (htmlWithoutPayload || !htmlConnections.isEmpty())) {
+            throw new ParameterException(spec.commandLine(), "--html-no-payload and --html-connection need --html");
         }
         List<Path> inputs = new ArrayList<>(files);
         if (otherEnd != null) {
@@ -230,7 +245,8 @@ final class AnalyzeCommand implements Callable<Integer> {
     }
 
     private void writeHtml(Report report, List<Path> sources, Path target) throws IOException {
-        HtmlReport page = new HtmlReport(report, analysis.toOptions());
+        HtmlReport page = new HtmlReport(
+                report, analysis.toOptions(), new HtmlReport.Contents(!htmlWithoutPayload, htmlConnections));
         for (Path source : sources) {
             CaptureFiles.read(source, "Drawing", spec.commandLine().getErr(), page::read);
         }

@@ -101,6 +101,7 @@ class CaptureCommandsTest {
                 "analyze missing.pcap -w FILE|missing.pcap: no such file",
                 "analyze pom.xml -w FILE|pom.xml",
                 "analyze FILE --other-end missing.pcap|missing.pcap: no such file",
+                "analyze FILE --html-no-payload|need --html",
                 "analyze FILE --html=|the file name is empty",
                 "analyze  --json|the file name is empty",
                 "dissect FILE --ignore nak|no rule 'nak'",

@@ -78,6 +78,16 @@ class OutputFileTest {
     }
 
     @Test
+    void aReportOutlastsARequestForAConnectionThatIsNotThere() throws IOException {
+        Path page = directory.resolve("report.html");
+        assertThat(roce("analyze SAMPLE --html OUT --html-connection 1 --html-no-payload", page))
+                .isZero();
+        assertThat(roce("analyze SAMPLE --html OUT --html-connection 77", page)).isEqualTo(ExitStatus.COULD_NOT_RUN);
+        assertThat(err.toString()).contains("no connection 77").doesNotContain("Exception");
+        assertThat(page).content().contains("payload left out");
+    }
+
+    @Test
     void framesMayReplaceWhatWasRecordedButAReportMayNot() throws IOException {
         Path saved = Files.copy(SAMPLE, directory.resolve("saved.pcapng"));
         assertThat(roce("analyze SAMPLE -w OUT", saved)).isZero();

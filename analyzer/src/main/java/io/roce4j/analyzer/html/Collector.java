@@ -5,81 +5,209 @@ import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.ObservedPacket;
 import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.codec.FrameView;
 import io.roce4j.codec.FrameView.Content;
+import io.roce4j.codec.PacketView;
 import io.roce4j.codec.capture.Frame;
+import io.roce4j.codec.cm.CmMessage;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers, in bounded memory, the packets and series that a finished report calls for. */
 final class Collector implements AnalysisListener {
-    final Timeline overall;
-    final Map<Integer, ConnectionTrace> traces = new LinkedHashMap<>();
+    /** The rules whose ladders also show the frames around RoCE. */
+    private static final Set<Rule> SILENCES =
+            EnumSet.of(Rule.UNANSWERED, Rule.MESSAGE_STALLED, Rule.CM_UNANSWERED, Rule.CM_RETRY, Rule.CM_REJECT);
 
-    /** One for each of the first findings, in the report's order. */
-    final List<Excerpt> excerpts = new ArrayList<>();
-
-    private final Report report;
-    private final Int2ObjectHashMap<ConnectionTrace> byAnyId = new Int2ObjectHashMap<>();
+    private final Report.Capture capture;
+    private final Timeline overall;
+    private final Int2ObjectHashMap<Activity> activities = new Int2ObjectHashMap<>();
+    private final Int2ObjectHashMap<ConnectionTrace> traces = new Int2ObjectHashMap<>();
+    private final Map<Integer, Occurrences> findings = new LinkedHashMap<>();
     private final Long2ObjectHashMap<List<Excerpt>> wanted = new Long2ObjectHashMap<>();
+    private final List<Finding> occurred = new ArrayList<>();
+    private final Handshakes handshakes = new Handshakes();
+    private final Bystanders bystanders = new Bystanders();
+    private final FrameView view = new FrameView();
+    private final boolean hasSilence;
 
-    Collector(Report report) {
-        this.report = report;
-        overall =
-                new Timeline(report.capture().durationNanos(), report.capture().rocePackets());
-        overall.startAt(0);
-        Map<Integer, Connection> connections = new HashMap<>();
-        report.connections().forEach(connection -> connections.put(connection.id(), connection));
-        report.connections().stream().limit(Limits.DRAWN_CONNECTIONS).forEach(this::follow);
-        for (Finding finding : report.findings().stream().limit(Limits.FINDINGS).toList()) {
-            Excerpt excerpt = new Excerpt(finding);
-            excerpts.add(excerpt);
-            Connection connection = connections.get(finding.connection());
-            if (connection != null) {
-                follow(connection);
-            }
-            for (long frame : excerpt.marked) {
-                wanted.computeIfAbsent(Long.valueOf(frame), key -> new ArrayList<>())
-                        .add(excerpt);
-            }
+    Collector(Report report, Choice choice) {
+        capture = report.capture();
+        overall = new Timeline(capture.durationNanos(), capture.frames());
+        report.connections().forEach(connection -> register(activities, connection, new Activity(connection)));
+        for (int rank = 0; rank < choice.connections().size(); rank++) {
+            follow(choice.connections().get(rank), rank, choice.connections().size());
+        }
+        choice.findings()
+                .forEach(place -> expect(
+                        place, report.findings().get(place), choice.findings().size()));
+        hasSilence = findings.values().stream()
+                .anyMatch(each -> SILENCES.contains(each.finding().rule()));
+    }
+
+    private static <T> void register(Int2ObjectHashMap<T> byAnyId, Connection connection, T value) {
+        byAnyId.put(connection.id(), value);
+        connection.aliases().forEach(alias -> byAnyId.put(alias, value));
+    }
+
+    private void follow(Connection connection, int rank, int chosen) {
+        int firstPackets = rank < Limits.FIRST_PACKETS.mostTakers() ? Limits.FIRST_PACKETS.among(chosen) : 0;
+        ConnectionTrace trace = new ConnectionTrace(connection, Limits.POINTS_OF_A_SERIES.among(chosen), firstPackets);
+        register(traces, connection, trace);
+        handshakes.follow(trace);
+    }
+
+    private void expect(int place, Finding finding, int chosen) {
+        Occurrences occurrences = new Occurrences(finding, Limits.OCCURRENCES.among(chosen));
+        findings.put(place, occurrences);
+        ConnectionTrace trace = traceOf(finding);
+        if (trace != null) {
+            trace.expect(occurrences, Limits.RECENT_PACKETS.among(chosen));
+        }
+        for (Long frame : occurrences.first().marked()) {
+            wanted.computeIfAbsent(frame, unused -> new ArrayList<>()).add(occurrences.first());
         }
     }
 
-    private void follow(Connection connection) {
-        ConnectionTrace trace = traces.computeIfAbsent(connection.id(), id -> new ConnectionTrace(connection));
-        byAnyId.put(connection.id(), trace);
-        connection.aliases().forEach(alias -> byAnyId.put(alias, trace));
+    private @Nullable ConnectionTrace traceOf(Finding finding) {
+        return finding.connection() == null ? null : traces.get(finding.connection());
     }
 
     @Override
     public void onPacket(ObservedPacket packet, Frame frame) {
         // A file that is still being written has grown since the report.
-        if (packet.frame() > report.capture().frames()) {
+        if (packet.frame() > capture.frames()) {
             return;
         }
-        long nanos = packet.timestampNanos() - report.capture().startNanos();
-        overall.add(nanos, packet, true);
-        ConnectionTrace trace = byAnyId.get(packet.connection());
-        if (trace != null) {
-            trace.add(nanos, packet, frame, wanted.getOrDefault(packet.frame(), List.of()));
+        long nanos = packet.timestampNanos() - capture.startNanos();
+        Activity activity = activities.get(packet.connection());
+        KeptPacket.Place place = activity == null ? null : activity.add(packet, nanos, overall.intervalOf(nanos));
+        boolean isNew = (activity == null || place == null)
+                ? !packet.isResent()
+                : activity.bringsNewPayload(packet, place.fromA());
+        boolean isManagement = packet.destinationQp() == PacketView.MANAGEMENT_QP;
+        overall.add(nanos, packet, true, isNew && !isManagement);
+        ConnectionTrace trace = traces.get(packet.connection());
+        if (trace != null && place != null) {
+            trace.add(packet, nanos, place, isNew, frame);
         }
+        boolean isCm = isManagement && addCm(packet, nanos, frame);
+        if (hasSilence && (isCm || isStray(packet, activity))) {
+            bystanders.offer(
+                    packet.source(),
+                    packet.destination(),
+                    isCm ? "CM" : "reply",
+                    () -> KeptPacket.of(packet, nanos, place, frame));
+        }
+        List<Excerpt> excerpts = wanted.get(packet.frame());
+        if (excerpts != null) {
+            KeptPacket kept = KeptPacket.of(packet, nanos, place, frame);
+            excerpts.forEach(excerpt -> excerpt.add(kept));
+        }
+    }
+
+    private static boolean isStray(ObservedPacket packet, @Nullable Activity activity) {
+        return packet.opcode().kind().isResponse()
+                && (activity == null
+                        ? packet.connection() == 0
+                        : activity.connection().pairing().equals("none"));
+    }
+
+    private boolean addCm(ObservedPacket packet, long nanos, Frame frame) {
+        if (!view.wrap(frame).hasBth() || view.capturedTransportLength() < PacketView.BTH_LENGTH) {
+            return false;
+        }
+        Optional<CmMessage> message = Handshakes.messageIn(
+                new PacketView().wrap(view.buffer(), view.transportOffset(), view.capturedTransportLength()));
+        ConnectionTrace owner = message.isEmpty() ? null : handshakes.ownerOf(message.get(), packet);
+        if (owner != null) {
+            owner.addCm(message.get(), packet, nanos, frame);
+        }
+        return message.isPresent();
+    }
+
+    /** It waits for the end of the frame, by which time the packet has been kept. */
+    @Override
+    public void onFinding(Finding finding) {
+        occurred.add(finding);
     }
 
     @Override
     public void onFrame(long number, Content content, Frame frame) {
-        long nanos = frame.timestampNanos() - report.capture().startNanos();
-        if ((content == Content.PFC || content == Content.PAUSE)
-                && number <= report.capture().frames()) {
-            overall.addPause(nanos);
+        if (number <= capture.frames()) {
+            long nanos = frame.timestampNanos() - capture.startNanos();
+            addOther(number, nanos, content, frame);
+            fillExcerpts(number, nanos, frame);
         }
-        List<Excerpt> excerptsOfFrame = wanted.get(number);
-        if (excerptsOfFrame != null) {
-            KeptPacket kept = KeptPacket.outsideConnection(number, nanos, frame);
-            excerptsOfFrame.forEach(excerpt -> excerpt.add(kept));
+        occurred.clear();
+    }
+
+    private void addOther(long number, long nanos, Content content, Frame frame) {
+        if (content == Content.PFC || content == Content.PAUSE) {
+            view.wrap(frame);
+            if (IntStream.range(0, Byte.SIZE).anyMatch(priority -> view.pauseQuanta(priority) > 0)) {
+                overall.addPause(nanos);
+            }
+        } else if (hasSilence && (content == Content.ARP || content == Content.ICMP || content == Content.OTHER_UDP)) {
+            OtherFrame other = OtherFrame.of(frame, view);
+            if (other.label() != null) {
+                bystanders.offer(
+                        other.source(), other.destination(), other.label(), () -> other.keep(number, nanos, frame));
+            }
         }
+    }
+
+    private void fillExcerpts(long number, long nanos, Frame frame) {
+        for (Excerpt excerpt : Objects.requireNonNullElse(wanted.get(number), List.<Excerpt>of())) {
+            excerpt.add(OtherFrame.of(frame, view).keep(number, nanos, frame));
+            ConnectionTrace trace = traceOf(excerpt.occurrence());
+            if (trace != null) {
+                trace.surround(number, excerpt);
+            }
+        }
+        for (Finding occurrence : occurred) {
+            ConnectionTrace trace = traceOf(occurrence);
+            if (trace != null) {
+                trace.onOccurrence(occurrence);
+            }
+        }
+    }
+
+    /** Completes the ladders of silences. Call it after the last frame. */
+    void finish() {
+        for (Occurrences each : findings.values()) {
+            KeptPacket unanswered = each.first().subject();
+            if (unanswered != null && SILENCES.contains(each.finding().rule())) {
+                bystanders.around(unanswered).forEach(each.first()::add);
+            }
+        }
+    }
+
+    Timeline overall() {
+        return overall;
+    }
+
+    Activity activityOf(Connection connection) {
+        return Objects.requireNonNull(activities.get(connection.id()));
+    }
+
+    ConnectionTrace traceOf(Connection chosen) {
+        return Objects.requireNonNull(traces.get(chosen.id()));
+    }
+
+    /** By their places in the report's list. */
+    Map<Integer, Occurrences> findings() {
+        return findings;
     }
 }

@@ -1,17 +1,19 @@
 package io.roce4j.analyzer.html;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.github.mustachejava.DefaultMustacheFactory;
 import io.roce4j.analyzer.Analyzer;
 import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.TextReport;
 import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PrintWriter;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
@@ -28,20 +30,64 @@ import java.util.Objects;
  * }</pre>
  */
 public final class HtmlReport {
-    private static final String CHART_LIBRARY = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
+    private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
+    private static final String PAKO = "/META-INF/resources/webjars/pako/2.1.0/dist/";
+    private static final List<String> STYLES =
+            List.of(UPLOT + "uPlot.min.css", "report.css", "ladder.css", "print.css");
+    private static final List<String> SCRIPTS = List.of(
+            UPLOT + "uPlot.iife.min.js",
+            PAKO + "pako_inflate.min.js",
+            "shelf.js",
+            "words.js",
+            "address.js",
+            "elements.js",
+            "table.js",
+            "inspector.js",
+            "ladder.js",
+            "chart.js",
+            "plots.js",
+            "filter.js",
+            "findings.js",
+            "connections.js",
+            "heatmap.js",
+            "fabric.js",
+            "ledgers.js",
+            "report.js");
 
     private final Report report;
+    private final Contents contents;
+    private final Choice choice;
     private final Collector collector;
     private final Analyzer analyzer;
+
+    /**
+     * What a page holds.
+     *
+     * @param withPayload false ends every frame after its headers, and a CM message before its private data
+     * @param connections the ids of those that get all the room for plots and ladders; with none, the worst get it
+     */
+    public record Contents(boolean withPayload, List<Integer> connections) {}
+
+    /**
+     * Starts a page with payload, about the whole capture.
+     *
+     * @param options a new instance with the settings that made the report
+     */
+    public HtmlReport(Report report, AnalyzerOptions options) {
+        this(report, options, new Contents(true, List.of()));
+    }
 
     /**
      * Starts a page.
      *
      * @param options a new instance with the settings that made the report
+     * @throws IllegalArgumentException if the report does not list a connection that is asked for
      */
-    public HtmlReport(Report report, AnalyzerOptions options) {
+    public HtmlReport(Report report, AnalyzerOptions options, Contents contents) {
         this.report = report;
-        collector = new Collector(report);
+        this.contents = contents;
+        choice = Choice.of(report, contents.connections());
+        collector = new Collector(report, choice);
         analyzer = new Analyzer(options.listener(collector));
     }
 
@@ -52,35 +98,36 @@ public final class HtmlReport {
 
     /** Writes the page, which declares UTF-8. The title names the capture. */
     public void write(String title, Writer out) throws IOException {
-        ObjectMapper mapper = new ObjectMapper();
-        PageData data = new PageData(report, collector, mapper);
+        collector.finish();
+        PageData data =
+                new PageData(report, choice, collector, Summary.of(title, report, contents, collector.overall()));
+        StringWriter text = new StringWriter();
+        TextReport.write(report, new PrintWriter(text), false, false);
         Map<String, Object> scope = Map.of(
-                "title",
-                title,
-                "page",
-                Page.of(report, data.leftOut()),
-                "style",
-                resource(CHART_LIBRARY + "uPlot.min.css") + resource("report.css"),
-                "script",
-                resource(CHART_LIBRARY + "uPlot.iife.min.js")
-                        + resource("elements.js")
-                        + resource("exchange.js")
-                        + resource("plots.js")
-                        + resource("report.js"),
-                // Without any '<', nothing in the data can end its script element.
-                "data",
-                mapper.writeValueAsString(data.content()).replace("<", "\\u003c"));
+                "title", title,
+                "header", Header.of(report),
+                "withPayload", contents.withPayload(),
+                "text", text.toString(),
+                "leftOut", data.leftOut(),
+                "style", resources(STYLES),
+                "script", resources(SCRIPTS),
+                "shelf", data.toJson());
         // Mustache would hide the writer's IOException in an exception of its own.
         StringWriter page = new StringWriter();
         new DefaultMustacheFactory()
-                .compile(new StringReader(resource("report.mustache")), "report")
+                .compile(new StringReader(resources(List.of("report.mustache"))), "report")
                 .execute(page, scope);
         out.append(page.getBuffer()).flush();
     }
 
-    private static String resource(String name) throws IOException {
-        try (InputStream in = Objects.requireNonNull(HtmlReport.class.getResourceAsStream(name), name)) {
-            return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+    private static String resources(List<String> names) throws IOException {
+        StringBuilder all = new StringBuilder();
+        for (String name : names) {
+            try (InputStream in = Objects.requireNonNull(HtmlReport.class.getResourceAsStream(name), name)) {
+                all.append(new String(in.readAllBytes(), StandardCharsets.UTF_8))
+                        .append('\n');
+            }
         }
+        return all.toString();
     }
 }

@@ -2,31 +2,46 @@ package io.roce4j.analyzer.html;
 
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import io.roce4j.analyzer.dissect.Dissection;
-import io.roce4j.analyzer.dissect.Dissector;
-import io.roce4j.analyzer.dissect.FrameNotes;
-import io.roce4j.analyzer.dissect.Node;
+import io.roce4j.analyzer.ObservedPacket;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.StoredFrame;
-import java.util.Base64;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A frame kept for a ladder diagram.
  *
  * @param nanos since the capture's start
- * @param from the side of the connection that sent it, "a" or "b"; empty for a frame of no connection or another one
- * @param index its place among its connection's frames, which shows where a ladder skips some
- * @param mark "resent", "duplicate" or empty
+ * @param place where it stands in its connection, if it has one
+ * @param bth null for a frame that is not RoCE
+ * @param label for a frame that the dissector has few words for
  */
-record KeptPacket(long number, long nanos, String from, long index, String mark, StoredFrame frame) {
-    /** These count from other frames, which a dissector of one frame has not seen. */
-    private static final Set<String> RELATIVE_TIMES = Set.of("frame.time_relative", "frame.time_delta");
+record KeptPacket(
+        long number,
+        long nanos,
+        String source,
+        String destination,
+        @Nullable Place place,
+        @Nullable Bth bth,
+        @Nullable String label,
+        StoredFrame frame) {
 
-    static KeptPacket outsideConnection(long number, long nanos, Frame frame) {
-        return new KeptPacket(number, nanos, "", 0, "", copy(frame));
+    /** @param index counts the connection's packets, which shows where a ladder skips some; 0 for a CM message */
+    record Place(int connection, boolean fromA, long index) {}
+
+    /** @param mark "resent" or "duplicate" */
+    record Bth(Kind kind, int psn, int syndrome, @Nullable String mark) {
+        boolean isNak() {
+            return syndrome >= 0 && !Syndrome.isAck(syndrome);
+        }
+    }
+
+    static KeptPacket of(ObservedPacket packet, long nanos, @Nullable Place place, Frame frame) {
+        String mark = packet.isCaptureDuplicate() ? "duplicate" : packet.isResent() ? "resent" : null;
+        Bth bth = new Bth(packet.opcode().kind(), packet.psn(), packet.syndrome(), mark);
+        return new KeptPacket(
+                packet.frame(), nanos, packet.source(), packet.destination(), place, bth, null, copy(frame));
     }
 
     static StoredFrame copy(Frame frame) {
@@ -42,30 +57,11 @@ record KeptPacket(long number, long nanos, String from, long index, String mark,
                 frame.linkType());
     }
 
-    /** Returns what the ladder needs. */
-    Map<String, Object> step() {
-        return Map.of("frame", number, "seconds", nanos / 1e9, "from", from, "index", index, "mark", mark);
+    boolean isRequest() {
+        return bth != null && bth.kind().isRequest();
     }
 
-    /** Returns what the ladder's label and the inspector need; a node without a value is a heading. */
-    Map<String, Object> details() {
-        Dissection dissection = new Dissector().dissect(number, frame, FrameNotes.NONE);
-        List<List<Object>> tree = dissection.tree().stream()
-                .filter(node -> !RELATIVE_TIMES.contains(node.name()))
-                .map(KeptPacket::row)
-                .toList();
-        return Map.of(
-                "summary",
-                dissection.summary(),
-                "tree",
-                tree,
-                "bytes",
-                Base64.getEncoder().encodeToString(dissection.bytes()));
-    }
-
-    private static List<Object> row(Node node) {
-        return node.isHeading()
-                ? List.of(node.offset(), node.length(), node.label())
-                : List.of(node.offset(), node.length(), node.label(), node.display());
+    boolean isBetween(String host, String other) {
+        return (source.equals(host) && destination.equals(other)) || (source.equals(other) && destination.equals(host));
     }
 }

@@ -1,152 +1,220 @@
 package io.roce4j.analyzer.html;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.Severity;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** What the page's script draws. Findings get room first, then connections, for as long as there is any. */
+/** Fills the page's room in stages, the most needed first. Each stage may go up to a part of it. */
 final class PageData {
+    private static final double UP_TO_CONNECTIONS = 0.47;
+    private static final double UP_TO_FINDINGS = 0.6;
+    private static final double UP_TO_LADDERS = 0.73;
+    private static final double UP_TO_PLOTS = 0.9;
+
+    /** A connection in the table, which is read whole when the page opens. */
+    private record Row(
+            int id,
+            @Nullable Severity worst,
+            String transport,
+            String a,
+            @Nullable Integer qpA,
+            String b,
+            @Nullable Integer qpB,
+            @Nullable String service,
+            long packets,
+            long resent,
+            long congestion,
+            long startNanos,
+            long durationNanos,
+            long goodput,
+            String congested) {}
+
+    /** A finding in the list. Its number counts from 1 in the report's order. */
+    private record Brief(
+            int number,
+            Rule rule,
+            Severity severity,
+            long frame,
+            long count,
+            @Nullable Integer connection) {}
+
     private final Report report;
+    private final Choice choice;
     private final Collector collector;
-    private final ObjectMapper mapper;
-    private final Map<Long, Object> packets = new TreeMap<>();
-    private final Map<Integer, Object> findings = new TreeMap<>();
-    private final Map<Integer, Object> connections = new TreeMap<>();
-    private long room = Limits.DATA_BYTES;
-    private boolean thinned;
+    private final boolean withPayload;
+    private final Shelf shelf = new Shelf();
+    private final Set<Long> frames = new HashSet<>();
+    private final List<String> leftOut = new ArrayList<>();
+    private final int bytesOfAFrame;
 
-    PageData(Report report, Collector collector, ObjectMapper mapper) throws IOException {
+    private interface Adding<T> {
+        void add(T item) throws IOException;
+    }
+
+    PageData(Report report, Choice choice, Collector collector, Summary summary) throws IOException {
         this.report = report;
+        this.choice = choice;
         this.collector = collector;
-        this.mapper = mapper;
-        // Ladders of jumbo frames must not crowd out every plot.
-        long forConnections = room / 3;
-        room -= forConnections;
-        for (int i = 0; i < collector.excerpts.size(); i++) {
-            addFinding(i, report.findings().get(i), collector.excerpts.get(i));
-        }
-        room += forConnections;
-        for (ConnectionTrace trace : collector.traces.values().stream()
-                .limit(Limits.DRAWN_CONNECTIONS)
-                .toList()) {
-            addConnection(trace);
-        }
+        withPayload = summary.withPayload();
+        bytesOfAFrame = keptBytes() > Limits.WHOLE_FRAMES_BYTES ? Limits.CUT_FRAME_BYTES : Limits.FRAME_BYTES;
+        shelf.append("summary", summary);
+        fill();
+        say(summary.keys().size(), report.keys().size() + report.omitted().keys(), "R_Keys");
+        Report.BetweenEnds ends = report.betweenEnds();
+        say(summary.lost().size(), ends == null ? 0 : ends.lostCount(), "packets lost between the two ends");
     }
 
-    private void addFinding(int index, Finding finding, Excerpt excerpt) throws IOException {
-        ConnectionTrace trace = collector.traces.get(finding.connection());
-        Map<String, Object> ladder = Map.of(
-                "sides",
-                trace == null ? List.of() : sides(trace.connection),
-                "steps",
-                steps(excerpt),
-                "frame",
-                finding.frame(),
-                "evidence",
-                excerpt.marked);
-        if (fits(ladder, excerpt)) {
-            findings.put(index, ladder);
-        }
-    }
-
-    private void addConnection(ConnectionTrace trace) throws IOException {
-        Connection connection = trace.connection;
-        Map<String, Object> drawn = Map.of(
-                "sides", sides(connection),
-                "steps", steps(trace.opening),
-                "operations",
-                        List.of(connection.a().operations(), connection.b().operations()),
-                "timeline", trace.timeline.content(),
-                "psns", List.of(trace.requestsOfA.content(), trace.requestsOfB.content()));
-        if (fits(drawn, trace.opening)) {
-            connections.put(connection.id(), drawn);
-            thinned |= trace.requestsOfA.isThinned() || trace.requestsOfB.isThinned();
-        }
-    }
-
-    private static List<String> sides(Connection connection) {
-        return List.of(connection.a().label(), connection.b().label());
-    }
-
-    private static List<Map<String, Object>> steps(Excerpt excerpt) {
-        return excerpt.packets.values().stream().map(KeptPacket::step).toList();
-    }
-
-    /** Takes room for an item and for those of its packets that are new, and adds the packets. */
-    private boolean fits(Object item, Excerpt excerpt) throws IOException {
-        Map<Long, Object> fresh = new HashMap<>();
-        excerpt.packets.forEach((number, packet) -> {
-            if (!packets.containsKey(number)) {
-                fresh.put(number, packet.details());
-            }
-        });
-        int size = mapper.writeValueAsBytes(List.of(item, fresh)).length;
-        if (size > room) {
-            return false;
-        }
-        room -= size;
-        packets.putAll(fresh);
-        return true;
-    }
-
-    Map<String, Object> content() {
-        return Map.of(
-                "packets",
-                packets,
-                "findings",
-                findings,
-                "connections",
-                connections,
-                "timeline",
-                collector.overall.content());
+    String toJson() throws IOException {
+        return shelf.toJson();
     }
 
     List<String> leftOut() {
-        List<String> sentences = new ArrayList<>();
-        long allConnections = report.connections().size() + report.omitted().connections();
-        int listedFindings = collector.excerpts.size();
-        say(
-                sentences,
-                packets.size(),
-                report.capture().frames(),
-                "frames: those around findings and at the start of connections");
-        say(sentences, listedFindings, report.findings().size(), "findings, the worst first");
-        say(sentences, findings.size(), listedFindings, "ladders of those findings");
-        say(
-                sentences,
-                Math.min(Limits.CONNECTIONS, report.connections().size()),
-                allConnections,
-                "connections in its table, the worst and busiest first");
-        say(sentences, connections.size(), allConnections, "connections with plots");
-        say(
-                sentences,
-                Math.min(Limits.KEYS, report.keys().size()),
-                report.keys().size() + report.omitted().keys(),
-                "R_Keys");
-        Report.BetweenEnds ends = report.betweenEnds();
-        if (ends != null) {
-            say(
-                    sentences,
-                    Math.min(Limits.LOST_PACKETS, ends.lost().size()),
-                    ends.lostCount(),
-                    "packets lost between the two ends");
-        }
-        if (thinned) {
-            sentences.add("PSN plots of long connections show a sample of the packets, evenly spread over time.");
-        }
-        return sentences;
+        return leftOut;
     }
 
-    private static void say(List<String> sentences, long shown, long total, String what) {
+    private long keptBytes() {
+        return choice.connections().stream()
+                .flatMap(connection -> collector.traceOf(connection).packets().stream())
+                .mapToLong(packet -> packet.frame().capturedLength())
+                .sum();
+    }
+
+    private void fill() throws IOException {
+        long connections = report.connections().size() + report.omitted().connections();
+        int findings = report.findings().size();
+        List<Integer> places = IntStream.range(0, findings).boxed().toList();
+        stage(0.1, HostPair.of(report), pair -> shelf.append("pair", pair));
+        say(
+                stage(UP_TO_CONNECTIONS, chosenFirst(choice.connections(), report.connections()), this::addFigures),
+                connections,
+                "connections, the worst and busiest first");
+        say(
+                stage(UP_TO_FINDINGS, chosenFirst(choice.findings(), places), this::addFinding),
+                findings,
+                "findings, the worst first");
+        say(stage(UP_TO_LADDERS, choice.findings(), this::addLadders), findings, "findings' ladders");
+        say(stage(UP_TO_PLOTS, choice.connections(), this::addPlots), connections, "connections' plots");
+        stage(1, choice.connections(), this::addPackets);
+        if (frames.size() < report.capture().rocePackets()) {
+            say(
+                    frames.size(),
+                    report.capture().frames(),
+                    "frames: those around findings, and the first and last of connections");
+        }
+    }
+
+    private static <T> Collection<T> chosenFirst(List<T> chosen, List<T> all) {
+        Set<T> both = new LinkedHashSet<>(chosen);
+        both.addAll(all);
+        return both;
+    }
+
+    /** Returns how many items had room. */
+    private <T> int stage(double upTo, Collection<T> items, Adding<T> adding) throws IOException {
+        int added = 0;
+        for (Iterator<T> rest = items.iterator(); rest.hasNext() && shelf.isUnder(upTo); added++) {
+            adding.add(rest.next());
+        }
+        shelf.flush();
+        return added;
+    }
+
+    private void addFigures(Connection connection) throws IOException {
+        Connection.Side a = connection.a();
+        Connection.Side b = connection.b();
+        Activity activity = collector.activityOf(connection);
+        shelf.append(
+                "row",
+                new Row(
+                        connection.id(),
+                        connection.worst(),
+                        connection.transport().name(),
+                        a.address(),
+                        a.qp(),
+                        b.address(),
+                        b.qp(),
+                        connection.service(),
+                        connection.packets(),
+                        a.resentPackets() + b.resentPackets(),
+                        a.ecnMarked() + a.cnps() + b.ecnMarked() + b.cnps(),
+                        activity.startNanos(),
+                        connection.durationNanos(),
+                        connection.goodputBitsPerSecond(),
+                        activity.congestedIntervals()));
+        shelf.put("connection", connection.id(), connection);
+    }
+
+    private void addFinding(int place) throws IOException {
+        Finding finding = report.findings().get(place);
+        shelf.append(
+                "brief",
+                new Brief(
+                        place + 1,
+                        finding.rule(),
+                        finding.severity(),
+                        finding.frame(),
+                        finding.count(),
+                        finding.connection()));
+        shelf.put("finding", place + 1L, finding);
+    }
+
+    private void addLadders(int place) throws IOException {
+        List<Ladder> ladders = new ArrayList<>();
+        for (Excerpt excerpt :
+                Objects.requireNonNull(collector.findings().get(place)).costliestFirst()) {
+            if (ladders.isEmpty() || shelf.isUnder(UP_TO_LADDERS)) {
+                Ladder ladder = Ladder.of(excerpt);
+                for (KeptPacket packet : excerpt.packets().values()) {
+                    addFrame(packet, ladder.roles().containsKey(packet.number()) ? Limits.FRAME_BYTES : bytesOfAFrame);
+                }
+                ladders.add(ladder);
+            }
+        }
+        shelf.put("ladders", place + 1L, ladders);
+    }
+
+    private void addPlots(Connection connection) throws IOException {
+        shelf.put("plots", connection.id(), collector.traceOf(connection).plots());
+    }
+
+    private void addPackets(Connection connection) throws IOException {
+        Collection<KeptPacket> packets = collector.traceOf(connection).packets();
+        for (KeptPacket packet : packets) {
+            if (shelf.isUnder(1)) {
+                addFrame(packet, bytesOfAFrame);
+            }
+        }
+        List<Long> held = packets.stream()
+                .map(KeptPacket::number)
+                .filter(frames::contains)
+                .toList();
+        if (!held.isEmpty()) {
+            shelf.put("packets", connection.id(), held);
+        }
+    }
+
+    private void addFrame(KeptPacket packet, int mostBytes) throws IOException {
+        if (frames.add(packet.number())) {
+            shelf.put("frame", packet.number(), FrameText.of(packet, mostBytes, withPayload));
+        }
+    }
+
+    private void say(long shown, long total, String what) {
         if (shown < total) {
-            sentences.add("The page holds " + Page.count(shown) + " of " + Page.count(total) + " " + what + ".");
+            leftOut.add("The page holds " + Header.count(shown) + " of " + Header.count(total) + " " + what + ".");
         }
     }
 }

@@ -10,7 +10,7 @@ import java.util.Map;
 /** Payload and trouble over time, in equal intervals. */
 final class Timeline {
     private static final int FEWEST_INTERVALS = 20;
-    private static final int MOST_INTERVALS = 240;
+    private static final int MOST_INTERVALS = 120;
     private static final int PACKETS_PER_INTERVAL = 4;
 
     private enum Series {
@@ -37,14 +37,15 @@ final class Timeline {
         startNanos = nanos;
     }
 
-    void add(long nanos, ObservedPacket packet, boolean forward) {
+    void add(long nanos, ObservedPacket packet, boolean forward, boolean isNewPayload) {
         if (packet.isCaptureDuplicate()) {
             return;
         }
         int interval = intervalOf(nanos);
         if (packet.isResent()) {
             sums[Series.RESENT.ordinal()][interval]++;
-        } else {
+        }
+        if (isNewPayload) {
             sums[(forward ? Series.FORWARD : Series.BACKWARD).ordinal()][interval] +=
                     Math.max(0, packet.payloadLength());
         }
@@ -61,21 +62,20 @@ final class Timeline {
     }
 
     /** Time stamps may run backwards, as in merged captures. */
-    private int intervalOf(long nanos) {
+    int intervalOf(long nanos) {
         return (int) Math.max(0, Math.min(intervals - 1, (nanos - startNanos) / intervalNanos));
     }
 
-    /** Leaves out the series in which nothing happened. */
-    Map<String, Object> content() {
-        Map<String, Object> content = new LinkedHashMap<>();
-        content.put("start", startNanos / 1e9);
-        content.put("step", intervalNanos / 1e9);
-        content.put("intervals", intervals);
+    /** @param sums by interval, for the series in which something happened */
+    record Content(long startNanos, long intervalNanos, int intervals, Map<String, long[]> sums) {}
+
+    Content content() {
+        Map<String, long[]> named = new LinkedHashMap<>();
         for (Series series : Series.values()) {
             if (Arrays.stream(sums[series.ordinal()]).anyMatch(sum -> sum != 0)) {
-                content.put(series.name().toLowerCase(Locale.ROOT), sums[series.ordinal()]);
+                named.put(series.name().toLowerCase(Locale.ROOT), sums[series.ordinal()]);
             }
         }
-        return content;
+        return new Content(startNanos, intervalNanos, intervals, named);
     }
 }

@@ -1,85 +1,106 @@
+// What the plots show: throughput, signs of congestion, and PSNs.
 
-// Throughput and PSNs over time, drawn with uPlot. Dragging zooms in, and a double click zooms out.
-const PLOT_HEIGHT = 210;
 const PSN_SPACE = 2 ** 24;
-const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
-function axis(options) {
-  const faint = { stroke: colour("line"), width: 1 };
-  return { stroke: colour("quiet"), font: "11px system-ui, sans-serif", grid: faint, ticks: faint, ...options };
-}
+/** @typedef {{ key: string, label: string, tone: string, dot?: number }} Kind */
 
-const showSeconds = seconds => `${Number(seconds.toFixed(9))} s`;
-const unlessAbsent = show => (plot, value) => (value == null ? "" : show(value));
+/** @type {Kind[]} */
+const EVENT_KINDS = [
+  { key: "pause", label: "pauses", tone: "ink", dot: 9 },
+  { key: "ecn", label: "ECN marks", tone: "purple", dot: 8 },
+  { key: "cnp", label: "CNPs", tone: "red", dot: 5 },
+  { key: "resent", label: "resent", tone: "amber", dot: 6 },
+];
 
-function dots(label, name, size, options) {
-  const tone = colour(name);
-  return { label, stroke: tone, fill: tone, paths: () => null, points: { show: true, space: 0, size, width: 0, fill: tone }, ...options };
-}
+/** @type {Kind[]} */
+const PSN_KINDS = [
+  { key: "request", label: "request", tone: "blue", dot: 6 },
+  { key: "reply", label: "reply", tone: "teal", dot: 5 },
+  { key: "resent", label: "resent", tone: "amber", dot: 7 },
+  { key: "ecn", label: "ECN mark", tone: "purple", dot: 7 },
+  { key: "nak", label: "NAK", tone: "red", dot: 9 },
+];
 
-/** Returns the plot's box. The plot is drawn, and drawn again, whenever the box gets a width. */
-function plot(title, series, columns, axes, scales) {
-  const box = el("div", "plot", el("h4", "", title));
-  const time = axis({ space: 90, size: 28, values: (plot, ticks) => ticks.map(showSeconds) });
-  let chart;
-  new ResizeObserver((entries, observer) => {
-    if (!box.isConnected) {
-      chart?.destroy();
-      observer.disconnect();
-      return;
-    }
-    const size = { width: box.clientWidth, height: PLOT_HEIGHT };
-    if (!chart) {
-      chart = new uPlot({
-        ...size,
-        padding: [10, 24, 0, 0],
-        scales: { ...scales, x: { time: false } },
-        axes: [time, ...axes],
-        series: [{ label: "time", value: unlessAbsent(showSeconds) }, ...series],
-      }, columns, box);
-    } else if (chart.width !== size.width) {
-      chart.setSize(size);
-    }
-  }).observe(box);
-  return box;
-}
+/** @param {Timeline} timeline @param {number} intervals may hold a fraction */
+const timeOf = (timeline, intervals) => timeline.startNanos + intervals * timeline.intervalNanos;
 
+/** @param {Timeline} timeline @param {Kind[]} directions */
 function throughputPlot(timeline, directions) {
+  const kinds = directions.filter(({ key }) => timeline.sums[key]);
+  if (!kinds.length) return [];
   // One more point than intervals closes the last step.
-  const columns = [Array.from({ length: timeline.intervals + 1 }, (_, i) => timeline.start + i * timeline.step)];
-  const series = [];
-  for (const [key, label, name] of directions) {
-    if (!timeline[key] && series.length) continue;
-    columns.push(columns[0].map((_, i) => (timeline[key]?.[Math.min(i, timeline.intervals - 1)] ?? 0) * 8 / timeline.step));
-    series.push({ label, stroke: colour(name), fill: `${colour(name)}22`, width: 1.5,
-      paths: uPlot.paths.stepped({ align: 1 }), points: { show: false }, value: unlessAbsent(showRate) });
-  }
-  const axes = [axis({ size: 84, values: (plot, ticks) => ticks.map(showRate) })];
-  const events = [["resent", "resent", "amber"], ["ecn", "ECN marks", "purple"], ["cnp", "CNPs", "red"], ["pause", "pauses", "ink"]]
-    .filter(([key]) => timeline[key]);
-  for (const [key, label, name] of events) {
-    columns.push(columns[0].map((_, i) => timeline[key][i] || null));
-    series.push(dots(label, name, 7, { scale: "events", value: unlessAbsent(showCount) }));
-  }
-  if (events.length) axes.push(axis({ scale: "events", side: 1, grid: { show: false }, values: wholeTicks(showCount) }));
-  const fromZero = { range: (plot, low, high) => [0, (high || 1) * 1.1] };
-  const title = `Payload throughput${events.length ? `, and events per ${showMicros(timeline.step * 1e6)} (right axis)` : ""}`;
-  return plot(title, series, columns, axes, { y: fromZero, events: fromZero });
+  const nanos = Array.from({ length: timeline.intervals + 1 }, (_, i) => timeOf(timeline, i));
+  const series = kinds.map(({ key, label, tone }) => {
+    const sums = timeline.sums[key] ?? [];
+    const total = sums.reduce((sum, bytes) => sum + bytes);
+    const values = [...sums, 0].map((bytes) => (bytes * 8e9) / timeline.intervalNanos);
+    return { label: `${label}, ${showCounted(total, "byte")}`, tone, values };
+  });
+  const targets = nanos.slice(1).map((_, i) => ({
+    nanos: timeOf(timeline, i + 0.5),
+    text: series.map(({ values }, kind) => `${kinds[kind].label} ${showRate(values[i])}`).join(", "),
+  }));
+  return [
+    new Chart("Throughput, without repeats", { nanos, series, targets, showValue: showRate, fromZero: true }).element,
+  ];
 }
 
-const wholeTicks = show => (plot, ticks) => ticks.map(tick => (Number.isInteger(tick) ? show(tick) : ""));
-
-/** Returns nothing for a side that sent no request. */
-function psnPlot(psns, side) {
-  const kinds = [["request", "request", "blue", 6], ["reply", "reply", "teal", 5], ["resent", "resent", "amber", 7],
-    ["ecn", "ECN mark", "purple", 7], ["nak", "NAK", "red", 9]].filter(([key]) => psns[key]);
+/** @param {Timeline} timeline @param {(interval: number) => Address} [addressOf] */
+function eventPlot(timeline, addressOf) {
+  const kinds = EVENT_KINDS.filter(({ key }) => timeline.sums[key]);
   if (!kinds.length) return [];
-  const points = kinds.flatMap(([key], kind) => psns[key].map(([nanos, distance]) => ({ nanos, distance, kind })))
+  const nanos = Array.from({ length: timeline.intervals }, (_, i) => timeOf(timeline, i + 0.5));
+  const series = kinds.map((kind) => ({ ...kind, values: nanos.map((_, i) => timeline.sums[kind.key]?.[i] || null) }));
+  const targets = nanos.flatMap((time, i) => {
+    const counts = series.flatMap(({ label, values }) => (values[i] ? `${label} ${showCount(values[i])}` : []));
+    return counts.length ? { nanos: time, text: counts.join(", "), address: addressOf?.(i) } : [];
+  });
+  const title = `Events per ${showDuration(timeline.intervalNanos)}`;
+  return [new Chart(title, { nanos, series, targets, showValue: showCount, fromZero: true }).element];
+}
+
+/** @param {Points | undefined} points */
+function absolutePoints(points) {
+  const sum = { nanos: 0, value: 0, frame: 0 };
+  return (points?.nanos ?? []).map((step, i) => ({
+    nanos: (sum.nanos += step),
+    value: (sum.value += points?.values[i] ?? 0),
+    frame: (sum.frame += points?.frames[i] ?? 0),
+  }));
+}
+
+/**
+ * Points that each stand for a frame, and lead to it.
+ * @param {string} title
+ * @param {Record<string, Points | undefined>} byKind
+ * @param {Kind[]} allKinds
+ * @param {{ showValue: (value: number) => string, fromZero: boolean }} axis
+ */
+function framePlot(title, byKind, allKinds, axis) {
+  const kinds = allKinds.filter(({ key }) => byKind[key]);
+  if (!kinds.length) return [];
+  const targets = kinds
+    .flatMap(({ key, label }, series) =>
+      absolutePoints(byKind[key]).map(({ nanos, value, frame }) => ({
+        nanos,
+        value,
+        series,
+        text: `${label} ${axis.showValue(value)}, frame ${frame}`,
+        address: { frame },
+      })),
+    )
     .sort((one, other) => one.nanos - other.nanos);
-  const columns = [points.map(point => point.nanos / 1e9),
-    ...kinds.map((_, kind) => points.map(point => (point.kind === kind ? psns.first + point.distance : null)))];
-  const showPsn = value => String(((value % PSN_SPACE) + PSN_SPACE) % PSN_SPACE);
-  const series = kinds.map(([, label, name, size]) => dots(label, name, size, { value: unlessAbsent(showPsn) }));
-  const padded = { range: (plot, low, high) => [low - 1 - (high - low) / 20, high + 1 + (high - low) / 20] };
-  return [plot(`PSNs of requests from ${side}`, series, columns, [axis({ size: 76, values: wholeTicks(showPsn) })], { y: padded })];
+  const series = kinds.map((kind, i) => ({
+    ...kind,
+    values: targets.map((each) => (each.series === i ? each.value : null)),
+  }));
+  return [new Chart(title, { nanos: targets.map(({ nanos }) => nanos), series, targets, ...axis }).element];
+}
+
+/** @param {Plots["psns"][number]} psns @param {string} side */
+function psnPlot(psns, side) {
+  return framePlot(`PSNs of requests from ${side}`, psns, PSN_KINDS, {
+    showValue: (value) => String(((value % PSN_SPACE) + PSN_SPACE) % PSN_SPACE),
+    fromZero: false,
+  });
 }

@@ -1,74 +1,132 @@
+// Ties the page together: it shows what the address names.
 
-// Ties the page together: choosing a finding or a connection, and sorting the table.
-const LEFT_OUT = "The page has no room for this; see the end for what it leaves out.";
-const table = document.getElementById("connections");
-const rows = [...table.tBodies[0].rows];
+/** @type {{ finding?: FindingCard, connection?: ConnectionCard, filter?: string }} */
+const shown = {};
 
-function showFinding(button) {
-  const index = button.dataset.index;
-  choose(button);
-  for (const article of document.querySelectorAll("#findings article")) article.hidden = article.dataset.index !== index;
-  const container = document.getElementById("finding-exchange");
-  container.replaceChildren();
-  if (data.findings[index]) drawExchange(container, data.findings[index]);
-  else container.append(el("p", "hint", LEFT_OUT));
-  const row = rows.find(each => each.dataset.id === button.dataset.connection);
-  if (row) showConnection(row);
+/** With notes alone, nothing is wrong, and the findings need not come first. */
+const isClean = briefs.every(({ severity }) => severity === "note");
+
+function showFiltered() {
+  const address = currentAddress();
+  const filter = JSON.stringify(FILTER_KEYS.map((key) => address[key]));
+  if (filter === shown.filter) return;
+  shown.filter = filter;
+  const passed = applyFilter(address);
+  showFilter(address, passed);
+  findingTable.setItems(passed.briefs);
+  connectionTable.setItems(passed.rows);
 }
 
-function showConnection(row) {
-  choose(row);
-  const connection = data.connections[row.dataset.id];
-  const card = document.getElementById("connection");
-  card.replaceChildren(el("h3", "", `Connection ${row.dataset.id}`, el("small", "", connection?.sides.join(" \u21c4 ") ?? "")));
-  if (!connection) {
-    card.append(el("p", "hint", LEFT_OUT));
-    return;
+/** What the filter leaves in place of a choice. */
+function firstChoices() {
+  const { chosenConnection } = summary;
+  const brief =
+    findingTable.items.find(({ connection }) => connection === chosenConnection && connection) ??
+    findingTable.items.at(0);
+  const row = connectionTable.items.at(0);
+  return {
+    finding: brief?.number,
+    connection: chosenConnection ?? (isClean ? undefined : brief?.connection) ?? row?.id,
+  };
+}
+
+/** Draws the cards, and returns the element to which the address leads. */
+function showCards() {
+  const address = currentAddress();
+  const [finding, occurrence, named, frame] = ["finding", "occurrence", "connection", "frame"].map((key) =>
+    /^\d+$/.test(address[key] ?? "") ? Number(address[key]) : undefined,
+  );
+  const ofFrame = frame === undefined || finding ? undefined : stored("frame", frame)?.place?.connection;
+  const connection = named ?? (stored("packets", ofFrame ?? 0)?.includes(frame ?? 0) ? ofFrame : undefined);
+  const stays = finding !== undefined || connection !== undefined || frame !== undefined;
+  const first = firstChoices();
+
+  const number = finding ?? (stays ? shown.finding?.number : undefined) ?? first.finding;
+  const findingIsNew = number !== shown.finding?.number;
+  byId("finding").hidden = number === undefined;
+  if (findingIsNew) shown.finding = number === undefined ? undefined : new FindingCard(number);
+  const findingStep = finding || findingIsNew ? shown.finding?.show(occurrence, finding && frame) : undefined;
+
+  const id =
+    connection ??
+    (finding && shown.finding?.finding?.connection) ??
+    (stays ? shown.connection?.id : undefined) ??
+    first.connection;
+  const connectionIsNew = id !== shown.connection?.id;
+  byId("connection").hidden = id === undefined;
+  if (connectionIsNew) shown.connection = id === undefined ? undefined : new ConnectionCard(id);
+  const connectionStep = connection || connectionIsNew ? shown.connection?.show(connection && frame) : undefined;
+
+  const step = finding ? findingStep : connectionStep;
+  const isLone = frame !== undefined && step?.dataset.frame !== String(frame);
+  byId("frame").hidden = !isLone;
+  if (isLone) showLoneFrame(frame);
+  if (frame !== undefined && !isLone) return step;
+  const card = isLone ? "frame" : finding ? "finding" : connection ? "connection" : undefined;
+  return card
+    ? within(byId(card), "h3")[0]
+    : FILTER_KEYS.some((key) => address[key])
+      ? byId("connections-title")
+      : undefined;
+}
+
+function showAddress() {
+  showFiltered();
+  const target = showCards();
+  const from = document.activeElement;
+  // Someone who goes down a list keeps their place in it.
+  if (target?.tagName === "H3" && from?.closest("table") && from.closest("section") === target.closest("section")) {
+    if (!from.closest(".occurrences")) target.scrollIntoView({ block: "nearest" });
+  } else if (target && target !== from) {
+    const step = target.closest(".exchange");
+    (step ?? target).scrollIntoView({ block: step ? "nearest" : "start" });
+    target.focus({ preventScroll: true });
   }
-  card.append(
-    el("div", "plots",
-      ...connection.psns.flatMap((psns, side) => psnPlot(psns, connection.sides[side])),
-      throughputPlot(connection.timeline, [["forward", "A to B", "blue"], ["backward", "B to A", "teal"]])),
-    ...operationsTable(connection),
-    el("h4", "", "First packets"));
-  drawExchange(card, connection);
 }
 
-function operationsTable(connection) {
-  const line = (tag, texts) => el("tr", "", ...texts.map((text, column) => el(tag, column > 1 ? "number" : "", text)));
-  const lines = connection.operations.flatMap((operations, side) => operations.map(each => line("td", [
-    connection.sides[side], each.kind,
-    ...[each.completed, each.failed, each.unfinished, each.bytes].map(showCount),
-    [each.minSize, each.meanSize, each.maxSize].map(showCount).join(" / "),
-    ...["p50", "p90", "p99", "max"].map(key => (each.latencyMicros ? showMicros(each.latencyMicros[key]) : ""))])));
-  const head = line("th", ["Requester", "Operation", "Completed", "Failed", "Unfinished", "Bytes", "Size: min / mean / max", "Latency p50", "p90", "p99", "max"]);
-  return lines.length
-    ? [el("h4", "", "Operations"), el("div", "operations", el("table", "", el("thead", "", head), el("tbody", "", ...lines)))]
-    : [];
+function repaint() {
+  for (const chart of charts) chart.plot?.redraw(false, true);
+  heatMap?.draw();
 }
 
-function sortBy(header) {
-  const column = header.cellIndex;
-  const numeric = rows[0]?.cells[column].dataset.key !== undefined;
-  const before = header.getAttribute("aria-sort");
-  const descending = before ? before === "ascending" : numeric && column > 0;
-  table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
-  header.setAttribute("aria-sort", descending ? "descending" : "ascending");
-  const collator = new Intl.Collator("en", { numeric: true });
-  const order = (one, other) => (numeric ? one.dataset.key - other.dataset.key : collator.compare(one.textContent, other.textContent));
-  rows.sort((one, other) => (descending ? -1 : 1) * order(one.cells[column], other.cells[column]));
-  table.tBodies[0].append(...rows);
+/** @param {boolean} printing */
+function setPrinting(printing) {
+  document.documentElement.classList.toggle("printing", printing);
+  byId("printed").replaceChildren(...(printing ? printedFindings() : []));
+  repaint();
 }
 
-for (const header of table.tHead.rows[0].cells) header.onclick = () => sortBy(header);
-for (const row of rows) {
-  row.onclick = () => showConnection(row);
-  row.onkeydown = event => event.key === "Enter" && showConnection(row);
+function layOut() {
+  byId("verdict-reason").replaceChildren(...withLinks(byId("verdict-reason").textContent ?? ""));
+  byId("findings").hidden = !briefs.length;
+  byId("finding").before(findingTable.element);
+  byId("connections").hidden = !rows.length;
+  byId("connection").before(connectionTable.element);
+  if (isClean) {
+    byId("findings-title").textContent = "Notes";
+    byId("connections").after(byId("findings"));
+  }
+  drawFabric();
+  if (isFabric) byId("explorer").before(byId("fabric"));
+  drawLedgers();
+  document.body.classList.add("ready");
 }
-const findingButtons = document.querySelectorAll("#findings nav button");
-for (const button of findingButtons) button.onclick = () => showFinding(button);
 
-document.getElementById("overall").append(throughputPlot(data.timeline, [["forward", "payload", "blue"]]));
-if (rows.length) showConnection(rows[0]);
-else document.getElementById("connection").hidden = true;
-findingButtons[0]?.click();
+document.addEventListener("click", (event) => {
+  const anchor = event.target instanceof Element ? event.target.closest("a") : null;
+  if (anchor && !event.ctrlKey && !event.metaKey && !event.shiftKey && !event.altKey) {
+    event.preventDefault();
+    go(parseAddress(anchor.hash));
+  }
+});
+addEventListener("popstate", showAddress);
+addEventListener("beforeprint", () => setPrinting(true));
+addEventListener("afterprint", () => setPrinting(false));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
+history.scrollRestoration = "manual";
+layOut();
+setUpFilter(() => {
+  showFiltered();
+  showCards();
+});
+showAddress();

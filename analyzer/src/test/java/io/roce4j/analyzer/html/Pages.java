@@ -17,6 +17,8 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** Makes pages for the tests. */
 final class Pages {
@@ -26,8 +28,25 @@ final class Pages {
         return Path.of(System.getProperty("roce4j.root"), "samples/captures", name + ".pcap");
     }
 
-    static Path write(Path capture, String title, Path directory) throws IOException {
-        HtmlReport page = new HtmlReport(Analyzer.analyze(capture), new AnalyzerOptions());
+    static List<Path> samples() throws IOException {
+        try (Stream<Path> files = Files.list(sample("uc").getParent())) {
+            return files.filter(file -> file.toString().endsWith(".pcap"))
+                    .sorted()
+                    .toList();
+        }
+    }
+
+    /** Such as "silence/zero-mac". */
+    static Path situation(String name) {
+        return Path.of(System.getProperty("roce4j.root"), "../shared/situations", name + ".pcap");
+    }
+
+    static Path write(Path capture, Path directory) throws IOException {
+        return write(capture, capture.getFileName().toString(), new HtmlReport.Contents(true, List.of()), directory);
+    }
+
+    static Path write(Path capture, String title, HtmlReport.Contents contents, Path directory) throws IOException {
+        HtmlReport page = new HtmlReport(Analyzer.analyze(capture), new AnalyzerOptions(), contents);
         try (CaptureReader reader = CaptureReader.open(capture)) {
             page.read(reader);
         }
@@ -38,7 +57,10 @@ final class Pages {
         return file;
     }
 
-    /** Connections that meet congestion and end in a refusal, in 4 KiB packets whose payload repeats a text. */
+    /**
+     * Connections that meet congestion and end in a refusal, in 4 KiB packets whose payload repeats a text. The nth
+     * goes from QP 17 of 10.1.0.n to QP 99 + n of 10.0.0.1, and takes the 24 frames after those of the one before.
+     */
     static Path troubledCapture(Path directory, int connections, String payloadText) throws IOException {
         Path file = Files.createTempFile(directory, "trouble", ".pcapng");
         byte[] payload = Arrays.copyOf(payloadText.repeat(4096).getBytes(StandardCharsets.UTF_8), 4096);

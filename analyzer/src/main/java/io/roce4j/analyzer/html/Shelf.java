@@ -1,0 +1,80 @@
+package io.roce4j.analyzer.html;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.zip.GZIPOutputStream;
+
+/** The page's data, as JSON in compressed blocks. The script unpacks a block when it first needs something in it. */
+final class Shelf {
+    private static final int BLOCK_BYTES = 128 * 1024;
+    private static final ObjectMapper MAPPER = JsonMapper.builder()
+            .defaultPropertyInclusion(
+                    JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.ALWAYS))
+            .build();
+
+    private static final class Block {
+        private final List<Long> keys = new ArrayList<>();
+        private final ByteArrayOutputStream json = new ByteArrayOutputStream();
+    }
+
+    private final Map<String, Block> open = new LinkedHashMap<>();
+    private final List<String> packed = new ArrayList<>();
+    private long bytes;
+
+    /** Adds a value that the script looks up by its kind and key. */
+    void put(String kind, long key, Object value) throws IOException {
+        open.computeIfAbsent(kind, unused -> new Block()).keys.add(key);
+        append(kind, value);
+    }
+
+    /** Adds to a list that the script reads whole. */
+    void append(String kind, Object value) throws IOException {
+        Block block = open.computeIfAbsent(kind, unused -> new Block());
+        block.json.write(block.json.size() == 0 ? '[' : ',');
+        MAPPER.writeValue(block.json, value);
+        if (block.json.size() >= BLOCK_BYTES) {
+            pack(kind, block);
+            open.remove(kind);
+        }
+    }
+
+    /** Whether the packed blocks take less than a part of the page's room. */
+    boolean isUnder(double part) {
+        return bytes < part * Limits.ROOM_BYTES;
+    }
+
+    /** Packs the open blocks, so that they count. */
+    void flush() throws IOException {
+        for (Map.Entry<String, Block> entry : open.entrySet()) {
+            pack(entry.getKey(), entry.getValue());
+        }
+        open.clear();
+    }
+
+    /** It holds nothing but our own names, numbers and base64, so nothing in it can end a script element. */
+    String toJson() throws IOException {
+        flush();
+        return "[" + String.join(",\n", packed) + "]";
+    }
+
+    private void pack(String kind, Block block) throws IOException {
+        block.json.write(']');
+        ByteArrayOutputStream gzip = new ByteArrayOutputStream();
+        try (OutputStream out = new GZIPOutputStream(gzip)) {
+            block.json.writeTo(out);
+        }
+        String text = MAPPER.writeValueAsString(
+                new TreeMap<>(Map.of("kind", kind, "keys", block.keys, "gzip", gzip.toByteArray())));
+        packed.add(text);
+        bytes += text.length();
+    }
+}

@@ -1,0 +1,57 @@
+// Numbers in words.
+
+const SEVERITIES = ["note", "warning", "error", "violation"];
+const COUNT = new Intl.NumberFormat("en");
+
+/** @param {string | undefined} severity */
+const rankOf = (severity) => SEVERITIES.indexOf(severity ?? "");
+
+/** @param {number} value @param {string[]} units each a thousand of the one before */
+function scaled(value, units) {
+  let unit = 0;
+  let rounded = Number(value.toPrecision(3));
+  while (Math.abs(rounded) >= 1000 && unit < units.length - 1) {
+    rounded /= 1000;
+    unit++;
+  }
+  return `${Number(rounded.toPrecision(3))} ${units[unit]}`;
+}
+
+/** @param {number} number */
+const showCount = (number) => COUNT.format(number);
+
+/** @param {number} number @param {string} noun */
+const showCounted = (number, noun) => `${showCount(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+/** @param {number} bitsPerSecond */
+const showRate = (bitsPerSecond) => scaled(bitsPerSecond, ["bit/s", "kbit/s", "Mbit/s", "Gbit/s", "Tbit/s"]);
+
+/** @param {number} bytes */
+const showBytes = (bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
+
+/** @param {number} nanos */
+const showDuration = (nanos) => scaled(nanos, ["ns", "\u00b5s", "ms", "s"]);
+
+/** @param {number | undefined} micros */
+const showMicros = (micros) => (micros === undefined ? "" : showDuration(micros * 1000));
+
+/** One unit for all times of a capture, with the digits that reach down to a nanosecond. */
+const TIME_UNIT = [
+  { name: "s", digits: 9 },
+  { name: "ms", digits: 6 },
+].find(({ digits }) => summary.durationNanos >= 10 ** digits) ?? { name: "\u00b5s", digits: 3 };
+
+/** @param {number} nanos since the capture's start */
+const showTime = (nanos) => `${Number((nanos / 10 ** TIME_UNIT.digits).toFixed(TIME_UNIT.digits))} ${TIME_UNIT.name}`;
+
+/** For a column of times. @param {number} nanos */
+const showStamp = (nanos) =>
+  `${(nanos / 10 ** TIME_UNIT.digits).toFixed(TIME_UNIT.name === "s" ? 6 : 3)} ${TIME_UNIT.name}`;
+
+/** @param {number | undefined} qp */
+const showQp = (qp) => (qp === undefined ? "?" : `${qp} (0x${qp.toString(16)})`);
+
+/** @param {string} address @param {number | undefined} qp */
+const showSide = (address, qp) => `${address} QP ${showQp(qp)}`;
+
+const compareText = new Intl.Collator("en", { numeric: true }).compare;

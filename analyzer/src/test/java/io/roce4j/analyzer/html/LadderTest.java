@@ -1,0 +1,125 @@
+package io.roce4j.analyzer.html;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What ladders show and mark. */
+class LadderTest extends InBrowser {
+    private static List<String> stepsTagged(String tag) {
+        return texts("#finding .step").stream()
+                .filter(step -> step.matches(".* " + tag + "(, .*)?"))
+                .toList();
+    }
+
+    @Test
+    void aFindingShowsItsCauseItsCulpritAndTheBytesOfAField() throws IOException {
+        openSample("write-out-of-bounds");
+        assertThat(text("#finding article")).contains("nak-remote-access", "outside-known-range", "What to check");
+        assertThat(stepsTagged("culprit")).singleElement().asString().contains("RC WRITE First", "va=0x10ffff9c");
+        assertThat(stepsTagged("finding")).singleElement().asString().contains("NAK, remote access error");
+        click("#finding .tree button", "R_Key");
+        // The key that the sample's transcript posts.
+        assertThat(text("#finding .bytes > mark")).isEqualTo("00 00 17 25");
+        assertThat(text("#keys")).contains("1725");
+    }
+
+    @Test
+    void aCleanCaptureLooksCleanAndShowsItsHandshake() throws IOException {
+        openSample("cm-rping");
+        assertThat(texts("#connection .control.from-a .arrow b")).containsExactly("CM REQ", "CM RTU", "CM DREQ");
+        assertThat(texts("#connection .control.from-b .arrow b")).containsExactly("CM REP", "CM DREP");
+        // As tshark reads them.
+        assertThat(texts("[aria-label^=Terms] tr"))
+                .contains("First PSN it expects 16503615 2481056", "Path MTU 4096", "ACK timeout 17 (537 ms)");
+        assertThat(texts("header.clean")).hasSize(1);
+        assertThat(texts(".at-fault, .trouble")).isEmpty();
+        assertThat(texts("h2")).startsWith("CONNECTIONS", "NOTES");
+    }
+
+    @Test
+    void everyRetransmissionIsListedTheCostliestFirst() throws IOException {
+        openSample("lossy-link");
+        click("[aria-label=Findings] a", "retransmission");
+        List<Double> micros = texts("#finding .occurrences td.number").stream()
+                .map(delay -> Double.parseDouble(delay.split(" ")[0]) * (delay.endsWith("ms") ? 1000 : 1))
+                .toList();
+        assertThat(micros).hasSize(14).isSortedAccordingTo(Comparator.reverseOrder());
+        click("#finding .occurrences a", "frame 11");
+        assertThat(stepsTagged("lost"))
+                .singleElement()
+                .asString()
+                .startsWith("#4 ")
+                .contains("psn=15127150");
+        assertThat(stepsTagged("resend")).singleElement().asString().startsWith("#11 ");
+        click("#finding .occurrences a", "frame 60");
+        assertThat(stepsTagged("lost"))
+                .singleElement()
+                .asString()
+                .startsWith("#58 ")
+                .contains("READ Response");
+        assertThat(text("#finding")).doesNotContain("culprit");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "lost-request, WRITE Middle",
+        "lost-ack, Acknowledge",
+        "lost-read-response, Response psn=14620054",
+        "lost-request-seen-at-responder, Request psn="
+    })
+    void thePacketThatTheLabDroppedIsMarkedLost(String sample, String packet) throws IOException {
+        openSample(sample);
+        click("[aria-label=Findings] a", "retransmission");
+        assertThat(stepsTagged("lost")).singleElement().asString().contains(packet);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "port-unreachable, ICMP port unreachable",
+        "reply-to-source-port, in place of 4791",
+        "reply-from-other-address, Acknowledge",
+        "zero-mac, ARP reply"
+    })
+    void aSilenceShowsWhatCameInPlaceOfTheReply(String situation, String frame) throws IOException {
+        open(Pages.situation("silence/" + situation));
+        click("[aria-label=Findings] a", "unanswered");
+        assertThat(text("#finding .step:is(.from-a, .from-b)")).contains(frame);
+    }
+
+    @Test
+    void markupInANameOrAPayloadStaysText() throws IOException {
+        String markup = "</script></title><b id=injected>{{x}}\"'&amp;";
+        show(Pages.write(
+                Pages.troubledCapture(directory, 1, markup),
+                markup,
+                new HtmlReport.Contents(true, List.of()),
+                directory));
+        assertThat(text("#capture-name")).isEqualTo(markup);
+        assertThat(
+                        String.join(
+                                "",
+                                strings(
+                                        "return [...document.querySelectorAll('#finding .bytes > i:nth-of-type(even)')].map(e => e.textContent)")))
+                .contains("<b id=injected>");
+        assertThat(run("return document.getElementById('injected')")).isNull();
+    }
+
+    @Test
+    void everySampleOpensAndEachFindingMarksAFrame() throws IOException {
+        for (Path capture : Pages.samples()) {
+            open(capture);
+            assertThat(strings("""
+                    return [...document.querySelectorAll('[aria-label=Findings] td:first-child a')]
+                        .filter(link => (link.click(), !document.querySelector('#finding :is(.at-fault, .noted, .evidence)')))
+                        .map(link => link.textContent)""")).as("%s", capture).isEmpty();
+            assertThat(text("body")).as("%s", capture).doesNotContain("undefined", "NaN", "[object");
+        }
+    }
+}
