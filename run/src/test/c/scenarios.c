@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <pthread.h>
 #include <rdma/rdma_cma.h>
@@ -59,7 +60,8 @@ static int held_files(pid_t device) {
     for (struct dirent *entry; (entry = readdir(fds));) {
         memset(link, 0, sizeof link);
         if (readlinkat(dirfd(fds), entry->d_name, link, sizeof link - 1) > 0)
-            count += strstr(link, "pipe:") || strstr(link, "/mem");
+            count += !fnmatch("pipe:*", link, 0) || !fnmatch("/memfd:*", link, 0) ||
+                     !fnmatch("/proc/*/mem", link, 0);
     }
     closedir(fds);
     return count;
@@ -69,6 +71,38 @@ static int listen_on(struct rdma_event_channel *channel, struct rdma_cm_id **id)
     struct sockaddr_in any = {.sin_family = AF_INET, .sin_port = htons(7471)};
     CHECK(channel && !rdma_create_id(channel, id, NULL, RDMA_PS_TCP));
     return rdma_bind_addr(*id, (struct sockaddr *)&any) || rdma_listen(*id, 1) ? errno : 0;
+}
+
+static enum rdma_cm_event_type next_event(struct rdma_event_channel *channel) {
+    struct rdma_cm_event *event;
+    CHECK(!rdma_get_cm_event(channel, &event));
+    enum rdma_cm_event_type type = event->event;
+    rdma_ack_cm_event(event);
+    return type;
+}
+
+static struct rdma_event_channel *ask_to_connect(void) {
+    struct sockaddr_in self = {.sin_family = AF_INET, .sin_port = htons(7471)};
+    struct rdma_event_channel *channel = rdma_create_event_channel();
+    struct rdma_cm_id *id;
+    CHECK(channel && !rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
+    CHECK(!rdma_resolve_addr(id, NULL, (struct sockaddr *)&self, 1000));
+    CHECK(next_event(channel) == RDMA_CM_EVENT_ADDR_RESOLVED && !rdma_resolve_route(id, 1000));
+    CHECK(next_event(channel) == RDMA_CM_EVENT_ROUTE_RESOLVED);
+    CHECK(!rdma_connect(id, &(struct rdma_conn_param){.qp_num = bystander.from->qp_num}));
+    return channel;
+}
+
+// With no listener a request is refused, but one that is a moment late still gets it.
+static void late_listener(void) {
+    CHECK(next_event(ask_to_connect()) == RDMA_CM_EVENT_REJECTED);
+    struct rdma_event_channel *server = rdma_create_event_channel(), *client = ask_to_connect();
+    struct rdma_cm_id *id;
+    usleep(10000);
+    CHECK(!listen_on(server, &id));
+    struct pollfd either[] = {{server->fd, POLLIN, 0}, {client->fd, POLLIN, 0}};
+    CHECK(poll(either, 2, -1) == 1 && either[0].revents);
+    CHECK(next_event(server) == RDMA_CM_EVENT_CONNECT_REQUEST);
 }
 
 static void *work(void *unused) {
@@ -91,7 +125,7 @@ static void forks(void) {
     pid_t child = fork();
     if (child == 0) {
         work(NULL);
-        execlp("sh", "sh", "-c", "ibv_devinfo | grep -q PORT_ACTIVE", NULL);
+        execl("/proc/self/exe", "scenarios", "events", NULL);
         _exit(1);
     }
     work(NULL);
@@ -134,7 +168,8 @@ static void events(void) {
     ibv_ack_async_event(&event);
 
     CHECK(!ibv_resize_cq(p.receive_cq, 2));
-    CHECK(await(p.receive_cq).wr_id == 1 && await(p.receive_cq).wr_id == 2);
+    for (uint64_t id = 1; id <= 2; id++)
+        CHECK(await(p.receive_cq).wr_id == id);
     // The completion event was never read, so it goes with its queue and needs no acknowledgement.
     CHECK(!ibv_destroy_qp(p.from) && !ibv_destroy_qp(p.to) && !ibv_destroy_cq(p.receive_cq));
     CHECK(epoll_wait(epoll, &ready, 1, 0) == 0);
@@ -227,8 +262,10 @@ static void in_doomed_child(void (*mischief)(void)) {
     }
     CHECK(waitpid(child, &status, 0) == child && WIFSIGNALED(status) &&
           WTERMSIG(status) == SIGKILL);
-    while (for_rings(device, NULL) != rings || held_files(device) != files)
+    for (int looks = 0; for_rings(device, NULL) != rings || held_files(device) != files; looks++) {
+        CHECK(looks < 3000);
         usleep(10000);
+    }
 }
 
 static void scribble_on_rings(void) {
@@ -310,6 +347,7 @@ int main(int argc, char **argv) {
                      {"closes-descriptors", closes_descriptors},
                      {"events", events},
                      {"drains", drains},
+                     {"late-listener", late_listener},
                      {"out-of-range", out_of_range},
                      {"unmaps", unmaps},
                      {"undumpable", undumpable},

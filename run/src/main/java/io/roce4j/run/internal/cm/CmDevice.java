@@ -24,6 +24,11 @@ import java.util.Random;
 public final class CmDevice {
     private static final int MOST_IDS = 1 << 18;
 
+    /** With -R, perftest lets its client connect just before its server listens, and crashes if that is refused. */
+    private static final long LATE_LISTENER_NANOS = 250_000_000;
+
+    private static final int MOST_EARLY_REQUESTS = 1024;
+
     /** A peer's name for a conversation that it began. */
     record RemoteId(InetAddress address, int id) {}
 
@@ -41,6 +46,7 @@ public final class CmDevice {
     private final Epoll epoll;
     private final Map<Integer, CmId> ids = new HashMap<>();
     private int lastHandle;
+    private int earlyRequests;
 
     /** Starts to answer on QP 1. */
     public CmDevice(Host host, Port port, Epoll epoll, Explainer explainer) {
@@ -50,7 +56,7 @@ public final class CmDevice {
         this.explainer = explainer;
         host.listenForMads((source, mad) -> CmMessage.read(Unpooled.wrappedBuffer(mad), 0, mad.length)
                 .filter(CmMessage::hasStandardHeader)
-                .ifPresent(message -> route(source, message)));
+                .ifPresent(message -> receive(source, message)));
     }
 
     /** Opens {@code /dev/infiniband/rdma_cm}. */
@@ -91,6 +97,22 @@ public final class CmDevice {
         InetAddress own = port.address();
         boolean neighbour = own.isLoopbackAddress() && own.getClass() == address.getClass();
         return address.isAnyLocalAddress() || (address.isLoopbackAddress() && !neighbour) ? own : address;
+    }
+
+    /** Holds a request back for a moment if nobody listens for it yet. */
+    private void receive(InetAddress source, CmMessage message) {
+        boolean early = message.serviceId()
+                .filter(service -> ports.listener(service).isEmpty())
+                .isPresent();
+        if (early && earlyRequests < MOST_EARLY_REQUESTS) {
+            earlyRequests++;
+            host.schedule(LATE_LISTENER_NANOS, () -> {
+                earlyRequests--;
+                route(source, message);
+            });
+        } else {
+            route(source, message);
+        }
     }
 
     private void route(InetAddress source, CmMessage message) {
