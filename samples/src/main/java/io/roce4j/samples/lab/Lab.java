@@ -88,6 +88,11 @@ public final class Lab implements AutoCloseable {
         return script(List.of("host"), Arrays.stream(command));
     }
 
+    /** Starts a program of this machine on the lab's network, without privileges. */
+    public Program user(String... command) {
+        return script(List.of("user"), Arrays.stream(command));
+    }
+
     /** Starts the {@code roce} command on the lab's network, without privileges. */
     public Program roce(String... arguments) {
         return java("io.roce4j.cli.Main", arguments);
