@@ -38,6 +38,9 @@ public record Connection(
      * @param resentPackets requests sent again, after loss or after an RNR NAK
      * @param ecnMarked its packets that a switch marked as having met congestion
      * @param operations the work that it requested, by kind
+     * @param trafficClass null if it sent nothing but CNPs, and on native InfiniBand
+     * @param paceAfterCnps the rate of packets within its messages in the millisecond after each CNP, as a share of the
+     *     rate before the first; null where the capture does not show both
      */
     public record Side(
             String address,
@@ -46,7 +49,9 @@ public record Connection(
             long resentPackets,
             long ecnMarked,
             long cnps,
-            List<Operations> operations) {
+            List<Operations> operations,
+            @Nullable TrafficClass trafficClass,
+            @Nullable Double paceAfterCnps) {
 
         /** Such as "192.0.2.1 QP 17". */
         public String label() {
@@ -72,6 +77,21 @@ public record Connection(
             long meanSize,
             long maxSize,
             @Nullable Latency latencyMicros) {}
+
+    /**
+     * How a side's packets travel, by the first that carries data, or else by the first of all.
+     *
+     * @param priority of the VLAN tag
+     * @param vni of the overlay that carries them
+     * @param sourcePorts the first eight UDP source ports
+     */
+    public record TrafficClass(
+            int dscp,
+            boolean ecnCapable,
+            @Nullable Integer vlan,
+            @Nullable Integer priority,
+            @Nullable Integer vni,
+            List<Integer> sourcePorts) {}
 
     /** Percentiles, in microseconds. */
     public record Latency(double p50, double p90, double p99, double max) {}

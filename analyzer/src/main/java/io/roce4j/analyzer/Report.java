@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * so read them through their accessors; their constructors are not API.
  *
  * @param connections the worst first, then the busiest
- * @param findings the worst first, then by frame
+ * @param findings the worst first, then the conclusions about the fabric, then by frame
  * @param keys the ledger of R_Keys, those that were refused first
  * @param commands those of upper layers such as NVMe-oF, if a connection carries one
  * @param operations each operation, if the options asked for them
@@ -27,7 +27,8 @@ public record Report(
         @Nullable CommandReport commands,
         @Nullable List<OperationRecord> operations,
         @Nullable BetweenEnds betweenEnds,
-        Omitted omitted) {
+        Omitted omitted,
+        Fabric fabric) {
 
     /** The highest severity among the findings. */
     public Optional<Severity> worst() {

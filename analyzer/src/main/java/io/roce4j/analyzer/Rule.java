@@ -6,6 +6,7 @@ import static io.roce4j.analyzer.Severity.VIOLATION;
 import static io.roce4j.analyzer.Severity.WARNING;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import io.roce4j.analyzer.internal.findings.Thresholds;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
@@ -280,6 +281,11 @@ public enum Rule {
             ERROR,
             "A message stops part-way.",
             "Its sender sent the first packets and then nothing, while the capture went on for five seconds or more. The sender's QP was destroyed or its send engine hangs, or pause frames hold its priority. The peer gets no completion and no error."),
+    PFC_STORM(
+            ERROR,
+            "A priority stays paused far longer than flow control needs.",
+            "One port, or both ends of a link, paused it for " + Thresholds.STORM_MILLIS
+                    + " ms without a break. A buffer drains in microseconds, and switches' PFC watchdogs act at about this time. Look for a hung NIC or a stalled PCIe bus behind the port, or for a loop of paused links: 'ethtool -S' counts the pauses, and 'dcb pfc show' has the setting."),
     RNR_STALLED(
             ERROR,
             "A request drew three RNR NAKs or more and was never accepted.",
@@ -373,6 +379,37 @@ public enum Rule {
             "Pause frames stopped a link.",
             "A port ran short of buffer and stopped a priority, or the whole link. Nothing is lost, but all traffic"
                     + " of that priority waits. Many NICs consume pause frames before a capture sees them."),
+    INCAST(
+            WARNING,
+            "Many senders congest one receiver.",
+            "At least " + Thresholds.INCAST_SENDERS
+                    + " hosts have packets to it marked at one time; fewer is ordinary sharing of a link. To rule out chance it takes "
+                    + Thresholds.INCAST_MARKS + " marks, and " + Thresholds.INCAST_FACTOR
+                    + " times the share that those hosts meet on their way to others. Spread the senders in time, or lower the switch's ECN threshold so that they slow down sooner."),
+    ECN_IGNORED(
+            WARNING,
+            "ECN marks draw no CNP.",
+            "A host got " + Thresholds.IGNORED_MARKS
+                    + " marks or more, which is past any NIC's CNP interval, and its replies are in the capture, but it sent no CNP. Its senders never slow down. Switch on its notification point (on ConnectX, ecn/roce_np/enable under /sys/class/net), and check that the mirror carries the CNPs' own priority."),
+    TRAFFIC_CLASS_DIFFERS(
+            WARNING,
+            "One sender's DSCP, priority or ECN capability is not its peers'.",
+            "At least " + Thresholds.PEERS
+                    + " hosts for each that differs send their data in one class, which this host never uses. Its packets then miss the lossless queue or congestion control. Check the traffic_class of its QPs, its RDMA-CM type of service, and NCCL_IB_TC."),
+    LATENCY_OUTLIER(
+            WARNING,
+            "One host or connection is far slower than its like.",
+            "For operations of one kind and size, its median over at least " + Thresholds.SLOW_OPERATIONS + " is "
+                    + Thresholds.SLOW_FACTOR + " times the usual one of " + Thresholds.PEERS + " or more peers, and "
+                    + Thresholds.SLOW_MICROS
+                    + " us above it. Longer paths and a sniffer's skew explain less than that. Connections with gaps or resends need eight times the operations, as one loss can hold up many. Check the host's link speed, PCIe width, NUMA placement and power saving."),
+    LOSS_OUTLIER(
+            WARNING,
+            "One host, or one pair of hosts, has most of the loss.",
+            "It has more than half of all retries, and " + Thresholds.LOSSY_FACTOR
+                    + " times as many for each packet as " + Thresholds.PEERS + " or more other pairs have. It takes "
+                    + Thresholds.LOSSY_RETRIES
+                    + " retries, since one burst can cause a few. Check the error and discard counters of the ports on its path, and its cables."),
     LOST_BETWEEN_ENDS(
             WARNING,
             "Packets passed one capture point and never reached the other.",

@@ -131,6 +131,18 @@ final class TroubleCases {
             w.warmUp().send(100);
             w.last().damage = unused -> pause(3, bad ? 0xFFFF : 0);
         });
+        cases.put(Rule.PFC_STORM, (w, bad) -> new Cluster(w, false, 64).hold(1, 3, bad ? 101 : 99));
+        cases.put(Rule.INCAST, (w, bad) -> new Cluster(w, false, 64).congest(bad ? 4 : 3, 8, true));
+        cases.put(Rule.ECN_IGNORED, (w, bad) -> new Cluster(w, false, 64).congest(1, bad ? 8 : 7, false));
+        cases.put(
+                Rule.TRAFFIC_CLASS_DIFFERS,
+                (w, bad) -> new Cluster(w, false, 64).dscp(1, 0).ring(bad ? 4 : 3, 1));
+        cases.put(
+                Rule.LATENCY_OUTLIER,
+                (w, bad) -> new Cluster(w, false, 64).delay(1, bad ? 31 : 29).ring(4, 8));
+        cases.put(
+                Rule.LOSS_OUTLIER,
+                (w, bad) -> new Cluster(w, false, 64).lose(1, bad ? 8 : 7).ring(4, 20));
     }
 
     /** An 802.1Qbb frame that names one priority. */

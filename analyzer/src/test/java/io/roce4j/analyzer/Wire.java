@@ -137,7 +137,7 @@ final class Wire {
         return steps.get(steps.size() - 1);
     }
 
-    private PacketBuilder add(String source, String destination, PacketBuilder packet) {
+    PacketBuilder add(String source, String destination, PacketBuilder packet) {
         time += 10_000;
         steps.add(
                 new Step(packet, FrameBuilder.between(source, destination).identification(1000 + steps.size()), time));

@@ -1,18 +1,22 @@
 package io.roce4j.analyzer.internal;
 
+import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.OperationRecord;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Census;
 import io.roce4j.analyzer.internal.ends.TwoEnds;
+import io.roce4j.analyzer.internal.fabric.Diagnosis;
+import io.roce4j.analyzer.internal.fabric.Hosts;
+import io.roce4j.analyzer.internal.fabric.Pauses;
 import io.roce4j.analyzer.internal.findings.Audience;
+import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.pairing.Route;
 import io.roce4j.analyzer.internal.rules.Keys;
-import io.roce4j.analyzer.internal.rules.Pauses;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
 import io.roce4j.analyzer.internal.rules.VersionRules;
@@ -25,7 +29,9 @@ import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +44,7 @@ public final class Analysis {
     private final Subjects subjects;
     private final Census census = new Census();
     private final Results results;
+    private final Hosts hosts = new Hosts();
     private final Tallies tallies;
     private final Pauses pauses;
     private final Worker own;
@@ -57,7 +64,10 @@ public final class Analysis {
         subjects = new Subjects(audience);
         results = new Results(settings, subjects);
         Surroundings surroundings = new Surroundings();
-        tallies = new Tallies(settings, audience, census, surroundings, new Layers(settings, roles), results::add);
+        tallies = new Tallies(settings, audience, census, surroundings, new Layers(settings, roles), closed -> {
+            results.add(closed);
+            hosts.add(closed);
+        });
         pauses = new Pauses(subjects, census);
         own = new Worker(audience);
         intake = new Intake(settings, audience, subjects, census, surroundings, pauses, tallies, own);
@@ -118,6 +128,9 @@ public final class Analysis {
         VersionRules.check(routes, subjects.capture());
         results.noteIfSparse(census.samplingRate());
         Report.Congestion congestion = pauses.close(tallies.timelines());
+        Set<Draft> folded = new HashSet<>();
+        Fabric fabric = Diagnosis.of(hosts, pauses, subjects, folded);
+        results.drop(folded);
         if (dropped > 0) {
             subjects.capture()
                     .raise(
@@ -150,6 +163,7 @@ public final class Analysis {
                 new Report.Omitted(
                         results.omittedConnections(),
                         keys.seen() - keys.keys().size(),
-                        tallies.operationsSeen() - operations.size()));
+                        tallies.operationsSeen() - operations.size()),
+                fabric);
     }
 }

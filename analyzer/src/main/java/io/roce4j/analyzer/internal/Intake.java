@@ -8,6 +8,7 @@ import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.IcrcDiagnosis;
 import io.roce4j.analyzer.internal.decode.MirrorClock;
 import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.fabric.Pauses;
 import io.roce4j.analyzer.internal.findings.Audience;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
@@ -16,7 +17,6 @@ import io.roce4j.analyzer.internal.pairing.CmExchanges;
 import io.roce4j.analyzer.internal.pairing.Connections;
 import io.roce4j.analyzer.internal.pairing.Shards;
 import io.roce4j.analyzer.internal.rules.CmRules;
-import io.roce4j.analyzer.internal.rules.Pauses;
 import io.roce4j.analyzer.internal.rules.Subscribers;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
@@ -182,7 +182,7 @@ final class Intake implements Shards {
         connections.advanceTo(record.time());
         FrameView.Content content = Objects.requireNonNull(record.show(view));
         switch (content) {
-            case PFC, PAUSE -> pauses.accept(record.frame(), record.time(), view);
+            case PFC, PAUSE -> pauses.accept(record.frame(), record.time(), view, content == FrameView.Content.PAUSE);
             case TCP, ICMP, OTHER_UDP ->
                 connections.noteOtherTraffic(
                         Address.hashOfDirection(Address.sourceOf(view), Address.destinationOf(view)));

@@ -4,6 +4,7 @@ import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.fabric.Diagnosis;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
@@ -15,6 +16,7 @@ import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.agrona.collections.IntHashSet;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +77,7 @@ final class Results {
         for (Draft draft : closed.findings()) {
             findings.add(new Found(draft, settings.severityOf(draft.rule()), connection.id()));
         }
-        if (findings.size() > 4 * MOST_FINDINGS || connections.size() > 2 * MOST_CONNECTIONS) {
+        if (findings.size() > 8 * MOST_FINDINGS || connections.size() > 2 * MOST_CONNECTIONS) {
             cut();
         }
     }
@@ -97,11 +99,17 @@ final class Results {
         }
     }
 
+    void drop(Set<Draft> replaced) {
+        if (!replaced.isEmpty()) {
+            findings.removeIf(found -> replaced.contains(found.draft()));
+        }
+    }
+
     void amendEach(Consumer<Draft> change) {
         findings.forEach(found -> change.accept(found.draft()));
     }
 
-    /** The worst first, then by frame. */
+    /** The worst first, then the conclusions, then by frame. */
     List<Finding> findings() {
         cut();
         if (!merged.isEmpty()) {
@@ -114,7 +122,9 @@ final class Results {
         subjects.all().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
         all.sort((one, other) -> one.severity() != other.severity()
                 ? other.severity().compareTo(one.severity())
-                : Long.compare(one.frame(), other.frame()));
+                : concludes(one) != concludes(other)
+                        ? Boolean.compare(concludes(other), concludes(one))
+                        : Long.compare(one.frame(), other.frame()));
         return List.copyOf(all);
     }
 
@@ -182,5 +192,9 @@ final class Results {
 
     private static long resent(Connection connection) {
         return connection.a().resentPackets() + connection.b().resentPackets();
+    }
+
+    private static boolean concludes(Finding finding) {
+        return Diagnosis.CONCLUSIONS.contains(finding.rule());
     }
 }

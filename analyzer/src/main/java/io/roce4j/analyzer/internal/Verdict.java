@@ -4,6 +4,7 @@ import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.fabric.Diagnosis;
 import java.util.List;
 import java.util.function.ToLongFunction;
 
@@ -21,6 +22,13 @@ final class Verdict {
 
     static String of(List<Finding> worstFirst, Counts counts, boolean sawReplies) {
         Finding worst = worstFirst.isEmpty() ? null : worstFirst.get(0);
+        if (worst != null && worst.severity() == Severity.WARNING && !Diagnosis.CONCLUSIONS.contains(worst.rule())) {
+            // Of many signs of trouble, one with a cause says most.
+            worst = worstFirst.stream()
+                    .filter(finding -> finding.severity() == Severity.WARNING && finding.cause() != null)
+                    .findFirst()
+                    .orElse(worst);
+        }
         boolean sparse = worstFirst.stream().anyMatch(finding -> finding.rule() == Rule.CAPTURE_SPARSE);
         String partial = sparse ? " Most packets are missing from the capture, so counts and rates are partial." : "";
         boolean unconfirmed = counts.unheard() > 0 || (counts.completedOperations() == 0 && !sawReplies);
@@ -31,7 +39,7 @@ final class Verdict {
                     + partial;
         }
         long affected = counts.withWorst().applyAsLong(worst.severity());
-        String where = counts.connections() > 1 && affected > 0
+        String where = counts.connections() > 1 && affected > 0 && !Diagnosis.CONCLUSIONS.contains(worst.rule())
                 ? " on " + affected + " of " + counts.connections() + " connections"
                 : "";
         boolean inDoubt =
@@ -43,7 +51,9 @@ final class Verdict {
         };
         Cause cause = worst.cause();
         return opening + where + ". Frame " + worst.frame() + ": "
-                + worst.rule().summary()
+                + (Diagnosis.CONCLUSIONS.contains(worst.rule())
+                        ? firstSentence(worst.message())
+                        : worst.rule().summary())
                 + (cause == null ? "" : " Likely cause: " + cause.id() + ".")
                 + (inDoubt ? " Also, " + unheard(counts) : "")
                 + partial;
@@ -54,5 +64,9 @@ final class Verdict {
         return "no reply was seen"
                 + (some ? " on " + counts.unheard() + " of " + counts.connections() + " connections" : "")
                 + ". A capture of both directions that runs for some seconds longer would settle it.";
+    }
+
+    private static String firstSentence(String text) {
+        return text.contains(". ") ? text.substring(0, text.indexOf(". ") + 1) : text;
     }
 }

@@ -79,9 +79,14 @@ final class PcapParser extends RecordParser {
         return true;
     }
 
-    /** Goes by where the second record starts, as far as that shows without waiting for a pipe. */
-    private int findRecordHeaderBytes(int captured) {
-        if (nanosPerTick != 1 && !startsRecord(RECORD_HEADER_BYTES + captured)) {
+    /** Goes by where the second record starts, for which a pipe is waited only if the first frame seems displaced. */
+    private int findRecordHeaderBytes(int captured) throws IOException {
+        input.require(RECORD_HEADER_BYTES + captured, "a frame");
+        boolean displaced = !holdsIp(0, captured)
+                && ((captured >= 4 && input.int32(RECORD_HEADER_BYTES) == 0)
+                        || holdsIp(4, captured)
+                        || holdsIp(8, captured));
+        if (nanosPerTick != 1 && displaced && !startsRecord(RECORD_HEADER_BYTES + captured)) {
             for (int bytes : LONGER_RECORD_HEADERS) {
                 if (startsRecord(bytes + captured)) {
                     return bytes;
@@ -91,8 +96,16 @@ final class PcapParser extends RecordParser {
         return RECORD_HEADER_BYTES;
     }
 
-    private boolean startsRecord(int distance) {
-        return input.buffered() - RECORD_HEADER_BYTES >= distance
+    private boolean holdsIp(int offset, int captured) {
+        int type = captured < offset + 14
+                ? 0
+                : input.buffer().getUnsignedShort(input.position() + RECORD_HEADER_BYTES + offset + 12);
+        return type == 0x0800 || type == 0x86DD || type == 0x8100;
+    }
+
+    private boolean startsRecord(int distance) throws IOException {
+        return distance + RECORD_HEADER_BYTES <= InputWindow.MAX_RECORD_BYTES
+                && input.fill(distance + RECORD_HEADER_BYTES)
                 && Math.abs(input.uint32(distance) - input.uint32(0)) < SECONDS_PER_YEAR
                 && input.uint32(distance + 4) < 1_000_000
                 && input.int32(distance + 8) > 0

@@ -46,6 +46,20 @@ public record Address(long high, long low, int tenant) {
         return isIpv4() ? (int) low >>> Short.SIZE == 0xA9FE : high >>> 54 == 0xFE80 >>> 6;
     }
 
+    /** On native InfiniBand. */
+    public boolean isLid() {
+        return high == FrameView.LID_PREFIX;
+    }
+
+    public @Nullable Integer vni() {
+        return tenant == 0 ? null : tenant;
+    }
+
+    /** With its VNI, for where hosts of all tenants are named together. */
+    public String label() {
+        return tenant == 0 ? toString() : this + " (VNI " + tenant + ")";
+    }
+
     public boolean isIpv4() {
         return high == 0 && low >>> Integer.SIZE == 0xFFFF;
     }
@@ -75,7 +89,7 @@ public record Address(long high, long low, int tenant) {
 
     @Override
     public String toString() {
-        if (high == FrameView.LID_PREFIX) {
+        if (isLid()) {
             return "LID " + low;
         }
         // NetUtil's first use lists the machine's interfaces, which an IPv4 capture need not wait for.

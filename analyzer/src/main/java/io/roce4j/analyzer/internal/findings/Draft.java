@@ -173,6 +173,11 @@ public final class Draft {
         return psn == null ? rest : rest.detail("psn", psn);
     }
 
+    /** Whether it already stands for, or is part of, a finding about several connections. */
+    public boolean isMerged() {
+        return totals.containsKey("connections");
+    }
+
     /** The earlier of two findings of one rule, which now counts the occurrences of both. */
     public Draft merge(Draft other) {
         Draft earlier = frame <= other.frame ? this : other;

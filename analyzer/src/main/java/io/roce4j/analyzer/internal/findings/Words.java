@@ -27,6 +27,13 @@ public final class Words {
         return scaled((double) bitsPerSecond, " b/s", " kb/s", " Mb/s", " Gb/s");
     }
 
+    public static String percent(long part, long whole) {
+        return new BigDecimal(whole == 0 ? 0 : 100.0 * part / whole, new MathContext(2))
+                        .stripTrailingZeros()
+                        .toPlainString()
+                + "%";
+    }
+
     public static String hex32(int value) {
         return "0x" + HexFormat.of().toHexDigits(value);
     }

@@ -30,9 +30,11 @@ final class Certainty {
 
     static boolean areTiedByPorts(Flow responder, Flow requester, PortEvidence ports) {
         return ports == PortEvidence.BOTH_NAME_THEIR_QP
-                || (ports == PortEvidence.MATCH
+                || (ports != PortEvidence.NONE
                         && responder.route().crowd().isOnlyUserOf(responder.port())
-                        && requester.route().crowd().isOnlyUserOf(requester.port()));
+                        && requester.route().crowd().isOnlyUserOf(requester.port())
+                        && (responder.port() == requester.port()
+                                || !requester.route().crowd().uses(responder.port())));
     }
 
     private boolean isSure(Flow responder, Flow requester, Bond bond) {
@@ -41,11 +43,15 @@ final class Certainty {
         }
         Crowd responders = responder.route().crowd();
         int requesters = requester.route().crowd().requesters();
-        boolean portsCount = bond.ports() == PortEvidence.MATCH && responders.seemsToFollowPorts(requesters);
+        boolean portsCount = (bond.ports() == PortEvidence.EQUAL
+                        || (bond.ports() == PortEvidence.ONE_NAMES_ITS_QP && !responders.usesEqualPorts()))
+                && responders.seemsToFollowPorts(requesters);
         if (portsCount && areTiedByPorts(responder, requester, bond.ports())) {
-            return !bond.isContradicted()
-                    || responders.pairedByPort() > 1
-                    || !(responder.hasLookAlike() || requester.hasLookAlike());
+            // Two flows whose own peers the capture lacks can share a port by chance.
+            boolean byChance = bond.isContradicted()
+                    ? responders.pairedByPort() < Math.max(2, responders.responders())
+                    : responders.mayShareByChance(requesters);
+            return !byChance || !(responder.hasLookAlike() || requester.hasLookAlike());
         }
         if (bond.hasLanded() && haveOwnPsns(responder, requester)) {
             long pairs = (long) requesters * responders.responders();
@@ -59,6 +65,7 @@ final class Certainty {
         // own.
         return bond.isProven()
                 && !responders.hasUnpairedResponders()
+                && (bond.ports() != PortEvidence.NONE || responders.pairedByPort() == 0)
                 && (portsCount
                         || !responder.life().mayCountFromZero(requester.life())
                         || (bond.isIrregular() && responders.responders() > 1));

@@ -6,6 +6,7 @@ import io.roce4j.analyzer.internal.sequence.Agreement;
 import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.sequence.FlowId;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
+import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Transport;
@@ -23,7 +24,8 @@ public final class Connections {
     /** A connection has two flows. */
     public static final int MOST_FLOWS = 65_536;
 
-    private static final int MOST_HELD_RESPONSES = 16;
+    private static final int ENOUGH_RESPONSES = 16;
+    private static final int MOST_HELD_RESPONSES = 256;
     private static final int MOST_HELD_REQUESTS = 1024;
 
     private final Settings settings;
@@ -136,7 +138,8 @@ public final class Connections {
         Trial trial = flow.trial();
         if (sign != Life.Sign.GOES_ON) {
             request.mark(Packet.GOES_BACK | (table.isInCapture(flow.route().back()) ? Packet.WAY_BACK_SEEN : 0));
-        } else if (trial != null) {
+        }
+        if (trial != null && !request.isDamaged()) {
             trial.trail().noteRequest(request);
         }
         if (sign == Life.Sign.DOUBTFUL) {
@@ -183,7 +186,10 @@ public final class Connections {
             boolean urgent = !response.isPositive();
             if (!(evidence && (urgent || trial.takeSearch()) && matcher.choose(flow, trial, urgent))) {
                 identify(flow);
-                if (unplaced.add(flow, response) >= MOST_HELD_RESPONSES) {
+                int held = unplaced.add(flow, response);
+                // Their requests may yet be recorded.
+                if (held >= MOST_HELD_RESPONSES
+                        || (held >= ENOUGH_RESPONSES && response.time() - unplaced.since(flow) > Vantage.SKEW)) {
                     placeResponses(flow);
                 }
                 return;
@@ -206,7 +212,7 @@ public final class Connections {
         if (trial != null && responder.peer() == null) {
             matcher.choose(responder, trial, true);
         }
-        Packet last = trial == null ? null : trial.lastResponse();
+        Packet last = trial == null ? null : trial.latest().peekLast();
         if (responder.peer() == null && last != null) {
             noteStray(responder, last);
         }

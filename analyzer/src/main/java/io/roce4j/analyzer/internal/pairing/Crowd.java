@@ -20,6 +20,7 @@ final class Crowd {
     private int responders;
     private int pairedResponders;
     private int pairedByPort;
+    private int pairedByEqualPorts;
 
     void countRequester(int firstPsn, int change) {
         requesters += change;
@@ -35,7 +36,8 @@ final class Crowd {
         count(PORTS + 1 + port, change);
     }
 
-    void countPaired(boolean byPort, int change) {
+    void countPaired(boolean byPort, boolean equalPorts, int change) {
+        pairedByEqualPorts += equalPorts ? change : 0;
         pairedResponders += change;
         pairedByPort += byPort ? change : 0;
     }
@@ -58,6 +60,20 @@ final class Crowd {
 
     boolean isOnlyUserOf(int port) {
         return counts.get(PORTS + 1 + port) == 1;
+    }
+
+    /** A port that is derived from a QP's number is then no habit of these hosts. */
+    boolean usesEqualPorts() {
+        return 2 * pairedByEqualPorts > pairedByPort;
+    }
+
+    boolean uses(int port) {
+        return counts.get(PORTS + 1 + port) > 0;
+    }
+
+    /** Whether so many flows lack a peer with their port that two of them may well have the same. */
+    boolean mayShareByChance(int candidates) {
+        return (double) (candidates - pairedByPort) * (responders - pairedByPort) > PORTS_IN_USE / 1000;
     }
 
     /** Whether another flow began its requests, or its responses, near the same PSN. */

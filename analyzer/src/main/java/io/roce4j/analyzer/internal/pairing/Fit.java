@@ -10,7 +10,7 @@ package io.roce4j.analyzer.internal.pairing;
  */
 record Fit(boolean contradicted, int landed, int hits, int completions, int misses, long delay) {
     int score() {
-        return contradicted ? Integer.MIN_VALUE : 4 * hits - misses;
+        return contradicted ? Integer.MIN_VALUE : 2 * (hits + completions) - misses;
     }
 
     /** Delays that differ by less than half tell nothing. */

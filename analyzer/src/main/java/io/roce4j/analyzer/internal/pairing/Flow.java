@@ -189,7 +189,7 @@ final class Flow {
 
     private void countPaired(int change) {
         if (bond != null) {
-            route.crowd().countPaired(bond.ports() != PortEvidence.NONE, change);
+            route.crowd().countPaired(bond.ports() != PortEvidence.NONE, bond.ports() == PortEvidence.EQUAL, change);
         }
     }
 }

@@ -5,6 +5,7 @@ import io.roce4j.analyzer.internal.sequence.Vantage;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Packets of one kind that wait, flow by flow, until it is clear where they belong. */
@@ -26,6 +27,11 @@ final class Holds {
         held.add(packet.copyWithLink());
         deadline = packets++ == 0 ? packet.time() + LONGEST : deadline;
         return held.size();
+    }
+
+    /** The time of the first packet of a flow that has some waiting. */
+    long since(Flow flow) {
+        return Objects.requireNonNull(oldestFirst.get(flow)).get(0).time();
     }
 
     List<Packet> take(Flow flow) {

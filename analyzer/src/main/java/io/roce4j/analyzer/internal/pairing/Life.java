@@ -194,7 +194,8 @@ final class Life {
         boolean lengthsUnknown = peer.gaps || msn < 0 || firstMsn > 4;
         long most = 4 * (firstMsn + 1L) * Math.max(perMessage, lengthsUnknown ? 256 : 8);
         // Programs that test the wrap start all their QPs just before it.
-        return Math.min(peer.firstRequest(), firstResponse) < most || firstResponse > Psn.MASK - Trail.NEAR;
+        return Math.min(peer.firstRequest(), firstResponse) < most
+                || Math.max(peer.firstRequest(), firstResponse) > Psn.MASK - Trail.NEAR;
     }
 
     private boolean msnFellBack(Packet response) {

@@ -1,6 +1,5 @@
 package io.roce4j.analyzer.internal.pairing;
 
-import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Agreement;
 import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.codec.Syndrome;
@@ -96,7 +95,7 @@ final class Matcher {
             if (better != null && better.isBetterThan(present) && better.fit().hits() > 0) {
                 part(responder);
                 take(responder, better);
-                applyLastResponse(responder);
+                reapplyResponses(responder);
             }
         }
     }
@@ -105,7 +104,7 @@ final class Matcher {
     void chooseAgain(Flow responder) {
         Trial trial = responder.trial();
         if (trial != null && responder.peer() == null && choose(responder, trial, true)) {
-            applyLastResponse(responder);
+            reapplyResponses(responder);
         }
     }
 
@@ -169,6 +168,7 @@ final class Matcher {
         bond.note(choice.fit());
         join(requester, responder, bond, null, null);
         requester.route().noteAnswered();
+        reapplyResponses(requester);
         if (choice.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
             settle(responder, requester);
         }
@@ -186,15 +186,18 @@ final class Matcher {
                 .best();
         if (best != null) {
             take(responder, best);
-            applyLastResponse(responder);
+            reapplyResponses(responder);
         }
     }
 
-    private void applyLastResponse(Flow responder) {
+    private void reapplyResponses(Flow responder) {
         Trial trial = responder.trial();
-        Packet last = trial == null ? null : trial.lastResponse();
-        if (last != null && (last.isPositive() || Syndrome.isFatalNak(last.syndrome()))) {
-            responder.sequencer().reapply(last);
+        if (trial != null) {
+            responder
+                    .sequencer()
+                    .reapply(trial.latest().stream()
+                            .filter(response -> response.isPositive() || Syndrome.isFatalNak(response.syndrome()))
+                            .toList());
         }
     }
 

@@ -3,8 +3,10 @@ package io.roce4j.analyzer.internal.pairing;
 /** What the UDP source ports of two flows say of their being one connection, weakest first. */
 enum PortEvidence {
     NONE,
-    /** Both use one port, as ConnectX does, or one port is derived from the QP that the other flow goes to. */
-    MATCH,
+    /** One port is derived from the QP that the other flow goes to. */
+    ONE_NAMES_ITS_QP,
+    /** Both use one port, as ConnectX does. */
+    EQUAL,
     /** Each port is derived from the QP that the other flow goes to. */
     BOTH_NAME_THEIR_QP;
 
@@ -17,7 +19,7 @@ enum PortEvidence {
         if ((byRxe && otherByRxe) || (hasLowBits(port, otherQp) && hasLowBits(otherPort, qp))) {
             return BOTH_NAME_THEIR_QP;
         }
-        return port == otherPort || byRxe || otherByRxe ? MATCH : NONE;
+        return port == otherPort ? EQUAL : byRxe || otherByRxe ? ONE_NAMES_ITS_QP : NONE;
     }
 
     /** Linux rxe takes hash_32 of the sending QP's number. */

@@ -10,7 +10,6 @@ import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import java.util.ArrayList;
-import java.util.List;
 
 /** A flow's latest requests and responses, kept as evidence until its pairing is settled. */
 final class Trail {
@@ -20,46 +19,92 @@ final class Trail {
     /** Responses this far outside a flow's requests may still be to ones that the capture missed. */
     static final int NEAR = 4096;
 
-    /**
-     * A request that a response may name, or that follows a gap.
-     *
-     * @param messages how many have ended, this one included
-     * @param run counts the gaps before it
-     */
-    private record Request(int psn, Opcode opcode, boolean asks, long readLength, long time, int messages, int run) {}
+    /** Request packets with consecutive PSNs, up to one that a response may name. */
+    private static final class Request {
+        private final int from;
+        private final boolean starts;
+        private int psn;
+        private Opcode opcode;
+        private boolean asks;
+        private long readLength;
+        private long time;
+
+        /** How many messages have ended, this one included. */
+        private int messages;
+
+        /** Counts the gaps before it. */
+        private int run;
+
+        Request(Packet first) {
+            from = first.psn();
+            opcode = first.opcode();
+            starts = opcode.position().starts();
+        }
+
+        void extend(Packet packet) {
+            psn = packet.psn();
+            opcode = packet.opcode();
+            asks = opcode.position().ends() || packet.is(Packet.ACK_REQUEST);
+            readLength = opcode.kind() != Kind.READ ? 0 : packet.isSound() ? packet.dmaLength() : -1;
+            time = packet.time();
+        }
+    }
 
     private record Response(int psn, Opcode opcode, int aeth, boolean trusted, int payload, long time) {}
 
     private final ArrayList<Request> requests = new ArrayList<>(0);
     private final ArrayList<Response> responses = new ArrayList<>(0);
-    private int highest = -1;
-    private int expected;
-    private int messages;
-    private int run;
     private int mtu;
-
-    /** The first run starts at PSN 0, so the MSN must count its messages. */
-    private boolean fromZero;
-
+    private boolean forgotRequests;
     private int lastStep;
     private int stepChanges;
 
-    /** Takes a request whose PSN is the highest so far. */
+    /** Takes a request, in whatever order. */
     void noteRequest(Packet packet) {
-        Opcode opcode = packet.opcode();
-        boolean gap = highest < 0 || packet.psn() != expected;
-        fromZero |= highest < 0 && packet.psn() == 0 && opcode.position().starts();
-        run += gap ? 1 : 0;
-        messages += opcode.position().ends() ? 1 : 0;
-        highest = packet.psn();
         learnMtu(packet);
-        long readLength = opcode.kind() != Kind.READ ? 0 : packet.isSound() ? packet.dmaLength() : -1;
-        boolean spanKnown = readLength >= 0 && (readLength <= Mtu.MIN || mtu != 0);
-        expected = spanKnown ? Psn.add(highest, Mtu.packets(readLength, Math.max(mtu, Mtu.MIN))) : -1;
-        boolean asks = opcode.position().ends() || packet.is(Packet.ACK_REQUEST);
-        if (asks || gap) {
-            add(requests, new Request(highest, opcode, asks, readLength, packet.time(), messages, run), REQUESTS);
+        int index = indexAtOrBefore(packet.psn());
+        Request before = index < 0 ? null : requests.get(index);
+        int step = before == null ? 0 : Psn.distance(before.psn, packet.psn());
+        if (before == null
+                ? forgotRequests
+                : step < Math.max(1, Mtu.packets(Math.max(0, before.readLength), mtu != 0 ? mtu : Mtu.MAX))) {
+            return; // It was seen before.
         }
+        if (before == null || before.asks || step != 1) {
+            requests.add(++index, new Request(packet));
+        }
+        requests.get(index).extend(packet);
+        for (; index < requests.size(); index++) {
+            count(index);
+        }
+        if (requests.size() > REQUESTS) {
+            requests.remove(0);
+            forgotRequests = true;
+        }
+    }
+
+    private void count(int index) {
+        Request request = requests.get(index);
+        Request before = index == 0 ? null : requests.get(index - 1);
+        boolean follows = before != null
+                && before.readLength >= 0
+                && (before.readLength <= Mtu.MIN || mtu != 0)
+                && Psn.distance(before.psn, request.from) == Mtu.packets(before.readLength, Math.max(mtu, Mtu.MIN));
+        if (before != null || !forgotRequests) {
+            // Run 0 starts at PSN 0, so there the MSN must count the messages.
+            request.run =
+                    before == null ? (request.from == 0 && request.starts ? 0 : 1) : before.run + (follows ? 0 : 1);
+            request.messages = (before == null ? 0 : before.messages)
+                    + (request.opcode.position().ends() ? 1 : 0);
+        }
+    }
+
+    private int indexAtOrBefore(int psn) {
+        int index = requests.size() - 1;
+        while (index >= 0 && Psn.distance(requests.get(index).from, psn) < 0) {
+            index--;
+        }
+        return index;
     }
 
     /** Takes a NAK, or a response whose PSN is the highest so far. Returns whether that adds to the evidence. */
@@ -73,16 +118,16 @@ final class Trail {
             stepChanges += step != lastStep ? 1 : 0;
             lastStep = step;
         }
-        add(
-                responses,
-                new Response(
-                        packet.psn(),
-                        packet.opcode(),
-                        packet.word(),
-                        packet.isTrusted(),
-                        packet.payloadLength(),
-                        packet.time()),
-                RESPONSES);
+        if (responses.size() == RESPONSES) {
+            responses.remove(0);
+        }
+        responses.add(new Response(
+                packet.psn(),
+                packet.opcode(),
+                packet.word(),
+                packet.isTrusted(),
+                packet.payloadLength(),
+                packet.time()));
         return true;
     }
 
@@ -128,13 +173,6 @@ final class Trail {
         mtu = !packet.opcode().position().ends() && packet.isSound() ? packet.payloadLength() : mtu;
     }
 
-    private static <T> void add(List<T> list, T item, int most) {
-        if (list.size() == most) {
-            list.remove(0);
-        }
-        list.add(item);
-    }
-
     private static final class Tally {
         private final Trail sender;
         private boolean contradicted;
@@ -149,59 +187,50 @@ final class Trail {
 
         Tally(Trail sender) {
             this.sender = sender;
-            offsetRun = sender.fromZero ? 1 : 0;
         }
 
         void weigh(Response response) {
-            List<Request> sent = sender.requests;
-            int index = sent.size() - 1;
-            while (index >= 0 && Psn.distance(sent.get(index).psn(), response.psn()) < 0) {
-                index--;
-            }
+            int index = sender.indexAtOrBefore(response.psn());
             if (index < 0) {
                 return;
             }
-            Request request = sent.get(index);
-            int into = Psn.distance(request.psn(), response.psn());
-            boolean passed = Psn.distance(response.psn(), sender.highest) >= 0;
-            boolean unbroken = passed
-                    && request.run()
-                            == (index + 1 < sent.size() ? sent.get(index + 1).run() : sender.run);
-            boolean seen = into == 0 || (unbroken && request.readLength() == 0);
+            Request request = sender.requests.get(index);
+            int into = Psn.distance(request.psn, response.psn());
+            boolean seen = into <= 0;
             landed += seen ? 1 : 0;
-            contradicted |=
-                    seen && response.opcode().transport() != request.opcode().transport();
+            contradicted |= seen && response.opcode().transport() != request.opcode.transport();
             if (response.opcode().kind() != Kind.ACKNOWLEDGE) {
                 weighData(response, request, into, seen);
             } else if (!Syndrome.isAck(response.aeth() >>> 24)) {
-                hit(passed || seen, false, response, request);
+                hit(seen || index + 1 < sender.requests.size(), false, response, request);
             } else if (seen) {
-                weighMsn(response, request);
-                hit(into == 0 && request.asks(), !request.opcode().kind().needsOwnResponse(), response, request);
+                weighMsn(response, request, into);
+                hit(into == 0 && request.asks, !request.opcode.kind().needsOwnResponse(), response, request);
             }
         }
 
         private void weighData(Response response, Request request, int into, boolean seen) {
-            boolean fits =
-                    Message.isAnswer(response.opcode().kind(), request.opcode().kind());
+            boolean fits = Message.isAnswer(response.opcode().kind(), request.opcode.kind());
             boolean ends = response.opcode().position().ends();
             long upToHere = (into + 1L) * response.payload();
-            if (request.readLength() <= 0 || !response.trusted()) {
+            if (request.readLength <= 0 || !response.trusted()) {
                 fits &= into == 0;
-            } else if (!ends || !Message.endsRead(request.readLength(), into, response.payload())) {
+            } else if (!ends || !Message.endsRead(request.readLength, into, response.payload())) {
                 // A full Last may end one part of a READ that is asked for again in parts.
-                fits &= Mtu.isValid(response.payload()) && upToHere < request.readLength();
+                fits &= Mtu.isValid(response.payload()) && upToHere < request.readLength;
                 ends = false;
             }
             contradicted |= seen && !fits;
             hit(fits, ends, response, request);
         }
 
-        private void weighMsn(Response ack, Request request) {
+        private void weighMsn(Response ack, Request request, int into) {
             if (ack.trusted()) {
-                int here = (ack.aeth() - request.messages()) & Psn.MASK;
-                contradicted |= request.run() == offsetRun && here != offset;
-                offsetRun = request.run();
+                int ended = request.messages
+                        - (into < 0 && request.opcode.position().ends() ? 1 : 0);
+                int here = (ack.aeth() - ended) & Psn.MASK;
+                contradicted |= request.run == offsetRun && here != offset;
+                offsetRun = request.run;
                 offset = here;
             }
         }
@@ -210,8 +239,8 @@ final class Trail {
             if (fits) {
                 hits++;
                 completions += completes ? 1 : 0;
-                delay = Math.min(delay, response.time() - request.time());
-                contradicted |= completes && response.time() - request.time() < -Vantage.SKEW;
+                delay = Math.min(delay, response.time() - request.time);
+                contradicted |= completes && response.time() - request.time < -Vantage.SKEW;
             }
         }
     }

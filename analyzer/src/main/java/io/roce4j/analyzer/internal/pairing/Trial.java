@@ -1,14 +1,14 @@
 package io.roce4j.analyzer.internal.pairing;
 
 import io.roce4j.analyzer.internal.decode.Packet;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayDeque;
 
 /** What is kept of a flow while its pairing is open to question. */
 final class Trial {
     private static final int LONGEST_BACKOFF = 1024;
 
     private final Trail trail = new Trail();
-    private @Nullable Packet lastResponse;
+    private final ArrayDeque<Packet> latest = new ArrayDeque<>(0);
     private long responses;
     private long nextSearch;
     private int refutedQp = -1;
@@ -20,10 +20,9 @@ final class Trial {
         return trail;
     }
 
-    /** A copy, to be applied to the requests of a peer that is found late. */
-    @Nullable
-    Packet lastResponse() {
-        return lastResponse;
+    /** Copies of its latest responses, to be applied to the requests of a peer that is found late. */
+    ArrayDeque<Packet> latest() {
+        return latest;
     }
 
     /** The QP whose requests it was paired with until they contradicted it, or -1. */
@@ -40,7 +39,10 @@ final class Trial {
         boolean adds = trail.noteResponse(response);
         if (adds) {
             responses++;
-            lastResponse = response.copy();
+            if (latest.size() == Trail.RESPONSES) {
+                latest.remove();
+            }
+            latest.add(response.copy());
         }
         return adds;
     }

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.report;
 
 import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.findings.Words;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,6 +30,13 @@ public final class Terminal {
 
     void line(String text) {
         out.println(plain(text));
+    }
+
+    /** Says how many a list leaves out, if any. */
+    void more(long count, String noun) {
+        if (count > 0) {
+            line("  ... and " + Words.count(count, "more " + noun) + " (--all shows them)");
+        }
     }
 
     public void paragraph(String indent, String text) {

@@ -9,7 +9,6 @@ import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
 import io.roce4j.analyzer.internal.findings.Words;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -36,13 +35,22 @@ public final class TextLayout {
 
     public void write() {
         writeVerdict();
-        writeConnections();
-        writeFindings();
+        FabricLayout fabric = new FabricLayout(out, report, all);
+        if (report.fabric().diagnosis().isEmpty()) {
+            writeConnections();
+            writeFindings();
+        } else {
+            fabric.writeDiagnosis();
+            writeFindings();
+            fabric.writeHosts();
+            writeConnections();
+        }
         if (report.commands() != null) {
             new CommandLayout(out, report.commands(), all).write();
         }
         writeKeys();
-        writeCongestion();
+        fabric.writePauses();
+        fabric.writeCongestion();
         writeLostPackets();
         writeOperations();
         if (!report.findings().isEmpty()) {
@@ -76,12 +84,13 @@ public final class TextLayout {
         for (Connection connection : shown) {
             rows.add(row(connection));
             if (all || connections.size() <= DETAILED_CONNECTIONS) {
+                addClasses(rows, connection);
                 addOperations(rows, connection.a());
                 addOperations(rows, connection.b());
             }
         }
         out.table("  ", rows);
-        writeMore(connections.size() - shown.size(), "connection");
+        out.more(connections.size() - shown.size(), "connection");
         if (report.omitted().connections() > 0) {
             out.line("  ... and " + report.omitted().connections()
                     + " without findings of their own, past the report's limit");
@@ -107,6 +116,29 @@ public final class TextLayout {
                 Words.count(connection.packets(), "packet"),
                 connection.goodputBitsPerSecond() == 0 ? "" : Words.rate(connection.goodputBitsPerSecond()),
                 String.join(", ", remarks));
+    }
+
+    private static void addClasses(List<List<String>> rows, Connection connection) {
+        for (Connection.Side side : List.of(connection.a(), connection.b())) {
+            Connection.TrafficClass travels = side.trafficClass();
+            if (travels != null) {
+                List<Integer> ports = travels.sourcePorts();
+                rows.add(List.of(
+                        "",
+                        "  " + side.address() + " sends with DSCP " + travels.dscp()
+                                + (travels.ecnCapable() ? ", ECN on" : ", ECN off")
+                                + (travels.vlan() == null
+                                        ? ""
+                                        : ", VLAN " + travels.vlan() + " priority " + travels.priority())
+                                + (travels.vni() == null ? "" : ", VNI " + travels.vni())
+                                + (ports.isEmpty()
+                                        ? ""
+                                        : ", from port "
+                                                + ports.stream()
+                                                        .map(String::valueOf)
+                                                        .collect(Collectors.joining(" ")))));
+            }
+        }
     }
 
     private static void addOperations(List<List<String>> rows, Connection.Side side) {
@@ -136,8 +168,8 @@ public final class TextLayout {
         out.blankLine();
         out.line("Findings");
         List<Finding> shown = all ? findings : onePerRuleFirst(findings);
-        shown.forEach(finding -> writeFinding(out, finding));
-        writeMore(findings.size() - shown.size(), "finding");
+        shown.forEach(finding -> writeFinding(out, finding, shown.size() == findings.size() ? 0 : othersLike(finding)));
+        out.more(findings.size() - shown.size(), "finding");
     }
 
     /** With little room, a second rule tells more than the same rule on a second connection. */
@@ -155,10 +187,28 @@ public final class TextLayout {
         return shown;
     }
 
+    /** How many more connections, or hosts, have a finding of the same rule. */
+    private long othersLike(Finding shown) {
+        long count = 0;
+        for (Finding finding : report.findings()) {
+            count += finding.rule() == shown.rule() ? connectionsOf(finding) : 0;
+        }
+        return count - connectionsOf(shown);
+    }
+
+    private static long connectionsOf(Finding finding) {
+        return finding.details().get("connections") instanceof Long merged ? merged : 1;
+    }
+
     public static void writeFinding(Terminal out, Finding finding) {
+        writeFinding(out, finding, 0);
+    }
+
+    private static void writeFinding(Terminal out, Finding finding, long othersLikeIt) {
         StringBuilder place = new StringBuilder(" " + finding.rule().id() + "  frame " + finding.frame());
         place.append(finding.count() == 1 ? "" : " (" + finding.count() + " times)");
         place.append(finding.connection() == null ? "" : ", connection #" + finding.connection());
+        place.append(connectionsOf(finding) == 1 ? "" : ", on " + connectionsOf(finding) + " connections");
         if (!finding.evidence().isEmpty()) {
             place.append(", see ")
                     .append(finding.evidence().stream()
@@ -166,7 +216,10 @@ public final class TextLayout {
                             .map(String::valueOf)
                             .collect(Collectors.joining(", ")));
         }
-        out.line("  " + finding.severity().id(), finding.severity(), place.toString());
+        out.line(
+                "  " + finding.severity().id(),
+                finding.severity(),
+                place + (othersLikeIt == 0 ? "" : "; " + othersLikeIt + " more like it"));
         out.paragraph("    ", finding.message());
         Cause cause = finding.cause();
         if (cause != null) {
@@ -200,37 +253,7 @@ public final class TextLayout {
             }
         }
         out.table("  ", rows);
-        writeMore(keys.size() - first(keys, ROWS_ON_SCREEN).size(), "key");
-    }
-
-    private void writeCongestion() {
-        List<Report.Interval> timeline = report.congestion().timeline();
-        if (timeline.isEmpty()) {
-            return;
-        }
-        out.blankLine();
-        out.line("Congestion: " + Words.count(report.congestion().ecnMarked(), "ECN mark") + ", "
-                + Words.count(report.congestion().cnps(), "CNP") + ", "
-                + Words.count(
-                        timeline.stream().mapToLong(Report.Interval::pauses).sum(), "pause frame"));
-        List<Report.Interval> busiest = timeline.stream()
-                .filter(interval -> signs(interval) > 0)
-                .sorted(Comparator.comparingLong(interval -> -signs(interval)))
-                .toList();
-        List<List<String>> rows = new ArrayList<>();
-        first(busiest, ROWS_ON_SCREEN).stream()
-                .sorted(Comparator.comparingLong(Report.Interval::startNanos))
-                .forEach(interval -> rows.add(List.of(
-                        "from " + Words.duration((double) interval.startNanos()),
-                        Words.count(interval.ecnMarked(), "mark"),
-                        Words.count(interval.cnps(), "CNP"),
-                        Words.count(interval.pauses(), "pause"))));
-        out.table("  ", rows);
-        writeMore(busiest.size() - rows.size(), "quieter interval");
-    }
-
-    private static long signs(Report.Interval interval) {
-        return interval.ecnMarked() + interval.cnps() + interval.pauses();
+        out.more(keys.size() - first(keys, ROWS_ON_SCREEN).size(), "key");
     }
 
     private void writeLostPackets() {
@@ -250,7 +273,7 @@ public final class TextLayout {
                     lost.opcode()));
         }
         out.table("  ", rows);
-        writeMore(ends.lost().size() - rows.size(), "lost packet");
+        out.more(ends.lost().size() - rows.size(), "lost packet");
     }
 
     private void writeOperations() {
@@ -282,11 +305,5 @@ public final class TextLayout {
 
     private <T> List<T> first(List<T> items, int onScreen) {
         return all || items.size() <= onScreen ? items : items.subList(0, onScreen);
-    }
-
-    private void writeMore(long count, String noun) {
-        if (count > 0) {
-            out.line("  ... and " + Words.count(count, "more " + noun) + " (--all shows them)");
-        }
     }
 }

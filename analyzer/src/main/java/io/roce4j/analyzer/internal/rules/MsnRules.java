@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** The rules about the MSN, judged between positive responses that each raise the highest PSN. */
 final class MsnRules implements Subscriber {
     private final Side side;
+    private @Nullable Side peer;
     private int last = -1;
     private long lastFrame;
     private long passedAtLast;
@@ -38,6 +39,12 @@ final class MsnRules implements Subscriber {
         int step = reply.step();
         if (step <= 0) {
             return;
+        }
+        if (peer != side.peer()) {
+            peer = side.peer();
+            stuckAcks = 0;
+            aheadFrame = 0;
+            unbroken = false;
         }
         Requests requests = side.askedBy(reply);
         unbroken &= step == 1 || (requests != null && requests.isUnbroken(reply.position() - step, reply.position()));

@@ -58,6 +58,7 @@ public final class Subscribers implements Subscriber {
     private static final int RESPONSE = hearersOf("onResponse");
     private static final int EXECUTED = hearersOf("onExecuted");
     private static final int RETIRED = hearersOf("onRetired");
+    private static final int SLOW_DOWN = hearersOf("onAskedToSlowDown");
     private static final int AWAKE_FROM_THE_START = IntStream.range(0, ENTRIES.length)
             .map(index -> ENTRIES[index].dormant() ? 0 : 1 << index)
             .sum();
@@ -115,6 +116,13 @@ public final class Subscribers implements Subscriber {
     public void onRetired(Message message) {
         for (int hearers = RETIRED; hearers != 0; hearers &= hearers - 1) {
             first(hearers).onRetired(message);
+        }
+    }
+
+    @Override
+    public void onAskedToSlowDown(Packet cnp) {
+        for (int hearers = SLOW_DOWN; hearers != 0; hearers &= hearers - 1) {
+            first(hearers).onAskedToSlowDown(cnp);
         }
     }
 

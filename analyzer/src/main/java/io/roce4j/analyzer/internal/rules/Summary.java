@@ -3,7 +3,6 @@ package io.roce4j.analyzer.internal.rules;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
-import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Agreement;
@@ -39,13 +38,11 @@ final class Summary {
         if (b != null) {
             side.findings().absorb(b.side().findings().all());
         }
-        ClosedConnection.Half first =
-                new ClosedConnection.Half(side.flow().source(), a.traffic().counts());
-        ClosedConnection.Half second = new ClosedConnection.Half(
-                side.flow().destination(),
-                b == null ? ClosedConnection.Counts.NONE : b.traffic().counts());
-        Connection connection =
-                side.flow().isManagement() ? null : describe(a, b, first.counts(), second.counts(), ending);
+        Sent first = a.traffic().sent();
+        Sent second = b == null
+                ? Sent.nothingFrom(side.flow().destination())
+                : b.traffic().sent();
+        Connection connection = side.flow().isManagement() ? null : describe(a, b, first, second, ending);
         side.tallies()
                 .add(new ClosedConnection(
                         connection, side.findings().all(), first, second, unheard, gaps, Math.max(0, missing)));
@@ -55,7 +52,7 @@ final class Summary {
         Side side = half.side();
         Side peer = side.peer();
         FlowId flow = side.flow();
-        long frame = half.traffic().counts().firstFrame();
+        long frame = half.traffic().firstFrame();
         if (flow.reused()) {
             side.raise(
                     Rule.QP_REUSED,
@@ -81,8 +78,7 @@ final class Summary {
         }
     }
 
-    private static Connection describe(
-            Half a, @Nullable Half b, ClosedConnection.Counts ofA, ClosedConnection.Counts ofB, Ending ending) {
+    private static Connection describe(Half a, @Nullable Half b, Sent ofA, Sent ofB, Ending ending) {
         Side side = a.side();
         FlowId flow = side.flow();
         Settings settings = side.tallies().settings();
@@ -91,8 +87,12 @@ final class Summary {
         Integer sourceQp = b != null
                 ? Integer.valueOf(b.side().flow().destinationQp())
                 : flow.sourceQp() != 0 ? Integer.valueOf(flow.sourceQp()) : null;
-        Connection.Side sideA = side(flow.source(), sourceQp, ofA, a);
-        Connection.Side sideB = side(flow.destination(), flow.destinationQp(), ofB, b);
+        boolean sure = ending.basis().isSure();
+        Connection.Side sideA = a.traffic().describe(sourceQp, a.operations().close(), sure);
+        Connection.Side sideB = b == null
+                ? new Connection.Side(
+                        flow.destination().toString(), flow.destinationQp(), 0, 0, 0, 0, List.of(), null, null)
+                : b.traffic().describe(flow.destinationQp(), b.operations().close(), sure);
         long bytes = 0;
         for (Connection.Side each : List.of(sideA, sideB)) {
             for (Connection.Operations operations : each.operations()) {
@@ -104,9 +104,13 @@ final class Summary {
             Severity severity = settings.severityOf(finding.rule());
             worst = worst == null || severity.isAtLeast(worst) ? severity : worst;
         }
-        ClosedConnection.Counts earliest = ofB.firstFrame() < ofA.firstFrame() ? ofB : ofA;
+        Sent.Span earliest = (ofB.active().frame() < ofA.active().frame() ? ofB : ofA).active();
+        long lastFrame =
+                Math.max(a.traffic().lastFrame(), b == null ? 0 : b.traffic().lastFrame());
         long packets = ofA.packets() + ofB.packets();
-        long duration = packets == 0 ? 0 : Math.max(0, Math.max(ofA.lastTime(), ofB.lastTime()) - earliest.firstTime());
+        long duration = packets == 0
+                ? 0
+                : Math.max(0, Math.max(ofA.active().to(), ofB.active().to()) - earliest.from());
         int mtu = side.sequencer().mtu().likely();
         mtu = mtu != 0 ? mtu : agreed != null && agreed.mtu() != 0 ? agreed.mtu() : settings.mtu;
         Transport transport = a.traffic().transport() != Transport.CNP
@@ -124,22 +128,10 @@ final class Summary {
                 mtu == 0 ? null : mtu,
                 exchange == null ? null : CmRules.serviceOf(exchange.request()),
                 worst,
-                exchange != null ? exchange.requestFrame() : earliest.firstFrame(),
-                Math.max(Math.max(ofA.lastFrame(), ofB.lastFrame()), exchange == null ? 0 : exchange.replyFrame()),
+                exchange != null ? exchange.requestFrame() : earliest.frame(),
+                Math.max(lastFrame, exchange == null ? 0 : exchange.replyFrame()),
                 duration,
                 packets,
                 duration == 0 ? 0 : (long) (bytes * 8e9 / duration));
-    }
-
-    private static Connection.Side side(
-            Address host, @Nullable Integer qp, ClosedConnection.Counts counts, @Nullable Half half) {
-        return new Connection.Side(
-                host.toString(),
-                qp,
-                counts.packets(),
-                counts.resent(),
-                counts.ecnMarked(),
-                counts.cnps(),
-                half == null ? List.of() : half.operations().close());
     }
 }

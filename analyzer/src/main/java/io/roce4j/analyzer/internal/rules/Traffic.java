@@ -1,48 +1,87 @@
 package io.roce4j.analyzer.internal.rules;
 
+import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.decode.LinkData;
 import io.roce4j.analyzer.internal.decode.Packet;
-import io.roce4j.analyzer.internal.sequence.FlowId;
+import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.sequence.Original;
 import io.roce4j.analyzer.internal.sequence.Retry;
 import io.roce4j.analyzer.internal.sequence.Sighting;
 import io.roce4j.analyzer.internal.sequence.Subscriber;
+import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Transport;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Counts a flow's packets and its signs of congestion, and notes how it travels. */
+/** Counts a flow's packets, and notes how and at what pace they travel. */
 final class Traffic implements Subscriber {
+    private static final int MOST_PORTS = 8;
+
+    /** DCQCN cuts the rate at once, and takes some milliseconds to regain it. */
+    private static final long REACTION = Vantage.MILLISECOND;
+
+    /** Fewer gaps between packets give no pace. */
+    private static final int PACE_GAPS = 8;
+
     private final Side side;
     private long packets;
+    private long bytes;
     private long lastFrame;
     private long lastTime;
+    private long silenceFrom;
+    private long silence;
+    private int port = Integer.MIN_VALUE;
+    private long cnpTime = Long.MIN_VALUE;
+    private long gapsBeforeCnp;
+    private long nanosBeforeCnp;
+    private long gapsAfterCnp;
+    private long nanosAfterCnp;
     private long firstFrame = Long.MAX_VALUE;
     private long firstTime;
     private long resent;
-    private long ecnMarked;
-    private long cnps;
-    private long readResponses;
+    private long lost;
+    private long retries;
+    private int trafficClass;
+    private List<Integer> ports = List.of();
     private Transport transport = Transport.CNP;
+    private final Congestion congestion;
 
     Traffic(Side side) {
         this.side = side;
+        congestion = new Congestion(side);
     }
 
     @Override
     public void onPacket(Packet packet) {
-        if (transport == Transport.CNP) {
-            begin(packet);
+        if (packets++ == 0 || packet.frame() < firstFrame) {
+            firstFrame = packet.frame();
+            firstTime = packet.time();
+            lastTime = Math.max(lastTime, firstTime);
         }
-        packets++;
+        long gap = packet.time() - lastTime;
+        if (gap > silence) {
+            silenceFrom = lastTime;
+            silence = gap;
+        }
         lastFrame = Math.max(lastFrame, packet.frame());
         lastTime = Math.max(lastTime, packet.time());
-        readResponses += packet.kind() == Kind.READ_RESPONSE ? 1 : 0;
         if (packet.is(Packet.ECN_MARKED)) {
-            countMark(packet);
+            congestion.countMark(packet);
         }
         if (packet.kind() == Kind.CNP) {
-            countCnp(packet);
+            congestion.countCnp(packet);
+            return;
+        }
+        if (packet.sourcePort() != port || (bytes == 0 && packet.payloadLength() > 0)) {
+            noteClass(packet);
+        }
+        bytes += Math.max(0, packet.payloadLength());
+        if (!packet.opcode().position().starts()) {
+            notePace(packet.time(), gap);
         }
     }
 
@@ -50,71 +89,127 @@ final class Traffic implements Subscriber {
     @Override
     public void onCopy(Packet copy, Sighting earlier, boolean certain) {
         if (copy.is(Packet.ECN_MARKED) && !earlier.is(Packet.ECN_MARKED)) {
-            countMark(copy);
+            congestion.countMark(copy);
         }
+    }
+
+    @Override
+    public void onAskedToSlowDown(Packet cnp) {
+        cnpTime = cnp.time();
     }
 
     @Override
     public void onRetry(Retry retry) {
-        resent += retry.isFoundLate() ? 1 : 0;
+        retries += retry.trigger() == Retry.Trigger.RNR || retry.isCrossed() ? 0 : 1;
+        if (retry.isFoundLate()) {
+            countResend(retry);
+        }
     }
 
     @Override
     public void onResend(Packet request, Retry retry, @Nullable Original original) {
-        resent++;
+        countResend(retry);
     }
 
-    /** CNPs may have a class of their own, so a flow is described by its first other packet. */
-    private void begin(Packet packet) {
-        if (packet.frame() < firstFrame) {
-            firstFrame = packet.frame();
-            firstTime = packet.time();
+    @Override
+    public void onEnding(Ending ending) {
+        Double pace = paceAfterCnps();
+        Side peer = side.peer();
+        if (pace != null && peer != null && ending.basis().isSure()) {
+            peer.findings()
+                    .amend(Rule.CNP)
+                    .append("After CNPs it sent at %d%% of its earlier pace.", Math.round(100 * pace));
         }
-        transport = packet.opcode().transport();
-        if (transport != Transport.CNP) {
+    }
+
+    private void countResend(Retry retry) {
+        resent++;
+        lost += retry.trigger() == Retry.Trigger.RNR ? 0 : 1;
+    }
+
+    /** CNPs and ACKs may have classes of their own, so a flow is described by its first data. */
+    private void noteClass(Packet packet) {
+        if (transport == Transport.CNP || (bytes == 0 && packet.payloadLength() > 0)) {
+            transport = transport == Transport.CNP ? packet.opcode().transport() : transport;
+            trafficClass = packet.trafficClass();
             side.noteLink(packet.link());
         }
-    }
-
-    private void countMark(Packet packet) {
-        ecnMarked++;
-        side.shard()
-                .timeline()
-                .count(Timeline.Sign.MARK, packet.time() - side.tallies().startTime());
-        if (!side.findings().countsAgain(Rule.ECN_MARKED)) {
-            FlowId flow = side.flow();
-            side.raise(
-                    Rule.ECN_MARKED,
-                    packet.frame(),
-                    "Packets from %s met congestion on their way to %s.",
-                    flow.source(),
-                    flow.destination());
+        port = packet.sourcePort();
+        if (port >= 0 && ports.size() < MOST_PORTS && !ports.contains(port)) {
+            ports = ports.isEmpty()
+                    ? List.of(port)
+                    : Stream.concat(ports.stream(), Stream.of(port)).toList();
         }
     }
 
-    private void countCnp(Packet packet) {
-        cnps++;
-        side.shard()
-                .timeline()
-                .count(Timeline.Sign.CNP, packet.time() - side.tallies().startTime());
-        if (!side.findings().countsAgain(Rule.CNP)) {
-            FlowId flow = side.flow();
-            side.raise(
-                    Rule.CNP,
-                    packet.frame(),
-                    "%s asks QP %d of %s to slow down.",
-                    flow.source(),
-                    flow.destinationQp(),
-                    flow.destination());
+    /** Within a message the NIC sets the pace, and between messages the program does. */
+    private void notePace(long time, long gap) {
+        if (gap <= 0 || gap > REACTION) {
+            return;
         }
+        if (cnpTime == Long.MIN_VALUE) {
+            gapsBeforeCnp++;
+            nanosBeforeCnp += gap;
+        } else if (time - cnpTime < REACTION) {
+            gapsAfterCnp++;
+            nanosAfterCnp += gap;
+        }
+    }
+
+    private @Nullable Double paceAfterCnps() {
+        return Math.min(gapsBeforeCnp, gapsAfterCnp) < PACE_GAPS
+                ? null
+                : Math.round(100.0 * nanosBeforeCnp / gapsBeforeCnp * gapsAfterCnp / nanosAfterCnp) / 100.0;
     }
 
     Transport transport() {
         return transport;
     }
 
-    ClosedConnection.Counts counts() {
-        return new ClosedConnection.Counts(
-                packets, resent, ecnMarked, cnps, readResponses, firstFrame, firstTime, lastFrame, lastTime);
+    long firstFrame() {
+        return firstFrame;
+    }
+
+    long lastFrame() {
+        return lastFrame;
+    }
+
+    Sent sent() {
+        return new Sent(
+                side.flow().source(),
+                side.link(),
+                packets,
+                bytes,
+                retries,
+                lost,
+                congestion.marks(),
+                congestion.cnps(),
+                new Sent.Span(firstFrame, firstTime, lastTime),
+                congestion.marking(),
+                new Sent.Span(0, silenceFrom, silenceFrom + silence));
+    }
+
+    Connection.Side describe(@Nullable Integer qp, List<Connection.Operations> operations, boolean surelyPaired) {
+        Address host = side.flow().source();
+        LinkData link = side.link();
+        Connection.TrafficClass travels = transport == Transport.CNP || host.isLid()
+                ? null
+                : new Connection.TrafficClass(
+                        trafficClass >>> 2,
+                        (trafficClass & 3) != 0,
+                        link.vlan() < 0 ? null : link.vlan(),
+                        link.vlan() < 0 ? null : link.priority(),
+                        host.vni(),
+                        ports);
+        return new Connection.Side(
+                host.toString(),
+                qp,
+                packets,
+                resent,
+                congestion.marks(),
+                congestion.cnps(),
+                operations,
+                travels,
+                surelyPaired ? paceAfterCnps() : null);
     }
 }

@@ -51,6 +51,7 @@ public final class Message {
     private boolean followsDirectly;
     private boolean asksForReply;
     private boolean passed;
+    private boolean executed;
     private boolean resent;
     private boolean awaitsReplyAgain;
 
@@ -245,6 +246,7 @@ public final class Message {
         outcome = 0;
         asksForReply = false;
         passed = false;
+        executed = false;
         resent = false;
         awaitsReplyAgain = false;
         extend(packet, position);
@@ -323,6 +325,13 @@ public final class Message {
         return first;
     }
 
+    /** Returns whether no peer, right or wrong, had answered it before. */
+    boolean execute() {
+        boolean first = !executed;
+        executed = true;
+        return first;
+    }
+
     boolean isPassed() {
         return passed;
     }
@@ -353,6 +362,7 @@ public final class Message {
     }
 
     void forgetReplies() {
+        passed = false;
         end(Outcome.OPEN);
         latency = -1;
     }

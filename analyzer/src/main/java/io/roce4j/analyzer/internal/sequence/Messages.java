@@ -168,7 +168,9 @@ public final class Messages {
                     passed++;
                     largestAccepted = Math.max(largestAccepted, message.largestPayload());
                     kindsAccepted |= 1 << message.kind().ordinal();
-                    subscriber.onExecuted(message);
+                    if (message.execute()) {
+                        subscriber.onExecuted(message);
+                    }
                 }
             }
         }
@@ -192,6 +194,7 @@ public final class Messages {
     /** Undoes what the responses of a wrongly chosen peer did to the messages that are still here. */
     void forgetReplies() {
         for (int i = 0; i < size(); i++) {
+            passed -= get(i).isPassed() ? 1 : 0;
             get(i).forgetReplies();
         }
         firstOpen = 0;
@@ -219,8 +222,9 @@ public final class Messages {
                     : size() < MOST_WITHOUT_REPLIES && window.grow(size() < PATIENCE);
         }
         Message oldest = get(0);
-        boolean lacksSomething =
-                oldest.outcome() == Message.Outcome.OPEN || mtu.missingBetween(oldest, get(1).first()) > 0;
+        boolean lacksSomething = oldest.outcome() == Message.Outcome.OPEN
+                || !oldest.isStartKnown()
+                || mtu.missingBetween(oldest, get(1).first()) > 0;
         return firstOpen < (lacksSomething ? PATIENCE : answeredKept) && window.grow(lacksSomething && firstOpen < 8);
     }
 

@@ -29,6 +29,7 @@ public final class Requests {
 
     private boolean nextIsCertain;
     private boolean lastWasTrusted;
+    private boolean doubled;
     private long first;
     private long lastGap = Messages.NONE;
     private long messagesSent;
@@ -234,6 +235,13 @@ public final class Requests {
     private boolean isCopy(Packet packet, long position, Sighting latest, @Nullable Message known) {
         Sighting.Likeness likeness = latest.compare(packet, ids.provesCopy(packet.ipId()));
         boolean certain = likeness == Sighting.Likeness.COPY;
+        if (doubled
+                && likeness == Sighting.Likeness.OTHER
+                && ids.order(packet.ipId(), latest.ipId()) < 0
+                && packet.time() - latest.time() < Vantage.SKEW) {
+            return true; // The copy of an original, after its resend.
+        }
+        doubled |= certain;
         boolean copy = certain
                 || (likeness == Sighting.Likeness.COPY_OR_RESEND
                         && !packet.is(Packet.COMPLETE)

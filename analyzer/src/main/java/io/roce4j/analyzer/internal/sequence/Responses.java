@@ -104,6 +104,11 @@ public final class Responses {
         return unmatchedData;
     }
 
+    /** The latest responses are about to be applied again, to other requests. */
+    void rewind() {
+        highestFrame = 0;
+    }
+
     boolean isWaiting() {
         return early != null;
     }
@@ -171,7 +176,9 @@ public final class Responses {
         long ahead = position - requests.frontier();
         return ahead < Vantage.FAR
                 && (ahead >= 0
-                        || (response.kind() != Kind.READ_RESPONSE && ahead + requests.frontier() >= requests.next()));
+                        || (position >= requests.next()
+                                && (response.kind() != Kind.READ_RESPONSE
+                                        || requests.messages().newest().hasLastResponse())));
     }
 
     private static boolean isNear(long position, Requests requests) {

@@ -5,6 +5,7 @@ import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Transport;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,9 @@ public final class Sequencer {
     /** The first connections remember more of what was answered, since most captures have only a few. */
     private static final int FEW = 32;
 
+    /** NICs keep CNPs for one QP microseconds apart; ConnectX by default 4. */
+    private static final long SHORTEST_CNP_INTERVAL = 1500;
+
     private final Subscriber subscriber;
     private final Allowance allowance;
     private final PathMtu mtu;
@@ -27,8 +31,12 @@ public final class Sequencer {
     private @Nullable Requests requests;
     private @Nullable Responses responses;
     private @Nullable Sightings others;
+    private @Nullable Sighting lastCnp;
+    private boolean cnpWasCopied;
     private boolean roomy;
-    private boolean doubled;
+
+    /** Rises with each copy and falls with any other packet, so it is positive where the capture doubles all. */
+    private long doubling;
 
     public Sequencer(Allowance allowance, int statedMtu, Function<Sequencer, Subscriber> subscribe) {
         this.allowance = allowance;
@@ -90,12 +98,14 @@ public final class Sequencer {
         Arrival arrival;
         if (sequenced && opcode.kind().isRequest()) {
             arrival = acceptRequest(packet);
-        } else if (isCopy(packet)) {
+        } else if (opcode.kind() == Kind.CNP ? isCopiedCnp(packet) : isCopy(packet)) {
             arrival = Arrival.COPY;
         } else {
             arrival = Arrival.NEW;
             if (sequenced && opcode.kind().isResponse()) {
                 acceptResponse(packet);
+            } else if (opcode.kind() == Kind.CNP && peer != null) {
+                peer.subscriber.onAskedToSlowDown(packet);
             } else if (opcode.transport() == Transport.UD && opcode.isDefined()) {
                 Message datagram = new Message();
                 datagram.start(packet, packet.psn(), false);
@@ -105,15 +115,17 @@ public final class Sequencer {
         }
         if (arrival != Arrival.COPY) {
             subscriber.onPacket(packet);
-        } else {
-            doubled = true;
         }
+        doubling += arrival == Arrival.COPY ? 2 : -1;
         return arrival;
     }
 
-    /** Applies again a response that had been held against other requests, or none. */
-    public void reapply(Packet response) {
-        acceptResponse(response);
+    /** Applies again the responses that had been held against other requests, or none. */
+    public void reapply(Collection<Packet> latest) {
+        if (responses != null) {
+            responses.rewind();
+            latest.forEach(this::acceptResponse);
+        }
     }
 
     private Arrival acceptRequest(Packet packet) {
@@ -162,7 +174,7 @@ public final class Sequencer {
         Sighting.Likeness likeness =
                 twin == null ? Sighting.Likeness.OTHER : twin.compare(packet, ids.provesCopy(packet.ipId()));
         boolean certain = likeness == Sighting.Likeness.COPY;
-        if (twin == null || likeness == Sighting.Likeness.OTHER || (!certain && mayRepeat(packet, twin))) {
+        if (twin == null || likeness == Sighting.Likeness.OTHER || (!certain && mayRepeat(packet))) {
             seen.note(packet);
             return false;
         }
@@ -174,11 +186,33 @@ public final class Sequencer {
         return true;
     }
 
-    /** A responder answers each duplicate request alike. All CNPs are alike, and taken for copies only among other copies. */
-    private boolean mayRepeat(Packet packet, Sighting twin) {
-        return (packet.kind() == Kind.CNP && (twin.doubted() || !(doubled || (peer != null && peer.doubled))))
-                || packet.is(Packet.COMPLETE)
+    /** A responder answers each duplicate request alike. */
+    private boolean mayRepeat(Packet packet) {
+        return packet.is(Packet.COMPLETE)
                 || (packet.kind().isResponse() && peer != null && peer.requests != null && peer.requests.hasRetried());
+    }
+
+    /** All CNPs are alike, so without proof one is taken for a copy only among other copies, or if it comes too soon. */
+    private boolean isCopiedCnp(Packet cnp) {
+        Sighting twin = lastCnp;
+        Sighting.Likeness likeness =
+                twin == null ? Sighting.Likeness.OTHER : twin.compare(cnp, ids.provesCopy(cnp.ipId()));
+        boolean certain = likeness == Sighting.Likeness.COPY;
+        if (twin != null
+                && (certain
+                        || (likeness == Sighting.Likeness.COPY_OR_RESEND
+                                && !cnpWasCopied
+                                && !cnp.is(Packet.COMPLETE)
+                                && (doubling + (peer == null ? 0 : peer.doubling) > 0
+                                        || (cnp.is(Packet.CLOCKED)
+                                                && cnp.time() - twin.time() < SHORTEST_CNP_INTERVAL))))) {
+            subscriber.onCopy(cnp, twin, certain);
+            cnpWasCopied = true;
+            return true;
+        }
+        lastCnp = Sighting.of(cnp);
+        cnpWasCopied = false;
+        return false;
     }
 
     /** Ends the connection of this flow, which spoke first. Each flow has an ending of its own. */

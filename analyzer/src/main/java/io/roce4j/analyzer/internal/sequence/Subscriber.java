@@ -53,6 +53,9 @@ public interface Subscriber {
 
     default void onNak(Packet nak, Reply reply) {}
 
+    /** The peer has sent a CNP. */
+    default void onAskedToSlowDown(Packet cnp) {}
+
     /** The responder has carried out a message. */
     default void onExecuted(Message message) {}
 

@@ -1,23 +1,30 @@
-package io.roce4j.analyzer.internal.rules;
+package io.roce4j.analyzer.internal.fabric;
 
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Census;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.rules.Timeline;
 import io.roce4j.codec.FrameView;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
-/** Counts pause frames by priority. */
+/** Follows the pause frames of each port and priority. */
 public final class Pauses {
     private static final int PRIORITIES = 8;
+    private static final int MOST_SENDERS = 65_536;
 
     private final Subjects subjects;
     private final Census census;
     private final Timeline timeline = new Timeline();
     private final long[] frames = new long[PRIORITIES];
     private final long[] quanta = new long[PRIORITIES];
+    private final Map<Long, Pauser> senders = new LinkedHashMap<>();
+    private int covered;
 
     public Pauses(Subjects subjects, Census census) {
         this.subjects = subjects;
@@ -25,19 +32,48 @@ public final class Pauses {
     }
 
     /** One that only resumes is no sign of congestion. */
-    public void accept(long frame, long time, FrameView pause) {
+    public void accept(long frame, long time, FrameView pause, boolean wholeLink) {
         boolean stops = false;
         for (int priority = 0; priority < PRIORITIES; priority++) {
-            if (pause.pauseQuanta(priority) > 0) {
+            int asked = pause.pauseQuanta(priority);
+            if (asked > 0) {
                 frames[priority]++;
-                quanta[priority] += pause.pauseQuanta(priority);
+                quanta[priority] += asked;
+                covered |= 1 << priority;
                 stops = true;
+            }
+            if (asked >= 0 && (!wholeLink || priority == 0)) {
+                follow(pause.sourceMac(), wholeLink ? Pauser.WHOLE_LINK : priority, frame, time, asked);
             }
         }
         if (stops) {
             timeline.count(Timeline.Sign.PAUSE, time - census.startTime());
             subjects.capture().raise(Rule.PFC_PAUSE, frame, "Pause frames stopped traffic.");
         }
+    }
+
+    private void follow(long mac, int priority, long frame, long time, int asked) {
+        long key = (mac << 4) | priority;
+        Pauser sender = senders.get(key);
+        if (sender == null && asked > 0 && senders.size() < MOST_SENDERS) {
+            sender = new Pauser(mac, priority, frame);
+            senders.put(key, sender);
+        }
+        if (sender != null) {
+            sender.accept(frame, time, asked);
+            if (sender.hasJustBecomeStorm()) {
+                subjects.capture().announce(Rule.PFC_STORM, sender.longest().frame(), "%s", sender.describeLongest());
+            }
+        }
+    }
+
+    /** A bit for each priority that was paused. */
+    int covered() {
+        return covered;
+    }
+
+    Collection<Pauser> senders() {
+        return senders.values();
     }
 
     public Report.Congestion close(List<Timeline> ofShards) {

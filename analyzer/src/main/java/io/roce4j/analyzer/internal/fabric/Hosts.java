@@ -1,0 +1,155 @@
+package io.roce4j.analyzer.internal.fabric;
+
+import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.Fabric;
+import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.rules.ClosedConnection;
+import io.roce4j.analyzer.internal.sequence.Ending;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Sums the connections by host, and by pair of hosts, as they end. */
+public final class Hosts {
+    private static final int MOST_HOSTS = 65_536;
+    private static final int MOST_PAIRS = 262_144;
+    private static final int MOST_LEGS = 131_072;
+    private static final int LISTED_HOSTS = 10_000;
+    private static final int LISTED_PAIRS = 20_000;
+
+    private record Pair(Host source, Host destination, Totals totals) {}
+
+    private final Map<Address, Host> hosts = new LinkedHashMap<>();
+    private final List<Leg> legs = new ArrayList<>();
+    private final Totals all = new Totals();
+    private int pairs;
+
+    public void add(ClosedConnection closed) {
+        Connection connection = closed.connection();
+        if (connection != null) {
+            boolean whole = closed.gaps() == 0;
+            boolean sure = !connection.pairing().equals(Ending.Basis.AMBIGUOUS.id());
+            add(new Leg(connection.id(), connection.a(), closed.a(), closed.b(), whole, sure, closed.findings()));
+            add(new Leg(connection.id(), connection.b(), closed.b(), closed.a(), whole, sure, closed.findings()));
+        }
+    }
+
+    private void add(Leg leg) {
+        all.add(leg);
+        if (hosts.size() >= MOST_HOSTS && !(hosts.containsKey(leg.source()) && hosts.containsKey(leg.destination()))) {
+            return;
+        }
+        Host source = of(leg.source());
+        Host destination = of(leg.destination());
+        source.sent.add(leg);
+        source.mac = Math.max(source.mac, leg.sent().link().sourceMac());
+        destination.received.add(leg);
+        Totals between = source.sentTo.get(destination);
+        if (between == null && leg.sent().packets() > 0 && pairs < MOST_PAIRS) {
+            between = new Totals();
+            source.sentTo.put(destination, between);
+            pairs++;
+        }
+        if (between != null) {
+            between.add(leg);
+        }
+        if (legs.size() < MOST_LEGS && leg.sent().packets() > 0) {
+            legs.add(leg);
+            destination.inbound.add(leg);
+        }
+    }
+
+    Host of(Address address) {
+        return hosts.computeIfAbsent(address, Host::new);
+    }
+
+    Collection<Host> list() {
+        return hosts.values();
+    }
+
+    /** Those with packets, up to a limit. */
+    List<Leg> legs() {
+        return legs;
+    }
+
+    Totals all() {
+        return all;
+    }
+
+    /** The host behind a MAC address, unless several share it. */
+    Map<Long, Optional<Host>> byMac() {
+        Map<Long, Optional<Host>> owners = new HashMap<>();
+        for (Host host : list()) {
+            owners.put(host.mac, host.mac < 0 || owners.containsKey(host.mac) ? Optional.empty() : Optional.of(host));
+        }
+        return owners;
+    }
+
+    List<Fabric.Host> describe(Collection<Pauser> pausers) {
+        Map<Long, Optional<Host>> owners = byMac();
+        Map<Host, Long> pauses = new HashMap<>();
+        for (Pauser pauser : pausers) {
+            owners.getOrDefault(pauser.mac(), Optional.empty())
+                    .ifPresent(host -> pauses.merge(host, pauser.frames(), Long::sum));
+        }
+        List<Host> worstFirst = new ArrayList<>(list());
+        worstFirst.sort((one, other) -> {
+            int order = Integer.compare(other.named.size(), one.named.size());
+            order = order != 0
+                    ? order
+                    : Double.compare(other.sent.share(other.sent.lost), one.sent.share(one.sent.lost));
+            order = order != 0 ? order : Long.compare(pauses.getOrDefault(other, 0L), pauses.getOrDefault(one, 0L));
+            order = order != 0 ? order : Long.compare(other.received.marks, one.received.marks);
+            return order != 0 ? order : Long.compare(other.sent.bytes, one.sent.bytes);
+        });
+        List<Fabric.Host> described = new ArrayList<>();
+        for (Host host : worstFirst.subList(0, Math.min(LISTED_HOSTS, worstFirst.size()))) {
+            described.add(new Fabric.Host(
+                    host.address.toString(),
+                    host.address.vni(),
+                    host.sent.legs,
+                    host.sent.bytes,
+                    host.received.bytes,
+                    host.sent.packets,
+                    host.sent.lost,
+                    host.received.marks,
+                    host.sent.cnps,
+                    pauses.getOrDefault(host, 0L),
+                    host.received.latencyMicros(),
+                    List.copyOf(host.named)));
+        }
+        return List.copyOf(described);
+    }
+
+    List<Fabric.HostPair> describePairs() {
+        List<Pair> worstFirst = new ArrayList<>();
+        Map<Host, String> names = new HashMap<>();
+        for (Host host : list()) {
+            names.put(host, host.address.toString());
+            host.sentTo.forEach((other, totals) -> worstFirst.add(new Pair(host, other, totals)));
+        }
+        worstFirst.sort((one, other) -> one.totals().lost != other.totals().lost
+                ? Long.compare(other.totals().lost, one.totals().lost)
+                : Long.compare(other.totals().bytes, one.totals().bytes));
+        List<Fabric.HostPair> described = new ArrayList<>();
+        for (Pair pair : worstFirst.subList(0, Math.min(LISTED_PAIRS, worstFirst.size()))) {
+            Totals totals = pair.totals();
+            described.add(new Fabric.HostPair(
+                    names.getOrDefault(pair.source(), ""),
+                    names.getOrDefault(pair.destination(), ""),
+                    pair.source().address.vni(),
+                    totals.legs,
+                    totals.packets,
+                    totals.bytes,
+                    totals.lost,
+                    totals.marks,
+                    totals.cnps,
+                    totals.latencyMicros()));
+        }
+        return List.copyOf(described);
+    }
+}

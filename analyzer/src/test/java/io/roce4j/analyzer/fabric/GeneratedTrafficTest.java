@@ -1,0 +1,188 @@
+package io.roce4j.analyzer.fabric;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
+
+import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.fabric.Diagnosis;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Operation;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Hardware-like traffic through bad vantage points. {@code -Dfabric.seeds=10000} gives the long run. */
+class GeneratedTrafficTest {
+    static final Set<String> SURE_PAIRINGS = Set.of("cm", "user", "traffic");
+
+    private static final long FIRST_SEED = Long.getLong("fabric.firstSeed", 0);
+    private static final int SEEDS = Integer.getInteger("fabric.seeds", 300);
+
+    /** Runs all seeds, and shows of each kind of mistake how often it was made and its shortest capture. */
+    @Test
+    void legalTrafficIsJudgedAndCountedRight() throws IOException {
+        Map<String, List<Long>> seedsByKind = new TreeMap<>();
+        Map<String, Map.Entry<Trial, String>> shortest = new TreeMap<>();
+        for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
+            SplittableRandom random = new SplittableRandom(seed);
+            Scenario scenario = Scenario.of(seed, random);
+            Vantage vantage = Vantage.of(random);
+            Fabric fabric = new Fabric(scenario, random).run();
+            Truth truth = fabric.truth;
+            assertThat(truth.completed + truth.failed).as("seed " + seed).isEqualTo(truth.posted);
+            Trial trial = new Trial(seed, scenario, vantage, vantage.capture(fabric, random));
+            mistakes(trial, truth).forEach((kind, example) -> {
+                seedsByKind.computeIfAbsent(kind, none -> new ArrayList<>()).add(trial.seed());
+                shortest.merge(kind, Map.entry(trial, example), GeneratedTrafficTest::shorter);
+            });
+        }
+        StringBuilder failures = new StringBuilder();
+        for (String kind : shortest.keySet()) {
+            List<Long> seeds = seedsByKind.get(kind);
+            failures.append("%n%s in %d seeds, first %s: "
+                            .formatted(
+                                    kind, seeds.size(), seeds.stream().limit(8).toList()))
+                    .append(shortest.get(kind)
+                            .getKey()
+                            .describeFailure("legal", shortest.get(kind).getValue()));
+        }
+        if (!failures.isEmpty()) {
+            fail(failures.toString());
+        }
+    }
+
+    private static Map.Entry<Trial, String> shorter(Map.Entry<Trial, String> one, Map.Entry<Trial, String> other) {
+        return one.getKey().frames().size() <= other.getKey().frames().size() ? one : other;
+    }
+
+    /** One example of each kind. */
+    private static Map<String, String> mistakes(Trial trial, Truth truth) throws IOException {
+        Report report;
+        try {
+            report = trial.analyze();
+        } catch (RuntimeException e) {
+            throw new AssertionError(trial.describeFailure("legal", e), e);
+        }
+        Map<String, String> mistakes = new TreeMap<>();
+        for (Finding finding : report.findings()) {
+            if (!isDeserved(finding, trial.scenario(), truth)) {
+                String kind = finding.severity().id() + " " + finding.rule().id();
+                mistakes.putIfAbsent(kind, "frame " + finding.frame() + ": " + finding.message());
+            }
+        }
+        for (Connection connection : report.connections()) {
+            String a = connection.a().label();
+            String b = connection.b().label();
+            if (SURE_PAIRINGS.contains(connection.pairing()) && !b.equals(truth.peers.get(a))) {
+                mistakes.putIfAbsent("wrong sure pairing", a + " with " + b + ", not " + truth.peers.get(a));
+            }
+        }
+        if (trial.vantage().isWhole() && !countsRight(trial, report, truth)) {
+            mistakes.put("wrong totals", Totals.of(report) + ", not " + Totals.of(truth));
+        }
+        return mistakes;
+    }
+
+    /** All messages are always counted. Their outcomes rest on the pairing, and marks on telling copies from resends. */
+    private static boolean countsRight(Trial trial, Report report, Truth truth) {
+        Totals found = Totals.of(report);
+        boolean guessed = report.connections().stream()
+                .anyMatch(connection -> connection.pairing().equals("ambiguous"));
+        boolean toldApart = trial.scenario().countsIdentification()
+                && !trial.scenario().ipv6()
+                && (trial.scenario().jitterNanos() == 0 || trial.vantage().doubles() == Vantage.Doubles.NONE);
+        return found.completed() + found.failed() + found.unfinished() == truth.posted
+                && (guessed
+                        || (found.completed() == truth.completed
+                                && found.failed() == truth.failed
+                                && found.bytes() == truth.bytes))
+                && (!toldApart || (found.ecnMarked() == truth.ecnMarked && found.cnps() == truth.cnps));
+    }
+
+    private static boolean isDeserved(Finding finding, Scenario scenario, Truth truth) {
+        return switch (finding.severity()) {
+            case VIOLATION -> false;
+            case ERROR -> truth.failed > 0 && finding.rule().id().equals("nak-remote-access");
+            case WARNING ->
+                (scenario.isTroubled() || truth.timeouts > 0) && !Diagnosis.CONCLUSIONS.contains(finding.rule());
+            case NOTE -> true;
+        };
+    }
+
+    /** Faults in the packets of {@link #plantedWork}. */
+    enum Fault {
+        WRONG_ICRC("icrc-mismatch", at(1, Operation.WRITE_MIDDLE, packet -> packet.badIcrc = true)),
+        SHORT_MIDDLE("payload-not-mtu", at(1, Operation.WRITE_MIDDLE, packet -> packet.payload -= 4)),
+        SEND_INSIDE_A_WRITE(
+                "opcode-out-of-order",
+                at(2, Operation.WRITE_MIDDLE, packet -> packet.operation = Operation.SEND_MIDDLE)),
+        WRITE_ENDS_SHORT("write-length-mismatch", at(3, Operation.WRITE_LAST, packet -> packet.payload -= 8)),
+        READ_ENDS_SHORT("read-response-length", at(6, Operation.READ_RESPONSE_LAST, packet -> packet.payload -= 8)),
+        MISALIGNED_ATOMIC("atomic-misaligned", at(7, Operation.FETCH_ADD, packet -> packet.address += 4)),
+        DATA_FOR_AN_ATOMIC(
+                "response-wrong-kind",
+                at(7, Operation.ATOMIC_ACKNOWLEDGE, packet -> packet.operation = Operation.READ_RESPONSE_ONLY)),
+        MSN_STANDS_STILL("msn-stuck", packet -> packet.msn = Math.min(packet.msn, 4)),
+        MSN_RUNS_AHEAD("msn-ahead", packet -> packet.msn *= 20);
+
+        final String rule;
+        final Consumer<Packet> alteration;
+
+        Fault(String rule, Consumer<Packet> alteration) {
+            this.rule = rule;
+            this.alteration = alteration;
+        }
+
+        private static Consumer<Packet> at(int psn, Operation operation, Consumer<Packet> alteration) {
+            return packet -> {
+                if (packet.psn == psn && packet.operation == operation) {
+                    alteration.accept(packet);
+                }
+            };
+        }
+    }
+
+    /** A WRITE at PSNs 0 to 3, a READ at 4 to 6, an atomic at 7, and then SENDs. */
+    private static List<Message> plantedWork(int mtu) {
+        List<Message> work = new ArrayList<>();
+        Message.append(work, Kind.WRITE, false, 4 * mtu, mtu, false);
+        Message.append(work, Kind.READ, false, 3 * mtu, mtu, false);
+        Message.append(work, Kind.ATOMIC, false, Long.BYTES, mtu, false);
+        for (int i = 0; i < 10; i++) {
+            Message.append(work, Kind.SEND, false, 64, mtu, false);
+        }
+        return work;
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aViolationAmongLegalConnectionsIsCaught(Fault fault) throws IOException {
+        for (long seed = FIRST_SEED; seed <= FIRST_SEED + SEEDS / 50; seed++) {
+            SplittableRandom random = new SplittableRandom(seed);
+            Scenario scenario = Scenario.of(seed, random).untroubled();
+            Vantage vantage = Vantage.of(random).seeingAll();
+            Fabric fabric = new Fabric(scenario, random)
+                    .plant(plantedWork(scenario.mtu()), fault.alteration)
+                    .run();
+            Trial trial = new Trial(seed, scenario, vantage, vantage.capture(fabric, random));
+            List<String> violations = trial.analyze().findings().stream()
+                    .filter(finding -> finding.severity() == Severity.VIOLATION)
+                    .map(finding -> finding.rule().id())
+                    .toList();
+            if (!violations.contains(fault.rule)) {
+                fail(trial.describeFailure(fault.rule, "no " + fault.rule + " among " + violations));
+            }
+        }
+    }
+}
