@@ -32,6 +32,27 @@ class FuzzerTest {
         return counts;
     }
 
+    /** Release 0.1.0 wrote the files, and sent this many packets when it replayed them. */
+    @ParameterizedTest
+    @CsvSource({"responder, 26", "requester, 21", "cm, 34"})
+    void replaysWhatTheReleaseSaved(String campaign, int packets) throws Exception {
+        Path file =
+                Path.of(getClass().getResource("released/" + campaign + ".json").toURI());
+
+        FuzzReport report = new Fuzzer(Target.self()).replay(file);
+
+        assertThat(report.failures()).isEmpty();
+        assertThat(report.packets()).isEqualTo(packets);
+    }
+
+    @Test
+    void aScriptsExtensionMayBeInCapitals() throws IOException {
+        Path file = Files.writeString(
+                directory.resolve("SAVED.ROCE"), "fuzz responder seed=2 mtu=256\nopen-qp type=rc\n> read length=8\n");
+
+        assertThat(new Fuzzer(Target.self()).replay(file).packets()).isEqualTo(2);
+    }
+
     @Test
     void replaysASequenceThatAWindowsEditorSaved() throws IOException {
         String steps = "{\"step\":\"OpenQp\",\"type\":\"RC\"},\n\n{\"step\":\"Inject\",\"opcode\":12,\"length\":8}]}\n";

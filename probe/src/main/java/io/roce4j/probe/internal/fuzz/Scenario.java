@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 
 /**
@@ -69,7 +70,7 @@ public record Scenario(int version, Campaign campaign, long seed, int mtu, Strin
         if (text.length > MOST_BYTES) {
             throw new IOException(file + " is larger than 16 MiB, the limit for a saved sequence");
         }
-        if (file.toString().endsWith(".roce")) {
+        if (file.toString().toLowerCase(Locale.ROOT).endsWith(".roce")) {
             try {
                 return ScenarioScript.read(
                         file.toString(), SourceLine.split(file.toString(), new String(text, StandardCharsets.UTF_8)));
