@@ -9,6 +9,7 @@ interface ShelfLists {
   row: Row;
   brief: Brief;
   pair: HostPair;
+  storage: StorageCommands;
 }
 
 interface ShelfItems {
@@ -60,6 +61,43 @@ interface HostPair {
   packets: number;
   resentPackets: number;
   latencyMicros?: number;
+}
+
+interface StorageCommands {
+  timed: number;
+  kinds: QueueKind[];
+  commands: Command[];
+  slowest: number;
+}
+
+interface QueueKind {
+  connection: number;
+  protocol: string;
+  queue?: string;
+  totals: {
+    kind: string;
+    succeeded: number;
+    declined: number;
+    failed: number;
+    unfinished: number;
+    bytes: number;
+    latencyMicros?: Operations["latencyMicros"];
+  };
+}
+
+interface Command {
+  connection: number;
+  protocol: string;
+  kind: string;
+  details?: string;
+  status?: string;
+  failed: boolean;
+  frame: number;
+  transferFrames: number[];
+  completionFrame: number;
+  startNanos: number;
+  latencyMicros: number;
+  splitMicros: { waiting: number; transfer: number; recovery: number };
 }
 
 interface Row {

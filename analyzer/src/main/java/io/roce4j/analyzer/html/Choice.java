@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  */
 record Choice(List<Integer> findings, List<Connection> connections) {
     /** With ids, takes those connections and their findings alone. */
-    static Choice of(Report report, List<Integer> ids) {
+    static Choice of(Report report, StorageCommands storage, List<Integer> ids) {
         Map<Integer, Connection> byId = new HashMap<>();
         report.connections().forEach(connection -> byId.put(connection.id(), connection));
         Set<Connection> connections = new LinkedHashSet<>();
@@ -38,6 +38,9 @@ record Choice(List<Integer> findings, List<Connection> connections) {
                         Stream.ofNullable(byId.get(report.findings().get(place).connection())))
                 .forEach(connections::add);
         if (ids.isEmpty()) {
+            storage.commands().stream()
+                    .flatMap(command -> Stream.ofNullable(byId.get(command.connection())))
+                    .forEach(connections::add);
             connections.addAll(report.connections().subList(0, Math.min(byId.size(), Limits.CONNECTIONS_WITH_PLOTS)));
         }
         return new Choice(

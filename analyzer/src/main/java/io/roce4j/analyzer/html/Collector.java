@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.html;
 
 import io.roce4j.analyzer.AnalysisListener;
+import io.roce4j.analyzer.CommandReport;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.ObservedPacket;
@@ -42,7 +43,7 @@ final class Collector implements AnalysisListener {
     private final FrameView view = new FrameView();
     private final boolean hasSilence;
 
-    Collector(Report report, Choice choice) {
+    Collector(Report report, Choice choice, StorageCommands storage) {
         capture = report.capture();
         overall = new Timeline(capture.durationNanos(), capture.frames());
         report.connections().forEach(connection -> register(activities, connection, new Activity(connection)));
@@ -52,6 +53,13 @@ final class Collector implements AnalysisListener {
         choice.findings()
                 .forEach(place -> expect(
                         place, report.findings().get(place), choice.findings().size()));
+        for (int rank = 0; rank < storage.commands().size(); rank++) {
+            CommandReport.Command command = storage.commands().get(rank);
+            ConnectionTrace trace = traces.get(command.connection());
+            if (trace != null) {
+                trace.expect(command, rank < storage.slowest() ? Limits.PACKETS_OF_A_SLOW_COMMAND : 1);
+            }
+        }
         hasSilence = findings.values().stream()
                 .anyMatch(each -> SILENCES.contains(each.finding().rule()));
     }

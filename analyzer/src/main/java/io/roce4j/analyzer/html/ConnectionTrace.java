@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.html;
 
+import io.roce4j.analyzer.CommandReport;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.ObservedPacket;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import org.agrona.collections.Long2LongHashMap;
 
 /** Follows one connection closely: its plots, its handshake, its first and last packets, and those around findings. */
 final class ConnectionTrace {
@@ -37,6 +39,10 @@ final class ConnectionTrace {
     /** Excerpts that still want packets, with the index of the last that each wants. */
     private final Map<Excerpt, Long> open = new HashMap<>();
 
+    /** By the frames of commands, how many packets are shown from there on. */
+    private final Long2LongHashMap commandFrames = new Long2LongHashMap(0);
+
+    private long shownBefore;
     private int mostRecent;
     private int cmMessages;
     private long index;
@@ -58,6 +64,12 @@ final class ConnectionTrace {
         mostRecent = Math.max(mostRecent, finding.repeats() ? recentPackets : Limits.NEIGHBOURS + 1);
     }
 
+    void expect(CommandReport.Command command, int packets) {
+        commandFrames.put(command.completionFrame(), 1);
+        command.transferFrames().forEach(transfer -> commandFrames.put(transfer.longValue(), 1));
+        commandFrames.put(command.frame(), Math.max(1, Math.min(packets, command.completionFrame() - command.frame())));
+    }
+
     void add(ObservedPacket packet, long nanos, KeptPacket.Place place, boolean isNew, Frame frame) {
         if (index == 0) {
             timeline.startAt(nanos);
@@ -69,7 +81,9 @@ final class ConnectionTrace {
         }
         index = place.index();
         long left = connection.packets() - index;
-        boolean isShown = firstPackets > 0 && (index <= firstPackets || (left >= 0 && left < Limits.LAST_PACKETS));
+        shownBefore = Math.max(shownBefore, index + commandFrames.get(packet.frame()));
+        boolean isAtAnEnd = firstPackets > 0 && (index <= firstPackets || (left >= 0 && left < Limits.LAST_PACKETS));
+        boolean isShown = isAtAnEnd || index < shownBefore;
         if (isShown || mostRecent > 0) {
             keep(KeptPacket.of(packet, nanos, place, frame), isShown);
         }
@@ -129,7 +143,7 @@ final class ConnectionTrace {
         }
     }
 
-    /** The CM messages, the first and the last packets, and all that its findings show. */
+    /** The CM messages, the first and the last packets, those of its commands, and all that its findings show. */
     Collection<KeptPacket> packets() {
         NavigableMap<Long, KeptPacket> all = new TreeMap<>();
         kept.forEach(packet -> all.put(packet.number(), packet));

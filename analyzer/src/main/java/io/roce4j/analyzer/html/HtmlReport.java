@@ -48,6 +48,7 @@ public final class HtmlReport {
             "plots.js",
             "filter.js",
             "findings.js",
+            "storage.js",
             "connections.js",
             "heatmap.js",
             "fabric.js",
@@ -56,6 +57,7 @@ public final class HtmlReport {
 
     private final Report report;
     private final Contents contents;
+    private final StorageCommands storage;
     private final Choice choice;
     private final Collector collector;
     private final Analyzer analyzer;
@@ -86,8 +88,9 @@ public final class HtmlReport {
     public HtmlReport(Report report, AnalyzerOptions options, Contents contents) {
         this.report = report;
         this.contents = contents;
-        choice = Choice.of(report, contents.connections());
-        collector = new Collector(report, choice);
+        storage = StorageCommands.of(report, contents.withPayload());
+        choice = Choice.of(report, storage, contents.connections());
+        collector = new Collector(report, choice, storage);
         analyzer = new Analyzer(options.listener(collector));
     }
 
@@ -99,8 +102,8 @@ public final class HtmlReport {
     /** Writes the page, which declares UTF-8. The title names the capture. */
     public void write(String title, Writer out) throws IOException {
         collector.finish();
-        PageData data =
-                new PageData(report, choice, collector, Summary.of(title, report, contents, collector.overall()));
+        PageData data = new PageData(
+                report, choice, collector, storage, Summary.of(title, report, contents, collector.overall()));
         StringWriter text = new StringWriter();
         TextReport.write(report, new PrintWriter(text), false, false);
         Map<String, Object> scope = Map.of(

@@ -18,6 +18,9 @@ final class Limits {
     /** How far back the evidence for a later occurrence can lie. */
     static final Share RECENT_PACKETS = new Share(8000, 64, 4000);
 
+    static final int KINDS_OF_QUEUES = 2000;
+    static final int PACKETS_OF_A_SLOW_COMMAND = 24;
+
     static final int EVIDENCE_FRAMES = 3;
 
     /** Packets of the same connection before and after a finding's frame. */

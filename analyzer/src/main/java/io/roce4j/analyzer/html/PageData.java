@@ -64,13 +64,15 @@ final class PageData {
         void add(T item) throws IOException;
     }
 
-    PageData(Report report, Choice choice, Collector collector, Summary summary) throws IOException {
+    PageData(Report report, Choice choice, Collector collector, StorageCommands storage, Summary summary)
+            throws IOException {
         this.report = report;
         this.choice = choice;
         this.collector = collector;
         withPayload = summary.withPayload();
         bytesOfAFrame = keptBytes() > Limits.WHOLE_FRAMES_BYTES ? Limits.CUT_FRAME_BYTES : Limits.FRAME_BYTES;
         shelf.append("summary", summary);
+        shelf.append("storage", storage);
         fill();
         say(summary.keys().size(), report.keys().size() + report.omitted().keys(), "R_Keys");
         Report.BetweenEnds ends = report.betweenEnds();

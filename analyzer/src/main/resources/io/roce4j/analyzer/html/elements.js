@@ -94,5 +94,13 @@ function moveByArrows(box) {
 /** @param {number} value @param {number} least @param {number} most */
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
+/** @template T @param {T[]} items @param {(item: T) => string} keyOf */
+function countBy(items, keyOf) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const key of items.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts;
+}
+
 /** @param {string} name of a colour in the style sheet */
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

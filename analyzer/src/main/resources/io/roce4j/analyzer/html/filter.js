@@ -91,9 +91,7 @@ function showFilter(address, passed) {
 
 /** @param {() => void} onChange */
 function setUpFilter(onChange) {
-  /** @type {Map<string, number>} */
-  const counts = new Map();
-  for (const { rule } of briefs) counts.set(rule, (counts.get(rule) ?? 0) + 1);
+  const counts = countBy(briefs, ({ rule }) => rule);
   for (const [rule, count] of counts) filterRule.add(new Option(`${rule} (${showCount(count)})`, rule));
   /** @param {Address} filter */
   const change = (filter) => {

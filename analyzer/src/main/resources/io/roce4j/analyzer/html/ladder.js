@@ -49,6 +49,8 @@ function drawStep(frame, { row, roles, address }, [a, b]) {
   const label = nak ? [el("b", "", nak[1]), rest.replace(nak[0], "")] : [el("b", "", name), rest];
   if (source && !isBetween)
     label.push(el("em", "", destination ? `${source} \u2192 ${destination}` : `from ${source}`));
+  const part = commandParts.get(frame.number);
+  if (part) label.unshift(el("strong", "", part.text));
   const role = roles?.[frame.number] ?? "";
   const step = link(
     { ...address, frame: frame.number },
@@ -62,7 +64,8 @@ function drawStep(frame, { row, roles, address }, [a, b]) {
     /Acknowledge|Response/.test(name) && "reply",
     /^(CM|ARP|ICMP|Neighbour|CNP)/.test(name) && "control",
     frame.mark,
-    (nak || /CM REJ|\[bad |\[malformed|unreachable|too big|fragmentation|in place of/.test(text)) && "trouble",
+    (nak || part?.failed || /CM REJ|\[bad |\[malformed|unreachable|too big|fragmentation|in place of/.test(text)) &&
+      "trouble",
     role && (AT_FAULT.test(role) ? "at-fault" : role === "noted" ? "noted" : "evidence"),
   ]
     .filter(Boolean)

@@ -59,10 +59,11 @@ function eventPlot(timeline, addressOf) {
   return [new Chart(title, { nanos, series, targets, showValue: showCount, fromZero: true }).element];
 }
 
-/** @param {Points | undefined} points */
-function absolutePoints(points) {
+/** @param {string} key @param {Points | undefined} points */
+function absolutePoints(key, points) {
   const sum = { nanos: 0, value: 0, frame: 0 };
   return (points?.nanos ?? []).map((step, i) => ({
+    key,
     nanos: (sum.nanos += step),
     value: (sum.value += points?.values[i] ?? 0),
     frame: (sum.frame += points?.frames[i] ?? 0),
@@ -72,23 +73,19 @@ function absolutePoints(points) {
 /**
  * Points that each stand for a frame, and lead to it.
  * @param {string} title
- * @param {Record<string, Points | undefined>} byKind
+ * @param {{ key: string, nanos: number, value: number, frame: number }[]} points
  * @param {Kind[]} allKinds
  * @param {{ showValue: (value: number) => string, fromZero: boolean }} axis
  */
-function framePlot(title, byKind, allKinds, axis) {
-  const kinds = allKinds.filter(({ key }) => byKind[key]);
+function framePlot(title, points, allKinds, axis) {
+  const kinds = allKinds.filter(({ key }) => points.some((point) => point.key === key));
   if (!kinds.length) return [];
-  const targets = kinds
-    .flatMap(({ key, label }, series) =>
-      absolutePoints(byKind[key]).map(({ nanos, value, frame }) => ({
-        nanos,
-        value,
-        series,
-        text: `${label} ${axis.showValue(value)}, frame ${frame}`,
-        address: { frame },
-      })),
-    )
+  const targets = points
+    .map(({ key, nanos, value, frame }) => {
+      const series = kinds.findIndex((kind) => kind.key === key);
+      const text = `${kinds[series].label} ${axis.showValue(value)}, frame ${frame}`;
+      return { nanos, value, series, text, address: { frame } };
+    })
     .sort((one, other) => one.nanos - other.nanos);
   const series = kinds.map((kind, i) => ({
     ...kind,
@@ -99,7 +96,8 @@ function framePlot(title, byKind, allKinds, axis) {
 
 /** @param {Plots["psns"][number]} psns @param {string} side */
 function psnPlot(psns, side) {
-  return framePlot(`PSNs of requests from ${side}`, psns, PSN_KINDS, {
+  const points = PSN_KINDS.flatMap(({ key }) => absolutePoints(key, psns[key]));
+  return framePlot(`PSNs of requests from ${side}`, points, PSN_KINDS, {
     showValue: (value) => String(((value % PSN_SPACE) + PSN_SPACE) % PSN_SPACE),
     fromZero: false,
   });

@@ -15,6 +15,7 @@ function showFiltered() {
   showFilter(address, passed);
   findingTable.setItems(passed.briefs);
   connectionTable.setItems(passed.rows);
+  filterStorage(passed.rows);
 }
 
 /** What the filter leaves in place of a choice. */
@@ -106,6 +107,7 @@ function layOut() {
     byId("findings-title").textContent = "Notes";
     byId("connections").after(byId("findings"));
   }
+  drawStorage();
   drawFabric();
   if (isFabric) byId("explorer").before(byId("fabric"));
   drawLedgers();

@@ -125,9 +125,12 @@ class HtmlReportTest {
         assertThat(framesAsText(Pages.write(capture, directory))).contains("nqn.", "Private data");
         Path bare = Pages.write(capture, "bare", NO_PAYLOAD, directory);
         assertThat(framesAsText(bare)).contains("CM REQ").doesNotContain("nqn.", "Private data");
-        assertThat(bare).content().doesNotContain("nqn.");
-        for (String kind : List.of("summary", "row", "connection", "plots", "finding", "ladders")) {
-            assertThat(stored(bare, kind).toString()).as(kind).doesNotContain("nqn.");
+        // The subsystem's name, which the Connect command carries.
+        assertThat(stored(Pages.write(capture, directory), "storage").toString())
+                .contains("disk4425");
+        assertThat(bare).content().doesNotContain("disk4425");
+        for (String kind : List.of("summary", "row", "connection", "plots", "finding", "ladders", "storage", "frame")) {
+            assertThat(stored(bare, kind).toString()).as(kind).doesNotContain("disk4425");
         }
     }
 
