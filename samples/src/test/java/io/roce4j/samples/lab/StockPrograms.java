@@ -10,6 +10,9 @@ record StockPrograms(
     private static final String MAIN = "io.roce4j.cli.Main ";
     private static final String PEERS = "io.roce4j.samples.peers.";
 
+    /** When its work is done, rping 44 closes the event channel under its own CM thread, which may then exit with 255. */
+    private static final String RPING_EXIT_RACE = "rdma_get_cm_event: Bad file descriptor";
+
     static final StockPrograms RPING = rping("rping", false);
     static final StockPrograms WRITE_BW = perftest("write", 2, "65536\\s+40 ");
 
@@ -78,10 +81,11 @@ record StockPrograms(
                     Program client = weServe
                             ? lab.guest(Node.B, theirClient.replace("PEER", host))
                             : java(lab, ours.replace("SELF", host) + " " + guest)) {
-                assertThat(client.exitStatus())
-                        .as("client: %s%nserver: %s", client.output(), server.output())
-                        .isZero();
-                server.succeed();
+                for (Program side : List.of(client, server)) {
+                    assertThat(side.exitStatus() == 0 || side.output().contains(RPING_EXIT_RACE))
+                            .as("client: %s%nserver: %s", client.output(), server.output())
+                            .isTrue();
+                }
                 assertThat((weServe ? server : client).output()).containsPattern(weSay);
                 assertThat((weServe ? client : server).output())
                         .containsPattern(theySay)

@@ -51,7 +51,7 @@ public final class PerfClient {
                     bench.watch = modes::watchServer;
                     try {
                         PerfResult result = measure(requester, settings, iterations, mtu);
-                        endWithPerftest(control, handshake, result);
+                        endWithPerftest(control, handshake, modes, result);
                         modes.watchServer();
                         return result;
                     } catch (PerftestModes.Refusal named) {
@@ -108,11 +108,18 @@ public final class PerfClient {
                 roundTrips.getMaxValue() / nanosPerUnit);
     }
 
-    private static void endWithPerftest(Control control, Handshake handshake, PerfResult result) throws IOException {
+    private static void endWithPerftest(Control control, Handshake handshake, PerftestModes modes, PerfResult result)
+            throws IOException {
         control.setPatience(PerftestModes.LONGEST_PAUSE);
         handshake.meet();
         if (result.workload().operation() != Operation.SEND) {
-            Reports.swapWithPerftest(control, result);
+            try {
+                Reports.swapWithPerftest(control, result);
+            } catch (IOException e) {
+                modes.watchServer();
+                throw new PerftestModes.Refusal(
+                        "takes no report of bandwidth. Unless it has just died, it is a _lat program");
+            }
             handshake.meet();
         }
         Reports.sayDone(control);
