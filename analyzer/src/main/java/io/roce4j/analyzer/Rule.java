@@ -235,15 +235,15 @@ public enum Rule {
     COMMAND_UNFINISHED(
             ERROR,
             "A target got a command and never completed it.",
-            "It acknowledged the command, and its PSNs show that the capture lacks no completion. The capture goes on for a second or more, and for twice as long as the queue's slowest command took. Look at the target's disk and log; the host will time out."),
+            "It acknowledged the command, and the PSNs show no sign of a completion that the capture missed. The capture goes on for a second or more, and for twice as long as the queue's slowest command took. Look at the target's disk and log; the host will time out."),
     COMMAND_FAILED(
             ERROR,
             "A command completed with an error.",
             "The network delivered it, and the target reports a failure. A \"no\" that programs expect, such as for a missing file or an optional feature, is counted as declined and raises nothing."),
     COMMAND_SUSPECT(
             NOTE,
-            "A transfer or a queue's depth looks wrong, but the capture ends before it is proven.",
-            "A command or completion that was recorded late would explain it. Capture for longer, or vouch for the capture with --complete."),
+            "A transfer, a queue's depth or an open command looks wrong, but the capture does not prove it.",
+            "A command or completion that it missed or recorded late would explain it. Capture for longer, or vouch for the capture with --complete."),
 
     // Failures
     NAK_INVALID_REQUEST(

@@ -139,6 +139,29 @@ class UpperLayerTest {
     }
 
     @Test
+    void theResendOfAMissedCommandExplainsItsTransfer() {
+        wire.connect(1);
+        queue.warmUp().read(1).missLast().data(1, 0).complete(1, 0);
+        wire.waitMillis(500)
+                .fromA(Operation.SEND_ONLY.on(Transport.RC), 103)
+                .payload(StorageWire.readCapsule(1).array());
+        wire.ack(103, 4);
+        wire.waitMillis(2000);
+        queue.read(2).data(2, 0).complete(2, 0);
+        assertThat(Captures.atLeast(Severity.ERROR, wire.analyze())).isEmpty();
+    }
+
+    @Test
+    void aLateReplyMayBeTheResendOfOneThatFreedACredit() {
+        queue.call(1).reply(1, 1, 0).call(2).reply(2, 1, 0).call(3).call(4);
+        wire.waitMillis(500);
+        queue.reply(3, 1, 0).reply(4, 1, 0);
+        assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.COMMAND_SUSPECT);
+        wire.options.complete(true);
+        assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.QUEUE_DEPTH_EXCEEDED);
+    }
+
+    @Test
     void aMissingFileIsDeclinedButAnIoErrorFails() {
         queue.call(1).reply(1, 8, 2).call(2).reply(2, 8, 5);
         assertThat(wire.analyze().commands().queues().get(0).kinds())

@@ -120,6 +120,8 @@ final class DissectCommand implements Callable<Integer> {
         try (TemporaryFile copy = hex || (analyzed && CaptureFiles.isStream(input)) ? TemporaryFile.create() : null;
                 CaptureDissector dissector =
                         new CaptureDissector(filter).limit(count).explainIcrcs(hex || tree)) {
+            Plugins.load(analysis.plugins).forEach(dissector::upperLayer);
+            analysis.statements.forEach(dissector::decodeAs);
             if (copy != null) {
                 copy(input, copy.path());
             }

@@ -3,6 +3,8 @@ package io.roce4j.analyzer.dissect;
 import io.roce4j.analyzer.Analyzer;
 import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.NoRoceException;
+import io.roce4j.analyzer.internal.findings.LayerChoice;
+import io.roce4j.analyzer.upper.UpperLayer;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.CaptureWriter;
@@ -18,8 +20,10 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +42,11 @@ public final class CaptureDissector implements Closeable {
     /** More than this would wait for the one thread that reads and the one that writes. */
     private static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
 
+    /** How long frames wait for later ones to show their upper layer, while a pipe is silent. */
+    private static final long PATIENCE_MILLIS = 250;
+
     private final Filter filter;
+    private LayerChoice layers = LayerChoice.BUILT_IN;
     private @Nullable Printer printer;
     private @Nullable CaptureWriter writer;
     private @Nullable CaptureNotes notes;
@@ -80,6 +88,18 @@ public final class CaptureDissector implements Closeable {
     /** Names the mistake behind a wrong ICRC, also without an analysis. */
     public CaptureDissector explainIcrcs(boolean explain) {
         explainsIcrcs = explain;
+        return this;
+    }
+
+    /** As {@link AnalyzerOptions#upperLayer}, for the fields. */
+    public CaptureDissector upperLayer(UpperLayer layer) {
+        layers = layers.with(layer);
+        return this;
+    }
+
+    /** As {@link AnalyzerOptions#decodeAs}, for the fields. */
+    public CaptureDissector decodeAs(String statement) {
+        layers = layers.decodeAs(statement);
         return this;
     }
 
@@ -149,24 +169,44 @@ public final class CaptureDissector implements Closeable {
         Queue<Chunk> inFlight = new ArrayDeque<>();
         CompletableFuture<?> written = CompletableFuture.completedFuture(null);
         DamagedCaptureException damage = null;
+        LayerLookahead lookahead = new LayerLookahead(layers);
+        boolean wantsLayers = LayerFields.fields().anyMatch(selection()::has);
         while (frames < limit && !stopped && damage == null && !written.isCompletedExceptionally()) {
-            Chunk chunk = inFlight.size() > 2 * THREADS ? inFlight.remove() : new Chunk();
+            Chunk chunk = inFlight.size() > 2 * THREADS + lookahead.waitingBatches() ? inFlight.remove() : new Chunk();
             chunk.written.join();
             try {
-                if (!capture.read(chunk.batch)) {
+                if (!read(capture, chunk.batch, lookahead, threads)) {
                     break;
                 }
             } catch (DamagedCaptureException e) {
                 damage = e;
             }
             chunk.number();
-            CompletableFuture<?> dissected = CompletableFuture.runAsync(chunk::dissect, threads);
+            CompletableFuture<?> dissected = wantsLayers
+                    ? lookahead.accept(chunk.batch, chunk.size).thenAcceptAsync(chunk::dissect, threads)
+                    : CompletableFuture.runAsync(() -> chunk.dissect(LayerLookahead.NO_NOTES), threads);
             written = written.runAfterBothAsync(dissected, () -> chunk.write(goesOn), threads);
             chunk.written = written;
             inFlight.add(chunk);
         }
+        lookahead.finish();
         written.join();
         return frames < limit ? damage : null;
+    }
+
+    private static boolean read(CaptureReader capture, FrameBatch batch, LayerLookahead lookahead, Executor threads)
+            throws IOException {
+        if (lookahead.waitingBatches() == 0) {
+            return capture.read(batch);
+        }
+        CompletableFuture<?> timer = CompletableFuture.runAsync(
+                lookahead::stopWaiting,
+                CompletableFuture.delayedExecutor(PATIENCE_MILLIS, TimeUnit.MILLISECONDS, threads));
+        try {
+            return capture.read(batch);
+        } finally {
+            timer.cancel(false);
+        }
     }
 
     private Selection selection() {
@@ -221,18 +261,19 @@ public final class CaptureDissector implements Closeable {
             }
         }
 
-        void dissect() {
+        void dissect(@Nullable LayerNote[] upper) {
             text.setLength(0);
             kept.clear();
             long previous = previousNanos;
             for (int i = 0; i < size; i++) {
                 batch.select(i);
+                LayerNote layer = i < upper.length ? upper[i] : null;
                 dissector.resume(captureStartNanos, previous);
                 Dissection frame = dissector.dissect(
-                        firstNumber + i, batch, analyzed.isEmpty() ? FrameNotes.NONE : analyzed.get(i));
+                        firstNumber + i, batch, analyzed.isEmpty() ? FrameNotes.NONE : analyzed.get(i), layer);
                 if (explainsIcrcs && analyzed.isEmpty() && frame.hasBadIcrc()) {
                     dissector.resume(captureStartNanos, previous);
-                    frame = dissector.dissect(firstNumber + i, batch, CaptureNotes.ofIcrc(batch));
+                    frame = dissector.dissect(firstNumber + i, batch, CaptureNotes.ofIcrc(batch), layer);
                 }
                 previous = batch.timestampNanos();
                 if (filter.test(frame)) {

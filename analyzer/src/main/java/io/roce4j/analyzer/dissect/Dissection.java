@@ -1,5 +1,8 @@
 package io.roce4j.analyzer.dissect;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -70,7 +73,7 @@ public final class Dissection {
     void heading(Field field, int offset, int length) {
         if (selection.has(field)) {
             int start = Math.min(offset, frame.length);
-            nodes.add(new Node(field, frame, true, start, Math.min(length, frame.length - start), 0));
+            nodes.add(new Node(field, frame, true, start, Math.min(length, frame.length - start), 1));
         }
     }
 
@@ -109,6 +112,23 @@ public final class Dissection {
         if (selection.has(field)) {
             nodes.add(new Node(field, frame, false, offset, length, value));
         }
+    }
+
+    /** Adds text from the wire, up to its first zero byte. */
+    void string(Field field, int offset, int room) {
+        int zero = buffer().bytesBefore(offset, room, (byte) 0);
+        nodes.add(new Node(
+                field,
+                frame,
+                false,
+                offset,
+                room,
+                0,
+                () -> new String(frame, offset, zero < 0 ? room : zero, StandardCharsets.UTF_8)));
+    }
+
+    ByteBuf buffer() {
+        return Unpooled.wrappedBuffer(frame);
     }
 
     /** The text is made only if someone asks for it. */

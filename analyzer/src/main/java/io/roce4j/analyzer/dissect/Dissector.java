@@ -11,9 +11,11 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the frames of one capture apart, in order. No bytes make it throw.
+ * Takes the frames of one capture apart, in order. No bytes make it throw. Upper layers need the frames around
+ * one, and so a {@link CaptureDissector}.
  *
  * <pre>{@code
  * Dissector dissector = new Dissector();
@@ -93,12 +95,19 @@ public final class Dissector {
 
     /** Dissects the next frame, which is called {@code number}. */
     public Dissection dissect(long number, Frame frame, FrameNotes notes) {
+        return dissect(number, frame, notes, null);
+    }
+
+    Dissection dissect(long number, Frame frame, FrameNotes notes, @Nullable LayerNote upper) {
         byte[] bytes = ByteBufUtil.getBytes(frame.buffer(), frame.offset(), frame.capturedLength());
         Content content =
                 view.wrap(frame.linkType(), Unpooled.wrappedBuffer(bytes), 0, bytes.length, frame.originalLength());
         Dissection out = new Dissection(number, bytes, selection, notes);
         addFrameFields(out, frame, content);
         addPacket(out, content, 0);
+        if (upper != null && content.hasBth()) {
+            LayerFields.dissect(out, view, upper);
+        }
         while (view.hasNextSample()) {
             Content sampled = view.nextSample();
             int layer = 0;

@@ -23,7 +23,8 @@ public final class Fields {
                         LinkFields.fields(),
                         TransportFields.fields(),
                         CrcFields.fields(),
-                        CmFields.fields())
+                        CmFields.fields(),
+                        LayerFields.fields())
                 .flatMap(fields -> fields)
                 .forEach(field -> BY_NAME.put(field.name(), field));
     }

@@ -202,7 +202,7 @@ final class FilterParser {
         Operand right = field();
         Format one = left.field().format();
         Format other = right.field().format();
-        boolean integers = one.isNumber() && other.isNumber() && one != Format.SECONDS && other != Format.SECONDS;
+        boolean integers = one.isNumber() && other.isNumber() && !one.isTime() && !other.isTime();
         if (one != other && !integers && !(one.isBytes() && other.isBytes())) {
             throw tokens.error(name, left.field().name() + " cannot be compared with " + name.text());
         }

@@ -14,10 +14,16 @@ enum Format {
     FLAG,
     /** Signed nanoseconds, printed as seconds. */
     SECONDS,
+    /** The same, printed as milliseconds with no trailing zeros. */
+    MILLISECONDS,
     TEXT;
 
     boolean isNumber() {
-        return this == DECIMAL || this == HEX || this == FLAG || this == SECONDS;
+        return this == DECIMAL || this == HEX || this == FLAG || isTime();
+    }
+
+    boolean isTime() {
+        return this == SECONDS || this == MILLISECONDS;
     }
 
     boolean isBytes() {

@@ -6,8 +6,11 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.io.Writer;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** One JSON document, written as the frames come, with a line for each. */
 final class JsonPrinter extends FramePrinter {
@@ -72,24 +75,45 @@ final class JsonPrinter extends FramePrinter {
             json.writeNumberField("offset", heading.offset());
             json.writeNumberField("length", heading.length());
             json.writeObjectFieldStart("fields");
+            int first = next;
             while (next < tree.size() && !tree.get(next).isHeading()) {
-                writeField(json, tree.get(next++));
+                next++;
             }
+            writeFields(json, tree.subList(first, next));
             json.writeEndObject();
             json.writeEndObject();
         }
         json.writeEndArray();
     }
 
+    private static void writeFields(JsonGenerator json, List<Node> nodes) throws IOException {
+        Map<String, List<Node>> repeated = new LinkedHashMap<>();
+        for (Node node : nodes) {
+            if (RpcFields.repeats(node.name())) {
+                repeated.computeIfAbsent(node.name(), name -> new ArrayList<>()).add(node);
+            } else {
+                json.writeFieldName(node.name());
+                writeValue(json, node);
+            }
+        }
+        for (Map.Entry<String, List<Node>> field : repeated.entrySet()) {
+            json.writeArrayFieldStart(field.getKey());
+            for (Node node : field.getValue()) {
+                writeValue(json, node);
+            }
+            json.writeEndArray();
+        }
+    }
+
     /** Values of 64 bits and times stay strings, as many JSON readers would round them. */
-    private static void writeField(JsonGenerator json, Node node) throws IOException {
+    private static void writeValue(JsonGenerator json, Node node) throws IOException {
         Format format = node.field.format();
         if (format == Format.FLAG) {
-            json.writeBooleanField(node.name(), node.number != 0);
+            json.writeBoolean(node.number != 0);
         } else if ((format == Format.DECIMAL || format == Format.HEX) && node.field.bits() <= Integer.SIZE) {
-            json.writeNumberField(node.name(), node.number);
+            json.writeNumber(node.number);
         } else {
-            json.writeStringField(node.name(), node.value());
+            json.writeString(node.value());
         }
     }
 

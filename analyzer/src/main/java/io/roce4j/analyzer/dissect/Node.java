@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.dissect;
 
 import io.netty.util.NetUtil;
+import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.function.Supplier;
@@ -77,6 +78,8 @@ public final class Node {
             case DECIMAL, FLAG -> number < 0 ? out.append(Long.toUnsignedString(number)) : out.append(number);
             case HEX -> appendHex(out);
             case SECONDS -> appendSeconds(out);
+            case MILLISECONDS ->
+                out.append(BigDecimal.valueOf(number, 6).stripTrailingZeros().toPlainString());
             case TEXT -> out.append(text.get());
         };
     }

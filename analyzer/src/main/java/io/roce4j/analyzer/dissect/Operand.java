@@ -42,7 +42,7 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
 
     private static byte[] key(Format format, long number) {
         return ByteBuffer.allocate(Long.BYTES)
-                .putLong(format == Format.SECONDS ? number ^ Long.MIN_VALUE : number)
+                .putLong(format.isTime() ? number ^ Long.MIN_VALUE : number)
                 .array();
     }
 
@@ -113,7 +113,8 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
                         text.equalsIgnoreCase("true") || (!text.equalsIgnoreCase("false") && integer(text) != 0)
                                 ? 1
                                 : 0);
-            case SECONDS -> key(Format.SECONDS, nanos(text));
+            case SECONDS -> key(Format.SECONDS, nanos(text, 9, "seconds with at most nine decimals"));
+            case MILLISECONDS -> key(Format.MILLISECONDS, nanos(text, 6, "milliseconds"));
         };
     }
 
@@ -147,12 +148,12 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
         return value.longValue();
     }
 
-    private long nanos(String text) {
+    private long nanos(String text, int decimals, String unit) {
         if (!text.matches("-?(\\d{1,10}(\\.\\d{0,9})?|\\.\\d{1,9})")
-                || new BigDecimal(text).movePointRight(9).toBigInteger().bitLength() >= Long.SIZE) {
-            throw needs("seconds with at most nine decimals");
+                || new BigDecimal(text).movePointRight(decimals).toBigInteger().bitLength() >= Long.SIZE) {
+            throw needs(unit);
         }
-        return new BigDecimal(text).movePointRight(9).longValue();
+        return new BigDecimal(text).movePointRight(decimals).longValue();
     }
 
     private IllegalArgumentException needs(String what) {

@@ -100,6 +100,9 @@ final class Summary {
         if (!value(TransportFields.MALFORMED).isEmpty()) {
             words.add("[malformed: " + value(TransportFields.MALFORMED) + "]");
         }
+        if (!value(LayerFields.WORDS).isEmpty()) {
+            words.add("| " + TextPrinter.printable(value(LayerFields.WORDS)));
+        }
         if (next != null) {
             words.add("| " + next.ends() + "  " + next.describe());
         }

@@ -113,6 +113,10 @@ public final class Analysis {
         audience.tell();
     }
 
+    public long frames() {
+        return census.frames();
+    }
+
     public boolean hasRdmaOrPauses() {
         return census.packets() + census.framesOf(FrameView.Content.PFC) + census.framesOf(FrameView.Content.PAUSE) > 0;
     }

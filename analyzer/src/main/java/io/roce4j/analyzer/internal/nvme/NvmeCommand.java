@@ -94,6 +94,10 @@ public record NvmeCommand(int opcode, boolean admin, int queueId, int namespace,
                 };
     }
 
+    public long blocks() {
+        return (words12 & 0xFFFF) + 1;
+    }
+
     /** The log page, the feature, or what Identify is to return. */
     public int selector() {
         return (int) words10 & 0xFF;
@@ -111,7 +115,7 @@ public record NvmeCommand(int opcode, boolean admin, int queueId, int namespace,
     @Override
     public String toString() {
         if (hasBlocks()) {
-            long blocks = (words12 & 0xFFFF) + 1;
+            long blocks = blocks();
             return "namespace " + Integer.toUnsignedString(namespace) + ", LBA " + Long.toUnsignedString(words10) + ", "
                     + blocks + (blocks == 1 ? " block" : " blocks");
         }

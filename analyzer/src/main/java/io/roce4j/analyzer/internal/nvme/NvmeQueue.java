@@ -25,7 +25,9 @@ final class NvmeQueue implements Conversation {
     /** Sizes of send queues count from 0. The largest of the three bounds the depth, whoever reads them how. */
     @Override
     public void onConnect(ByteBuf request, ByteBuf reply) {
-        if (request.readableBytes() >= NvmeLayer.PRIVATE_DATA_LENGTH && reply.readableBytes() >= 4) {
+        if (request.readableBytes() >= NvmeLayer.PRIVATE_DATA_LENGTH
+                && reply.readableBytes() >= 4
+                && request.getShortLE(6) != 0) {
             learn(request.getUnsignedShortLE(2));
             queue.allow(Math.max(request.getUnsignedShortLE(4), request.getUnsignedShortLE(6) + 1));
             queue.allow(reply.getUnsignedShortLE(2));

@@ -51,14 +51,14 @@ public enum RpcField {
     NFS("nfs", "Network File System", Form.HEADING),
     PROCEDURE_3("nfs.procedure_v3", "Procedure", Nfs3::procedureName),
     STATUS_3("nfs.status3", "Status", status -> NfsStatus.name(3, status)),
-    OFFSET_3("nfs.offset3", "Offset", Form.DECIMAL),
+    OFFSET_3("nfs.offset3", "Offset", Form.DECIMAL_64),
     COUNT_3("nfs.count3", "Count", Form.DECIMAL),
     PROCEDURE_4("nfs.procedure_v4", "Procedure", named(0, "NULL", "COMPOUND")),
     MINOR_VERSION("nfs.minorversion", "Minor version", Form.DECIMAL),
     OPERATIONS("nfs.ops.count", "Operations", Form.DECIMAL),
     OPERATION("nfs.opcode", "Operation", Nfs4Operation::nameOf),
     STATUS_4("nfs.nfsstat4", "Status", status -> NfsStatus.name(4, status)),
-    OFFSET_4("nfs.offset4", "Offset", Form.DECIMAL),
+    OFFSET_4("nfs.offset4", "Offset", Form.DECIMAL_64),
     COUNT_4("nfs.count4", "Count", Form.DECIMAL),
     READ_LENGTH("nfs.read.data_length", "Bytes read", Form.DECIMAL),
     WRITE_LENGTH("nfs.write.data_length", "Bytes to write", Form.DECIMAL);
@@ -66,6 +66,7 @@ public enum RpcField {
     public enum Form {
         HEADING,
         DECIMAL,
+        DECIMAL_64,
         HEX_32,
         HEX_64
     }
@@ -102,6 +103,15 @@ public enum RpcField {
 
     public Form form() {
         return form;
+    }
+
+    /** Whether one header can hold it several times. */
+    public boolean repeats() {
+        return switch (this) {
+            case SEGMENTS, POSITION, HANDLE, LENGTH, ADDRESS, FLAVOR, AUTH_LENGTH -> true;
+            case OPERATION, STATUS_4, OFFSET_4, COUNT_4, READ_LENGTH, WRITE_LENGTH -> true;
+            default -> false;
+        };
     }
 
     /** A value in words, or the empty string. */

@@ -14,11 +14,13 @@ import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
 /** Shows a connection's messages to its layer, and matches completions and transfers to the commands that it finds. */
 final class Commands implements Queue, Reassembly.Listener {
     private static final int MOST_OPEN = 4096;
+    private static final int MOST_ORPHANS = 256;
     private static final int FREE_COMMANDS = 8;
 
     private final Layers layers;
@@ -35,10 +37,13 @@ final class Commands implements Queue, Reassembly.Listener {
     /** Completed, but the completion may yet turn out to be lost, and be sent again. */
     private final ArrayDeque<TrackedCommand> arriving = new ArrayDeque<>(2);
 
+    /** The ids of completions without a command. */
+    private final LongHashSet orphans = new LongHashSet();
+
     private int room = FREE_COMMANDS;
     private @Nullable Span atHand;
     private @Nullable String name;
-    private @Nullable Span lastOrphan;
+    private long acknowledged = Direction.NONE;
     private int maxDepth;
     private long unmatched;
     private long unread;
@@ -72,7 +77,10 @@ final class Commands implements Queue, Reassembly.Listener {
         TrackedCommand command = open.get(id);
         if (command == null) {
             unmatched++;
-            lastOrphan = completion;
+            if (orphans.size() >= MOST_ORPHANS) {
+                orphans.clear();
+            }
+            orphans.add(id);
             return null;
         }
         // A sniffer may record a command just before the completion that freed its id.
@@ -123,7 +131,7 @@ final class Commands implements Queue, Reassembly.Listener {
             arriving.add(command);
         }
         if (send.fromHost) {
-            rules.onHostSend(send);
+            rules.onHostSend(send, acknowledged);
         }
     }
 
@@ -181,12 +189,12 @@ final class Commands implements Queue, Reassembly.Listener {
     }
 
     /** Takes the depth once the target has got the commands, so that a capture of one direction shows none. */
-    void onAcknowledged() {
+    void onAcknowledged(long position) {
+        acknowledged = position;
         maxDepth = Math.max(maxDepth, rules.surelyOpen());
     }
 
-    /** {@code acknowledged} is the host's last position that the target has got. */
-    void end(long now, long acknowledged, FlowId host, String recognisedBy) {
+    void end(long now, FlowId host, String recognisedBy) {
         onArrived(Long.MAX_VALUE);
         for (TrackedCommand command : open.values()) {
             if (command.capsule.last <= acknowledged) {
@@ -234,8 +242,8 @@ final class Commands implements Queue, Reassembly.Listener {
             elder.confusable = true;
             command.elder = elder;
         }
-        // That completion may have been its own, recorded early.
-        boolean orphaned = lastOrphan != null && command.capsule.startTime - lastOrphan.endTime <= Vantage.SKEW;
+        // That completion may have been its own, if it was recorded early or this is a resend.
+        boolean orphaned = orphans.remove(command.id());
         command.confusable = elder != null || orphaned;
         command.targetGaps = orphaned ? -1 : command.targetGaps;
         if (open.size() >= room) {

@@ -28,6 +28,11 @@ final class Direction {
     private long next = NONE;
 
     private long acknowledged = NONE;
+
+    /** A position that was acknowledged before the capture showed it, and when. */
+    private long unseen = NONE;
+
+    private long unseenSince;
     private long readPosition = NONE;
     private long readLength;
     private boolean overdrawn;
@@ -59,6 +64,7 @@ final class Direction {
     }
 
     void onRequest(Packet packet) {
+        skipMissed(packet.time());
         if (next == NONE || Math.abs(positionOf(packet.psn()) - due()) > Vantage.FAR + readSpan(Mtu.MIN)) {
             restart();
             next = positionOf(packet.psn());
@@ -87,7 +93,7 @@ final class Direction {
 
     /** Passes on what is ready, or has waited long enough by now. Returns whether there was any. */
     boolean release(long now) {
-        boolean any = false;
+        boolean any = skipMissed(now);
         while (!held.isEmpty()) {
             Fragment head = held.firstEntry().getValue();
             if (!isReady(head)) {
@@ -126,6 +132,7 @@ final class Direction {
         messages.gap();
         acknowledged = next == NONE ? acknowledged : NONE;
         next = NONE;
+        unseen = NONE;
         readPosition = NONE;
     }
 
@@ -135,6 +142,28 @@ final class Direction {
         if (acknowledged != NONE && (next == NONE || acknowledged >= Math.max(next, afterRead(Mtu.MIN)))) {
             messages.gap();
         }
+    }
+
+    /** Gives up on acknowledged requests after a sniffer's skew, so that a needless resend is not taken for new. */
+    private boolean skipMissed(long now) {
+        if (acknowledged < next || next == NONE) {
+            return false;
+        }
+        long due = Math.max(due(), afterRead(Mtu.MIN));
+        boolean skips = unseen >= due && now - unseenSince > Vantage.SKEW;
+        if (skips) {
+            flush(unseen);
+            if (unseen >= due()) {
+                messages.gap();
+                next = unseen + 1;
+                readPosition = NONE;
+            }
+        }
+        if (skips || unseen < due) {
+            unseen = acknowledged;
+            unseenSince = now;
+        }
+        return skips;
     }
 
     private void hold(Fragment fragment) {

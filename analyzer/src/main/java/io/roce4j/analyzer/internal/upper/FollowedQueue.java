@@ -86,7 +86,7 @@ public final class FollowedQueue {
         ofHost.drain();
         ofHost.end();
         ofTarget.end();
-        commands.end(now, ofHost.acknowledged(), host.flow(), recognisedBy);
+        commands.end(now, host.flow(), recognisedBy);
     }
 
     private void follow(Packet packet, boolean fromHost) {
@@ -105,7 +105,7 @@ public final class FollowedQueue {
         }
         commands.onArrived(ofTarget.acknowledged());
         if (!fromHost) {
-            commands.onAcknowledged();
+            commands.onAcknowledged(ofHost.acknowledged());
         }
     }
 

@@ -28,6 +28,11 @@ public interface FrameRole {
 
     Part part();
 
+    /** -1 for a CM message. */
+    default int psn() {
+        return -1;
+    }
+
     /** Where its payload lies within the SEND, or within all that the command offered. */
     default long offset() {
         return 0;

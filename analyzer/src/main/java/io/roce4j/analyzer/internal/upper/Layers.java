@@ -8,11 +8,16 @@ import io.roce4j.analyzer.internal.findings.LayerChoice;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Agreement;
 import io.roce4j.analyzer.upper.UpperLayer;
+import io.roce4j.codec.FrameView;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.PacketView;
 import io.roce4j.codec.cm.AddressHeader;
 import io.roce4j.codec.cm.CmMessage;
+import io.roce4j.codec.cm.CmType;
 import io.roce4j.codec.cm.ServiceId;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The upper layers of one analysis: it guesses which one a connection carries, and collects what they found. */
@@ -44,7 +49,7 @@ public final class Layers {
     /** The queue that a CM exchange asked for, if any; {@code host} is the active side. */
     public @Nullable FollowedQueue byCm(FollowedQueue.Host host, int peerQp, Agreement agreed) {
         List<UpperLayer> stated = statedFor(host, peerQp);
-        UpperLayer layer = requestedBy(agreed.request(), agreed.requestFrame(), stated);
+        UpperLayer layer = requestedBy(stated != null ? stated : choice.all(), agreed.request(), agreed.requestFrame());
         if (layer == null) {
             return null;
         }
@@ -56,32 +61,49 @@ public final class Layers {
     /** The queue for a flow whose SEND looks like a command, if any. {@code opposed} says that an earlier one did not. */
     public @Nullable FollowedQueue byContent(FollowedQueue.Host host, int peerQp, Packet send, boolean opposed) {
         List<UpperLayer> stated = statedFor(host, peerQp);
-        ByteBuf bytes = send.payload();
-        for (UpperLayer layer : stated != null ? stated : choice.all()) {
-            boolean fits;
-            try {
-                fits = stated != null || layer.isCommand(bytes.slice());
-            } catch (RuntimeException e) {
-                throw failure(layer.name(), send.frame(), e);
-            }
-            if (fits) {
-                Agreement agreed = host.sequencer().agreement();
-                boolean isFirst = agreed != null && agreed.psn() == send.psn() && agreed.active();
-                return open(
-                        layer,
-                        host,
-                        stated != null ? "user" : "content",
-                        new Evidence(stated != null, opposed),
-                        isFirst ? agreed : null,
-                        send.frame());
-            }
+        UpperLayer layer = stated == null
+                ? commandedBy(choice.all(), send.payload(), send.frame())
+                : stated.isEmpty() ? null : stated.get(0);
+        if (layer == null) {
+            return null;
         }
-        return null;
+        Agreement agreed = host.sequencer().agreement();
+        boolean isFirst = agreed != null && agreed.psn() == send.psn() && agreed.active();
+        return open(
+                layer,
+                host,
+                stated != null ? "user" : "content",
+                new Evidence(stated != null, opposed),
+                isFirst ? agreed : null,
+                send.frame());
+    }
+
+    /** Whether a frame with a BTH could make {@link #byCm} or {@link #byContent} follow a connection. */
+    public static boolean isHintedAt(LayerChoice choice, FrameView view, long frame) {
+        if (view.capturedTransportLength() < PacketView.BTH_LENGTH) {
+            return false;
+        }
+        PacketView packet = new PacketView().wrap(view.buffer(), view.transportOffset(), view.transportLength());
+        int at = packet.payloadOffset();
+        int length = Math.min(packet.payloadLength(), view.transportOffset() + view.capturedTransportLength() - at);
+        if (packet.opcode().kind() != Kind.SEND || !packet.opcode().position().starts() || length < 0) {
+            return false;
+        }
+        if (choice.hasStatements()) {
+            return true;
+        }
+        if (packet.destinationQp() != CmMessage.QPN) {
+            return commandedBy(choice.all(), view.buffer().slice(at, length), frame) != null;
+        }
+        return CmMessage.read(view.buffer(), at, length)
+                .filter(message -> message.type() == CmType.REQ && requestedBy(choice.all(), message, frame) != null)
+                .isPresent();
     }
 
     /** A sentence with the upper layer's reason for a REJ, or the empty string. */
     public String explainReject(CmMessage request, long requestFrame, CmMessage reject, long rejectFrame) {
-        UpperLayer layer = requestedBy(request, requestFrame, choice.statedFor(portOf(request), -1, -1));
+        List<UpperLayer> stated = choice.statedFor(portOf(request), -1, -1);
+        UpperLayer layer = requestedBy(stated != null ? stated : choice.all(), request, requestFrame);
         if (layer == null) {
             return "";
         }
@@ -147,10 +169,18 @@ public final class Layers {
         }
     }
 
-    private @Nullable UpperLayer requestedBy(CmMessage request, long frame, @Nullable List<UpperLayer> stated) {
-        for (UpperLayer layer : stated != null ? stated : choice.all()) {
+    private static @Nullable UpperLayer commandedBy(List<UpperLayer> layers, ByteBuf send, long frame) {
+        return first(layers, frame, layer -> layer.isCommand(send.slice()));
+    }
+
+    private static @Nullable UpperLayer requestedBy(List<UpperLayer> layers, CmMessage request, long frame) {
+        return first(layers, frame, layer -> layer.isRequestedBy(portOf(request), dataOf(request)));
+    }
+
+    private static @Nullable UpperLayer first(List<UpperLayer> layers, long frame, Predicate<UpperLayer> fits) {
+        for (UpperLayer layer : layers) {
             try {
-                if (layer.isRequestedBy(portOf(request), dataOf(request))) {
+                if (fits.test(layer)) {
                     return layer;
                 }
             } catch (RuntimeException e) {

@@ -1,7 +1,7 @@
 package io.roce4j.analyzer.internal.upper;
 
-import io.roce4j.analyzer.upper.Command;
 import io.roce4j.codec.Kind;
+import io.roce4j.codec.Psn;
 import org.jspecify.annotations.Nullable;
 
 /** The role of a packet of a SEND, WRITE or READ. */
@@ -32,6 +32,11 @@ record PacketRole(Claim claim, Span span, Fragment packet) implements FrameRole 
     }
 
     @Override
+    public int psn() {
+        return (int) packet.position & Psn.MASK;
+    }
+
+    @Override
     public long offset() {
         Offer meant = span.stray == null ? null : span.stray.offer();
         return span.offsetOf(packet) + (meant == null ? span.offset : meant.offset + span.address - meant.address);
@@ -44,13 +49,14 @@ record PacketRole(Claim claim, Span span, Fragment packet) implements FrameRole 
 
     /** A stray transfer names a command only by a key that was that command's alone. */
     @Override
-    public @Nullable Command command() {
+    public @Nullable TrackedCommand command() {
         Offer meant = span.stray == null ? null : span.stray.offer();
         return meant != null && meant.command.hasOwnKeys() ? meant.command : span.command;
     }
 
     @Override
     public long nanosSinceCommand() {
-        return span.command == null ? 0 : packet.time - span.command.capsule.startTime;
+        TrackedCommand command = command();
+        return command == null ? 0 : packet.time - command.capsule.startTime;
     }
 }

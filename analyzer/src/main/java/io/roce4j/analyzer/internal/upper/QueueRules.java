@@ -36,6 +36,9 @@ final class QueueRules {
     /** Findings that wait until the layer is more than a guess, which takes only a few commands. */
     private final List<Runnable> unsaid = new ArrayList<>(0);
 
+    /** The host's first SEND after a suspect. It may be the resend of one that the capture missed, as may the next ones. */
+    private @Nullable Span witness;
+
     private long hostGaps;
     private long targetGaps;
 
@@ -46,6 +49,10 @@ final class QueueRules {
     private @Nullable TrackedCommand excess;
     private int depthAtExcess;
     private boolean refused;
+    private long lastCompletionTime;
+
+    /** There was a gap other than that of a late start. */
+    private boolean missesMessages;
 
     /** {@code complete} is the user's word that the capture missed nothing. */
     QueueRules(Findings findings, Evidence evidence, boolean complete) {
@@ -80,9 +87,11 @@ final class QueueRules {
     }
 
     void onGap(boolean fromHost) {
+        missesMessages |= (fromHost ? hostGaps : targetGaps) > 0 || lastCompletionTime != 0;
         if (fromHost) {
             hostGaps++;
             suspects.clear();
+            witness = null;
         } else {
             targetGaps++;
             surelyOpen = 0;
@@ -91,8 +100,7 @@ final class QueueRules {
     }
 
     void onBegun(TrackedCommand command) {
-        suspects.removeIf(stray -> !isAfter(command.capsule, stray.transfer())
-                && command.offers().stream().anyMatch(offer -> offer.covers(stray.transfer())));
+        suspects.removeIf(stray -> command.offers().stream().anyMatch(offer -> offer.covers(stray.transfer())));
         if (isSurelyOpen(command)
                 && ++surelyOpen > allowedDepth
                 && allowedDepth > 0
@@ -103,10 +111,15 @@ final class QueueRules {
         }
     }
 
-    /** After any SEND of the host. */
-    void onHostSend(Span send) {
-        while (!suspects.isEmpty() && isAfter(send, suspects.get(0).transfer())) {
-            raise(suspects.remove(0), true);
+    /** After any SEND of the host. {@code acknowledged} is the host's last position that the target has got. */
+    void onHostSend(Span send, long acknowledged) {
+        if (send.first > acknowledged) {
+            raiseWitnessed(acknowledged);
+        }
+        if (witness == null
+                && !suspects.isEmpty()
+                && isAfter(send, suspects.get(0).transfer())) {
+            witness = send;
         }
         if (!unsaid.isEmpty() && evidence.isSettled()) {
             sayAll();
@@ -116,11 +129,14 @@ final class QueueRules {
     void onClosed(TrackedCommand command) {
         surelyOpen -= isSurelyOpen(command) ? 1 : 0;
         Span completion = command.completion();
+        lastCompletionTime = completion == null ? lastCompletionTime : completion.startTime;
         if (excess != null
                 && completion != null
                 && completion.follows >= excess.capsule.last
                 && completion.stallTime == Long.MAX_VALUE) {
-            raiseExcess(true); // The target had that command before it sent this, the first completion since.
+            // This is the first completion since. Only a late one can be the resend of one that the host already had.
+            raiseExcess(
+                    complete || command == excess || completion.startTime - command.capsule.endTime <= Vantage.SKEW);
         } else if (excess != null && --depthAtExcess <= allowedDepth) {
             excess = null;
         }
@@ -180,17 +196,16 @@ final class QueueRules {
         long waited = now - command.capsule.endTime;
         boolean overdue = complete || waited >= Math.max(PATIENCE, 2 * slowest);
         if (overdue && isSurelyOpen(command) && !command.isStanding() && !command.confusable && !refused) {
-            say(() -> findings.raise(
-                            Rule.COMMAND_UNFINISHED,
-                            command.frame(),
-                            "The target acknowledged %s, and had not completed it %s later.",
-                            command,
-                            Words.duration((double) Math.max(0, waited)))
-                    .ifPairedRight());
+            // A completion at the very end, missed with its ACK, leaves no gap.
+            boolean proven = complete || !missesMessages || lastCompletionTime - command.capsule.endTime >= PATIENCE;
+            String message = "The target acknowledged " + command + ", and had not completed it "
+                    + Words.duration((double) Math.max(0, waited)) + " later.";
+            say(() -> raise(Rule.COMMAND_UNFINISHED, proven, command.frame(), message));
         }
     }
 
     void close(long acknowledged) {
+        raiseWitnessed(acknowledged);
         suspects.forEach(stray -> raise(stray, complete));
         if (excess != null && excess.capsule.last <= acknowledged) {
             raiseExcess(complete);
@@ -205,6 +220,16 @@ final class QueueRules {
     /** Whether the host sent a message after the transfer, by its ACKs or by more than a sniffer's skew. */
     private static boolean isAfter(Span send, Span transfer) {
         return send.follows >= transfer.first || send.startTime - transfer.startTime > Vantage.SKEW;
+    }
+
+    private void raiseWitnessed(long acknowledged) {
+        Span send = witness;
+        if (send != null && send.last <= acknowledged) {
+            witness = null;
+            while (!suspects.isEmpty() && isAfter(send, suspects.get(0).transfer())) {
+                raise(suspects.remove(0), true);
+            }
+        }
     }
 
     private void raise(Stray stray, boolean proven) {
@@ -223,7 +248,7 @@ final class QueueRules {
                 : findings.raise(
                                 Rule.COMMAND_SUSPECT,
                                 frame,
-                                "%s The capture ends before it proves that it missed nothing.",
+                                "%s A message that the capture missed could explain it.",
                                 message)
                         .detail("suspected", rule.id());
         return finding.ifPairedRight();
