@@ -13,7 +13,6 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
 import java.net.InetAddress;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -24,8 +23,6 @@ abstract class ScriptedPeer {
     static final int PSN = 100;
     static final int PEER_QP = 77;
     static final RemoteAddress REMOTE = new RemoteAddress(0x1000, 0x4242);
-    /** Timeout code 14. */
-    static final Duration TIMEOUT = Duration.ofNanos(4096L << 14);
 
     final SimulatedNetwork network = SimulatedNetwork.create(1);
     final RawPort port = network.openRawPort(Side.address("192.0.2.9"));
