@@ -3,6 +3,10 @@ package io.roce4j.samples.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.util.NetUtil;
+import io.roce4j.analyzer.Analyzer;
+import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.Severity;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionStatus;
@@ -30,6 +34,7 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -72,6 +77,22 @@ class IncastTest {
         Outcome outcome = run(SendOpcode.READ, 40_000_000_000L, 3, Duration.ofMillis(50), new DeviceOptions(), null);
         assertThat(outcome.linkUsed).isGreaterThan(0.9);
         assertThat(outcome.fairness).isGreaterThan(0.9);
+    }
+
+    @Test
+    void theAnalyzerCallsItIncast(@TempDir Path directory) throws IOException {
+        Path capture = directory.resolve("receiver.pcapng");
+        run(SendOpcode.WRITE, 40_000_000_000L, 4, Duration.ofMillis(5), new DeviceOptions(), capture);
+
+        List<Finding> findings = Analyzer.analyze(capture).findings();
+        assertThat(findings).noneMatch(finding -> finding.severity() == Severity.VIOLATION);
+        assertThat(findings)
+                .filteredOn(finding -> finding.rule() == Rule.INCAST)
+                .singleElement()
+                .satisfies(incast -> assertThat(incast.details())
+                        .containsEntry("receiver", "192.0.2.100")
+                        .hasEntrySatisfying(
+                                "senders", count -> assertThat(count).hasToString("16")));
     }
 
     /** With READ the receiver asks each sender for 16 MiB at a time. */
