@@ -51,7 +51,7 @@ public enum Cause {
             "The responder expects a PSN that the requester never used.",
             "Each side's rq_psn must be the other side's sq_psn."),
     FRAME_TOO_LARGE(
-            "The responder keeps missing a packet that is larger than any that reached it.",
+            "ICMP says so, or the responder keeps missing a packet that is larger than any that reached it.",
             "Check the MTU of every link and switch on the path: it must exceed path_mtu by 80 bytes."),
     BAD_ICRC(
             "The unanswered request has a wrong ICRC.",
@@ -110,7 +110,10 @@ public enum Cause {
             "Use GIDs of the same VLAN interface on both hosts: check 'ip -d link' and the switch ports' tagging."),
     PRIORITY_UNPROTECTED(
             "Packets are lost in a priority that the pause frames do not cover.",
-            "Make the traffic's DSCP or VLAN priority map to the priority that has PFC: check 'dcb app show' and 'dcb pfc show' on every hop.");
+            "Make the traffic's DSCP or VLAN priority map to the priority that has PFC: check 'dcb app show' and 'dcb pfc show' on every hop."),
+    QP_NOT_READY(
+            "The peer is up and sends no ICMP error, yet this QP never answered.",
+            "Check with 'rdma resource show qp' on the peer that a QP of this number is in RTR or RTS, and connected to the sender's QP and address. If it is, look for a firewall that drops UDP port 4791. On IPv6 check 'rdma link' too: Linux sends no ICMP error for RoCE packets, whose UDP checksum is zero.");
 
     private final String evidence;
     private final String advice;

@@ -299,8 +299,8 @@ public enum Rule {
                     + " refused."),
     CM_UNANSWERED(
             ERROR,
-            "A CM message was resent three times or more without a reply.",
-            "The program gets RDMA_CM_EVENT_UNREACHABLE when the retries run out. The peer has no RDMA device on"
+            "A CM message never got its reply.",
+            "It was resent three times or more, or ICMP refused it, or its sender gave up. The program gets RDMA_CM_EVENT_UNREACHABLE when the retries run out. The peer has no RDMA device on"
                     + " that address, or uses another RoCE version, or a firewall drops UDP port 4791."),
 
     // Trouble that was survived
@@ -446,11 +446,11 @@ public enum Rule {
     CAPTURE_REWRITTEN(
             NOTE,
             "The mirror changed a header that the ICRC covers.",
-            "Every ICRC fits another value of one header field, yet the traffic goes on both ways. So the packets were sound on the wire, and this is harmless."),
+            "Every ICRC fits another value of one header field, yet the traffic goes on both ways. So the packets were sound on the wire."),
     CHECKSUM_OFFLOAD(
             NOTE,
             "The capture shows IPv4 checksums before the NIC fills them in.",
-            "The packets arrived, so their checksums were right on the wire. This is harmless."),
+            "The packets arrived, so their checksums were right on the wire."),
     FRAME_TOO_SHORT(
             NOTE,
             "A frame is shorter than its IP length says.",
@@ -458,11 +458,11 @@ public enum Rule {
     DC_TRANSPORT(
             NOTE,
             "The packets are of NVIDIA's DC transport.",
-            "Dynamically connected QPs use the opcodes of RD with headers of their own, which are not published. Only the BTH and the ICRC are checked. This is harmless."),
+            "Dynamically connected QPs use the opcodes of RD with headers of their own, which are not published. Only the BTH and the ICRC are checked."),
     ROCE_VERSIONS_INTERWORK(
             NOTE,
             "Two hosts use RoCEv1 one way and RoCEv2 the other, and it works.",
-            "Some devices accept either version. This is harmless on one link, but RoCEv1 does not cross routers."),
+            "Some devices accept either version. RoCEv1 does not cross routers, so the hosts must stay on one link."),
     CAPTURE_DROPPED(
             NOTE,
             "The capturing system says that it dropped frames.",

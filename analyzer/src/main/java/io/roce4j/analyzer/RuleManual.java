@@ -1,5 +1,6 @@
 package io.roce4j.analyzer;
 
+import io.roce4j.analyzer.internal.findings.Harmless;
 import io.roce4j.analyzer.internal.report.Terminal;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -38,7 +39,8 @@ public final class RuleManual {
     public static void writeExplanation(String id, PrintWriter out) {
         Map<String, List<String>> pages = new LinkedHashMap<>();
         for (Rule rule : Rule.values()) {
-            pages.put(rule.id(), List.of(severityOf(rule), rule.summary(), rule.explanation()));
+            pages.put(
+                    rule.id(), List.of(severityOf(rule), rule.summary(), rule.explanation() + Harmless.remarkOn(rule)));
         }
         for (Cause cause : Cause.values()) {
             pages.put(cause.id(), List.of("a likely cause", cause.evidence(), cause.advice()));
@@ -67,8 +69,8 @@ public final class RuleManual {
             for (Rule rule : Rule.values()) {
                 if (rule.severity() == severity) {
                     String strict = rule.strictSeverity() == severity ? "" : " `--strict` makes it a violation.";
-                    out.print("| `" + rule.id() + "` | **" + rule.summary() + "** " + rule.explanation() + strict
-                            + " |\n");
+                    out.print("| `" + rule.id() + "` | **" + rule.summary() + "** " + rule.explanation()
+                            + Harmless.remarkOn(rule) + strict + " |\n");
                 }
             }
         }

@@ -63,6 +63,19 @@ class IcrcCausesTest {
         assertThat(finding.causeEvidence()).contains(words);
     }
 
+    @ParameterizedTest
+    @CsvSource({"0, true", "1, false"})
+    void aPlaceholderHidesNoFaultOfTheFirstPacket(int change, boolean judged) {
+        Wire wire = new Wire();
+        wire.request(Operation.SEND_FIRST, 100, 64);
+        wire.last().frame.icrc(right -> 0x12345678);
+        wire.request(Operation.SEND_LAST, 101, 64);
+        wire.last().frame.icrc(right -> 0x12345678 + change);
+        assertThat(Captures.rules(wire.analyze()).contains(Rule.PAYLOAD_NOT_MTU))
+                .isEqualTo(judged);
+        assertThat(wire.finding(Rule.ICRC_MISMATCH).cause()).isEqualTo(judged ? Cause.ICRC_NOT_COMPUTED : null);
+    }
+
     @Test
     void damageGetsBothValuesAndNoCause() {
         String[] good = new String[1];

@@ -33,8 +33,11 @@ final class Verdict {
         String partial = sparse ? " Most packets are missing from the capture, so counts and rates are partial." : "";
         boolean unconfirmed = counts.unheard() > 0 || (counts.completedOperations() == 0 && !sawReplies);
         if (worst == null || worst.severity() == Severity.NOTE) {
+            boolean dc = worstFirst.stream().anyMatch(finding -> finding.rule() == Rule.DC_TRANSPORT);
+            String doubt =
+                    dc && counts.unheard() == 0 ? "DC packets are not held against their replies." : unheard(counts);
             return (unconfirmed
-                            ? "UNCONFIRMED: no rule was broken, but " + unheard(counts)
+                            ? "UNCONFIRMED: no rule was broken, but " + doubt
                             : "OK: no rule was broken and nothing failed.")
                     + partial;
         }

@@ -53,7 +53,7 @@ final class ForeignFiles {
                     + HexFormat.ofDelimiter(" ").formatHex(bytes, 0, Math.min(length, 8));
         }
         return HEX.matcher(text).find()
-                ? "it seems to be text with bytes in hex, which roce dissect --hex reads"
-                : "it seems to be text; tcpdump writes a capture only when given -w FILE";
+                ? "it seems to be text with bytes in hex, which roce analyze --hex and dissect --hex read"
+                : "it seems to be text; tcpdump writes a capture only when given -w FILE, and a simulator's log needs --hex";
     }
 }

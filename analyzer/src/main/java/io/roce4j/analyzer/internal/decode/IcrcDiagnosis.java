@@ -32,7 +32,7 @@ public final class IcrcDiagnosis {
         // The mistakes are those of RoCE, whose ICRC covers other headers than native InfiniBand's.
         IcrcFault fault = packet.is(Packet.ROCE_V1 | Packet.ROCE_V2) ? findFault(packet.icrc) : null;
         if (fault == null) {
-            fault = new IcrcFault(bytes.icrc(), null, () -> "");
+            fault = new IcrcFault(bytes.icrc(), null, () -> "", packet.broken());
             packet.flags &= ~(Packet.TRUSTED | (packet.is(Packet.EXTENDED) ? Packet.MALFORMED : 0));
         } else if (fault.cause() == Cause.ICRC_HEADER_REWRITTEN) {
             packet.flags |= Packet.REWRITTEN;

@@ -191,6 +191,9 @@ public final class Draft {
         if (conclusion != null) {
             message.append(' ').append(conclusion.apply(totals));
         }
+        if (severity == Severity.NOTE) {
+            message.append(Harmless.remarkOn(rule));
+        }
         Map<String, Object> named = new LinkedHashMap<>();
         for (int i = 0; i < details.size(); i += 2) {
             named.put((String) details.get(i), details.get(i + 1));

@@ -10,6 +10,7 @@ import io.roce4j.codec.Transport;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.CmType;
+import io.roce4j.codec.cm.RejectReason;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -50,8 +51,8 @@ public final class CmExchanges {
         /** A REP that fits a REQ, but comes from another address than that went to. */
         void onStrayAnswer(Packet packet);
 
-        /** The question is forgotten, or the capture has ended. */
-        void onUnanswered(Question question);
+        /** Its sender took the question back, or else it is forgotten or the capture has ended. */
+        void onUnanswered(Question question, boolean withdrawn);
     }
 
     private final Connections connections;
@@ -84,10 +85,14 @@ public final class CmExchanges {
                     listener.onStrayAnswer(packet);
                 }
             }
-            case RTU -> answer(route, CmType.REP, message.remoteId());
+            case RTU -> {
+                answer(route, CmType.REP, message.remoteId());
+                // Its sender got the REP, even if the capture lacks it.
+                answer(route.back(), CmType.REQ, message.localId());
+            }
             case DREP -> answer(route, CmType.DREQ, message.remoteId());
             case MRA -> answerRequestOrReply(route, message);
-            case REJ -> listener.onRefusal(packet, message, route, answerRequestOrReply(route, message));
+            case REJ -> reject(packet, message, route);
             case SIDR_REP -> {
                 Question request = answer(route, CmType.SIDR_REQ, message.localId());
                 if (message.getInt(CmField.SIDR_REP_STATUS) != 0) {
@@ -137,6 +142,19 @@ public final class CmExchanges {
         }
     }
 
+    /** Linux sends a REJ after its own REQ when the program stops waiting. That refuses nothing. */
+    private void reject(Packet packet, CmMessage message, Route route) {
+        List<Object> key = key(route, CmType.REQ, message.localId());
+        Question own = questions.get(key);
+        if (own != null && !own.answered() && message.getInt(CmField.REJ_REASON) == RejectReason.TIMEOUT.code()) {
+            questions.remove(key);
+            connected.remove(key);
+            listener.onUnanswered(own, true);
+        } else {
+            listener.onRefusal(packet, message, route, answerRequestOrReply(route, message));
+        }
+    }
+
     private static boolean isAnsweredFromElsewhere(List<Object> key, Packet packet, CmMessage reply) {
         return key.get(1) == CmType.REQ
                 && key.get(2).equals(reply.remoteId())
@@ -145,7 +163,7 @@ public final class CmExchanges {
 
     private void forget(Question question) {
         if (!question.answered()) {
-            listener.onUnanswered(question);
+            listener.onUnanswered(question, false);
         }
     }
 

@@ -76,6 +76,12 @@ public final class CmRules implements CmExchanges.Listener {
     @Override
     public void onQuestion(CmExchanges.Question question) {
         CmMessage message = question.message();
+        Route route = question.route();
+        surroundings.noteCmSender(
+                route.source(),
+                route.destination(),
+                question.link(),
+                question.first().frame());
         if (message.type() == CmType.REQ && Mtu.ofCode(message.getInt(CmField.REQ_MTU)) == 0) {
             subjects.capture()
                     .raise(
@@ -131,14 +137,18 @@ public final class CmRules implements CmExchanges.Listener {
     }
 
     @Override
-    public void onUnanswered(CmExchanges.Question question) {
+    public void onUnanswered(CmExchanges.Question question, boolean withdrawn) {
         Route route = question.route();
         CmType type = question.message().type();
         Path path = new Path(surroundings, route.source(), route.destination(), question.link());
         long frame = question.first().frame();
         Clue clue = path.icmpClue(frame);
-        boolean wouldShow = isInCapture.test(route.back()) || path.isPeerInCapture();
-        if (type == CmType.DREQ || (clue == null && (question.silentResends() < RESENDS || !wouldShow))) {
+        Clue stray = path.strayAnswer(frame);
+        boolean wouldShow = isInCapture.test(route.back()) || path.isPeerInCapture() || stray != null;
+        boolean gaveUp = type == CmType.REQ
+                && question.silentResends() == question.message().getInt(CmField.REQ_MAX_CM_RETRIES);
+        boolean failed = withdrawn || clue != null || (question.silentResends() >= RESENDS && (wouldShow || gaveUp));
+        if (type == CmType.DREQ || !failed) {
             unheard += type == CmType.REQ || type == CmType.SIDR_REQ ? 1 : 0;
             return;
         }
@@ -146,12 +156,17 @@ public final class CmRules implements CmExchanges.Listener {
                 .raise(
                         Rule.CM_UNANSWERED,
                         frame,
-                        "%s never answered the %s of %s, resent %d times.",
+                        "%s never answered the %s of %s%s.",
                         route.destination(),
                         type,
                         route.source(),
-                        question.silentResends())
+                        question.silentResends() == 0
+                                ? ""
+                                : ", resent " + Words.count(question.silentResends(), "time"))
                 .evidence(question.latest().frame());
+        if (withdrawn) {
+            finding.append("The sender gave up waiting.");
+        }
         Clue versions = route.mixesVersions()
                 ? new Clue(
                         Cause.ROCE_VERSION_MISMATCH,
@@ -159,13 +174,7 @@ public final class CmRules implements CmExchanges.Listener {
                         "One host sends " + route.version() + ", and the other "
                                 + route.back().version() + ".")
                 : null;
-        Stream.of(
-                        clue,
-                        path.strayAnswer(frame),
-                        Path.packetClue(question.latest()),
-                        versions,
-                        path.linkClue(),
-                        path.lastResort())
+        Stream.of(clue, stray, Path.packetClue(question.latest()), versions, path.linkClue(), path.lastResort())
                 .filter(Objects::nonNull)
                 .findFirst()
                 .ifPresent(found -> found.addTo(finding));

@@ -61,7 +61,7 @@ final class FatalNakRules implements Subscriber {
             finding.evidence(frame).evidence(request.frame()).detail("requestFrame", frame);
             if (packet == null ? request.isStartKnown() : packet.is(Packet.TRUSTED)) {
                 new RefusalCauses(side, requests, reply, packet, finding).explain(rule, frame);
-                checkHabits(rule, nak, request, reply.position() > request.first());
+                checkHabits(rule, nak, request, frame, reply.position() > request.first());
             }
             if (rule == Rule.NAK_REMOTE_ACCESS && request.usesKey() && refusedKeyFrame == 0) {
                 refusedKey = request.remoteKey();
@@ -123,13 +123,13 @@ final class FatalNakRules implements Subscriber {
                 .ifPairedRightElse(sentence, responder, Phrases.refusedBy(nak, null, null), status);
     }
 
-    private void checkHabits(Rule rule, Packet nak, Message request, boolean partWay) {
+    private void checkHabits(Rule rule, Packet nak, Message request, long refusedFrame, boolean partWay) {
         if (rule == Rule.NAK_REMOTE_OPERATION && request.kind() == Kind.SEND && partWay) {
             side.acrossSides(
                             Rule.SEND_OVERFLOW_AS_OPERATIONAL,
                             nak.frame(),
                             "Linux rxe sends this NAK for a SEND that is too long, where others send \"invalid request\".")
-                    .evidence(request.frame());
+                    .evidence(refusedFrame);
         }
         if (request.kind() == Kind.READ
                 && !partWay

@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal.rules;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Header;
+import io.roce4j.codec.Transport;
 import org.jspecify.annotations.Nullable;
 
 /** Enters in the ledger what the responder let a flow's R_Keys do. */
@@ -17,6 +18,9 @@ final class KeyUses implements Subscriber {
 
     @Override
     public void onExecuted(Message message) {
+        if (message.opcode().transport() == Transport.UC) {
+            return; // A responder refuses UC in silence, so nothing shows that the key worked.
+        }
         if (message.usesKey()) {
             historyOf(message.remoteKey()).worked(message);
         } else if (message.opcode().has(Header.IETH) && message.isStartKnown()) {

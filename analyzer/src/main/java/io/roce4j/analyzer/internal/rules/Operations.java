@@ -103,7 +103,7 @@ final class Operations implements Subscriber {
     }
 
     private void list(Message message, String result, long latency) {
-        if (listed) {
+        if (listed && !side.flow().isManagement()) {
             side.shard()
                     .list(new OperationRecord(
                             message.frame(),

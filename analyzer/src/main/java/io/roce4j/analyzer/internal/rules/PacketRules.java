@@ -34,6 +34,7 @@ final class PacketRules implements Subscriber {
     private final Side side;
     private boolean onlyRewritten = true;
     private @Nullable IcrcFault firstFault;
+    private String firstPacketsOtherFault = "";
 
     PacketRules(Side side) {
         this.side = side;
@@ -78,7 +79,7 @@ final class PacketRules implements Subscriber {
             side.raise(
                             Rule.CHECKSUM_OFFLOAD,
                             checksum.frame(),
-                            "The packets of %s have wrong IPv4 header checksums and yet arrive, so its NIC fills them in after the capture point. This is harmless.",
+                            "The packets of %s have wrong IPv4 header checksums and yet arrive, so its NIC fills them in after the capture point.",
                             side.flow().source())
                     .times(checksum.count());
         }
@@ -128,11 +129,19 @@ final class PacketRules implements Subscriber {
         Draft first = side.findings().amend(Rule.ICRC_MISMATCH);
         if (fault.cause() == Cause.ICRC_NOT_COMPUTED && first.isRead() && !first.hasCause()) {
             first.cause(Cause.ICRC_NOT_COMPUTED, fault.evidence().get()); // A placeholder shows only when it repeats.
+            Rule broken = firstFault == null ? null : firstFault.brokenIfAsSent();
+            if (broken != null) {
+                side.raise(broken, first.frame(), "%s", firstPacketsOtherFault);
+            }
         }
         if (side.findings().countsAgain(Rule.ICRC_MISMATCH)) {
             return;
         }
-        firstFault = firstFault == null ? fault : firstFault;
+        if (firstFault == null) {
+            firstFault = fault;
+            Rule broken = fault.brokenIfAsSent();
+            firstPacketsOtherFault = broken == null ? "" : describe(broken, packet);
+        }
         // As Wireshark shows it: in wire order.
         String expected = Words.hex32(Integer.reverseBytes(fault.expected()));
         String found = Words.hex32(Integer.reverseBytes(packet.icrc()));

@@ -45,6 +45,12 @@ final class Path {
                 || surroundings.sentIcmp(/* source= */ destination, /* destination= */ source);
     }
 
+    /** In which the peer gave its MAC address, or 0. */
+    long neighbourFrame() {
+        Surroundings.Neighbour peer = surroundings.neighbour(destination);
+        return peer == null ? 0 : peer.frame();
+    }
+
     @Nullable
     Clue icmpClue(long sinceFrame) {
         Surroundings.IcmpError error = surroundings.icmpError(source, destination);
@@ -104,7 +110,8 @@ final class Path {
     @Nullable
     Clue linkClue() {
         Clue mac = macClue();
-        Surroundings.Neighbour peer = surroundings.neighbour(destination);
+        Surroundings.Neighbour heard = surroundings.cmSender(/* source= */ destination, /* destination= */ source);
+        Surroundings.Neighbour peer = heard != null ? heard : surroundings.neighbour(destination);
         return mac != null || peer == null ? mac : vlanClue(peer.link(), peer.frame());
     }
 

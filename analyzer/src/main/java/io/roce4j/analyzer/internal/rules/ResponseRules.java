@@ -8,6 +8,7 @@ import io.roce4j.analyzer.internal.sequence.Messages;
 import io.roce4j.analyzer.internal.sequence.Reply;
 import io.roce4j.analyzer.internal.sequence.Requests;
 import io.roce4j.analyzer.internal.sequence.Responses;
+import io.roce4j.analyzer.internal.sequence.Sighting;
 import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
@@ -102,12 +103,14 @@ final class ResponseRules implements Subscriber {
                 side.findings().withdraw(Rule.READ_RESUMED_WITHOUT_FIRST);
             }
         } else if ((resumed || (reply.position() == read.first() && !read.followsDirectly())) && !restartsReads) {
+            Requests requests = side.askedBy(reply);
+            Sighting resumption = requests == null ? null : requests.sightingOf(response.psn());
             side.acrossSides(
                             Rule.READ_RESUMED_WITHOUT_FIRST,
                             response.frame(),
                             "A resumed READ is answered with %s, as Linux rxe does.",
                             response.opcode().operation().text())
-                    .evidence(read.lastFrame());
+                    .evidence(resumption == null ? read.lastFrame() : resumption.frame());
         }
     }
 

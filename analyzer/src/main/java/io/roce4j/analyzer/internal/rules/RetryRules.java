@@ -26,6 +26,7 @@ final class RetryRules implements Subscriber {
     private long bytes;
     private long bytesReadAgain;
     private long nanos;
+    private long lastRetryTime;
 
     RetryRules(Side side) {
         this.side = side;
@@ -33,11 +34,14 @@ final class RetryRules implements Subscriber {
 
     @Override
     public void onRetry(Retry retry) {
+        // The waits of several retries may overlap, as when a READ is resumed again and again.
+        long lost = Math.min(retry.waited(), Math.max(0, retry.first().time() - lastRetryTime));
+        lastRetryTime = retry.first().time();
         if (retry.trigger() == Retry.Trigger.RNR) {
             checkRnrWait(retry, Objects.requireNonNull(retry.nak()));
             return;
         }
-        nanos += retry.isCrossed() ? 0 : retry.waited();
+        nanos += retry.isCrossed() ? 0 : lost;
         if (retry.isFoundLate()) {
             packets++;
             bytes += Math.max(0, retry.first().payloadLength());
@@ -157,10 +161,17 @@ final class RetryRules implements Subscriber {
                             "The %s was lost between the requester and the capture point.",
                             retry.seenBefore() ? "reply" : "request")
                     .detail("lossSide", "requester");
+        } else if (SilenceCauses.psnMismatch(side) != null) {
+            finding.append("Nothing need have been lost: the responder waits for another PSN.");
         } else if (retry.wayBackSeen()) {
             finding.append(
-                            "The %s was lost between the capture point and the responder.",
-                            retry.nak() != null ? "request" : "request or its reply")
+                            switch (retry.trigger()) {
+                                case TIMEOUT ->
+                                    "The request or its reply was lost between the capture point and the responder, or the responder did not answer.";
+                                case IMPLIED_NAK ->
+                                    "The response was lost between the responder and the capture point.";
+                                default -> "The request was lost between the capture point and the responder.";
+                            })
                     .detail("lossSide", "responder");
         }
     }

@@ -6,6 +6,7 @@ import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.sequence.Message;
+import io.roce4j.analyzer.internal.sequence.Messages;
 import io.roce4j.analyzer.internal.sequence.Requests;
 import io.roce4j.analyzer.internal.sequence.Responses;
 import io.roce4j.analyzer.internal.sequence.Retry;
@@ -15,6 +16,7 @@ import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Psn;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 final class SilenceCauses {
     /** Links that drop large frames still carry smaller ones than this. */
     private static final int SMALLEST_SUSPECT_PAYLOAD = 512;
+
+    /** Payloads above this do not fit Ethernet's usual MTU of 1500. */
+    private static final int LARGEST_STANDARD_PAYLOAD = 1420;
 
     /** A reply this many PSNs past the request is no longer taken for one to it. */
     private static final int FARTHEST_STRAY = 4096;
@@ -54,8 +59,10 @@ final class SilenceCauses {
         return path.isPeerInCapture();
     }
 
-    boolean isRefusedByIcmp() {
-        return path.icmpClue(request.frame()) != null;
+    /** Unlike a reply from another address, which may be another connection's, this needs no retries to confirm it. */
+    boolean showsThatNoReplyCanCome() {
+        Clue stray = strayReply();
+        return isRefusedByIcmp() || (stray != null && stray.cause() == Cause.REPLY_TO_WRONG_PORT);
     }
 
     boolean showsWhereRepliesWent() {
@@ -72,7 +79,7 @@ final class SilenceCauses {
 
     void explain(Draft finding, Ending ending) {
         Stream.<Supplier<@Nullable Clue>>of(
-                        this::psnMismatch,
+                        () -> psnMismatch(side),
                         () -> path.icmpClue(request.frame()),
                         this::strayReply,
                         () -> packet == null ? null : Path.packetClue(packet),
@@ -84,6 +91,33 @@ final class SilenceCauses {
                 .filter(Objects::nonNull)
                 .findFirst()
                 .ifPresent(clue -> clue.addTo(finding));
+        if (!finding.hasCause() && requests.retransmissions().replyFrame() == 0) {
+            explainMutePeer(finding, ending);
+        }
+    }
+
+    /** The host is there and nothing is wrong below RoCE, but this QP never said a word. */
+    private void explainMutePeer(Draft finding, Ending ending) {
+        if (!isPeerInCapture() && !ending.roceCameBack()) {
+            return;
+        }
+        boolean mayBeTooLarge = payload() > LARGEST_STANDARD_PAYLOAD && !sentSmallPacketsToo();
+        if (!mayBeTooLarge || side.sequencer().agreement() == null) {
+            finding.cause(
+                            Cause.QP_NOT_READY,
+                            "Other frames show that " + side.flow().destination() + " is up, but its QP "
+                                    + side.flow().destinationQp() + " never answered.")
+                    .evidence(path.neighbourFrame());
+        }
+        if (mayBeTooLarge) {
+            finding.cause(
+                    Cause.FRAME_TOO_LARGE,
+                    "No small packet was tried on this QP, and one of " + payload() + " bytes needs jumbo frames.");
+        }
+    }
+
+    private boolean isRefusedByIcmp() {
+        return path.icmpClue(request.frame()) != null;
     }
 
     private @Nullable Clue strayReply() {
@@ -114,7 +148,9 @@ final class SilenceCauses {
                         .macClue();
     }
 
-    private @Nullable Clue psnMismatch() {
+    /** Whether the responder waits for a PSN that is not the requester's, so that it drops every request. */
+    static @Nullable Clue psnMismatch(Side side) {
+        Requests requests = side.requests();
         Side peer = side.peer();
         Responses responses = peer == null ? null : peer.sequencer().responses();
         if (responses == null || responses.expectedFrame() == 0) {
@@ -160,7 +196,7 @@ final class SilenceCauses {
     }
 
     private @Nullable Clue tooLarge() {
-        int payload = packet != null ? packet.payloadLength() : request.largestPayload();
+        int payload = payload();
         Retry.Nak nak = requests.retransmissions().lastNak();
         boolean laterOnesCame = nak != null && nak.position() == position && !nak.notReady();
         if (payload < SMALLEST_SUSPECT_PAYLOAD || payload <= requests.messages().largestAccepted()) {
@@ -172,12 +208,24 @@ final class SilenceCauses {
                     nak.frame(),
                     "Later packets reached the responder, but never this one of " + payload + " bytes.");
         }
-        return requests.messages().passed() == 0
+        return requests.messages().passed() == 0 || sentSmallPacketsToo()
                 ? null
                 : new Clue(
                         Cause.FRAME_TOO_LARGE,
                         0,
                         "Packets of up to " + requests.messages().largestAccepted()
                                 + " bytes were answered; this is the first with " + payload + ".");
+    }
+
+    private int payload() {
+        return packet != null ? packet.payloadLength() : request.largestPayload();
+    }
+
+    /** Behind a packet that is too large, a small one would get through and draw a sequence NAK. */
+    private boolean sentSmallPacketsToo() {
+        Messages messages = requests.messages();
+        return IntStream.range(Math.max(0, messages.indexAtOrBefore(position)), messages.size())
+                .mapToObj(index -> requests.sightingOf((int) messages.get(index).last() & Psn.MASK))
+                .anyMatch(last -> last != null && last.payloadLength() < SMALLEST_SUSPECT_PAYLOAD);
     }
 }

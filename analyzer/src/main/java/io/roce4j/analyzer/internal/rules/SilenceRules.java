@@ -164,7 +164,7 @@ final class SilenceRules implements Subscriber {
         SilenceCauses causes = new SilenceCauses(side, oldest, oldest.first());
         boolean nobodyThere = neverHeard
                 && !ending.roceCameBack()
-                && (causes.isRefusedByIcmp()
+                && (causes.showsThatNoReplyCanCome()
                         || (causes.isPeerInCapture()
                                 && waited >= LONGEST_WAIT
                                 && waiting.size() >= REQUESTS_WITHOUT_RETRY));
@@ -235,10 +235,18 @@ final class SilenceRules implements Subscriber {
                 + (span == 0 ? "" : " over " + Words.duration((double) span));
         long replyFrame = side.requests().retransmissions().replyFrame();
         return (replyFrame > request.frame()
-                        ? "After the reply in frame " + replyFrame + ", " + Phrases.of(request) + " was " + resent
-                                + " with no other. "
+                        ? "After the " + (isNak(replyFrame) ? "NAK" : "reply") + " in frame " + replyFrame
+                                + " nothing more came, though " + Phrases.of(request) + " was " + resent + ". "
                         : "No reply came to " + Phrases.of(request) + ", " + resent + ". ")
                 + RETRY_EXCEEDED;
+    }
+
+    /** A NAK for a PSN that was never sent sets off no retry, and shows only in the responder's findings. */
+    private boolean isNak(long frame) {
+        Retry.Nak nak = side.requests().retransmissions().lastNak();
+        Side peer = side.peer();
+        return (nak != null && nak.frame() == frame)
+                || (peer != null && peer.findings().amend(Rule.NAK_SEQUENCE).frame() == frame);
     }
 
     private static long spanOf(Retry first, Retry latest) {

@@ -43,6 +43,7 @@ public final class Surroundings {
     private record Questions(long firstFrame, int count) {}
 
     private final Map<Address, Neighbour> neighbours = bounded();
+    private final Map<Long, Neighbour> cmSenders = bounded();
     private final Map<Address, Questions> questions = bounded();
     private final Map<Long, IcmpError> icmpErrors = bounded();
     private final Map<Long, Long> icmpFrames = bounded();
@@ -85,6 +86,16 @@ public final class Surroundings {
                         response.cm() != null ? MANAGEMENT : response.psn(),
                         PacketView.UDP_PORT,
                         response.frame()));
+    }
+
+    void noteCmSender(Address source, Address destination, LinkData link, long frame) {
+        cmSenders.put(Address.hashOfDirection(source, destination), new Neighbour(link.sourceMac(), link, frame));
+    }
+
+    /** How the latest CM question from one host to another travelled. Its MAC address may be a router's. */
+    @Nullable
+    Neighbour cmSender(Address source, Address destination) {
+        return cmSenders.get(Address.hashOfDirection(source, destination));
     }
 
     @Nullable

@@ -23,7 +23,7 @@ final class VantageNotes implements Subscriber {
                             Rule.CAPTURE_DUPLICATE,
                             copy.frame(),
                             certain
-                                    ? "This is the packet of frame %d, captured again; it was sent only once."
+                                    ? "This is the packet of frame %d, captured again; it was sent only once. This is harmless."
                                     : "This repeats frame %d within a millisecond: it may be either the same packet captured twice or a retransmission.",
                             earlier.frame())
                     .evidence(earlier.frame());
