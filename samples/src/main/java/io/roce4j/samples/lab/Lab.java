@@ -126,7 +126,12 @@ public final class Lab implements AutoCloseable {
 
     /** Starts tcpdump on "br0", "tap-a", "tap-b" or "any". */
     public Recording record(String device, Path file) {
-        return new Recording(this, device, file.toAbsolutePath());
+        return new Recording(this, device, file.toAbsolutePath(), "udp dst port 4791 or udp dst port 9");
+    }
+
+    /** The same for every frame, so that ARP, ICMP and tagged frames show too. */
+    public Recording recordEverything(String device, Path file) {
+        return new Recording(this, device, file.toAbsolutePath(), "");
     }
 
     /** Drops the IPv4 RoCE packets from one node to another that an nftables expression matches; "" matches all. */

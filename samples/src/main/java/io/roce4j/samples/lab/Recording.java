@@ -10,12 +10,11 @@ public final class Recording implements AutoCloseable {
     private final Path file;
     private final Program tcpdump;
 
-    Recording(Lab lab, String device, Path file) {
+    Recording(Lab lab, String device, Path file, String filter) {
         this.lab = lab;
         this.file = file;
-        String command = "exec tcpdump -Z root -U --immediate-mode -s 4400 -B 65536 -i \"$0\" -w \"$1\""
-                + " udp dst port 4791 or udp dst port 9";
-        tcpdump = lab.host("sh", "-c", command, device, file.toString()).awaitOutput("listening on");
+        String command = "exec tcpdump -Z root -U --immediate-mode -s 4400 -B 65536 -i \"$0\" -w \"$1\" \"$2\"";
+        tcpdump = lab.host("sh", "-c", command, device, file.toString(), filter).awaitOutput("listening on");
     }
 
     /** Returns the capture file. */
