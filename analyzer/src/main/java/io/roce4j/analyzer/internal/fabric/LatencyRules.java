@@ -43,7 +43,7 @@ final class LatencyRules {
         boolean disturbed = !leg.whole()
                 || leg.side().resentPackets() > 0
                 || leg.findings().stream().anyMatch(finding -> finding.rule() == Rule.REORDERED);
-        return completed >= (disturbed ? 8 : 1) * Thresholds.SLOW_OPERATIONS
+        return completed >= (disturbed ? 8L : 1L) * Thresholds.SLOW_OPERATIONS
                 && leg.surelyPaired()
                 && 16 * leg.side().resentPackets() < completed
                 && leg.sent().active().nanos() >= 4000 * micros;
