@@ -8,6 +8,7 @@ interface ShelfLists {
   summary: Summary;
   row: Row;
   brief: Brief;
+  host: Host;
   pair: HostPair;
   storage: StorageCommands;
 }
@@ -30,7 +31,8 @@ interface Summary {
   timeline: Timeline;
   rules: Record<string, string>;
   causes: Record<string, { evidence: string; advice: string }>;
-  pauses: { priority: number; frames: number; quanta: number }[];
+  diagnosis: string[];
+  pauseSenders: PauseSender[];
   keys: Key[];
   lost: Lost[];
 }
@@ -54,9 +56,34 @@ interface Lost {
   psn: number;
 }
 
+interface PauseSender {
+  mac: string;
+  priority?: number;
+  frames: number;
+  pausedNanos: number;
+  longestNanos: number;
+  firstFrame: number;
+}
+
+interface Host {
+  address: string;
+  vni?: number;
+  connections: number;
+  bytesSent: number;
+  bytesReceived: number;
+  resentPackets: number;
+  ecnMarked: number;
+  cnps: number;
+  pauseFrames: number;
+  latencyMicros?: number;
+  named: string[];
+}
+
 interface HostPair {
   source: string;
   destination: string;
+  vni?: number;
+  ecnMarked: number;
   bytes: number;
   packets: number;
   resentPackets: number;
@@ -135,6 +162,7 @@ interface Side {
   ecnMarked: number;
   cnps: number;
   operations: Operations[];
+  trafficClass?: { dscp: number; ecnCapable: boolean; vlan?: number; priority?: number; vni?: number };
 }
 
 interface Operations {

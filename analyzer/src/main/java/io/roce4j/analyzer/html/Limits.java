@@ -6,6 +6,7 @@ final class Limits {
     static final int ROOM_BYTES = 8_800_000;
 
     static final int KEYS = 200;
+    static final int PAUSE_SENDERS = 200;
     static final int LOST_PACKETS = 200;
     static final int FINDINGS_WITH_LADDERS = 200;
     static final int CONNECTIONS_WITH_PLOTS = 2000;

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.html;
 
 import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Fills the page's room in stages, the most needed first. Each stage may go up to a part of it. */
 final class PageData {
+    private static final double UP_TO_FABRIC = 0.15;
     private static final double UP_TO_CONNECTIONS = 0.47;
     private static final double UP_TO_FINDINGS = 0.6;
     private static final double UP_TO_LADDERS = 0.73;
@@ -75,6 +77,7 @@ final class PageData {
         shelf.append("storage", storage);
         fill();
         say(summary.keys().size(), report.keys().size() + report.omitted().keys(), "R_Keys");
+        say(summary.pauseSenders().size(), report.fabric().pauseSenders().size(), "senders of pauses");
         Report.BetweenEnds ends = report.betweenEnds();
         say(summary.lost().size(), ends == null ? 0 : ends.lostCount(), "packets lost between the two ends");
     }
@@ -98,7 +101,7 @@ final class PageData {
         long connections = report.connections().size() + report.omitted().connections();
         int findings = report.findings().size();
         List<Integer> places = IntStream.range(0, findings).boxed().toList();
-        stage(0.1, HostPair.of(report), pair -> shelf.append("pair", pair));
+        addFabric(report.fabric());
         say(
                 stage(UP_TO_CONNECTIONS, chosenFirst(choice.connections(), report.connections()), this::addFigures),
                 connections,
@@ -116,6 +119,18 @@ final class PageData {
                     report.capture().frames(),
                     "frames: those around findings, and the first and last of connections");
         }
+    }
+
+    private void addFabric(Fabric fabric) throws IOException {
+        // A direction with nothing but acknowledgements would only blur the heat map.
+        List<Fabric.HostPair> pairs = fabric.hostPairs().stream()
+                .filter(pair -> pair.bytes() > 0 || pair.resentPackets() > 0 || pair.latencyMicros() != null)
+                .toList();
+        say(
+                stage(UP_TO_FABRIC, fabric.hosts(), host -> shelf.append("host", host)),
+                fabric.hosts().size(),
+                "hosts");
+        say(stage(UP_TO_FABRIC, pairs, pair -> shelf.append("pair", pair)), pairs.size(), "pairs of hosts");
     }
 
     private static <T> Collection<T> chosenFirst(List<T> chosen, List<T> all) {

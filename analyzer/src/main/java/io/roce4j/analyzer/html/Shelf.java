@@ -1,8 +1,12 @@
 package io.roce4j.analyzer.html;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.MutableConfigOverride;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.Finding;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -11,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.zip.GZIPOutputStream;
 
 /** The page's data, as JSON in compressed blocks. The script unpacks a block when it first needs something in it. */
@@ -19,6 +24,21 @@ final class Shelf {
     private static final ObjectMapper MAPPER = JsonMapper.builder()
             .defaultPropertyInclusion(
                     JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.ALWAYS))
+            // The table's row has these already, or the page does not show them.
+            .withConfigOverride(
+                    Connection.class,
+                    ignoring(
+                            "id",
+                            "aliases",
+                            "transport",
+                            "service",
+                            "worst",
+                            "durationNanos",
+                            "packets",
+                            "goodputBitsPerSecond"))
+            .withConfigOverride(Connection.Side.class, ignoring("paceAfterCnps"))
+            .withConfigOverride(Connection.TrafficClass.class, ignoring("sourcePorts"))
+            .withConfigOverride(Finding.class, ignoring("details"))
             .build();
 
     private static final class Block {
@@ -29,6 +49,10 @@ final class Shelf {
     private final Map<String, Block> open = new LinkedHashMap<>();
     private final List<String> packed = new ArrayList<>();
     private long bytes;
+
+    private static Consumer<MutableConfigOverride> ignoring(String... names) {
+        return override -> override.setIgnorals(JsonIgnoreProperties.Value.forIgnoredProperties(names));
+    }
 
     /** Adds a value that the script looks up by its kind and key. */
     void put(String kind, long key, Object value) throws IOException {

@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.html;
 
+import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
 import java.util.List;
@@ -22,7 +23,8 @@ record Summary(
         Timeline.Content timeline,
         Map<String, String> rules,
         Map<String, CauseText> causes,
-        List<Report.Pauses> pauses,
+        List<String> diagnosis,
+        List<Fabric.PauseSender> pauseSenders,
         List<Report.Key> keys,
         List<Report.Lost> lost) {
 
@@ -48,7 +50,10 @@ record Summary(
                 overall.content(),
                 rules,
                 causes,
-                report.congestion().pauses(),
+                report.fabric().diagnosis(),
+                report.fabric().pauseSenders().stream()
+                        .limit(Limits.PAUSE_SENDERS)
+                        .toList(),
                 report.keys().stream()
                         .limit(Limits.KEYS)
                         .map(Summary::withFewTags)

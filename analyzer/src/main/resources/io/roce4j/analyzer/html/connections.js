@@ -23,6 +23,16 @@ const connectionTable = new Table(
   /** @type {Row[]} */ ([]),
 );
 
+/** @param {Side} side */
+function showTrafficClass({ trafficClass }) {
+  if (!trafficClass) return "";
+  const { dscp, ecnCapable, vlan, priority, vni } = trafficClass;
+  const numbers = Object.entries({ DSCP: dscp, VLAN: vlan, priority, VNI: vni }).filter(
+    ([, value]) => value !== undefined,
+  );
+  return [...numbers.map((each) => each.join(" ")), ecnCapable ? "ECN" : "no ECN"].join(", ");
+}
+
 /** @param {Connection} connection */
 function sideTable({ a, b }) {
   return titledTable(
@@ -33,6 +43,7 @@ function sideTable({ a, b }) {
       numberColumn("Resent", (side) => side.resentPackets),
       numberColumn("ECN marks", (side) => side.ecnMarked),
       numberColumn("CNPs", (side) => side.cnps),
+      { title: "Traffic class", cell: showTrafficClass },
     ],
     [a, b],
   );

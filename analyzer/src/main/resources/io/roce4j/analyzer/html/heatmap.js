@@ -14,7 +14,13 @@ const MEASURES = [
     label: "Loss",
     tone: "red",
     of: (pair) => pair.resentPackets / (pair.packets || 1),
-    show: (share) => `${Number((100 * share).toPrecision(2))}% resent`,
+    show: (share) => `${showPercent(share)} resent`,
+  },
+  {
+    label: "ECN marks",
+    tone: "amber",
+    of: (pair) => pair.ecnMarked / (pair.packets || 1),
+    show: (share) => `${showPercent(share)} marked`,
   },
   { label: "Latency", tone: "purple", of: (pair) => pair.latencyMicros, show: showMicros },
 ];
@@ -25,9 +31,10 @@ const addressOfPair = ({ source, destination }) => ({ filter: `${source} ${desti
 class HeatMap {
   /** @param {HostPair[]} pairs */
   constructor(pairs) {
-    this.senders = [...new Set(pairs.map((pair) => pair.source))].sort(compareText);
-    this.receivers = [...new Set(pairs.map((pair) => pair.destination))].sort(compareText);
-    this.pairs = new Map(pairs.map((pair) => [`${pair.source} ${pair.destination}`, pair]));
+    const ends = pairs.map(({ source, destination, vni }) => [showHost(source, vni), showHost(destination, vni)]);
+    this.senders = [...new Set(ends.map(([sender]) => sender))].sort(compareText);
+    this.receivers = [...new Set(ends.map(([, receiver]) => receiver))].sort(compareText);
+    this.pairs = new Map(pairs.map((pair, i) => [ends[i].join(" "), pair]));
     this.measure = MEASURES[0];
     this.cursor = { x: 0, y: 0 };
     this.layout = { left: 0, top: 0, width: 1, height: 1 };
@@ -122,16 +129,16 @@ class HeatMap {
     const { of, show, tone } = this.measure;
     const most = [...this.pairs.values()].reduce((highest, pair) => Math.max(highest, of(pair) ?? 0), 0);
     const gap = Math.min(width, height) > 5 ? 1 : 0;
+    const [lines, columns] = [this.senders, this.receivers].map((names) => new Map(names.map((name, i) => [name, i])));
     pen.fillStyle = colour(tone);
-    this.senders.forEach((sender, y) =>
-      this.receivers.forEach((receiver, x) => {
-        const pair = this.pairAt(x, y);
-        const value = pair && of(pair);
-        if (value === undefined) return;
-        pen.globalAlpha = 0.1 + (0.9 * value) / (most || 1);
-        pen.fillRect(left + x * width, top + y * height, width - gap, height - gap);
-      }),
-    );
+    for (const pair of this.pairs.values()) {
+      const value = of(pair);
+      if (value === undefined) continue;
+      const x = columns.get(showHost(pair.destination, pair.vni)) ?? 0;
+      const y = lines.get(showHost(pair.source, pair.vni)) ?? 0;
+      pen.globalAlpha = 0.1 + (0.9 * value) / (most || 1);
+      pen.fillRect(left + x * width, top + y * height, Math.max(1, width - gap), Math.max(1, height - gap));
+    }
     this.scale.style.setProperty("--tone", `var(--${tone})`);
     this.scale.replaceChildren("0", el("i", ""), show(most));
   }

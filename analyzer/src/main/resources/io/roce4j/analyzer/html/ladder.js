@@ -16,8 +16,8 @@ const AT_FAULT = /^(culprit|finding|lost)/;
 /** @param {Diagram} diagram */
 function drawLadder(diagram) {
   const { frames, row, missing, subject } = diagram;
-  const hosts = row ? [row.a, row.b] : [subject?.source ?? "", subject?.destination ?? ""];
-  const sides = row ? [showSide(row.a, row.qpA), showSide(row.b, row.qpB)] : hosts;
+  const ends = row ? [row.a, row.b] : [subject?.source ?? "", subject?.destination ?? ""];
+  const sides = row ? [showSide(row.a, row.qpA), showSide(row.b, row.qpB)] : ends;
   const ladder = group(el("div", "ladder"), "Ladder diagram");
   if (sides[0]) ladder.append(el("div", "sides", el("div", "", ...sides.map((side) => el("span", "", side)))));
   let previous = 0;
@@ -30,12 +30,12 @@ function drawLadder(diagram) {
       const cells = [el("span", "when"), el("span", "arrow", missing.text), el("span", "tag", "lost")];
       ladder.append(el("div", `step missing at-fault ${missing.fromA ? "from-a" : "from-b"}`, ...cells));
     }
-    ladder.append(drawStep(frame, diagram, hosts));
+    ladder.append(drawStep(frame, diagram, ends));
   }
   return ladder;
 }
 
-/** @param {Frame} frame @param {Diagram} diagram @param {string[]} hosts */
+/** @param {Frame} frame @param {Diagram} diagram @param {string[]} ends */
 function drawStep(frame, { row, roles, address }, [a, b]) {
   const { source, destination, place } = frame;
   const own = place !== undefined && place.connection === row?.id;

@@ -109,7 +109,6 @@ function layOut() {
   }
   drawStorage();
   drawFabric();
-  if (isFabric) byId("explorer").before(byId("fabric"));
   drawLedgers();
   document.body.classList.add("ready");
 }

@@ -54,4 +54,10 @@ const showQp = (qp) => (qp === undefined ? "?" : `${qp} (0x${qp.toString(16)})`)
 /** @param {string} address @param {number | undefined} qp */
 const showSide = (address, qp) => `${address} QP ${showQp(qp)}`;
 
+/** @param {string} address @param {number | undefined} vni */
+const showHost = (address, vni) => (vni === undefined ? address : `${address} in VNI ${vni}`);
+
+/** @param {number} share */
+const showPercent = (share) => `${Number((100 * share).toPrecision(2))}%`;
+
 const compareText = new Intl.Collator("en", { numeric: true }).compare;

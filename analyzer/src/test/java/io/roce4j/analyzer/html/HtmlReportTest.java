@@ -61,7 +61,7 @@ class HtmlReportTest {
         Path page = Pages.write(Pages.troubledCapture(directory, 2100, noise), directory);
         assertThat(Files.size(page)).isLessThan(10_000_000L);
         assertThat(page).content().contains("of 50,400 frames");
-        assertThat(stored(page, "connection")).hasSize(2100);
+        assertThat(stored(page, "connection")).hasSize(2100).noneMatch(connection -> connection.has("aliases"));
     }
 
     @Test

@@ -68,7 +68,7 @@ class PlotTest extends InBrowser {
 
     @Test
     void aFabricComesFirstAndItsHeatMapLeadsToConnections() throws IOException {
-        open(Pages.troubledCapture(directory, 3, "x"));
+        open(Pages.troubledCapture(directory, 8, "x"));
         assertThat(texts("h2")).startsWith("THE FABRIC");
         find(".heatmap .area").sendKeys(Keys.ARROW_DOWN);
         assertThat(text(".heatmap output")).startsWith("10.1.0.2 \u2192 10.0.0.1: ");
@@ -81,6 +81,17 @@ class PlotTest extends InBrowser {
         open(Pages.situation("fabric/slow-rank"));
         click(".heatmap label", "Latency");
         assertThat(text(".heatmap .scale")).endsWith("60 \u00b5s");
+        // The host that the situation's story names.
+        assertThat(texts("[aria-label^=Hosts] tbody tr").get(0)).startsWith("10.72.7.1 latency-outlier");
+        click("[aria-label^=Hosts] a", "10.72.7.1");
+        assertThat(texts("[aria-label=Connections] tbody tr")).hasSize(2).allMatch(row -> row.contains("10.72.7.1 "));
+    }
+
+    @Test
+    void aSideShowsItsTrafficClass() throws IOException {
+        open(Pages.situation("fabric/one-sender-with-dscp-0"));
+        click("[aria-label^=Hosts] a", "10.153.9.16");
+        assertThat(texts("[aria-label^='What each side'] tbody tr").get(0)).contains("10.153.9.16", "DSCP 0,");
     }
 
     @Test
@@ -94,6 +105,7 @@ class PlotTest extends InBrowser {
     void soDoesAPause() throws IOException {
         open(Pages.situation("fabric/pause-storm"));
         assertThat(texts("#fabric .legend label")).contains("pauses");
+        assertThat(text("[aria-label='Who sent pauses'] tbody")).startsWith("02:00:0a:67:02:58 3 ");
         find("#fabric [aria-label^='Plot: Events']").sendKeys(Keys.HOME, Keys.ENTER);
         assertThat(text("#filter-status")).contains("troubled at");
         assertThat(listedConnections()).isNotEmpty();
