@@ -102,6 +102,14 @@ public final class Icrc {
     }
 
     private int finish(ByteBuffer scratch, int start, int headerLength, int length) {
+        mask(scratch, start, headerLength);
+        crc.reset();
+        crc.update(scratch.putInt(start - 4, ONES).limit(start + length));
+        return (int) crc.getValue();
+    }
+
+    /** Replaces the fields that may change on the way with ones. */
+    static void mask(ByteBuffer scratch, int start, int headerLength) {
         int bth = start + headerLength;
         boolean ipv4 = (scratch.get(start) & 0xF0) == 0x40;
         if (ipv4) {
@@ -112,8 +120,6 @@ public final class Icrc {
         if (ipv4 || headerLength > GRH_LENGTH) {
             scratch.putShort(bth - 2, ONES);
         }
-        crc.reset();
-        crc.update(scratch.put(bth + 4, ONES).putInt(start - 4, ONES).limit(start + length));
-        return (int) crc.getValue();
+        scratch.put(bth + 4, ONES);
     }
 }

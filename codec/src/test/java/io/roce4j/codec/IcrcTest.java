@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.roce4j.codec.capture.LinkType;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
 import java.util.Random;
@@ -118,5 +119,24 @@ class IcrcTest {
         new DatagramIcrc(new InetSocketAddress("2001:db8::1", 0xC000), new InetSocketAddress("2001:db8::2", 4791))
                 .append(datagram, 0, 0);
         assertThat(datagram).isEqualTo(Unpooled.wrappedBuffer(frame, BTH_V6, frame.length - BTH_V6));
+    }
+
+    @Test
+    void aRunIsRightUnlessAnyOfItsPacketsIsWrong() {
+        IcrcRun run = new IcrcRun();
+        FrameView view = new FrameView();
+        for (int wrong = -7; wrong < 200; wrong += 7) {
+            for (int i = 0; i < 200; i++) {
+                FrameBuilder path = i % 3 == 0
+                        ? FrameBuilder.between("2001:db8::1", "2001:db8::2")
+                        : FrameBuilder.between("192.0.2.1", "192.0.2.2");
+                byte[] frame = (i % 9 == 0 ? path.roceV1() : path).build(send(i * 5));
+                frame[frame.length - 6] ^= (byte) (i == wrong ? 1 : 0);
+                view.wrap(LinkType.ETHERNET, Unpooled.wrappedBuffer(frame), 0, frame.length, frame.length);
+                assertThat(run.add(view)).isTrue();
+            }
+            assertThat(run.check()).as("with packet %d wrong", wrong).isEqualTo(wrong < 0);
+        }
+        assertThat(run.check()).isTrue();
     }
 }

@@ -69,7 +69,7 @@ public final class Analysis {
             hosts.add(closed);
         });
         pauses = new Pauses(subjects, census);
-        own = new Worker(audience);
+        own = new Worker();
         intake = new Intake(settings, audience, subjects, census, surroundings, pauses, tallies, own);
     }
 

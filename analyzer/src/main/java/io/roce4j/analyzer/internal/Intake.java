@@ -99,10 +99,15 @@ final class Intake implements Shards {
         worker = holder;
         Decoder decoder = holder.decoder();
         census.add(decoder.census());
+        boolean crowded = connections.isCrowded();
+        holder.setCrowded(crowded);
         if (!listeners.isEmpty()) {
             holder.catchUp();
         }
         for (int i = 0; i < decoder.size(); i++) {
+            if (crowded && i % Connections.PREFETCHED == 0) {
+                connections.prefetch(decoder, i);
+            }
             Packet packet = decoder.packet(i);
             int connection = accept(packet);
             if (!listeners.isEmpty()) {

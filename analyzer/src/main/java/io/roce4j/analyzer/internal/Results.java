@@ -26,7 +26,7 @@ final class Results {
     private static final int MOST_FINDINGS = 20_000;
     private static final int MOST_CONNECTIONS = 40_000;
 
-    private record Found(Draft draft, Severity severity, int connection) {}
+    private record Found(Draft draft, long frame, Rule rule, Severity severity, int connection) {}
 
     private static final Comparator<Connection> WORST_FIRST = (one, other) -> {
         int order = Integer.compare(rank(other.worst()), rank(one.worst()));
@@ -75,7 +75,8 @@ final class Results {
             }
         }
         for (Draft draft : closed.findings()) {
-            findings.add(new Found(draft, settings.severityOf(draft.rule()), connection.id()));
+            findings.add(
+                    new Found(draft, draft.frame(), draft.rule(), settings.severityOf(draft.rule()), connection.id()));
         }
         if (findings.size() > 8 * MOST_FINDINGS || connections.size() > 2 * MOST_CONNECTIONS) {
             cut();
@@ -150,8 +151,8 @@ final class Results {
     private void cut() {
         if (findings.size() > MOST_FINDINGS) {
             Map<Rule, ArrayDeque<Found>> byRule = new EnumMap<>(Rule.class);
-            findings.sort(Comparator.comparingLong(found -> found.draft().frame()));
-            findings.forEach(found -> byRule.computeIfAbsent(found.draft().rule(), rule -> new ArrayDeque<>())
+            findings.sort((one, other) -> Long.compare(one.frame(), other.frame()));
+            findings.forEach(found -> byRule.computeIfAbsent(found.rule(), rule -> new ArrayDeque<>())
                     .add(found));
             findings = new ArrayList<>();
             for (int severity = Severity.values().length - 1; severity >= 0; severity--) {

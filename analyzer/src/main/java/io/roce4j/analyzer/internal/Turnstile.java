@@ -18,13 +18,16 @@ final class Turnstile {
         private static final long serialVersionUID = 1;
     }
 
-    void await(long batch) {
+    void await(long batch, Runnable beforeSleep) {
         if (turn < batch) {
             long start = System.nanoTime();
             while (turn < batch && System.nanoTime() - start < SPIN_NANOS) {
                 Thread.onSpinWait();
             }
-            sleepUntil(batch);
+            if (turn < batch) {
+                beforeSleep.run();
+                sleepUntil(batch);
+            }
         }
         if (turn == BROKEN) {
             throw new Abandoned();

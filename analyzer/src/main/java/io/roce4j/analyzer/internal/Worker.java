@@ -3,39 +3,21 @@ package io.roce4j.analyzer.internal;
 import io.roce4j.analyzer.internal.decode.Batch;
 import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.Packet;
-import io.roce4j.analyzer.internal.findings.Audience;
 import io.roce4j.analyzer.internal.pairing.Shards;
 import io.roce4j.analyzer.internal.sequence.Allowance;
 import io.roce4j.analyzer.internal.sequence.Arrival;
+import io.roce4j.analyzer.internal.sequence.Prefetcher;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
 import java.util.Arrays;
-import java.util.List;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/**
- * One thread's way through the stages. It keeps a batch from reading to the last subscriber, while the frames are in
- * its cache, and follows the thread with the batch before it through pairing and then through each shard. So every
- * shard sees its packets in the capture's order, however many threads there are.
- */
+/** A batch of frames on its way through the stages, with the packets that wait for each shard. It is used again and again. */
 final class Worker implements Shards {
-    /** The stages that take batches in order. */
-    static final class Turnstiles {
-        private final Turnstile pairing = new Turnstile();
-        private final List<Turnstile> shards =
-                Stream.generate(Turnstile::new).limit(Allowance.SHARDS).toList();
-
-        void abandon() {
-            pairing.abandon();
-            shards.forEach(Turnstile::abandon);
-        }
-    }
-
-    /** The packets of the batch that wait for one shard. */
     private static final class Queue {
-        private Sequencer[] sequencers = new Sequencer[16];
-        private Packet[] packets = new Packet[16];
-        private int size;
+        Sequencer[] sequencers = new Sequencer[16];
+        Packet[] packets = new Packet[16];
+        int size;
 
         void add(Sequencer sequencer, Packet packet) {
             if (size == packets.length) {
@@ -45,32 +27,18 @@ final class Worker implements Shards {
             sequencers[size] = sequencer;
             packets[size++] = packet;
         }
-
-        void run() {
-            for (int i = 0; i < size; i++) {
-                sequencers[i].accept(packets[i]);
-            }
-            size = 0;
-        }
     }
 
     private final Batch batch = new Batch();
     private final Decoder decoder = new Decoder(batch);
     private final Queue[] queues =
             Stream.generate(Queue::new).limit(Allowance.SHARDS).toArray(Queue[]::new);
-    private final Audience audience;
 
-    private Turnstiles turnstiles = new Turnstiles();
-    private long ordinal;
+    /** Null once all earlier packets have been taken, so that the rest of the batch goes straight to its sequencers. */
+    private @Nullable Backlog before;
 
-    /** All earlier packets have been taken, and the rest of the batch goes straight to its sequencers. */
-    private boolean caughtUp;
-
+    private boolean crowded;
     private Arrival arrival = Arrival.NEW;
-
-    Worker(Audience audience) {
-        this.audience = audience;
-    }
 
     Batch batch() {
         return batch;
@@ -80,6 +48,11 @@ final class Worker implements Shards {
         return decoder;
     }
 
+    /** Says whether the connections are too many to stay in the cache. */
+    void setCrowded(boolean tooMany) {
+        crowded = tooMany;
+    }
+
     /** What the last packet that went straight to its sequencer turned out to be. Asking forgets it. */
     Arrival takeArrival() {
         Arrival last = arrival;
@@ -87,33 +60,21 @@ final class Worker implements Shards {
         return last;
     }
 
-    /** Runs the batch, as the one with an ordinal among those of all threads. */
-    void run(Turnstiles order, long batchOrdinal, Consumer<Worker> pairing) {
-        turnstiles = order;
-        ordinal = batchOrdinal;
-        caughtUp = false;
-        decoder.decode();
-        order.pairing.await(ordinal);
-        pairing.accept(this);
-        audience.tell();
-        order.pairing.pass(ordinal);
-        for (int shard = 0; shard < queues.length; shard++) {
-            order.shards.get(shard).await(ordinal);
-            queues[shard].run();
-            audience.tell();
-            order.shards.get(shard).pass(ordinal);
-        }
+    /** For a batch that follows others. */
+    Worker behind(Backlog backlog) {
+        before = backlog;
+        return this;
     }
 
-    /** For a thread that has the analysis to itself, and so need wait for no turn. */
+    /** For a thread that has the analysis to itself. */
     Worker alone() {
-        caughtUp = true;
+        before = null;
         return this;
     }
 
     @Override
     public void deliver(Sequencer sequencer, int shard, Packet packet) {
-        if (caughtUp) {
+        if (before == null) {
             arrival = sequencer.accept(packet);
         } else {
             queues[shard].add(sequencer, packet);
@@ -122,10 +83,35 @@ final class Worker implements Shards {
 
     @Override
     public void catchUp() {
-        for (int shard = 0; !caughtUp && shard < queues.length; shard++) {
-            turnstiles.shards.get(shard).await(ordinal);
-            queues[shard].run();
+        Backlog backlog = before;
+        if (backlog != null) {
+            backlog.finish();
+            for (int shard = 0; shard < queues.length; shard++) {
+                runShard(shard, backlog.prefetcherOf(shard));
+            }
+            before = null;
         }
-        caughtUp = true;
+    }
+
+    void runShard(int shard, Prefetcher prefetcher) {
+        Queue queue = queues[shard];
+        Sequencer[] sequencers = queue.sequencers;
+        Packet[] packets = queue.packets;
+        int size = queue.size;
+        for (int from = 0; from < size; from += Prefetcher.PACKETS) {
+            int to = Math.min(size, from + Prefetcher.PACKETS);
+            prefetcher.fetch(packets, from, to);
+            if (crowded) {
+                prefetcher.fetch(sequencers, from, to);
+            }
+            accept(sequencers, packets, from, to);
+        }
+        queue.size = 0;
+    }
+
+    private static void accept(Sequencer[] sequencers, Packet[] packets, int from, int to) {
+        for (int i = from; i < to; i++) {
+            sequencers[i].accept(packets[i]);
+        }
     }
 }

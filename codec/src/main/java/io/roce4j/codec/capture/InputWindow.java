@@ -22,8 +22,8 @@ final class InputWindow implements Closeable {
     /** The largest record. Wireshark's own limit for a frame is 256 KiB. */
     static final int MAX_RECORD_BYTES = 16 << 20;
 
-    /** Read at a time. It leaves room in a core's second-level cache. */
-    private static final int READ_BYTES = 1 << 18;
+    /** Read at a time. Less would make the cores of an analysis wait for each other more. */
+    private static final int READ_BYTES = 1 << 19;
 
     private static final int COMPRESSED_READ_BYTES = 1 << 16;
     private static final byte[] GZIP_MAGIC = {0x1f, (byte) 0x8b, 8};

@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.decode;
 
+import io.roce4j.codec.FrameView;
 import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.FrameBatch;
@@ -31,6 +32,11 @@ public final class Batch {
 
     public int size() {
         return single != null ? 1 : frames.size();
+    }
+
+    /** Any thread may call this, as several shards work on one batch at a time. */
+    synchronized FrameView.Content show(long number, FrameView view) {
+        return view.wrap(frame(number));
     }
 
     /** The frame with a number, valid until the next call. */

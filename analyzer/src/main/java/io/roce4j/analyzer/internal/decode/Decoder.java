@@ -4,6 +4,7 @@ import io.roce4j.codec.FrameView;
 import io.roce4j.codec.FrameView.Content;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Icrc;
+import io.roce4j.codec.IcrcRun;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
@@ -22,6 +23,12 @@ public final class Decoder {
     private final FrameView view = new FrameView();
     private final PacketView transport = new PacketView();
     private final Icrc icrc = new Icrc();
+    private final IcrcRun run = new IcrcRun();
+
+    /** ICRCs are checked one by one, to find the wrong ones, until a batch has none. */
+    private boolean singly;
+
+    private boolean sawWrongIcrc;
     private Packet[] packets = {};
     private int size;
     private int sample;
@@ -32,7 +39,20 @@ public final class Decoder {
 
     /** Replaces the packets and the census with those of the batch's present frames. */
     public void decode() {
+        decodeAll();
+        if (!run.check()) {
+            singly = true;
+            decodeAll();
+        }
+        singly = sawWrongIcrc;
+    }
+
+    private void decodeAll() {
+        for (int i = 0; i < size; i++) {
+            packets[i].clear();
+        }
         size = 0;
+        sawWrongIcrc = false;
         census.clear();
         long end = batch.firstNumber() + batch.size();
         for (long number = batch.firstNumber(); number < end; number++) {
@@ -80,12 +100,14 @@ public final class Decoder {
         readTransport(packet, offset, length, captured);
         // Where the lengths disagree, it is not known where the ICRC is.
         if (captured == length && length >= PacketView.BTH_LENGTH + Icrc.LENGTH && view.udpLengthAgrees()) {
-            if (view.expectedIcrc(icrc) == packet.icrc) {
+            if ((!singly && content != Content.INFINIBAND && run.add(view)) || view.expectedIcrc(icrc) == packet.icrc) {
                 packet.flags |=
                         Packet.ICRC_GOOD | flag(content == Content.INFINIBAND && hasBadVcrc(frame), Packet.VCRC_BAD);
-            } else if (splitMerged(frame, packet)) {
-                return;
             } else {
+                sawWrongIcrc = true;
+                if (splitMerged(frame, packet)) {
+                    return;
+                }
                 packet.flags |= Packet.ICRC_BAD;
             }
         }

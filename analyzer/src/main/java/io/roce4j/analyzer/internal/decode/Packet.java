@@ -122,6 +122,14 @@ public final class Packet {
         this.batch = batch;
     }
 
+    /** Writes to each cache line of a record that another core has read. Many at once take it back far sooner than one by one. */
+    void clear() {
+        flags = 0;
+        frame = 0;
+        dmaLength = 0;
+        remoteKey = 0;
+    }
+
     /** Counted from 1 over all frames. */
     public long frame() {
         return frame;
@@ -309,7 +317,7 @@ public final class Packet {
         if (batch == null) {
             return null;
         }
-        FrameView.Content content = view.wrap(batch.frame(frame));
+        FrameView.Content content = batch.show(frame, view);
         for (int i = 0; i < sample; i++) {
             content = view.nextSample();
         }

@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.pairing;
 
+import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Agreement;
@@ -23,6 +24,8 @@ import java.util.function.LongConsumer;
 public final class Connections {
     /** A connection has two flows. */
     public static final int MOST_FLOWS = 65_536;
+
+    public static final int PREFETCHED = 128;
 
     private static final int ENOUGH_RESPONSES = 16;
     private static final int MOST_HELD_RESPONSES = 256;
@@ -71,6 +74,16 @@ public final class Connections {
             flow = open(packet, false);
         }
         return route(flow, packet).connection();
+    }
+
+    /** Whether the flows outgrow the cache, so that fetching them ahead pays. */
+    public boolean isCrowded() {
+        return table.size() > 2048;
+    }
+
+    /** Makes the next {@link #PREFETCHED} packets of a batch faster to take. */
+    public void prefetch(Decoder batch, int from) {
+        table.prefetch(batch, from, Math.min(batch.size(), from + PREFETCHED));
     }
 
     /** Lets the capture's time pass. */

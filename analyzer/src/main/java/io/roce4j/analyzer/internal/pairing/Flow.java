@@ -14,6 +14,8 @@ final class Flow {
 
     private final FlowId id;
     private final Route route;
+    private final Address source;
+    private final Address destination;
     private final long hash;
     private final Sequencer sequencer;
     private final Life life = new Life();
@@ -31,6 +33,8 @@ final class Flow {
     Flow(FlowId id, Route route, Sequencer sequencer, boolean pairable) {
         this.id = id;
         this.route = route;
+        source = id.source();
+        destination = id.destination();
         this.sequencer = sequencer;
         hash = hashOf(Address.hashOfDirection(id.source(), id.destination()), id.destinationQp(), id.sourceQp());
         trial = pairable ? new Trial() : null;
@@ -46,6 +50,10 @@ final class Flow {
 
     Route route() {
         return route;
+    }
+
+    boolean carries(Packet packet) {
+        return packet.isBetween(source, destination);
     }
 
     long hash() {

@@ -1,9 +1,11 @@
 package io.roce4j.analyzer.internal.pairing;
 
 import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.Packet;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +17,9 @@ final class FlowTable {
     private static final int MOST_OTHER_DIRECTIONS = 65_536;
 
     private final Map<List<Address>, Route> routes = new LinkedHashMap<>();
+    /** One instance for each, which then stays in the cache. */
+    private final Map<Address, Address> hosts = new HashMap<>();
+
     private final LongHashSet otherDirections = new LongHashSet();
 
     /** Open addressing, at most a quarter full. */
@@ -22,6 +27,10 @@ final class FlowTable {
 
     private int shift = Long.SIZE - 10;
     private int size;
+    private final @Nullable Flow[] next = new Flow[Connections.PREFETCHED];
+
+    @SuppressWarnings("UnusedVariable") // It keeps the loads from being optimized away.
+    private long sum;
 
     int size() {
         return size;
@@ -33,13 +42,29 @@ final class FlowTable {
         for (int slot = (int) (hash >>> shift); ; slot = next(slot)) {
             Flow flow = slots[slot];
             // With the hosts equal, the rest of the hash is a bijection of the two QP numbers.
-            if (flow == null
-                    || (flow.hash() == hash
-                            && packet.isBetween(
-                                    flow.route().source(), flow.route().destination()))) {
+            if (flow == null || (flow.hash() == hash && flow.carries(packet))) {
                 return flow;
             }
         }
+    }
+
+    /** Brings the flows of some packets into the cache, level by level so that the misses overlap. */
+    void prefetch(Decoder batch, int from, int to) {
+        for (int i = from; i < to; i++) {
+            Packet packet = batch.packet(i);
+            next[i - from] = slots[
+                    (int) (Flow.hashOf(packet.directionHash(), packet.destinationQp(), packet.sourceQp()) >>> shift)];
+        }
+        long loaded = 0;
+        for (int i = 0; i < to - from; i++) {
+            Flow flow = next[i];
+            loaded += flow == null ? 0 : flow.hash() + flow.shard();
+        }
+        for (int i = 0; i < to - from; i++) {
+            Flow flow = next[i];
+            loaded += flow == null ? 0 : flow.life().fetch();
+        }
+        sum += loaded;
     }
 
     @Nullable
@@ -56,7 +81,8 @@ final class FlowTable {
     Route route(Address source, Address destination) {
         Route route = routes.get(List.of(source, destination));
         if (route == null) {
-            route = new Route(source, destination);
+            route = new Route(
+                    hosts.computeIfAbsent(source, host -> host), hosts.computeIfAbsent(destination, host -> host));
             routes.put(List.of(source, destination), route);
             routes.put(List.of(destination, source), route.back());
         }
@@ -109,6 +135,7 @@ final class FlowTable {
 
     void forgetUnusedRoutes() {
         routes.values().removeIf(Route::isUnused);
+        hosts.clear();
     }
 
     List<Flow> all() {

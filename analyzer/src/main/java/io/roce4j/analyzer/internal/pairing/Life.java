@@ -48,6 +48,11 @@ final class Life {
     private long responseTime;
     private boolean refused;
 
+    /** Loads both ends of this object. */
+    long fetch() {
+        return highestRequest + (first == null ? 0L : 1L);
+    }
+
     boolean hasRequests() {
         return highestRequest >= 0;
     }

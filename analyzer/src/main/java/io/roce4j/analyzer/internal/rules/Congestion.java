@@ -7,6 +7,7 @@ import io.roce4j.analyzer.internal.sequence.FlowId;
 /** A flow's ECN marks, and the CNPs that it sends. */
 final class Congestion {
     private final Side side;
+    private final boolean tellsRepeats;
     private long marks;
     private long cnps;
     private long firstMarkFrame = Long.MAX_VALUE;
@@ -15,6 +16,13 @@ final class Congestion {
 
     Congestion(Side side) {
         this.side = side;
+        tellsRepeats = !side.tallies().settings().listeners.isEmpty();
+    }
+
+    /** Gives the findings their counts, which spares each mark the way to them. */
+    void close() {
+        side.findings().amend(Rule.ECN_MARKED).times(marks);
+        side.findings().amend(Rule.CNP).times(cnps);
     }
 
     long marks() {
@@ -38,7 +46,7 @@ final class Congestion {
         side.shard()
                 .timeline()
                 .count(Timeline.Sign.MARK, packet.time() - side.tallies().startTime());
-        if (!side.findings().countsAgain(Rule.ECN_MARKED)) {
+        if (marks == 1 || tellsRepeats) {
             FlowId flow = side.flow();
             side.raise(
                     Rule.ECN_MARKED,
@@ -54,7 +62,7 @@ final class Congestion {
         side.shard()
                 .timeline()
                 .count(Timeline.Sign.CNP, packet.time() - side.tallies().startTime());
-        if (!side.findings().countsAgain(Rule.CNP)) {
+        if (cnps == 1 || tellsRepeats) {
             FlowId flow = side.flow();
             side.raise(
                     Rule.CNP,

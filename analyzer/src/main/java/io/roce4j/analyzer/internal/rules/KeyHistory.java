@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal.rules;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.sequence.Footprint;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.codec.Kind;
 import java.util.ArrayList;
@@ -51,6 +52,13 @@ final class KeyHistory {
         return invalidatedFrame;
     }
 
+    void enter(Footprint footprint) {
+        footprint.add(this);
+        footprint.add(uses);
+        footprint.add(use(Kind.WRITE.ordinal()));
+        footprint.add(use(Kind.READ.ordinal()));
+    }
+
     void worked(Message request) {
         use(request.kind().ordinal())
                 .add(request.address(), request.address() + request.dmaLength() - 1, 1, request.frame());
@@ -65,7 +73,7 @@ final class KeyHistory {
         invalidate(other.invalidatedFrame);
         for (int kind = 0; kind < KINDS; kind++) {
             Use theirs = other.uses[kind];
-            if (theirs != null) {
+            if (theirs != null && theirs.count > 0) {
                 use(kind).add(theirs.start, theirs.last, theirs.count, theirs.frame);
             }
         }
@@ -99,7 +107,7 @@ final class KeyHistory {
         List<Report.KeyUse> described = new ArrayList<>();
         for (int kind = 0; kind < KINDS; kind++) {
             Use use = uses[kind];
-            if (use != null) {
+            if (use != null && use.count > 0) {
                 described.add(new Report.KeyUse(
                         Phrases.nameOf(Kind.values()[kind]),
                         Words.address(use.start),
@@ -123,7 +131,7 @@ final class KeyHistory {
     private Use span() {
         Use span = new Use();
         for (Use use : uses) {
-            if (use != null) {
+            if (use != null && use.count > 0) {
                 span.add(use.start, use.last, use.count, use.frame);
             }
         }

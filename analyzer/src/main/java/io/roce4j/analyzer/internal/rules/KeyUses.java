@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class KeyUses implements Subscriber {
     private final Side side;
     private @Nullable KeyHistory latest;
-    private int shard;
+    private int connection;
 
     KeyUses(Side side) {
         this.side = side;
@@ -29,9 +29,15 @@ final class KeyUses implements Subscriber {
     }
 
     private KeyHistory historyOf(int key) {
-        if (latest == null || latest.key() != key || shard != side.allowance().shard()) {
-            shard = side.allowance().shard();
-            latest = side.shard().keys().history(side.flow().destination(), key);
+        if (latest == null || latest.key() != key || connection != side.connection()) {
+            connection = side.connection(); // Another connection may lie in another shard.
+
+            KeyHistory history = side.shard().keys().history(side.flow().destination(), key);
+            if (latest == null) {
+                side.allowance().footprint().add(this);
+                history.enter(side.allowance().footprint());
+            }
+            latest = history;
         }
         return latest;
     }

@@ -123,7 +123,10 @@ public final class Keys {
 
     private Report.Key describe(Address responder, int key, @Nullable Long refusedFrame) {
         KeyHistory history = history(responder, key);
-        Set<Integer> tags = new LinkedHashSet<>(tagsOf(responder, key).keySet());
+        Set<Integer> tags = new LinkedHashSet<>();
+        tagsOf(responder, key).values().stream()
+                .sorted(Comparator.comparingLong(tag -> -tag.lastWorkedFrame()))
+                .forEach(tag -> tags.add(tag.key()));
         for (Refusal refusal : refusals) {
             if (refusal.key() >>> Byte.SIZE == key >>> Byte.SIZE
                     && refusal.responder().equals(responder)) {

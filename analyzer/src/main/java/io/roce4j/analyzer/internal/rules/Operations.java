@@ -2,6 +2,7 @@ package io.roce4j.analyzer.internal.rules;
 
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.OperationRecord;
+import io.roce4j.analyzer.internal.sequence.Footprint;
 import io.roce4j.analyzer.internal.sequence.Latencies;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.Subscriber;
@@ -96,7 +97,11 @@ final class Operations implements Subscriber {
     private Totals totalsOf(Kind kind) {
         Totals totals = byKind[kind.ordinal()];
         if (totals == null) {
-            totals = new Totals();
+            Footprint footprint = side.allowance().footprint();
+            footprint.add(this);
+            footprint.add(byKind);
+            totals = footprint.add(new Totals());
+            footprint.add(totals.latencies);
             byKind[kind.ordinal()] = totals;
         }
         return totals;

@@ -113,6 +113,7 @@ final class Traffic implements Subscriber {
 
     @Override
     public void onEnding(Ending ending) {
+        congestion.close();
         Double pace = paceAfterCnps();
         Side peer = side.peer();
         if (pace != null && peer != null && ending.basis().isSure()) {
@@ -150,7 +151,7 @@ final class Traffic implements Subscriber {
         if (cnpTime == Long.MIN_VALUE) {
             gapsBeforeCnp++;
             nanosBeforeCnp += gap;
-        } else if (time - cnpTime < REACTION) {
+        } else if (time - gap > cnpTime && time - cnpTime < REACTION) {
             gapsAfterCnp++;
             nanosAfterCnp += gap;
         }

@@ -11,11 +11,16 @@ public final class Allowance {
     /** What each shard has handed out. */
     private final long[] spent;
 
+    private final Footprint footprint = new Footprint();
     private int shard;
     private long drawn;
 
     public Allowance(long[] spent) {
         this.spent = spent;
+    }
+
+    public Footprint footprint() {
+        return footprint;
     }
 
     public int shard() {

@@ -17,9 +17,14 @@ public final class Latencies {
     /** Any series may have this many buckets, whatever others have drawn. */
     private static final int FREE_BUCKETS = 64;
 
-    private static final long[] NO_SAMPLES = {};
+    private static final int[] NO_SAMPLES = {};
 
-    private long[] samples = new long[4];
+    private static final long[] NO_SLOW_SAMPLES = {};
+
+    /** In nanoseconds. An int holds two seconds in half the memory, and slower operations are rare. */
+    private int[] samples = NO_SAMPLES;
+
+    private long[] slowSamples = NO_SLOW_SAMPLES;
     private int[] counts = {};
     private int lowest;
 
@@ -31,17 +36,17 @@ public final class Latencies {
 
     public void add(long nanos, Allowance allowance) {
         max = Math.max(max, nanos);
-        if (total < EXACT) {
-            samples = total < samples.length ? samples : Arrays.copyOf(samples, 4 * samples.length);
-            samples[(int) total++] = nanos;
-            return;
-        }
-        if (total++ == EXACT) {
-            for (long sample : samples) {
-                count(sample, 1, allowance);
+        if (counts.length == 0) {
+            if (total < EXACT) {
+                keep(nanos, allowance);
+                return;
             }
+            Arrays.stream(exact()).forEach(sample -> count(sample, 1, allowance));
+            allowance.footprint().replace(samples, this);
             samples = NO_SAMPLES;
+            slowSamples = NO_SLOW_SAMPLES;
         }
+        total++;
         count(nanos, 1, allowance);
     }
 
@@ -49,8 +54,31 @@ public final class Latencies {
         if (total == 0) {
             return null;
         }
-        Arrays.sort(samples, 0, total <= EXACT ? (int) total : 0);
-        return new Connection.Latency(micros(50), micros(90), micros(99), max / 1000.0);
+        long[] exact = counts.length == 0 ? exact() : NO_SLOW_SAMPLES;
+        return new Connection.Latency(micros(50, exact), micros(90, exact), micros(99, exact), max / 1000.0);
+    }
+
+    private void keep(long nanos, Allowance allowance) {
+        int index = (int) total++ - slowSamples.length;
+        if (nanos > Integer.MAX_VALUE) {
+            slowSamples = Arrays.copyOf(slowSamples, slowSamples.length + 1);
+            slowSamples[slowSamples.length - 1] = nanos;
+            return;
+        }
+        if (index == samples.length) {
+            samples = allowance.footprint().replace(samples, Arrays.copyOf(samples, index == 0 ? 12 : EXACT));
+        }
+        samples[index] = (int) nanos;
+    }
+
+    /** All samples, in order. */
+    private long[] exact() {
+        long[] all = Arrays.copyOf(slowSamples, (int) total);
+        for (int i = slowSamples.length; i < all.length; i++) {
+            all[i] = samples[i - slowSamples.length];
+        }
+        Arrays.sort(all);
+        return all;
     }
 
     private void count(long nanos, int times, Allowance allowance) {
@@ -79,7 +107,7 @@ public final class Latencies {
                 break;
             }
         }
-        counts = new int[length];
+        counts = allowance.footprint().replace(old, new int[length]);
         for (int i = 0; i < old.length; i++) {
             counts[bucketOf(largestIn(oldLowest + i, oldPrecision)) - lowest] += old[i];
         }
@@ -95,10 +123,10 @@ public final class Latencies {
         return ((bucket - (shift << precision) + 1L) << shift) - 1;
     }
 
-    private double micros(int percentile) {
+    private double micros(int percentile, long[] exact) {
         long rank = (total * percentile + 99) / 100;
-        if (total <= EXACT) {
-            return samples[(int) rank - 1] / 1000.0;
+        if (counts.length == 0) {
+            return exact[(int) rank - 1] / 1000.0;
         }
         int index = 0;
         for (long upTo = counts[0]; upTo < rank && index < counts.length - 1; upTo += counts[index]) {

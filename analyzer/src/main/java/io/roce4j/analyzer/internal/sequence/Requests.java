@@ -42,7 +42,8 @@ public final class Requests {
         this.subscriber = subscriber;
         this.mtu = mtu;
         this.ids = ids;
-        messages = new Messages(mtu, subscriber, allowance, roomy ? 64 : 2);
+        messages = allowance.footprint().add(new Messages(mtu, subscriber, allowance, roomy ? 64 : 2));
+        allowance.footprint().add(retransmissions);
         sightings = new Sightings(allowance, roomy ? 256 : 8);
     }
 

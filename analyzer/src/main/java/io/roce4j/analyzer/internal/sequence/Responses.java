@@ -47,6 +47,7 @@ public final class Responses {
         this.subscriber = subscriber;
         this.mtu = mtu;
         this.allowance = allowance;
+        allowance.footprint().add(reply);
     }
 
     /** During an event, these five describe the responses before it. */

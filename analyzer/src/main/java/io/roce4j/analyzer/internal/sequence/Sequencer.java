@@ -23,6 +23,7 @@ public final class Sequencer {
 
     private final Subscriber subscriber;
     private final Allowance allowance;
+    private final Footprint footprint;
     private final PathMtu mtu;
     private final Identifications ids = new Identifications();
     private @Nullable Sequencer peer;
@@ -31,8 +32,7 @@ public final class Sequencer {
     private @Nullable Requests requests;
     private @Nullable Responses responses;
     private @Nullable Sightings others;
-    private @Nullable Sighting lastCnp;
-    private boolean cnpWasCopied;
+    private @Nullable Sightings cnps;
     private boolean roomy;
 
     /** Rises with each copy and falls with any other packet, so it is positive where the capture doubles all. */
@@ -40,8 +40,20 @@ public final class Sequencer {
 
     public Sequencer(Allowance allowance, int statedMtu, Function<Sequencer, Subscriber> subscribe) {
         this.allowance = allowance;
-        mtu = new PathMtu(statedMtu);
-        subscriber = subscribe.apply(this);
+        footprint = allowance.footprint();
+        footprint.add(ids);
+        mtu = footprint.add(new PathMtu(statedMtu));
+        footprint.add(mtu.responses());
+        subscriber = footprint.add(subscribe.apply(this));
+    }
+
+    Footprint footprint() {
+        return footprint;
+    }
+
+    @Nullable
+    Sequencer peer() {
+        return peer;
     }
 
     /** Whether packets of an opcode have PSNs that a QP counts. Those of RD belong to EE contexts. */
@@ -147,13 +159,13 @@ public final class Sequencer {
                 }
             }
         }
-        requests = new Requests(subscriber, mtu, ids, allowance, roomy);
+        requests = footprint.add(new Requests(subscriber, mtu, ids, allowance, roomy));
         return requests;
     }
 
     private void acceptResponse(Packet packet) {
         if (responses == null) {
-            responses = new Responses(subscriber, mtu, allowance);
+            responses = footprint.add(new Responses(subscriber, mtu, allowance));
         }
         responses.accept(packet, peer != null, peer == null ? null : peer.requests);
     }
@@ -194,24 +206,26 @@ public final class Sequencer {
 
     /** All CNPs are alike, so without proof one is taken for a copy only among other copies, or if it comes too soon. */
     private boolean isCopiedCnp(Packet cnp) {
-        Sighting twin = lastCnp;
+        if (cnps == null) {
+            cnps = new Sightings(allowance, 1);
+        }
+        Sighting twin = cnps.find(cnp.psn());
         Sighting.Likeness likeness =
                 twin == null ? Sighting.Likeness.OTHER : twin.compare(cnp, ids.provesCopy(cnp.ipId()));
         boolean certain = likeness == Sighting.Likeness.COPY;
         if (twin != null
                 && (certain
                         || (likeness == Sighting.Likeness.COPY_OR_RESEND
-                                && !cnpWasCopied
+                                && !twin.doubted()
                                 && !cnp.is(Packet.COMPLETE)
                                 && (doubling + (peer == null ? 0 : peer.doubling) > 0
                                         || (cnp.is(Packet.CLOCKED)
                                                 && cnp.time() - twin.time() < SHORTEST_CNP_INTERVAL))))) {
             subscriber.onCopy(cnp, twin, certain);
-            cnpWasCopied = true;
+            cnps.noteCopy(cnp, false);
             return true;
         }
-        lastCnp = Sighting.of(cnp);
-        cnpWasCopied = false;
+        cnps.note(cnp);
         return false;
     }
 

@@ -16,9 +16,13 @@ final class Sightings {
     private long[] words;
     private int mask;
 
+    /** Most lookups are for a PSN above this, and so need not wait for memory. */
+    private int highest = -1;
+
     Sightings(Allowance allowance, int capacity) {
         this.allowance = allowance;
-        words = new long[capacity * WORDS];
+        words = allowance.footprint().add(new long[capacity * WORDS]);
+        allowance.footprint().add(this);
         mask = capacity - 1;
     }
 
@@ -28,6 +32,7 @@ final class Sightings {
 
     void note(Packet packet) {
         int at = (packet.psn() & mask) * WORDS;
+        highest = highest < 0 || Psn.distance(highest, packet.psn()) > 0 ? packet.psn() : highest;
         words[at] = (packet.frame() << 24) | packet.psn();
         words[at + 1] = packet.time();
         words[at + 2] = ((long) packet.icrc() << 32) | ((long) Sighting.placeOf(packet) << 16) | (char) packet.flags();
@@ -47,7 +52,7 @@ final class Sightings {
     @Nullable
     Sighting find(int psn) {
         int at = (psn & mask) * WORDS;
-        if ((words[at] & Psn.MASK) != psn || words[at] == 0) {
+        if (Psn.distance(highest, psn) > 0 || (words[at] & Psn.MASK) != psn || words[at] == 0) {
             return null;
         }
         long check = words[at + 2];
@@ -72,7 +77,7 @@ final class Sightings {
             // Each entry is then in the right one of its two places, and ignored in the other.
             long[] larger = Arrays.copyOf(words, 2 * words.length);
             System.arraycopy(words, 0, larger, words.length, words.length);
-            words = larger;
+            words = allowance.footprint().replace(words, larger);
             mask = 2 * mask + 1;
         }
     }

@@ -15,6 +15,9 @@ final class Window {
 
     Window(Allowance allowance) {
         this.allowance = allowance;
+        allowance.footprint().add(this);
+        allowance.footprint().add(ring);
+        allowance.footprint().add(ring[0]);
     }
 
     int size() {
@@ -59,9 +62,9 @@ final class Window {
         }
         Message[] larger = new Message[2 * size];
         for (int i = 0; i < larger.length; i++) {
-            larger[i] = i < size ? get(i) : new Message();
+            larger[i] = i < size ? get(i) : i < FREE ? allowance.footprint().add(new Message()) : new Message();
         }
-        ring = larger;
+        ring = allowance.footprint().replace(ring, larger);
         head = 0;
         return true;
     }
