@@ -25,6 +25,8 @@ record BusWord(String stream, byte[] bytes, boolean last) {
             "(?i)(?:\\b|(?<=_))t?(data|keep|last|valid|ready)\\h*[=:]\\h*(?:0x|\\d*'[hb])?([\\p{XDigit}xz_]++)\\b");
     private static final Pattern NUMBER = Pattern.compile("(?<![\\w.])[\\d.]++\\h*(?:[fpnum]s\\b)?|\\h");
 
+    private static final String TWO_WORDS = "there are two words of a bus; print each on a line of its own";
+
     /** 1024 bits. */
     private static final int WIDEST = 128;
 
@@ -42,13 +44,13 @@ record BusWord(String stream, byte[] bytes, boolean last) {
             }
             String name = signal.group(1).toLowerCase(Locale.ROOT);
             if (signals.put(name, signal.group(2).replace("_", "")) != null && signals.containsKey("last")) {
-                throw new IllegalArgumentException("there are two words of a bus; print each on a line of its own");
+                throw new IllegalArgumentException(TWO_WORDS);
             }
         }
         String data = signals.get("data");
         String last = signals.get("last");
         if (data == null || last == null) {
-            return positional(line.split("\\h+", WIDEST + 3));
+            return positional(line);
         }
         if (!signals.getOrDefault("valid", "1").equals("1")
                 || !signals.getOrDefault("ready", "1").equals("1")) {
@@ -60,16 +62,39 @@ record BusWord(String stream, byte[] bytes, boolean last) {
         return new BusWord(stream, kept(lanesOf(data), signals.get("keep")), last.equals("1"));
     }
 
-    /** The data is one number, or single bytes in wire order. */
-    private static @Nullable BusWord positional(String[] words) {
-        int count = words.length - 2;
-        if (count < 1 || !words[count + 1].matches("[01]") || !words[count].matches("\\p{XDigit}+")) {
+    /** The data is one number, or single bytes in wire order. A remark may follow the values. */
+    private static @Nullable BusWord positional(String line) {
+        List<String> words = List.of(line.split("\\h+", 2 * WIDEST + 5));
+        int count = dataWords(words);
+        if (count == 0) {
             return null;
         }
-        List<String> lanes = count == 1 ? lanesOf(words[0]) : List.of(words).subList(0, count);
-        boolean fits = lanes.size() == 4 * words[count].length()
-                && lanes.stream().allMatch(lane -> lane.matches("[\\p{XDigit}xzXZ]{2}"));
-        return fits ? new BusWord("", kept(lanes, words[count]), words[count + 1].equals("1")) : null;
+        if (dataWords(words.subList(count + 2, words.size())) > 0) {
+            throw new IllegalArgumentException(TWO_WORDS);
+        }
+        return new BusWord(
+                "",
+                kept(lanesOf(words, count), words.get(count)),
+                words.get(count + 1).equals("1"));
+    }
+
+    /** How many words come before a tkeep of their width and a tlast, or 0. */
+    private static int dataWords(List<String> words) {
+        for (int count = 1; count <= WIDEST && count + 1 < words.size(); count++) {
+            String last = words.get(count + 1);
+            if ((last.equals("0") || last.equals("1")) && words.get(count).matches("\\p{XDigit}+")) {
+                List<String> lanes = lanesOf(words, count);
+                if (lanes.size() == 4 * words.get(count).length()
+                        && lanes.stream().allMatch(lane -> lane.matches("[\\p{XDigit}xzXZ]{2}"))) {
+                    return count;
+                }
+            }
+        }
+        return 0;
+    }
+
+    private static List<String> lanesOf(List<String> words, int count) {
+        return count == 1 ? lanesOf(words.get(0)) : words.subList(0, count);
     }
 
     /** The first byte on the wire is the least significant. */

@@ -89,6 +89,7 @@ class HexReaderTest {
                 words(
                         "@%2$d: m_axis_tlast = 1'b%4$d, m_axis_tdata = 64'h%1$s, m_axis_tkeep = 8'h%3$s\ntvalid=0 tdata=xx tlast=x"),
                 words("%1$s %3$s %4$d").replace("\n0000000000006463 3f", "\nxxxx000000006463 3f"),
+                words("%1$s %3$s %4$d a word at %2$d ns"),
                 words("data: 0x%1$s keep: 0x%3$s last: %4$d").replaceAll("0x0+(?=\\w)", "0x"),
                 "[  12.5] tx len=62 data=" + FRAME,
                 """
@@ -112,6 +113,12 @@ class HexReaderTest {
     void readsAFrameHoweverItIsSpelled(String text) throws IOException {
         assertThat(hex(text)).containsExactly(FRAME);
         assertThat(hex(text + "\n" + text)).containsExactly(FRAME, FRAME);
+    }
+
+    @Test
+    void twoBusWordsOnALineAreRefused() {
+        assertThatThrownBy(() -> read(words("%1$s %3$s %4$d").replaceFirst("\n", " ")))
+                .hasMessageContaining("line 1: there are two words of a bus");
     }
 
     @Test
