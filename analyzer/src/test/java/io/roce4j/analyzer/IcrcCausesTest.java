@@ -56,6 +56,23 @@ class IcrcCausesTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"0x5A, true", "0x5B, false"})
+    void theFirstPacketIsJudgedOnceItsIcrcProvesAPlaceholder(int secondFill, boolean judged) {
+        Wire wire = new Wire();
+        wire.request(Operation.SEND_FIRST, 1, 64);
+        wire.last().damage = frame -> withIcrcOf(frame, 0x5A);
+        wire.request(Operation.SEND_LAST, 2, 64);
+        wire.last().damage = frame -> withIcrcOf(frame, secondFill);
+        assertThat(Captures.rules(wire.analyze()).contains(Rule.PAYLOAD_NOT_MTU))
+                .isEqualTo(judged);
+    }
+
+    private static byte[] withIcrcOf(byte[] frame, int fill) {
+        Arrays.fill(frame, frame.length - 4, frame.length, (byte) fill);
+        return frame;
+    }
+
+    @ParameterizedTest
     @CsvSource({"19, 'Identification was 0x03ea, not 0x03aa'", "35, 'source port was 0xc000'", "20, flags"})
     void aFieldRewrittenOnTheWayIsNamedWithItsOldValue(int offset, String words) {
         Finding finding = findingAfter(frame -> ViolationCases.flip(frame, offset, 0x40));

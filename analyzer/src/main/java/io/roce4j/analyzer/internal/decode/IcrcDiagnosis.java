@@ -25,6 +25,7 @@ public final class IcrcDiagnosis {
     public void explain(Packet packet) {
         bytes.wrap(packet);
         packet.icrcFault = null;
+        packet.broken = packet.broken();
         if (packet.kind() == Kind.FLUSH && bytes.crcOfRxeFlush() == packet.icrc) {
             packet.flags |= Packet.RXE_FLUSH_ICRC;
             return;

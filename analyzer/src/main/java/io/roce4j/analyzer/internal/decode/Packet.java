@@ -298,6 +298,11 @@ public final class Packet {
         return is(MALFORMED) ? broken : null;
     }
 
+    /** What a {@linkplain #isDamaged damaged} packet breaks, should its bytes turn out to be as they were sent. */
+    public @Nullable Rule brokenIfIntact() {
+        return isDamaged() && !is(MALFORMED) ? broken : null;
+    }
+
     /** The version, PadCnt or Q_Key, where that is what breaks the rule. */
     public int offendingValue() {
         return offendingValue;

@@ -36,6 +36,9 @@ final class PacketRules implements Subscriber {
     private @Nullable IcrcFault firstFault;
     private String firstPacketsOtherFault = "";
 
+    /** A faulty packet with an unexplained ICRC, which the next one may show to be a placeholder. */
+    private @Nullable Packet doubted;
+
     PacketRules(Side side) {
         this.side = side;
     }
@@ -89,6 +92,7 @@ final class PacketRules implements Subscriber {
         IcrcFault fault = packet.icrcFault();
         if (fault != null) {
             reportIcrc(packet, fault);
+            reviewDoubted(packet, fault);
         }
         note(packet, Rule.VCRC_MISMATCH, packet.is(Packet.VCRC_BAD));
         note(packet, Rule.FRAME_TOO_SHORT, packet.is(Packet.FRAME_TOO_SHORT));
@@ -122,6 +126,18 @@ final class PacketRules implements Subscriber {
                     "The frame is too long for one %s and may hold several packets; the snap length hides their ICRCs.",
                     opcode);
         }
+    }
+
+    private void reviewDoubted(Packet packet, IcrcFault fault) {
+        Packet earlier = doubted;
+        Rule broken = earlier == null ? null : earlier.brokenIfIntact();
+        if (earlier != null
+                && broken != null
+                && fault.cause() == Cause.ICRC_NOT_COMPUTED
+                && packet.icrc() == earlier.icrc()) {
+            side.raise(broken, earlier.frame(), "%s", describe(broken, earlier));
+        }
+        doubted = packet.brokenIfIntact() == null ? null : packet.copy();
     }
 
     private void reportIcrc(Packet packet, IcrcFault fault) {
