@@ -57,7 +57,7 @@ public final class Analysis {
         this(options, null);
     }
 
-    /** Also tells what each frame is to an upper layer. Give it the frames one by one. */
+    /** With {@code roles}, it tells what each frame is to an upper layer and applies no rule to connections. Give it the frames one by one. */
     public Analysis(Settings options, @Nullable Consumer<FrameRole> roles) {
         settings = options.copy();
         audience = new Audience(settings);

@@ -20,6 +20,7 @@ import io.roce4j.analyzer.internal.rules.CmRules;
 import io.roce4j.analyzer.internal.rules.Subscribers;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
+import io.roce4j.analyzer.internal.rules.UpperLayerOnly;
 import io.roce4j.analyzer.internal.sequence.Arrival;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
 import io.roce4j.codec.FrameView;
@@ -78,7 +79,9 @@ final class Intake implements Shards {
         connections = new Connections(
                 settings,
                 this,
-                flow -> Subscribers.sequencerFor(flow, tallies),
+                flow -> tallies.layers().tellsRoles()
+                        ? UpperLayerOnly.sequencerFor(flow, tallies)
+                        : Subscribers.sequencerFor(flow, tallies),
                 surroundings::noteStray,
                 this::onLimit);
         cmRules = new CmRules(subjects, surroundings, tallies.layers(), connections::isInCapture);

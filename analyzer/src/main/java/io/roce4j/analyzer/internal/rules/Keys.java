@@ -8,13 +8,14 @@ import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.sequence.Message;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.TreeMap;
+import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
 /** The ledgers of all shards as one. It may be read only while no shard runs. */
@@ -22,6 +23,13 @@ public final class Keys {
     private static final int MOST_REPORTED = 1000;
 
     private record Refusal(Address responder, int key, long frame) {}
+
+    private record LastUse(long frame, KeyHistory key) implements Comparable<LastUse> {
+        @Override
+        public int compareTo(LastUse other) {
+            return Long.compare(frame, other.frame);
+        }
+    }
 
     /** The keys to list, and how many there are in all. */
     public record Listing(List<Report.Key> keys, long seen) {}
@@ -98,27 +106,42 @@ public final class Keys {
                     .keySet()
                     .forEach(key -> shown.add(List.of(refusal.responder(), key)));
         }
-        Map<List<Object>, Long> lastUses = new HashMap<>();
+        LongHashSet distinct = new LongHashSet();
+        refusals.forEach(refusal -> distinct.add(idOf(refusal.responder(), refusal.key())));
+        // Storage takes a new key for each command. One key may be in every shard.
+        PriorityQueue<LastUse> newest = new PriorityQueue<>();
         long forgotten = 0;
         for (KeyLedger ledger : ledgers) {
             forgotten += ledger.forgotten();
             for (List<KeyHistory> tags : ledger.all()) {
                 for (KeyHistory key : tags) {
-                    lastUses.merge(
-                            List.of(key.responder(), key.key()),
-                            Math.max(key.lastWorkedFrame(), key.invalidatedFrame()),
-                            Math::max);
+                    distinct.add(idOf(key.responder(), key.key()));
+                    keepIfNew(newest, new LastUse(Math.max(key.lastWorkedFrame(), key.invalidatedFrame()), key));
                 }
             }
         }
-        List<Map.Entry<List<Object>, Long>> rest = new ArrayList<>(lastUses.entrySet());
-        rest.sort((one, other) -> Long.compare(other.getValue(), one.getValue()));
-        rest.forEach(entry -> shown.add(entry.getKey()));
+        newest.stream()
+                .sorted(Comparator.reverseOrder())
+                .forEach(use ->
+                        shown.add(List.of(use.key().responder(), use.key().key())));
         List<Report.Key> listed = shown.stream()
                 .limit(MOST_REPORTED)
                 .map(name -> describe((Address) name.get(0), (Integer) name.get(1), refusedIn.get(name)))
                 .toList();
-        return new Listing(listed, shown.size() + forgotten);
+        return new Listing(listed, distinct.size() + forgotten);
+    }
+
+    private void keepIfNew(PriorityQueue<LastUse> newest, LastUse use) {
+        if (newest.size() < ledgers.size() * MOST_REPORTED) {
+            newest.add(use);
+        } else if (use.compareTo(newest.element()) > 0) {
+            newest.remove();
+            newest.add(use);
+        }
+    }
+
+    private static long idOf(Address responder, int key) {
+        return (responder.hash() & ~0xFFFF_FFFFL) | Integer.toUnsignedLong(key);
     }
 
     private Report.Key describe(Address responder, int key, @Nullable Long refusedFrame) {

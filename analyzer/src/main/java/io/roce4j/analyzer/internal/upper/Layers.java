@@ -141,7 +141,7 @@ public final class Layers {
         return complete;
     }
 
-    boolean tellsRoles() {
+    public boolean tellsRoles() {
         return roles != null;
     }
 

@@ -7,8 +7,6 @@ import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.upper.UpperLayer;
 import io.roce4j.codec.Kind;
 import java.util.ArrayDeque;
-import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Joins one side's packets into messages, and remembers each while resends or READ responses may come for it. */
@@ -36,7 +34,7 @@ final class Reassembly {
     private final boolean fromHost;
     private final Allowance allowance;
     private final int spansToKeep;
-    private final TreeMap<Long, Span> spans = new TreeMap<>();
+    private final Spans spans = new Spans();
     private final ArrayDeque<Fragment> earlyResponses = new ArrayDeque<>(0);
     private @Nullable Span current;
 
@@ -119,8 +117,7 @@ final class Reassembly {
         if (current != null && position >= current.first) {
             return current;
         }
-        Map.Entry<Long, Span> entry = spans.floorEntry(position);
-        return entry == null ? null : entry.getValue();
+        return spans.floor(position);
     }
 
     void gap() {
@@ -168,19 +165,19 @@ final class Reassembly {
 
     private void remember(Span span, long acknowledged) {
         while (spans.size() > spansToKeep) {
-            Span oldest = spans.firstEntry().getValue();
+            Span oldest = spans.oldest();
             if (oldest.last > acknowledged || oldest.awaitsResponses()) {
                 break;
             }
-            spans.pollFirstEntry();
+            spans.removeOldest();
         }
         if (spans.size() >= FREE_SPANS + spansDrawn) {
             if (spans.size() < MOST_SPANS && allowance.drawIfPlenty(SPAN_BYTES)) {
                 spansDrawn++;
             } else {
-                spans.pollFirstEntry();
+                spans.removeOldest();
             }
         }
-        spans.put(span.first, span);
+        spans.add(span);
     }
 }
