@@ -346,6 +346,7 @@ class UdpLinkTest {
         }));
         Side b = open(QpType.RC, new DeviceOptions());
         QueuePair.connect(a.qp, b.qp, PATIENT);
+        writeForASecond(a, b);
         double before = writeForASecond(a, b);
         assertThat(slowest).hasValue(Long.MAX_VALUE);
         String table = "roce4j_ecn_" + ProcessHandle.current().pid();
@@ -358,8 +359,8 @@ class UdpLinkTest {
         try {
             double marked = writeForASecond(a, b);
             System.out.printf(
-                    "%.0f MB/s unmarked, %.0f MB/s marked, %d CNPs%n",
-                    before, marked, a.device.counters().get(Counter.CNPS_RECEIVED));
+                    "%.0f MB/s unmarked, %.0f MB/s marked, %d CNPs, lowest rate %d Mbit/s%n",
+                    before, marked, a.device.counters().get(Counter.CNPS_RECEIVED), slowest.get() / 1_000_000);
         } finally {
             nft("delete table ip " + table);
         }
@@ -381,11 +382,16 @@ class UdpLinkTest {
     private static double writeForASecond(Side a, Side b) {
         long start = System.nanoTime();
         long bytes = 0;
+        Completion[] done = new Completion[1];
         do {
             for (int i = 1; i <= 16; i++) {
                 a.qp.post(SendRequest.write(a.region.all(), b.region.remote(0)).signaled(i == 16));
             }
-            assertThat(a.next().status()).isEqualTo(SUCCESS);
+            // One thread runs both devices, so that on a busy machine a CNP does not wait for a time slice.
+            while (a.cq.poll(done) == 0) {
+                b.cq.poll(done);
+            }
+            assertThat(done[0].status()).isEqualTo(SUCCESS);
             bytes += 16L * Side.SIZE;
         } while (System.nanoTime() - start < 1_000_000_000);
         return bytes * 1e3 / (System.nanoTime() - start);
