@@ -33,16 +33,20 @@ function testFor(word) {
 }
 
 /**
- * Whether a connection was marked, notified or resent in an interval, or else ran through one with pauses.
+ * Whether a connection was marked, notified or resent in an interval, or may have been held up by its pauses.
  * @param {Row} row
  * @param {number} interval
  */
 function isTroubledDuring(row, interval) {
   const { timeline } = summary;
+  const pauses = timeline.sums.pause ?? [];
+  // A paused connection sends nothing, so its last packet may be from just before the pauses began.
+  let before = interval;
+  while (before > 0 && pauses[before]) before--;
   const ran =
-    row.startNanos < timeOf(timeline, interval + 1) && row.startNanos + row.durationNanos >= timeOf(timeline, interval);
+    row.startNanos < timeOf(timeline, interval + 1) && row.startNanos + row.durationNanos >= timeOf(timeline, before);
   const bits = bytesOf(row.congested)[interval >> 3] ?? 0;
-  return ((bits >> (interval & 7)) & 1) === 1 || (ran && Boolean(timeline.sums.pause?.[interval]));
+  return ((bits >> (interval & 7)) & 1) === 1 || (ran && Boolean(pauses[interval]));
 }
 
 /** Returns what passes the filter in an address. @param {Record<string, string | undefined>} address */

@@ -113,7 +113,10 @@ class HeatMap {
     const { left, top, width, height } = this.layout;
     /** @param {string[]} names @param {number} size of a cell @param {(name: string, at: number) => void} write */
     const label = (names, size, write) =>
-      names.forEach((name, i) => i % Math.ceil(LABEL_PIXELS / size) === 0 && write(name, (i + 0.5) * size));
+      names.forEach((name, i) => {
+        const fits = (names.length - i - 0.5) * size >= LABEL_PIXELS / 2;
+        if (fits && i % Math.ceil(LABEL_PIXELS / size) === 0) write(name, (i + 0.5) * size);
+      });
     pen.save();
     pen.textAlign = "right";
     label(this.senders, height, (name, at) => pen.fillText(name, left - 5, top + at, left - 5));

@@ -20,6 +20,8 @@ function drawLadder(diagram) {
   const sides = row ? [showSide(row.a, row.qpA), showSide(row.b, row.qpB)] : ends;
   const ladder = group(el("div", "ladder"), "Ladder diagram");
   if (sides[0]) ladder.append(el("div", "sides", el("div", "", ...sides.map((side) => el("span", "", side)))));
+  // On a fast link, several packets pass in a microsecond.
+  const isFine = frames.some(({ nanos }, i) => i > 0 && Math.abs(nanos - frames[i - 1].nanos) < 1000 && nanos % 1000);
   let previous = 0;
   for (const frame of frames) {
     const index = frame.place?.connection === row?.id ? (frame.place?.index ?? 0) : 0;
@@ -30,13 +32,13 @@ function drawLadder(diagram) {
       const cells = [el("span", "when"), el("span", "arrow", missing.text), el("span", "tag", "lost")];
       ladder.append(el("div", `step missing at-fault ${missing.fromA ? "from-a" : "from-b"}`, ...cells));
     }
-    ladder.append(drawStep(frame, diagram, ends));
+    ladder.append(drawStep(frame, diagram, ends, isFine));
   }
   return ladder;
 }
 
-/** @param {Frame} frame @param {Diagram} diagram @param {string[]} ends */
-function drawStep(frame, { row, roles, address }, [a, b]) {
+/** @param {Frame} frame @param {Diagram} diagram @param {string[]} ends @param {boolean} isFine */
+function drawStep(frame, { row, roles, address }, [a, b], isFine) {
   const { source, destination, place } = frame;
   const own = place !== undefined && place.connection === row?.id;
   const fromA = own ? place.fromA : source === a || destination === b;
@@ -54,7 +56,7 @@ function drawStep(frame, { row, roles, address }, [a, b]) {
   const role = roles?.[frame.number] ?? "";
   const step = link(
     { ...address, frame: frame.number },
-    el("span", "when", el("b", "", `#${frame.number}`), showStamp(frame.nanos)),
+    el("span", "when", el("b", "", `#${frame.number}`), showStamp(frame.nanos, isFine)),
     el("span", "arrow", ...label),
     el("span", "tag", role === "resend" ? role : [role, frame.mark].filter(Boolean).join(", ")),
   );

@@ -44,9 +44,14 @@ const TIME_UNIT = [
 /** @param {number} nanos since the capture's start */
 const showTime = (nanos) => `${Number((nanos / 10 ** TIME_UNIT.digits).toFixed(TIME_UNIT.digits))} ${TIME_UNIT.name}`;
 
-/** For a column of times. @param {number} nanos */
-const showStamp = (nanos) =>
-  `${(nanos / 10 ** TIME_UNIT.digits).toFixed(TIME_UNIT.name === "s" ? 6 : 3)} ${TIME_UNIT.name}`;
+/** For a column of times. @param {number} nanos @param {boolean} isFine to the nanosecond, not the microsecond */
+function showStamp(nanos, isFine) {
+  const { name, digits } = TIME_UNIT;
+  const time = nanos / 10 ** digits;
+  if (digits === 3) return `${time.toFixed(digits)} ${name}`;
+  // The space lets a narrow column break the number.
+  return `${isFine ? time.toFixed(digits).replace(/\d{3}$/, " $&") : time.toFixed(digits - 3)} ${name}`;
+}
 
 /** @param {number | undefined} qp */
 const showQp = (qp) => (qp === undefined ? "?" : `${qp} (0x${qp.toString(16)})`);

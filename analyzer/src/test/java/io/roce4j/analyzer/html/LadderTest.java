@@ -94,6 +94,13 @@ class LadderTest extends InBrowser {
     }
 
     @Test
+    void packetsWithinAMicrosecondHaveTimesOfTheirOwn() throws IOException {
+        open(Pages.situation("fabric/pause-storm"));
+        // As tshark reads them.
+        assertThat(texts("#connection .when")).startsWith("#1 0.000 000 ms", "#2 0.000 200 ms", "#3 0.000 400 ms");
+    }
+
+    @Test
     void markupInANameOrAPayloadStaysText() throws IOException {
         String markup = "</script></title><b id=injected>{{x}}\"'&amp;";
         show(Pages.write(

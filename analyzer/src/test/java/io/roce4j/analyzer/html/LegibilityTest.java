@@ -82,7 +82,8 @@ class LegibilityTest extends InBrowser {
                 Pages.sample("lossy-link"),
                 Pages.sample("cm-rping"),
                 Pages.sample("nvme-over-fabrics"),
-                Pages.troubledCapture(directory, 3, "x"),
+                Pages.troubledCapture(directory, 8, "x"),
+                Pages.situation("fabric/pause-storm"),
                 Pages.situation("complete/ack-for-what-was-not-sent"))) {
             open(capture);
             run(axe);

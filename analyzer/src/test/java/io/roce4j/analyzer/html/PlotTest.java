@@ -106,8 +106,9 @@ class PlotTest extends InBrowser {
         open(Pages.situation("fabric/pause-storm"));
         assertThat(texts("#fabric .legend label")).contains("pauses");
         assertThat(text("[aria-label='Who sent pauses'] tbody")).startsWith("02:00:0a:67:02:58 3 ");
-        find("#fabric [aria-label^='Plot: Events']").sendKeys(Keys.HOME, Keys.ENTER);
+        find("#fabric [aria-label^='Plot: Events']").sendKeys(Keys.END, Keys.ENTER);
         assertThat(text("#filter-status")).contains("troubled at");
-        assertThat(listedConnections()).isNotEmpty();
+        // It has stood still since the storm began, 600 ms earlier.
+        assertThat(listedConnections()).containsExactly("10.103.1.132");
     }
 }
