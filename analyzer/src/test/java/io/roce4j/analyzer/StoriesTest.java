@@ -102,6 +102,26 @@ class StoriesTest {
     }
 
     @Test
+    void aReadResumedAfterATimeoutIsNotTakenForAOneWayCapture() throws IOException {
+        List<Finding> retries = new ArrayList<>();
+        AnalysisListener listener = new AnalysisListener() {
+            @Override
+            public void onFinding(Finding finding) {
+                if (finding.rule() == Rule.RETRANSMISSION) {
+                    retries.add(finding);
+                }
+            }
+        };
+        Captures.analyze(
+                Captures.load(Captures.SAMPLES.resolve("lossy-link.pcap")), new AnalyzerOptions().listener(listener));
+        // The transcript sets timeout=14.
+        assertThat(retries)
+                .filteredOn(retry -> List.of(41L, 49L, 56L, 60L).contains(retry.frame()))
+                .hasSize(4)
+                .allSatisfy(retry -> assertThat(retry.details()).containsEntry("timeoutCode", 14));
+    }
+
+    @Test
     void aResendJustAfterItsAckIsNoLoss() throws IOException {
         Finding finding = finding("rereg-pd-receive", Rule.RETRANSMISSION);
         assertThat(finding.message()).contains("99 us after the reply", "crossed");

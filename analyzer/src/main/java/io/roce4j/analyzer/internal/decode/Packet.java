@@ -52,7 +52,7 @@ public final class Packet {
     public static final int SAMPLED = 1 << 22;
     /** The capture's clock has moved by now, so a difference of times means something. */
     public static final int CLOCKED = 1 << 23;
-    /** Set on a request that goes back, if the capture holds packets from its destination to its source. */
+    /** Set on a request that may be a retry, if the capture holds packets from its destination to its source. */
     public static final int WAY_BACK_SEEN = 1 << 24;
 
     /** The user vouches that the capture missed nothing, and has everything once and in order. */

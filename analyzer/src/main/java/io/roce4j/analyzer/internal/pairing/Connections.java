@@ -8,6 +8,7 @@ import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.sequence.FlowId;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
 import io.roce4j.analyzer.internal.sequence.Vantage;
+import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Transport;
@@ -149,8 +150,12 @@ public final class Connections {
             return route(renew(flow, request), request);
         }
         Trial trial = flow.trial();
-        if (sign != Life.Sign.GOES_ON) {
-            request.mark(Packet.GOES_BACK | (table.isInCapture(flow.route().back()) ? Packet.WAY_BACK_SEEN : 0));
+        boolean goesBack = sign != Life.Sign.GOES_ON;
+        request.mark(goesBack ? Packet.GOES_BACK : 0);
+        // A READ that is resumed part-way is a retry too, though its PSN is the highest so far.
+        if ((goesBack || request.kind() == Kind.READ)
+                && (flow.peer() != null || table.isInCapture(flow.route().back()))) {
+            request.mark(Packet.WAY_BACK_SEEN);
         }
         if (trial != null && !request.isDamaged()) {
             trial.trail().noteRequest(request);

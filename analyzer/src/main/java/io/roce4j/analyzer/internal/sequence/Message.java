@@ -187,6 +187,11 @@ public final class Message {
         return kind().needsOwnResponse() ? responseFrame : 0;
     }
 
+    /** The PSN with which it last began, since a READ may be resumed part-way. */
+    int latestPsn() {
+        return kind() == Kind.READ ? (int) resumedAt & Psn.MASK : psn();
+    }
+
     /** Whether a READ was last asked for again from a position after its first. */
     public boolean isResumedAt(long position) {
         return position == resumedAt && position > first;

@@ -276,7 +276,9 @@ public final class Requests {
         Retry retry = retransmissions.continued(sighting, position);
         boolean begins = retry == null;
         if (retry == null) {
-            Sighting sent = (latest != null || known == null) ? latest : sightings.find(known.psn());
+            Sighting sent = known == null || (latest != null && known.kind() != Kind.READ)
+                    ? latest
+                    : sightings.find(known.latestPsn());
             long sentTime = sent != null ? sent.time() : (known != null ? known : messages.get(0)).time();
             retry = retransmissions.begin(
                     sighting,
