@@ -119,28 +119,28 @@ final class CraftCommand implements Callable<Integer> {
     @Option(
             names = "--qpn",
             paramLabel = "N",
-            converter = TargetValues.Unsigned.class,
+            converter = Converters.Unsigned.class,
             description = "The destination QP (default: 2).")
     long qpn = 2;
 
     @Option(
             names = "--psn",
             paramLabel = "N",
-            converter = TargetValues.Unsigned.class,
+            converter = Converters.Unsigned.class,
             description = "The PSN behind the script's 0 (default: 0).")
     long psn;
 
     @Option(
             names = "--rkey",
             paramLabel = "N",
-            converter = TargetValues.Unsigned.class,
+            converter = Converters.Unsigned.class,
             description = "The region's key (default: 0).")
     long rkey;
 
     @Option(
             names = "--va",
             paramLabel = "N",
-            converter = TargetValues.Unsigned.class,
+            converter = Converters.Unsigned.class,
             description = "The region's first byte (default: 0).")
     long va;
 

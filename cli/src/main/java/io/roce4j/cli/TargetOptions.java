@@ -41,7 +41,7 @@ final class TargetOptions {
     @Option(
             names = "--qpn",
             paramLabel = "N",
-            converter = TargetValues.Unsigned.class,
+            converter = Converters.Unsigned.class,
             description = "With no agent: the one RC QP of a fixed device.")
     @Nullable
     Long qpn;
@@ -49,7 +49,7 @@ final class TargetOptions {
     @Option(
             names = "--psn",
             paramLabel = "N",
-            converter = TargetValues.Unsigned.class,
+            converter = Converters.Unsigned.class,
             description = "The PSN that it expects.")
     @Nullable
     Long psn;
@@ -57,7 +57,7 @@ final class TargetOptions {
     @Option(
             names = "--rkey",
             paramLabel = "N",
-            converter = TargetValues.Unsigned.class,
+            converter = Converters.Unsigned.class,
             description = "A key for WRITE, READ and atomics.")
     @Nullable
     Long rkey;
@@ -65,7 +65,7 @@ final class TargetOptions {
     @Option(
             names = "--va",
             paramLabel = "N",
-            converter = TargetValues.Unsigned.class,
+            converter = Converters.Unsigned.class,
             description = "The start of four MTUs to overwrite.")
     @Nullable
     Long va;
@@ -73,7 +73,7 @@ final class TargetOptions {
     @Option(
             names = "--length",
             paramLabel = "BYTES",
-            converter = TargetValues.Unsigned.class,
+            converter = Converters.Unsigned.class,
             description = "How much the key covers from --va. Its last four MTUs are overwritten too.")
     @Nullable
     Long length;

@@ -15,21 +15,6 @@ import picocli.CommandLine.TypeConversionException;
 final class TargetValues {
     private TargetValues() {}
 
-    /** Decimal, or hexadecimal after 0x, up to 2^64 - 1. */
-    static final class Unsigned implements ITypeConverter<Long> {
-        @Override
-        public Long convert(String text) {
-            String digits = text.strip().toLowerCase(Locale.ROOT);
-            try {
-                return digits.startsWith("0x")
-                        ? Long.parseUnsignedLong(digits.substring(2), 16)
-                        : Long.parseUnsignedLong(digits);
-            } catch (NumberFormatException e) {
-                throw new TypeConversionException("'" + text + "' is not a number such as 4660 or 0x1234");
-            }
-        }
-    }
-
     /** Milliseconds, unless a unit follows. */
     static final class Time implements ITypeConverter<Duration> {
         private static final Pattern FORM = Pattern.compile("(\\d{1,9}) *(|[num]?s)");
