@@ -36,13 +36,18 @@ class TerminalAndPipeTest {
     }
 
     @Test
-    void aPipeGivesTheSameReportAndPageAsTheFile() {
+    void aPipeGivesTheSameReportAndPageAsTheFile() throws IOException {
         String piped = shell("gzip < \"$SAMPLE\" | \"$ROCE\" analyze - --json --html piped.html 2>/dev/null")
                 .succeed();
         assertThat(piped)
                 .contains("nak-remote-access")
-                .isEqualTo(shell("\"$ROCE\" analyze \"$SAMPLE\" --json").succeed());
-        assertThat(directory.resolve("piped.html")).content().contains("RC WRITE First");
+                .isEqualTo(shell("\"$ROCE\" analyze \"$SAMPLE\" --json --html file.html 2>/dev/null")
+                        .succeed());
+        // Up to its summary a page names the capture.
+        String page = Files.readString(directory.resolve("file.html"));
+        String rest = page.substring(page.indexOf("\"kind\":\"summary\""));
+        assertThat(rest).contains("\"kind\":\"frame\"");
+        assertThat(directory.resolve("piped.html")).content().endsWith(rest);
     }
 
     @Test
