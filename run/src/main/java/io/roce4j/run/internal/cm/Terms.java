@@ -23,8 +23,8 @@ final class Terms {
     private static final int PERMISSIVE_LID = 0xffff;
     private static final int ACK_DELAY = 15;
 
-    /** 0.64 ms. Linux leaves 0, which is 655 ms. */
-    private static final int MIN_RNR_TIMER = 12;
+    /** 655 ms, as on Linux. Programs that post receives late and allow few RNR retries count on so long a wait. */
+    private static final int MIN_RNR_TIMER = 0;
 
     // Sums of enum ibv_qp_attr_mask: what each transition takes.
     private static final int INIT_CONNECTED = 0x39;
