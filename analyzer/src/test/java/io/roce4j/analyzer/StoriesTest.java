@@ -129,6 +129,13 @@ class StoriesTest {
     }
 
     @Test
+    void aReusedQpNamesItsEarlierConnection() throws IOException {
+        Finding finding = finding("rereg-pd-receive", Rule.QP_REUSED);
+        assertThat(finding.connection()).isEqualTo(2);
+        assertThat(finding.message()).contains("after connection #1");
+    }
+
+    @Test
     void aNakIsAReplyAndAWrongPsnNoLoss() throws IOException {
         assertThat(finding("psn-mismatch", Rule.UNANSWERED).message()).startsWith("After the NAK in frame 2");
         assertThat(finding("psn-mismatch", Rule.RETRANSMISSION).details()).doesNotContainKey("lossSide");

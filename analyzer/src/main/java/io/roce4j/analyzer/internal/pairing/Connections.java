@@ -72,7 +72,7 @@ public final class Connections {
         Flow flow = table.find(packet);
         if (flow == null) {
             makeRoom(packet.frame());
-            flow = open(packet, false);
+            flow = open(packet, 0);
         }
         return route(flow, packet).connection();
     }
@@ -177,7 +177,7 @@ public final class Connections {
         if (requester != null && doubtful.has(requester)) {
             if (response.isTrusted() && flow.life().answersAsIfNew(response, requester.life())) {
                 replayInNewLife(requester);
-                return route(open(response, false), response);
+                return route(open(response, 0), response);
             }
             release(doubtful, requester);
         }
@@ -268,10 +268,10 @@ public final class Connections {
         }
     }
 
-    private Flow open(Packet packet, boolean reused) {
+    private Flow open(Packet packet, int earlierLife) {
         boolean pairable =
                 packet.opcode().transport() != Transport.UD && packet.destinationQp() > PacketView.MANAGEMENT_QP;
-        Flow flow = open(routeOf(packet), packet.destinationQp(), packet.sourceQp(), reused, pairable);
+        Flow flow = open(routeOf(packet), packet.destinationQp(), packet.sourceQp(), earlierLife, pairable);
         for (int partner : pairable ? settings.partnersOf(packet.destinationQp()) : Set.<Integer>of()) {
             Flow other = table.find(flow.route().back(), partner);
             if (other != null
@@ -286,8 +286,8 @@ public final class Connections {
         return flow;
     }
 
-    private Flow open(Route route, int destinationQp, int sourceQp, boolean reused, boolean pairable) {
-        FlowId id = new FlowId(route.source(), route.destination(), destinationQp, sourceQp, reused);
+    private Flow open(Route route, int destinationQp, int sourceQp, int earlierLife, boolean pairable) {
+        FlowId id = new FlowId(route.source(), route.destination(), destinationQp, sourceQp, earlierLife);
         Flow flow = new Flow(id, route, sequencers.apply(id), pairable);
         table.add(flow);
         return flow;
@@ -301,22 +301,22 @@ public final class Connections {
                 close(earlier);
             }
         }
-        Flow one = open(toPassive, passiveQp, 0, false, true);
+        Flow one = open(toPassive, passiveQp, 0, 0, true);
         one.takeNumber(++lastNumber);
         one.touch(active.replyFrame());
-        matcher.join(one, open(toPassive.back(), activeQp, 0, false, true), new Bond(Ending.Basis.CM), active, passive);
+        matcher.join(one, open(toPassive.back(), activeQp, 0, 0, true), new Bond(Ending.Basis.CM), active, passive);
         toPassive.noteAnswered();
     }
 
     private Flow renew(Flow flow, Packet first) {
         close(flow);
-        return open(first, true);
+        return open(first, flow.connection());
     }
 
     private void replayInNewLife(Flow requester) {
         List<Packet> requests = doubtful.take(requester);
         close(requester);
-        Flow fresh = open(requests.get(0), true);
+        Flow fresh = open(requests.get(0), requester.connection());
         for (Packet request : requests) {
             fresh = route(fresh, request);
         }

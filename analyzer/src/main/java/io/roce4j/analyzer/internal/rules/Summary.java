@@ -53,13 +53,14 @@ final class Summary {
         Side peer = side.peer();
         FlowId flow = side.flow();
         long frame = half.traffic().firstFrame();
-        if (flow.reused()) {
+        if (flow.earlierLife() != 0) {
             side.raise(
                     Rule.QP_REUSED,
                     frame,
-                    "QP %d of %s starts afresh, so it was reset or its number reused.",
+                    "QP %d of %s starts afresh, so it was reset or its number reused after connection #%d.",
                     flow.destinationQp(),
-                    flow.destination());
+                    flow.destination(),
+                    flow.earlierLife());
         }
         if (last && peer != null && ending.basis() == Ending.Basis.AMBIGUOUS) {
             side.raise(
