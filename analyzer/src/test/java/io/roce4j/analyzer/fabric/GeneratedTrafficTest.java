@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -29,12 +30,16 @@ class GeneratedTrafficTest {
     private static final long FIRST_SEED = Long.getLong("fabric.firstSeed", 0);
     private static final int SEEDS = Integer.getInteger("fabric.seeds", 300);
 
+    /** A copy, a resend and a late READ, each of which comes when what it belongs to might be forgotten. */
+    private static final long[] RARE_SEEDS = {4037, 5371, 5995};
+
     /** Runs all seeds, and shows of each kind of mistake how often it was made and its shortest capture. */
     @Test
     void legalTrafficIsJudgedAndCountedRight() throws IOException {
         Map<String, List<Long>> seedsByKind = new TreeMap<>();
         Map<String, Map.Entry<Trial, String>> shortest = new TreeMap<>();
-        for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
+        for (long seed : LongStream.concat(LongStream.range(FIRST_SEED, FIRST_SEED + SEEDS), LongStream.of(RARE_SEEDS))
+                .toArray()) {
             SplittableRandom random = new SplittableRandom(seed);
             Scenario scenario = Scenario.of(seed, random);
             Vantage vantage = Vantage.of(random);

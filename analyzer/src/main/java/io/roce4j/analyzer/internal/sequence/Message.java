@@ -379,6 +379,11 @@ public final class Message {
                         && responsesAhead.get((int) (position - first)));
     }
 
+    /** Whether it is a READ whose last response lies before a position. */
+    boolean isAnsweredBefore(long position) {
+        return kind() == Kind.READ && lastResponse < position;
+    }
+
     public boolean hasLastResponse() {
         return lastResponse != Long.MAX_VALUE;
     }

@@ -224,7 +224,8 @@ public final class Messages {
         Message oldest = get(0);
         boolean lacksSomething = oldest.outcome() == Message.Outcome.OPEN
                 || !oldest.isStartKnown()
-                || mtu.missingBetween(oldest, get(1).first()) > 0;
+                || mtu.missingBetween(oldest, get(1).first()) > 0
+                || oldest.isAnsweredBefore(get(1).first() - 1);
         return firstOpen < (lacksSomething ? PATIENCE : answeredKept) && window.grow(lacksSomething && firstOpen < 8);
     }
 

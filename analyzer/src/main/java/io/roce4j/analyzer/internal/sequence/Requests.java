@@ -7,6 +7,7 @@ import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the PSNs of one flow's requests: which are new, which are late, and which come a second time. */
@@ -20,6 +21,7 @@ public final class Requests {
     private final Subscriber subscriber;
     private final PathMtu mtu;
     private final Identifications ids;
+    private final BooleanSupplier seenTwice;
     private final Messages messages;
     private final Sightings sightings;
     private final Retransmissions retransmissions = new Retransmissions();
@@ -32,13 +34,25 @@ public final class Requests {
     private boolean doubled;
     private long first;
     private long lastGap = Messages.NONE;
+
+    // The positions that had left the window when a packet from before them came late.
+    private long forgottenFrom;
+    private long forgottenTo = Messages.NONE;
+
     private long messagesSent;
     private long readsSent;
     private long packets;
     private @Nullable Late undecided;
     private @Nullable Sighting overtaken;
 
-    Requests(Subscriber subscriber, PathMtu mtu, Identifications ids, Allowance allowance, boolean roomy) {
+    Requests(
+            Subscriber subscriber,
+            PathMtu mtu,
+            Identifications ids,
+            BooleanSupplier seenTwice,
+            Allowance allowance,
+            boolean roomy) {
+        this.seenTwice = seenTwice;
         this.subscriber = subscriber;
         this.mtu = mtu;
         this.ids = ids;
@@ -120,7 +134,9 @@ public final class Requests {
             return false;
         }
         Message before = messages.atOrBefore(position);
-        return before != null && position >= before.last() + before.span(Math.max(Mtu.MIN, mtu.likely()));
+        return before != null
+                && (before.isAnsweredBefore(position)
+                        || position >= before.last() + before.span(Math.max(Mtu.MIN, mtu.likely())));
     }
 
     /** The position after the last that a response to the requests so far can have. */
@@ -157,7 +173,7 @@ public final class Requests {
             return;
         }
         Message newest = messages.newest();
-        if (nextIsCertain || mtu.missingBetween(newest, position) > 0) {
+        if (nextIsCertain || mtu.missingBetween(newest, position) > 0 || newest.isAnsweredBefore(position - 1)) {
             lastGap = position;
             mtu.requests().interrupt();
         } else if (newest.isWhole() && mtu.likely() != 0 && position - newest.first() < newest.span(mtu.likely())) {
@@ -201,7 +217,7 @@ public final class Requests {
 
     private Arrival acceptBehind(Packet packet, long position) {
         Sighting latest = sightings.find(packet.psn());
-        int index = messages.indexAtOrBefore(position);
+        int index = position >= forgottenFrom && position < forgottenTo ? -1 : messages.indexAtOrBefore(position);
         Message known = index < 0 ? null : messages.get(index);
         if (latest != null && isCopy(packet, position, latest, known)) {
             return Arrival.COPY;
@@ -213,11 +229,7 @@ public final class Requests {
                 known == null ? position >= first : position <= known.last() || mtu.resumes(known, packet, position);
         if (seen && latest == null) {
             sightings.grow();
-            Sighting newest = sightings.find((int) messages.newest().last() & Psn.MASK);
-            // It was sent before packets that are already here, or is seen at another place than they were.
-            if (newest != null
-                    && (ids.order(packet.ipId(), newest.ipId()) < 0 || newest.place() != Sighting.placeOf(packet))
-                    && packet.time() - newest.time() < Vantage.SKEW) {
+            if (isCopyOfForgotten(packet, position, known)) {
                 return Arrival.COPY;
             }
         }
@@ -254,6 +266,24 @@ public final class Requests {
             sightings.noteCopy(packet, certain);
         }
         return copy;
+    }
+
+    /** As {@link #isCopy}, where later packets have taken the place of the first sighting. */
+    private boolean isCopyOfForgotten(Packet packet, long position, @Nullable Message known) {
+        Sighting newest = sightings.find((int) messages.newest().last() & Psn.MASK);
+        if (newest == null || packet.time() - newest.time() >= Vantage.SKEW) {
+            return false;
+        }
+        // It was sent before packets that are already here, or is seen at another place than they were.
+        if (ids.order(packet.ipId(), newest.ipId()) < 0 || newest.place() != Sighting.placeOf(packet)) {
+            return true;
+        }
+        return seenTwice.getAsBoolean()
+                && !ids.tells(packet.ipId())
+                && !packet.is(Packet.COMPLETE)
+                && !hasRetried()
+                && !retransmissions.wouldExplain(position)
+                && !isSkipped(known, position);
     }
 
     /** Whether later responses have passed a READ or atomic that lacks its own at a position. */
@@ -318,6 +348,7 @@ public final class Requests {
         messages.forgetReplies();
         first = position;
         lastGap = position;
+        forgottenTo = Messages.NONE;
         mtu.requests().interrupt();
         append(packet, position, false);
         return Arrival.NEW;
@@ -353,6 +384,10 @@ public final class Requests {
             undecided = late;
         }
         sightings.note(packet);
+        if (position < first && forgottenTo == Messages.NONE) {
+            forgottenFrom = first;
+            forgottenTo = messages.get(0).first();
+        }
         messages.insert(packet, position);
         count(packet);
         lastGap = Math.max(lastGap, position);

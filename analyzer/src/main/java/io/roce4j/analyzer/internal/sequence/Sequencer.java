@@ -159,7 +159,7 @@ public final class Sequencer {
                 }
             }
         }
-        requests = footprint.add(new Requests(subscriber, mtu, ids, allowance, roomy));
+        requests = footprint.add(new Requests(subscriber, mtu, ids, this::isSeenTwice, allowance, roomy));
         return requests;
     }
 
@@ -198,6 +198,11 @@ public final class Sequencer {
         return true;
     }
 
+    /** Whether the capture seems to double every packet of the connection. */
+    private boolean isSeenTwice() {
+        return doubling + (peer == null ? 0 : peer.doubling) > 0;
+    }
+
     /** A responder answers each duplicate request alike. */
     private boolean mayRepeat(Packet packet) {
         return packet.is(Packet.COMPLETE)
@@ -218,7 +223,7 @@ public final class Sequencer {
                         || (likeness == Sighting.Likeness.COPY_OR_RESEND
                                 && !twin.doubted()
                                 && !cnp.is(Packet.COMPLETE)
-                                && (doubling + (peer == null ? 0 : peer.doubling) > 0
+                                && (isSeenTwice()
                                         || (cnp.is(Packet.CLOCKED)
                                                 && cnp.time() - twin.time() < SHORTEST_CNP_INTERVAL))))) {
             subscriber.onCopy(cnp, twin, certain);
