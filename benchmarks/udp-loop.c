@@ -1,6 +1,7 @@
 /*
- * What the kernel's UDP path can carry: two processes on loopback move the datagrams of 64 KiB WRITEs at MTU 4096,
- * with GSO, GRO and a window of 1 MiB, but with no headers, no CRC and no copy of their own. Prints MB/s of payload.
+ * What the kernel's UDP path can carry: two processes on loopback move the datagrams of 64 KiB
+ * WRITEs at MTU 4096, with GSO, GRO and a window of 1 MiB, but with no headers, no CRC and no copy
+ * of their own. Prints MB/s of payload.
  *
  *   cc -O2 -o udp-loop udp-loop.c && ./udp-loop [SECONDS]
  */
@@ -15,99 +16,94 @@
 #include <unistd.h>
 
 enum {
-	MTU = 4096,
-	PACKET = MTU + 16, /* BTH and ICRC */
-	SEGMENTS = 15,     /* as many as fit a datagram */
-	WINDOW = 16,       /* datagrams */
-	ACK_EVERY = 4,
+    MTU = 4096,
+    PACKET = MTU + 16, /* BTH and ICRC */
+    SEGMENTS = 15,     /* as many as fit a datagram */
+    WINDOW = 16,       /* datagrams */
+    ACK_EVERY = 4,
 };
 
 static char datagram[1 << 16];
 
-static void require(int succeeded, const char *call)
-{
-	if (!succeeded) {
-		perror(call);
-		exit(1);
-	}
+static void require(int succeeded, const char *call) {
+    if (!succeeded) {
+        perror(call);
+        exit(1);
+    }
 }
 
-static void set_option(int fd, int level, int name, int value)
-{
-	require(setsockopt(fd, level, name, &value, sizeof value) == 0, "setsockopt");
+static void set_option(int fd, int level, int name, int value) {
+    require(setsockopt(fd, level, name, &value, sizeof value) == 0, "setsockopt");
 }
 
-static int open_socket(struct sockaddr_in *address)
-{
-	socklen_t length = sizeof *address;
-	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
-	require(fd >= 0, "socket");
-	set_option(fd, SOL_SOCKET, SO_RCVBUF, 4 << 20);
-	set_option(fd, SOL_SOCKET, SO_SNDBUF, 4 << 20);
-	set_option(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO);
-	set_option(fd, IPPROTO_UDP, UDP_GRO, 1);
-	set_option(fd, IPPROTO_UDP, UDP_SEGMENT, PACKET);
-	*address = (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-	require(bind(fd, (struct sockaddr *)address, length) == 0, "bind");
-	require(getsockname(fd, (struct sockaddr *)address, &length) == 0, "getsockname");
-	return fd;
+static int open_socket(struct sockaddr_in *address) {
+    socklen_t length = sizeof *address;
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
+    require(fd >= 0, "socket");
+    set_option(fd, SOL_SOCKET, SO_RCVBUF, 4 << 20);
+    set_option(fd, SOL_SOCKET, SO_SNDBUF, 4 << 20);
+    set_option(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO);
+    set_option(fd, IPPROTO_UDP, UDP_GRO, 1);
+    set_option(fd, IPPROTO_UDP, UDP_SEGMENT, PACKET);
+    *address =
+        (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    require(bind(fd, (struct sockaddr *)address, length) == 0, "bind");
+    require(getsockname(fd, (struct sockaddr *)address, &length) == 0, "getsockname");
+    return fd;
 }
 
-static double now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static void receive_for_ever(int fd, const struct sockaddr_in *sender)
-{
-	for (uint64_t received = 0;;) {
-		if (recv(fd, datagram, sizeof datagram, 0) > 0 && ++received % ACK_EVERY == 0) {
-			sendto(fd, &received, sizeof received, 0, (const struct sockaddr *)sender, sizeof *sender);
-		}
-	}
+static void receive_for_ever(int fd, const struct sockaddr_in *sender) {
+    for (uint64_t received = 0;;) {
+        if (recv(fd, datagram, sizeof datagram, 0) > 0 && ++received % ACK_EVERY == 0) {
+            sendto(fd, &received, sizeof received, 0, (const struct sockaddr *)sender,
+                   sizeof *sender);
+        }
+    }
 }
 
 /* Returns the datagrams that were acknowledged. */
-static uint64_t send_for(double seconds, int fd, const struct sockaddr_in *receiver)
-{
-	uint64_t sent = 0;
-	uint64_t acknowledged = 0;
-	for (double end = now() + seconds; now() < end;) {
-		if (sent - acknowledged == WINDOW) {
-			recv(fd, &acknowledged, sizeof acknowledged, 0);
-		} else if (sendto(fd, datagram, (size_t)SEGMENTS * PACKET, 0, (const struct sockaddr *)receiver,
-				  sizeof *receiver) > 0) {
-			sent++;
-		}
-	}
-	return acknowledged;
+static uint64_t send_for(double seconds, int fd, const struct sockaddr_in *receiver) {
+    uint64_t sent = 0;
+    uint64_t acknowledged = 0;
+    for (double end = now() + seconds; now() < end;) {
+        if (sent - acknowledged == WINDOW) {
+            recv(fd, &acknowledged, sizeof acknowledged, 0);
+        } else if (sendto(fd, datagram, (size_t)SEGMENTS * PACKET, 0,
+                          (const struct sockaddr *)receiver, sizeof *receiver) > 0) {
+            sent++;
+        }
+    }
+    return acknowledged;
 }
 
-int main(int argc, char **argv)
-{
-	double seconds = argc > 1 ? strtod(argv[1], NULL) : 2;
-	if (!(seconds > 0 && seconds <= 3600)) {
-		fputs("usage: udp-loop [SECONDS], at most 3600\n", stderr);
-		return 2;
-	}
-	struct sockaddr_in sender;
-	struct sockaddr_in receiver;
-	int sending = open_socket(&sender);
-	int receiving = open_socket(&receiver);
-	pid_t child = fork();
-	require(child >= 0, "fork");
-	if (child == 0) {
-		alarm((unsigned)seconds + 5); /* in case the sender is killed */
-		receive_for_ever(receiving, &sender);
-	}
-	uint64_t datagrams = send_for(seconds, sending, &receiver);
-	kill(child, SIGKILL);
-	if (datagrams <= WINDOW * 100) {
-		fputs("udp-loop: datagrams were lost; net.core.rmem_max must be 1 MiB or more\n", stderr);
-		return 1;
-	}
-	printf("%.0f\n", (double)datagrams * SEGMENTS * MTU / seconds / 1e6);
-	return 0;
+int main(int argc, char **argv) {
+    double seconds = argc > 1 ? strtod(argv[1], NULL) : 2;
+    if (!(seconds > 0 && seconds <= 3600)) {
+        fputs("usage: udp-loop [SECONDS], at most 3600\n", stderr);
+        return 2;
+    }
+    struct sockaddr_in sender;
+    struct sockaddr_in receiver;
+    int sending = open_socket(&sender);
+    int receiving = open_socket(&receiver);
+    pid_t child = fork();
+    require(child >= 0, "fork");
+    if (child == 0) {
+        alarm((unsigned)seconds + 5); /* in case the sender is killed */
+        receive_for_ever(receiving, &sender);
+    }
+    uint64_t datagrams = send_for(seconds, sending, &receiver);
+    kill(child, SIGKILL);
+    if (datagrams <= WINDOW * 100) {
+        fputs("udp-loop: datagrams were lost; net.core.rmem_max must be 1 MiB or more\n", stderr);
+        return 1;
+    }
+    printf("%.0f\n", (double)datagrams * SEGMENTS * MTU / seconds / 1e6);
+    return 0;
 }
