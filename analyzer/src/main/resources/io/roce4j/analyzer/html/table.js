@@ -1,6 +1,6 @@
 // A table that sorts, grows on request and is one stop for Tab.
 
-const TABLE_PAGE = 300;
+const TABLE_PAGE = 100;
 
 /**
  * @template T
@@ -80,9 +80,11 @@ class Table {
     return el("tr", "", ...cells);
   }
 
-  /** @param {number} most */
-  draw(most) {
+  /** @param {number} wanted */
+  draw(wanted) {
     const sorted = this.order ? this.items.toSorted(this.order) : this.items;
+    // A short rest is not worth a click.
+    const most = sorted.length <= wanted + 2 * TABLE_PAGE ? sorted.length : wanted;
     this.lines = new Map(sorted.slice(0, most).map((item) => [item, this.line(item)]));
     this.body.replaceChildren(...this.lines.values());
     this.more.replaceChildren();
