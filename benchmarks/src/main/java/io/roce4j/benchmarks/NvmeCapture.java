@@ -53,12 +53,12 @@ public final class NvmeCapture {
         }
     }
 
-    private record Queue(End host, End target, List<Command> open) {}
+    /** As in Linux, a command has a memory region of its own, whose key gets the next tag each time. */
+    private record Queue(End host, End target, List<Command> open, byte[] tags) {}
 
     private final Random random = new Random(4791);
     private final CaptureWriter writer;
     private long packets;
-    private int nextKey;
 
     private NvmeCapture(CaptureWriter writer) {
         this.writer = writer;
@@ -112,7 +112,7 @@ public final class NvmeCapture {
                         .set(CmField.REP_STARTING_PSN, host.psn)
                         .privateData(new byte[] {0, 0, (byte) 128, 0}));
         manage(host, CmMessage.of(CmType.RTU).set(CmField.RTU_LOCAL_ID, id).set(CmField.RTU_REMOTE_ID, 1000 + id));
-        Queue queue = new Queue(host, target, new ArrayList<>());
+        Queue queue = new Queue(host, target, new ArrayList<>(), new byte[DEPTH]);
         for (int command = 0; command < DEPTH; command++) {
             submit(queue, command);
         }
@@ -120,8 +120,9 @@ public final class NvmeCapture {
     }
 
     private void submit(Queue queue, int id) throws IOException {
-        Command command = new Command(
-                id, random.nextInt(10) < 7, ++nextKey, 0x1_0000_0000L + (long) BYTES * random.nextInt(1 << 20));
+        int key = (queue.host().qp * DEPTH + id) << Byte.SIZE | Byte.toUnsignedInt(queue.tags()[id]++);
+        Command command =
+                new Command(id, random.nextInt(10) < 7, key, 0x1_0000_0000L + (long) BYTES * random.nextInt(1 << 20));
         queue.open().add(command);
         ByteBuf capsule = Unpooled.buffer(64, 64)
                 .setByte(0, command.reads() ? 0x02 : 0x01)

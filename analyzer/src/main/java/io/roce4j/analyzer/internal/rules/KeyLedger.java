@@ -7,6 +7,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The R_Keys that one shard's connections used. Registrations never show, so this is all that is known of them. */
 final class KeyLedger {
@@ -15,23 +16,24 @@ final class KeyLedger {
     /** By responder and 24-bit index, the keys that differ in their tag. */
     private final Long2ObjectHashMap<List<KeyHistory>> byIndex = new Long2ObjectHashMap<>();
 
+    /** Storage goes through all 256 tags of an index, too many to search for each command. */
+    private final Long2ObjectHashMap<KeyHistory> byKey = new Long2ObjectHashMap<>();
+
     private final ArrayDeque<Long> oldestFirst = new ArrayDeque<>();
-    private int kept;
     private long forgotten;
 
     /** The history of a key, begun if there is none. */
     KeyHistory history(Address responder, int key) {
-        for (KeyHistory history : tagsOf(responder, key)) {
-            if (history.key() == key) {
-                return history;
-            }
+        KeyHistory known = find(responder, key);
+        if (known != null) {
+            return known;
         }
-        while (kept >= MOST_KEPT) {
-            int tags = Objects.requireNonNull(
-                            byIndex.remove(oldestFirst.remove().longValue()))
-                    .size();
-            kept -= tags;
-            forgotten += tags;
+        while (byKey.size() >= MOST_KEPT) {
+            for (KeyHistory old :
+                    Objects.requireNonNull(byIndex.remove(oldestFirst.remove().longValue()))) {
+                byKey.remove(idOf(old.responder(), old.key()));
+                forgotten++;
+            }
         }
         long slot = slotOf(responder, key);
         List<KeyHistory> tags = byIndex.get(slot);
@@ -40,9 +42,15 @@ final class KeyLedger {
             byIndex.put(slot, tags);
             oldestFirst.add(slot);
         }
-        kept++;
-        tags.add(new KeyHistory(responder, key));
-        return tags.get(tags.size() - 1);
+        KeyHistory history = new KeyHistory(responder, key);
+        tags.add(history);
+        byKey.put(idOf(responder, key), history);
+        return history;
+    }
+
+    @Nullable
+    KeyHistory find(Address responder, int key) {
+        return byKey.get(idOf(responder, key));
     }
 
     /** The keys with the same index as one, itself included. */
@@ -50,12 +58,16 @@ final class KeyLedger {
         return byIndex.getOrDefault(slotOf(responder, key), List.of());
     }
 
-    Collection<List<KeyHistory>> all() {
-        return byIndex.values();
+    Collection<KeyHistory> all() {
+        return byKey.values();
     }
 
     long forgotten() {
         return forgotten;
+    }
+
+    static long idOf(Address responder, int key) {
+        return responder.hash() ^ Integer.toUnsignedLong(key);
     }
 
     static long slotOf(Address responder, int key) {

@@ -7,7 +7,9 @@ import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.sequence.Message;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -107,26 +109,25 @@ public final class Keys {
                     .forEach(key -> shown.add(List.of(refusal.responder(), key)));
         }
         LongHashSet distinct = new LongHashSet();
-        refusals.forEach(refusal -> distinct.add(idOf(refusal.responder(), refusal.key())));
+        refusals.forEach(refusal -> distinct.add(KeyLedger.idOf(refusal.responder(), refusal.key())));
         // Storage takes a new key for each command. One key may be in every shard.
         PriorityQueue<LastUse> newest = new PriorityQueue<>();
         long forgotten = 0;
         for (KeyLedger ledger : ledgers) {
             forgotten += ledger.forgotten();
-            for (List<KeyHistory> tags : ledger.all()) {
-                for (KeyHistory key : tags) {
-                    distinct.add(idOf(key.responder(), key.key()));
-                    keepIfNew(newest, new LastUse(Math.max(key.lastWorkedFrame(), key.invalidatedFrame()), key));
-                }
+            for (KeyHistory key : ledger.all()) {
+                distinct.add(KeyLedger.idOf(key.responder(), key.key()));
+                keepIfNew(newest, new LastUse(Math.max(key.lastWorkedFrame(), key.invalidatedFrame()), key));
             }
         }
         newest.stream()
                 .sorted(Comparator.reverseOrder())
                 .forEach(use ->
                         shown.add(List.of(use.key().responder(), use.key().key())));
+        Map<Long, List<String>> tagsByIndex = new HashMap<>();
         List<Report.Key> listed = shown.stream()
                 .limit(MOST_REPORTED)
-                .map(name -> describe((Address) name.get(0), (Integer) name.get(1), refusedIn.get(name)))
+                .map(name -> describe((Address) name.get(0), (Integer) name.get(1), refusedIn.get(name), tagsByIndex))
                 .toList();
         return new Listing(listed, distinct.size() + forgotten);
     }
@@ -140,12 +141,24 @@ public final class Keys {
         }
     }
 
-    private static long idOf(Address responder, int key) {
-        return (responder.hash() & ~0xFFFF_FFFFL) | Integer.toUnsignedLong(key);
+    private Report.Key describe(
+            Address responder, int key, @Nullable Long refusedFrame, Map<Long, List<String>> tagsByIndex) {
+        KeyHistory history = history(responder, key);
+        String name = Words.hex32(key);
+        List<String> others = new ArrayList<>(
+                tagsByIndex.computeIfAbsent(KeyLedger.slotOf(responder, key), index -> nameTags(responder, key)));
+        others.remove(name);
+        return new Report.Key(
+                responder.toString(),
+                name,
+                history.describeUses(),
+                Collections.unmodifiableList(others),
+                history.invalidatedFrame() == 0 ? null : history.invalidatedFrame(),
+                refusedFrame);
     }
 
-    private Report.Key describe(Address responder, int key, @Nullable Long refusedFrame) {
-        KeyHistory history = history(responder, key);
+    /** All keys with the same index as one, those that worked last first. */
+    private List<String> nameTags(Address responder, int key) {
         Set<Integer> tags = new LinkedHashSet<>();
         tagsOf(responder, key).values().stream()
                 .sorted(Comparator.comparingLong(tag -> -tag.lastWorkedFrame()))
@@ -156,18 +169,18 @@ public final class Keys {
                 tags.add(refusal.key());
             }
         }
-        tags.remove(key);
-        return new Report.Key(
-                responder.toString(),
-                Words.hex32(key),
-                history.describeUses(),
-                tags.stream().map(Words::hex32).toList(),
-                history.invalidatedFrame() == 0 ? null : history.invalidatedFrame(),
-                refusedFrame);
+        return tags.stream().map(Words::hex32).toList();
     }
 
     private KeyHistory history(Address responder, int key) {
-        return tagsOf(responder, key).getOrDefault(key, new KeyHistory(responder, key));
+        KeyHistory whole = new KeyHistory(responder, key);
+        for (KeyLedger ledger : ledgers) {
+            KeyHistory part = ledger.find(responder, key);
+            if (part != null) {
+                whole.add(part);
+            }
+        }
+        return whole;
     }
 
     private Map<Integer, KeyHistory> tagsOf(Address responder, int key) {
