@@ -238,7 +238,7 @@ final class AnalyzeCommand implements Callable<Integer> {
             CaptureFiles.read(file, activity, spec.commandLine().getErr(), consumer);
             return;
         }
-        PatientInput pipe = new PatientInput(() -> CaptureFiles.open(file), whenQuiet, interruption::isRequested);
+        PatientInput pipe = new PatientInput(file, whenQuiet, interruption::isRequested);
         try (CaptureReader reader = CaptureReader.open(pipe, CaptureFiles.name(file))) {
             consumer.accept(reader);
         }

@@ -1,8 +1,11 @@
 package io.roce4j.cli;
 
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -13,12 +16,12 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a pipe on another thread, since nothing else can end a blocked read or do anything while it waits. */
+/** Waits for an empty pipe on another thread, since nothing else can end a blocked read or do anything while it waits. */
 final class PatientInput extends InputStream {
     private static final long QUIET_MILLIS = 250;
     private static final int CHUNK_BYTES = 1 << 18;
 
-    private final Callable<InputStream> opener;
+    private final Path file;
     private final Runnable whenQuiet;
     private final BooleanSupplier stop;
     private final byte[] chunk = new byte[CHUNK_BYTES];
@@ -33,8 +36,8 @@ final class PatientInput extends InputStream {
     private boolean ended;
 
     /** The stream ends a second after {@code stop} turns true, as the writer may have more to flush. */
-    PatientInput(Callable<InputStream> opener, Runnable whenQuiet, BooleanSupplier stop) {
-        this.opener = opener;
+    PatientInput(Path file, Runnable whenQuiet, BooleanSupplier stop) {
+        this.file = file;
         this.whenQuiet = whenQuiet;
         this.stop = stop;
     }
@@ -47,7 +50,13 @@ final class PatientInput extends InputStream {
 
     @Override
     public int read(byte[] target, int offset, int length) throws IOException {
-        int count = ended || isOverdue() ? -1 : await(() -> pipe().read(chunk, 0, Math.min(length, CHUNK_BYTES)));
+        if (ended || isOverdue()) {
+            return -1;
+        }
+        if (pipe != null && pipe.available() > 0) {
+            return pipe.read(target, offset, length);
+        }
+        int count = await(() -> pipe().read(chunk, 0, Math.min(length, CHUNK_BYTES)));
         ended = count < 0;
         if (!ended) {
             System.arraycopy(chunk, 0, target, offset, count);
@@ -56,9 +65,12 @@ final class PatientInput extends InputStream {
     }
 
     /** Opening a named pipe waits for its writer, so that happens on the other thread too. */
-    private InputStream pipe() throws Exception {
+    private InputStream pipe() throws IOException {
         if (pipe == null) {
-            pipe = opener.call();
+            // Only this kind of stream can tell how much a pipe holds.
+            pipe = CaptureFiles.isStdin(file)
+                    ? new FileInputStream(FileDescriptor.in)
+                    : new FileInputStream(file.toFile());
         }
         return pipe;
     }
