@@ -32,6 +32,7 @@ final class KeyHistory {
     private final Address responder;
     private final int key;
     private final @Nullable Use[] uses = new Use[KINDS];
+    private long lastWorkedFrame;
     private long invalidatedFrame;
 
     KeyHistory(Address responder, int key) {
@@ -62,6 +63,7 @@ final class KeyHistory {
     void worked(Message request) {
         use(request.kind().ordinal())
                 .add(request.address(), request.address() + request.dmaLength() - 1, 1, request.frame());
+        lastWorkedFrame = Math.max(lastWorkedFrame, request.frame());
     }
 
     void invalidate(long frame) {
@@ -71,6 +73,7 @@ final class KeyHistory {
     /** Adds what another shard saw of the same key. */
     void add(KeyHistory other) {
         invalidate(other.invalidatedFrame);
+        lastWorkedFrame = Math.max(lastWorkedFrame, other.lastWorkedFrame);
         for (int kind = 0; kind < KINDS; kind++) {
             Use theirs = other.uses[kind];
             if (theirs != null && theirs.count > 0) {
@@ -81,7 +84,7 @@ final class KeyHistory {
 
     /** 0 if it never did. */
     long lastWorkedFrame() {
-        return span().frame;
+        return lastWorkedFrame;
     }
 
     /** The frame in which the key last worked for a kind of operation, or 0. */
