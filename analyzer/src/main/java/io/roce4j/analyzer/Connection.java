@@ -65,6 +65,7 @@ public record Connection(
      * @param completed those acknowledged; on UC and UD, those sent
      * @param unfinished those with no result in the capture
      * @param bytes the payload of the completed ones
+     * @param minSize like the mean and the maximum, of those whose size the capture shows; if none, of the parts seen
      * @param latencyMicros from the first request packet to the last reply, as seen at the capture point
      */
     public record Operations(

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param frame its first packet in the capture
  * @param connection a {@link Connection#id} or one of its aliases
- * @param size in bytes; of a SEND whose packets the capture missed, only what was seen
+ * @param size in bytes; of a SEND whose packets the capture missed, only what was seen, which may be parts of several
  * @param result "ok", "sent" (UC and UD), "unfinished", "flushed", "unanswered", "rnr", or the rule id of a NAK
  */
 public record OperationRecord(

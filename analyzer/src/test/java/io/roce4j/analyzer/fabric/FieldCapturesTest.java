@@ -51,6 +51,18 @@ class FieldCapturesTest {
         assertThat(Totals.of(report).unfinished()).isZero();
     }
 
+    /** By tshark, each QP's SEND Firsts share one PSN modulo 4 and its Lasts another, and packets carry 1,024 bytes. */
+    @Test
+    void partsOfMessagesInASparseCaptureAreNoSizes() throws IOException {
+        Connection first = Analyzer.analyze(file("connectx-16-qps-sparse")).connections().stream()
+                .filter(connection -> connection.id() == 1)
+                .findFirst()
+                .orElseThrow();
+        assertThat(first.a().operations().get(0))
+                .extracting("minSize", "meanSize", "maxSize")
+                .containsOnly(4096L);
+    }
+
     @Test
     void aCleanExchangeDrawsNoFinding() throws IOException {
         assertThat(Analyzer.analyze(file("connectx-cm-write")).findings()).isEmpty();

@@ -23,9 +23,29 @@ final class Operations implements Subscriber {
         private long failed;
         private long unfinished;
         private long completedBytes;
-        private long otherBytes;
-        private long minSize = Long.MAX_VALUE;
+        private boolean hasKnownSize;
+        private long sizes;
+        private long sizeSum;
+        private long minSize;
         private long maxSize;
+
+        /** The packets seen of a message stand in for its size only until one size is known. */
+        void addSize(long size, boolean known) {
+            if (hasKnownSize && !known) {
+                return;
+            }
+            if (sizes == 0 || hasKnownSize != known) {
+                hasKnownSize = known;
+                sizes = 0;
+                sizeSum = 0;
+                minSize = size;
+                maxSize = size;
+            }
+            sizes++;
+            sizeSum += size;
+            minSize = Math.min(minSize, size);
+            maxSize = Math.max(maxSize, size);
+        }
     }
 
     private final Side side;
@@ -41,13 +61,11 @@ final class Operations implements Subscriber {
     public void onRetired(Message message) {
         Totals totals = totalsOf(message.kind());
         long size = message.size();
-        totals.minSize = Math.min(totals.minSize, size);
-        totals.maxSize = Math.max(totals.maxSize, size);
+        totals.addSize(size, message.isSizeKnown());
         Message.Outcome outcome = message.outcome();
         long end = message.last() + (outcome == Message.Outcome.COMPLETED ? 0 : message.span(Mtu.MIN) - 1);
         if (end >= side.givenUpAt() && (message.first() <= side.givenUpAt() || outcome == Message.Outcome.OPEN)) {
             totals.failed++;
-            totals.otherBytes += size;
             list(message, message.first() <= side.givenUpAt() ? side.givenUpAs() : "flushed", -1);
         } else if (outcome == Message.Outcome.COMPLETED || outcome == Message.Outcome.SENT) {
             boolean timed = message.isStartKnown() && message.latency() >= 0 && message.latency() < LONGEST_LATENCY;
@@ -59,11 +77,9 @@ final class Operations implements Subscriber {
             list(message, outcome == Message.Outcome.SENT ? "sent" : "ok", timed ? message.latency() : -1);
         } else if (outcome == Message.Outcome.OPEN) {
             totals.unfinished++;
-            totals.otherBytes += size;
             list(message, "unfinished", -1);
         } else {
             totals.failed++;
-            totals.otherBytes += size;
             list(
                     message,
                     outcome == Message.Outcome.FLUSHED
@@ -85,8 +101,7 @@ final class Operations implements Subscriber {
                         totals.unfinished,
                         totals.completedBytes,
                         totals.minSize,
-                        (totals.completedBytes + totals.otherBytes)
-                                / (totals.completed + totals.failed + totals.unfinished),
+                        totals.sizeSum / totals.sizes,
                         totals.maxSize,
                         totals.latencies.close()));
             }

@@ -48,6 +48,7 @@ public final class Message {
     private boolean ends;
     private boolean trusted;
     private boolean whole;
+    private boolean mayBeSeveral;
     private boolean followsDirectly;
     private boolean asksForReply;
     private boolean passed;
@@ -150,6 +151,11 @@ public final class Message {
         return kind() != Kind.SEND && isStartKnown() ? dmaLength : bytes;
     }
 
+    /** Whether its size is that of one entire request, and not just of the packets seen. */
+    public boolean isSizeKnown() {
+        return kind() == Kind.SEND ? starts && ends && !mayBeSeveral : isStartKnown();
+    }
+
     public long address() {
         return address;
     }
@@ -241,6 +247,7 @@ public final class Message {
         starts = packet.opcode().position().starts();
         trusted = packet.isTrusted();
         whole = starts;
+        mayBeSeveral = false;
         this.followsDirectly = followsDirectly;
         address = packet.address();
         remoteKey = packet.remoteKey();
@@ -296,7 +303,9 @@ public final class Message {
     /** Takes over the range before this one, which it continues. */
     void absorbEarlier(Message earlier) {
         long skipped = first - earlier.last - 1;
-        boolean surelyOne = skipped == 0 || earlier.usesKey();
+        // It takes two packets to end one message and start another.
+        boolean surelyOne = skipped < 2 || earlier.usesKey();
+        mayBeSeveral |= earlier.mayBeSeveral || !surelyOne;
         long start = earlier.starts ? earlier.time : Math.min(time, earlier.time);
         latency = latency >= 0 && surelyOne ? latency + Math.max(0, time - start) : -1;
         bytes += earlier.bytes + (surelyOne ? skipped * earlier.largestPayload : 0);
