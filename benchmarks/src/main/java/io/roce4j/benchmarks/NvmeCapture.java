@@ -54,7 +54,17 @@ public final class NvmeCapture {
     }
 
     /** As in Linux, a command has a memory region of its own, whose key gets the next tag each time. */
-    private record Queue(End host, End target, List<Command> open, byte[] tags) {}
+    private static final class Queue {
+        final End host;
+        final End target;
+        final List<Command> open = new ArrayList<>();
+        final byte[] tags = new byte[DEPTH];
+
+        Queue(End host, End target) {
+            this.host = host;
+            this.target = target;
+        }
+    }
 
     private final Random random = new Random(4791);
     private final CaptureWriter writer;
@@ -78,7 +88,7 @@ public final class NvmeCapture {
         long completed = 0;
         for (; packets < wanted; completed++) {
             Queue queue = queues.get(random.nextInt(QUEUES));
-            Command command = queue.open().remove(random.nextInt(DEPTH));
+            Command command = queue.open.remove(random.nextInt(DEPTH));
             serve(queue, command, queues.indexOf(queue) + 1);
             submit(queue, command.id());
         }
@@ -112,7 +122,7 @@ public final class NvmeCapture {
                         .set(CmField.REP_STARTING_PSN, host.psn)
                         .privateData(new byte[] {0, 0, (byte) 128, 0}));
         manage(host, CmMessage.of(CmType.RTU).set(CmField.RTU_LOCAL_ID, id).set(CmField.RTU_REMOTE_ID, 1000 + id));
-        Queue queue = new Queue(host, target, new ArrayList<>(), new byte[DEPTH]);
+        Queue queue = new Queue(host, target);
         for (int command = 0; command < DEPTH; command++) {
             submit(queue, command);
         }
@@ -120,10 +130,10 @@ public final class NvmeCapture {
     }
 
     private void submit(Queue queue, int id) throws IOException {
-        int key = (queue.host().qp * DEPTH + id) << Byte.SIZE | Byte.toUnsignedInt(queue.tags()[id]++);
+        int key = (queue.host.qp * DEPTH + id) << Byte.SIZE | Byte.toUnsignedInt(queue.tags[id]++);
         Command command =
                 new Command(id, random.nextInt(10) < 7, key, 0x1_0000_0000L + (long) BYTES * random.nextInt(1 << 20));
-        queue.open().add(command);
+        queue.open.add(command);
         ByteBuf capsule = Unpooled.buffer(64, 64)
                 .setByte(0, command.reads() ? 0x02 : 0x01)
                 .setByte(1, 0x40)
@@ -135,28 +145,25 @@ public final class NvmeCapture {
                 .setByte(39, 0x4F)
                 .setLongLE(40, 8L * random.nextInt(1 << 24))
                 .setShortLE(48, 7);
-        request(queue.host(), queue.target(), of(Operation.SEND_ONLY).payload(capsule.array()));
-        respond(queue.target(), queue.host(), of(Operation.ACKNOWLEDGE));
+        request(queue.host, queue.target, of(Operation.SEND_ONLY).payload(capsule.array()));
+        respond(queue.target, queue.host, of(Operation.ACKNOWLEDGE));
     }
 
     private void serve(Queue queue, Command command, int queueId) throws IOException {
         PacketBuilder transfer = command.reads() ? of(Operation.WRITE_ONLY).payload(DATA) : of(Operation.READ_REQUEST);
-        request(queue.target(), queue.host(), transfer.reth(command.address(), command.key(), BYTES));
+        request(queue.target, queue.host, transfer.reth(command.address(), command.key(), BYTES));
         if (!command.reads()) {
-            respond(
-                    queue.host(),
-                    queue.target(),
-                    of(Operation.READ_RESPONSE_ONLY).payload(DATA));
+            respond(queue.host, queue.target, of(Operation.READ_RESPONSE_ONLY).payload(DATA));
         }
         byte[] completion = Unpooled.buffer(16, 16)
                 .setShortLE(10, queueId)
                 .setShortLE(12, command.id())
                 .array();
         request(
-                queue.target(),
-                queue.host(),
+                queue.target,
+                queue.host,
                 of(Operation.SEND_ONLY_WITH_INVALIDATE).ieth(command.key()).payload(completion));
-        respond(queue.host(), queue.target(), of(Operation.ACKNOWLEDGE));
+        respond(queue.host, queue.target, of(Operation.ACKNOWLEDGE));
     }
 
     private static PacketBuilder of(Operation operation) {
