@@ -86,22 +86,18 @@ static int verbs_command(int file, uint64_t key, const char *bytes, size_t lengt
     return request(COMMAND, key, bytes, length, &fd);
 }
 
-// Reading an event's byte waits just as the kernel's command would.
+// Reading an event's byte waits just as the kernel's command would, and makes the event ours.
 static int cm_command(int file, uint64_t key, const char *bytes, size_t length) {
     struct rdma_ucm_cmd_hdr header;
     int fd = -1;
     memcpy(&header, bytes, sizeof header);
-    if (header.cmd != RDMA_USER_CM_CMD_GET_EVENT)
-        return request(COMMAND, key, bytes, length, &fd);
-    int error;
-    do {
+    if (header.cmd == RDMA_USER_CM_CMD_GET_EVENT) {
         char token;
         ssize_t count = read(file, &token, 1);
         if (count <= 0)
             return count ? errno : EIO;
-        error = request(COMMAND, key, bytes, length, &fd);
-    } while (error == EAGAIN);
-    return error;
+    }
+    return request(COMMAND, key, bytes, length, &fd);
 }
 
 EXPORT ssize_t write(int fd, const void *bytes, size_t length) {

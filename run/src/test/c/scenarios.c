@@ -105,6 +105,37 @@ static void late_listener(void) {
     CHECK(next_event(server) == RDMA_CM_EVENT_CONNECT_REQUEST);
 }
 
+static void *destroy_id(void *id) {
+    CHECK(!rdma_destroy_id(id));
+    return NULL;
+}
+
+// One thread is half way through rdma_get_cm_event while another destroys the id, as in rping.
+// Reading the event's byte stands for the first half, and putting it back lets the call finish.
+static void destroys_during_event(void) {
+    struct sockaddr_in self = {.sin_family = AF_INET, .sin_port = htons(7471)};
+    struct rdma_event_channel *channel = rdma_create_event_channel();
+    struct rdma_cm_id *id;
+    struct rdma_cm_event *event;
+    char token, path[64];
+    pthread_t destroyer;
+    CHECK(channel && !rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
+    CHECK(!rdma_resolve_addr(id, NULL, (struct sockaddr *)&self, 1000));
+    CHECK(read(channel->fd, &token, 1) == 1 && !pthread_create(&destroyer, NULL, destroy_id, id));
+    usleep(100000);
+    CHECK(pthread_tryjoin_np(destroyer, NULL) == EBUSY);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", channel->fd);
+    CHECK(write(open(path, O_WRONLY), &token, 1) == 1);
+    CHECK(!rdma_get_cm_event(channel, &event) && event->id == id);
+    CHECK(!rdma_ack_cm_event(event) && !pthread_join(destroyer, NULL));
+
+    // An event that nobody has begun to fetch goes with its id.
+    CHECK(!rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
+    CHECK(!rdma_resolve_addr(id, NULL, (struct sockaddr *)&self, 1000));
+    struct pollfd ready = {channel->fd, POLLIN, 0};
+    CHECK(poll(&ready, 1, -1) == 1 && !rdma_destroy_id(id) && poll(&ready, 1, 0) == 0);
+}
+
 static void *work(void *unused) {
     struct pair p = make_pair(context, 0);
     for (int i = 0; i < 200; i++)
@@ -348,6 +379,7 @@ int main(int argc, char **argv) {
                      {"events", events},
                      {"drains", drains},
                      {"late-listener", late_listener},
+                     {"destroys-during-event", destroys_during_event},
                      {"out-of-range", out_of_range},
                      {"unmaps", unmaps},
                      {"undumpable", undumpable},

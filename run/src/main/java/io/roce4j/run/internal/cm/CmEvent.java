@@ -8,12 +8,14 @@ import org.jspecify.annotations.Nullable;
  * An event that waits for {@code rdma_get_cm_event}.
  *
  * @param owner the id that must see it acknowledged: for a connection request, the listener
+ * @param userId the program's name for the owner, or for the membership
  * @param subject the id that it is about
  * @param group the membership that it is about, if any
  * @param parameters writes its connection or datagram parameters
  */
 record CmEvent(
         CmId owner,
+        long userId,
         CmId subject,
         CmId.@Nullable Membership group,
         Type type,
@@ -39,15 +41,17 @@ record CmEvent(
         TIMEWAIT_EXIT
     }
 
-    /** Counts the event as reported, and writes {@code struct rdma_ucm_event_resp}. */
-    void report(Response out) {
+    /** From now on, destroying its owner or leaving its group waits for the program to acknowledge it. */
+    void countAsReported() {
         owner.eventsReported++;
-        if (group == null) {
-            out.u64(owner.userId).u32(subject.handle);
-        } else {
+        if (group != null) {
             group.eventsReported++;
-            out.u64(group.userId).u32(group.handle);
         }
+    }
+
+    /** Writes {@code struct rdma_ucm_event_resp}. */
+    void write(Response out) {
+        out.u64(userId).u32(group == null ? subject.handle : group.handle);
         parameters.accept(out.u32(type.ordinal()).u32(status));
     }
 }

@@ -21,7 +21,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -62,6 +61,10 @@ final class CmFile implements DeviceFile {
     final CmDevice device;
     private final EventPipe pipe;
     private final ArrayDeque<CmEvent> events = new ArrayDeque<>();
+
+    /** Events whose tokens a thread has read, and which it is about to fetch. */
+    private final ArrayDeque<CmEvent> claimed = new ArrayDeque<>();
+
     private final Set<CmId> ids = new LinkedHashSet<>();
     private final Map<Integer, CmId.Membership> memberships = new HashMap<>();
 
@@ -147,7 +150,7 @@ final class CmFile implements DeviceFile {
             }
             case QUERY_ROUTE -> id(in).describeRoute(out);
             case INIT_QP_ATTR -> Terms.describe(id(in), QpState.of(in.u32()), out);
-            case GET_EVENT -> nextEvent().report(out);
+            case GET_EVENT -> nextEvent().write(out);
             case JOIN_IP_MCAST -> {
                 CmId.Membership membership = new CmId.Membership(device.newHandle(), in.u64());
                 InetAddress group = Addressing.requireSocketAddress(in).getAddress();
@@ -229,14 +232,22 @@ final class CmFile implements DeviceFile {
     }
 
     private CmEvent nextEvent() {
+        if (claimed.isEmpty()) {
+            claimOldest();
+        }
+        return claimed.remove();
+    }
+
+    private void claimOldest() {
         CmEvent event = events.poll();
         if (event == null) {
-            throw new Errno(Errno.EAGAIN, "the event was taken back");
+            throw new Errno(Errno.EAGAIN, "there is no event");
         }
         if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
             event.owner().backlog++;
         }
-        return event;
+        event.countAsReported();
+        claimed.add(event);
     }
 
     /** Moves an id here from its channel, with its unread events. */
@@ -251,14 +262,20 @@ final class CmFile implements DeviceFile {
         return id;
     }
 
-    /** Removes and returns unread events, and takes as many tokens out of the pipe. */
+    /**
+     * Removes and returns unread events, with their tokens. One whose token has been read stays: the kernel takes and
+     * delivers an event in one step, and a thread that saw it in {@code poll} would otherwise wait for ever.
+     */
     private List<CmEvent> take(Predicate<CmEvent> wanted) {
-        List<CmEvent> taken = events.stream().filter(wanted).toList();
-        if (!taken.isEmpty()) {
-            events.removeIf(wanted);
-            AtomicInteger left = new AtomicInteger(taken.size());
-            pipe.retract(token -> left.getAndDecrement() > 0);
+        if (events.stream().noneMatch(wanted)) {
+            return List.of();
         }
+        for (int unread = pipe.retract(token -> true); events.size() > unread; ) {
+            claimOldest();
+        }
+        List<CmEvent> taken = events.stream().filter(wanted).toList();
+        events.removeIf(wanted);
+        events.forEach(event -> pipe.add(TOKEN));
         return taken;
     }
 

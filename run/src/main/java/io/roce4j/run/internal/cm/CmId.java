@@ -162,7 +162,7 @@ final class CmId {
         Conversation started = datagram ? new Lookup(child, request, false) : new Handshake(child, request, false);
         child.conversation = started;
         backlog--;
-        file.add(new CmEvent(this, child, null, CmEvent.Type.CONNECT_REQUEST, 0, started::describeRequest));
+        file.add(new CmEvent(this, userId, child, null, CmEvent.Type.CONNECT_REQUEST, 0, started::describeRequest));
     }
 
     /** Tells the program how to send to {@code group}. */
@@ -173,6 +173,7 @@ final class CmId {
         device.port.requireReachable(group);
         file.add(new CmEvent(
                 this,
+                membership.userId,
                 this,
                 membership,
                 CmEvent.Type.MULTICAST_JOIN,
@@ -205,7 +206,7 @@ final class CmId {
 
     void raise(CmEvent.Type type, int status, Consumer<Response> parameters) {
         if (userId != 0) {
-            file.add(new CmEvent(this, this, null, type, status, parameters));
+            file.add(new CmEvent(this, userId, this, null, type, status, parameters));
         }
     }
 
