@@ -40,7 +40,7 @@ public final class Draft {
     /** Names and values in turn. */
     private List<Object> details = List.of();
 
-    private Map<String, Long> totals = Map.of();
+    private @Nullable Total totals;
     private @Nullable Function<Map<String, Long>, String> conclusion;
 
     Draft(Rule rule, long frame, String pattern, Object... arguments) {
@@ -111,8 +111,7 @@ public final class Draft {
     /** Adds to a detail that is summed when findings merge. */
     public Draft total(String name, long amount) {
         if (isRead()) {
-            totals = totals.isEmpty() ? new LinkedHashMap<>(4) : totals;
-            totals.merge(name, amount, Long::sum);
+            totals = Total.add(totals, name, amount);
         }
         return this;
     }
@@ -175,21 +174,22 @@ public final class Draft {
 
     /** Whether it already stands for, or is part of, a finding about several connections. */
     public boolean isMerged() {
-        return totals.containsKey("connections");
+        return Total.toMap(totals).containsKey("connections");
     }
 
     /** The earlier of two findings of one rule, which now counts the occurrences of both. */
     public Draft merge(Draft other) {
         Draft earlier = frame <= other.frame ? this : other;
-        (frame <= other.frame ? other : this).totals.forEach(earlier::total);
+        Total.toMap((frame <= other.frame ? other : this).totals).forEach(earlier::total);
         return earlier.times(count + other.count);
     }
 
     public Finding toFinding(Severity severity, int connection) {
+        Map<String, Long> sums = Total.toMap(totals);
         StringBuilder message = new StringBuilder(opening.toString());
         further.forEach(sentence -> message.append(' ').append(sentence));
         if (conclusion != null) {
-            message.append(' ').append(conclusion.apply(totals));
+            message.append(' ').append(conclusion.apply(sums));
         }
         if (severity == Severity.NOTE) {
             message.append(Harmless.remarkOn(rule));
@@ -198,7 +198,7 @@ public final class Draft {
         for (int i = 0; i < details.size(); i += 2) {
             named.put((String) details.get(i), details.get(i + 1));
         }
-        named.putAll(totals);
+        named.putAll(sums);
         return new Finding(
                 rule,
                 severity,

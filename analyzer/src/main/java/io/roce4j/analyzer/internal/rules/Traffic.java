@@ -203,7 +203,7 @@ final class Traffic implements Subscriber {
                         host.vni(),
                         ports);
         return new Connection.Side(
-                host.toString(),
+                host.toString().intern(),
                 qp,
                 packets,
                 resent,

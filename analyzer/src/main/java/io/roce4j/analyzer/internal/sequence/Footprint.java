@@ -9,7 +9,7 @@ import java.util.Arrays;
 public final class Footprint {
     private static final int MOST = 48;
 
-    private Object[] objects = new Object[16];
+    private Object[] objects = new Object[MOST / 2];
     private int size;
 
     public <T> T add(T object) {
@@ -19,7 +19,7 @@ public final class Footprint {
             }
         }
         if (size < MOST) {
-            objects = size < objects.length ? objects : Arrays.copyOf(objects, size + 16);
+            objects = size < objects.length ? objects : Arrays.copyOf(objects, MOST);
             objects[size++] = object;
         }
         return object;

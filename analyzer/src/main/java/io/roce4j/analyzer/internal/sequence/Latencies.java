@@ -25,7 +25,7 @@ public final class Latencies {
     private int[] samples = NO_SAMPLES;
 
     private long[] slowSamples = NO_SLOW_SAMPLES;
-    private int[] counts = {};
+    private int[] counts = NO_SAMPLES;
     private int lowest;
 
     /** The logarithm of the buckets in an octave. */
