@@ -81,12 +81,17 @@ static enum rdma_cm_event_type next_event(struct rdma_event_channel *channel) {
     return type;
 }
 
-static struct rdma_event_channel *ask_to_connect(void) {
+static struct rdma_cm_id *start_resolving(struct rdma_event_channel *channel) {
     struct sockaddr_in self = {.sin_family = AF_INET, .sin_port = htons(7471)};
-    struct rdma_event_channel *channel = rdma_create_event_channel();
     struct rdma_cm_id *id;
     CHECK(channel && !rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
     CHECK(!rdma_resolve_addr(id, NULL, (struct sockaddr *)&self, 1000));
+    return id;
+}
+
+static struct rdma_event_channel *ask_to_connect(void) {
+    struct rdma_event_channel *channel = rdma_create_event_channel();
+    struct rdma_cm_id *id = start_resolving(channel);
     CHECK(next_event(channel) == RDMA_CM_EVENT_ADDR_RESOLVED && !rdma_resolve_route(id, 1000));
     CHECK(next_event(channel) == RDMA_CM_EVENT_ROUTE_RESOLVED);
     CHECK(!rdma_connect(id, &(struct rdma_conn_param){.qp_num = bystander.from->qp_num}));
@@ -113,14 +118,11 @@ static void *destroy_id(void *id) {
 // One thread is half way through rdma_get_cm_event while another destroys the id, as in rping.
 // Reading the event's byte stands for the first half, and putting it back lets the call finish.
 static void destroys_during_event(void) {
-    struct sockaddr_in self = {.sin_family = AF_INET, .sin_port = htons(7471)};
     struct rdma_event_channel *channel = rdma_create_event_channel();
-    struct rdma_cm_id *id;
+    struct rdma_cm_id *id = start_resolving(channel);
     struct rdma_cm_event *event;
     char token, path[64];
     pthread_t destroyer;
-    CHECK(channel && !rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
-    CHECK(!rdma_resolve_addr(id, NULL, (struct sockaddr *)&self, 1000));
     CHECK(read(channel->fd, &token, 1) == 1 && !pthread_create(&destroyer, NULL, destroy_id, id));
     usleep(100000);
     CHECK(pthread_tryjoin_np(destroyer, NULL) == EBUSY);
@@ -130,8 +132,7 @@ static void destroys_during_event(void) {
     CHECK(!rdma_ack_cm_event(event) && !pthread_join(destroyer, NULL));
 
     // An event that nobody has begun to fetch goes with its id.
-    CHECK(!rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
-    CHECK(!rdma_resolve_addr(id, NULL, (struct sockaddr *)&self, 1000));
+    id = start_resolving(channel);
     struct pollfd ready = {channel->fd, POLLIN, 0};
     CHECK(poll(&ready, 1, -1) == 1 && !rdma_destroy_id(id) && poll(&ready, 1, 0) == 0);
 }
