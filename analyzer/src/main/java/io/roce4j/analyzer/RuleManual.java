@@ -14,10 +14,7 @@ import java.util.Set;
 
 /**
  * Describes the rules and causes, for {@code roce explain} and for the manual's rule list.
- *
- * @deprecated this is the command's plumbing; {@link Rule} and {@link Cause} have the texts
  */
-@Deprecated
 public final class RuleManual {
     private RuleManual() {}
 

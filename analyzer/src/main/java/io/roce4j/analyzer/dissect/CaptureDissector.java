@@ -37,7 +37,6 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  */
-@SuppressWarnings("deprecation") // CaptureNotes is deprecated only as API.
 public final class CaptureDissector implements Closeable {
     /** More than this would wait for the one thread that reads and the one that writes. */
     private static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());

@@ -34,11 +34,8 @@ import java.util.Set;
 /**
  * The notes of every frame of a capture. Later frames may pair a connection or withdraw a finding, so this first listens
  * to a whole analysis, keeping six bytes a frame in a temporary file, and then gives the notes out in order.
- *
- * @deprecated this is plumbing; {@link CaptureDissector#analyze} does its work
  */
-@Deprecated
-public final class CaptureNotes implements AnalysisListener, Closeable {
+final class CaptureNotes implements AnalysisListener, Closeable {
     private static final Rule[] RULES = Rule.values();
 
     private final FileChannel file;
@@ -60,7 +57,7 @@ public final class CaptureNotes implements AnalysisListener, Closeable {
     }
 
     /** Creates the listener for one analysis. */
-    public CaptureNotes() throws IOException {
+    CaptureNotes() throws IOException {
         file = FileChannel.open(
                 Files.createTempFile("roce-notes", null),
                 StandardOpenOption.READ,

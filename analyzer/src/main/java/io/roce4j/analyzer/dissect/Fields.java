@@ -38,10 +38,7 @@ public final class Fields {
 
     /**
      * Returns a line for each field: its name, its format and its label, separated by tabs.
-     *
-     * @deprecated this is the plumbing of {@code --list-fields}; use {@link #names}
      */
-    @Deprecated
     public static List<String> catalogue() {
         return BY_NAME.values().stream()
                 .map(field ->

@@ -222,10 +222,7 @@ public enum CmField {
 
     /**
      * Returns tshark's name for the field, or one in its style where tshark has none.
-     *
-     * @deprecated this is the dissector's plumbing; its {@code Node.name()} gives the name
      */
-    @Deprecated
     public String filterName() {
         return filterName;
     }
