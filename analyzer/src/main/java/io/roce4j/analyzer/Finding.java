@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param frame the first frame to which it applied, counted from 1 over all frames
  * @param evidence other frames that support it, such as the request that drew a NAK
  * @param connection the {@link Connection#id}, or null for a finding about the capture or a link
+ * @param time of that frame, in ISO 8601 and UTC; null if the capture has no clock
+ * @param culprits the addresses of the hosts that it holds at fault; empty where the capture does not show that
  * @param cause the likeliest cause, or null where the wire shows none
  * @param otherCauses causes that fit as well
  * @param causeEvidence why the cause is likely, in words
@@ -22,6 +24,8 @@ public record Finding(
         long count,
         List<Long> evidence,
         @Nullable Integer connection,
+        @Nullable String time,
+        List<String> culprits,
         String message,
         @Nullable Cause cause,
         List<Cause> otherCauses,

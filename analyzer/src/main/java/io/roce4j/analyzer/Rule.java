@@ -347,6 +347,10 @@ public enum Rule {
             "READ responses start again in the middle, with no request for that.",
             "First or Only is right in the middle of a READ only if the requester resumed it there. Either the"
                     + " responder is wrong, or that request is missing from the capture."),
+    FETCH_ADD_OPERAND_MISPLACED(
+            WARNING,
+            "A FetchAdd adds 0, and has a value in its unused compare field.",
+            "The responder adds the first operand of the AtomicETH and ignores the second, so the word stays as it was. The requester has most likely put its operand in the wrong field: verbs call it compare_add, but on the wire it goes where a CmpSwap has its swap value."),
     MTU_DIFFERS(
             WARNING,
             "The two sides segment differently.",
@@ -379,6 +383,10 @@ public enum Rule {
             "Pause frames stopped a link.",
             "A port ran short of buffer and stopped a priority, or the whole link. Nothing is lost, but all traffic"
                     + " of that priority waits. Many NICs consume pause frames before a capture sees them."),
+    PACKET_TRIMMED(
+            WARNING,
+            "A switch trimmed packets.",
+            "Its queue was full, so it sent on the headers alone, with a shorter IP length and often another DSCP. The receiver takes such a packet for lost, and no endpoint broke a rule. Treat it as congestion on the way to the receiver."),
     INCAST(
             WARNING,
             "Many senders congest one receiver.",

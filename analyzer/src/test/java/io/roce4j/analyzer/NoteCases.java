@@ -182,6 +182,10 @@ final class NoteCases {
             w.reply(2, Syndrome.rnrNak(1), 1);
         });
         cases.put(
+                Rule.FETCH_ADD_OPERAND_MISPLACED,
+                (wire, raise) ->
+                        wire.request(Operation.FETCH_ADD, 1, 0).atomicEth(Wire.VA, Wire.KEY, 0, raise ? 7 : 0));
+        cases.put(
                 Rule.FETCH_ADD_COMPARE_SET,
                 (w, bad) -> w.request(bad ? FETCH_ADD : COMPARE_SWAP, 1, 0).atomicEth(Wire.VA, Wire.KEY, 1, 7));
         cases.put(Rule.READ_DEPTH_ROUNDED_UP, (w, bad) -> {

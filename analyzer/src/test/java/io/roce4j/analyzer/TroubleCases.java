@@ -10,10 +10,12 @@ import static io.roce4j.codec.Transport.RD;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.CmType;
+import java.util.Arrays;
 import java.util.Map;
 
 /** A case for each error and warning that frames alone can raise. */
@@ -132,6 +134,14 @@ final class TroubleCases {
             w.last().damage = unused -> pause(3, bad ? 0xFFFF : 0);
         });
         cases.put(Rule.PFC_STORM, (w, bad) -> new Cluster(w, false, 64).hold(1, 3, bad ? 101 : 99));
+        cases.put(Rule.PACKET_TRIMMED, (wire, raise) -> {
+            wire.warmUp().request(Operation.SEND_ONLY, 100, 1024);
+            int ipLength = raise ? 242 : 1060;
+            wire.last().damage = frame -> Arrays.copyOf(
+                    Unpooled.wrappedBuffer(frame).setShort(16, ipLength).array(), 14 + ipLength);
+            wire.waitMillis(5).request(Operation.SEND_ONLY, 100, 1024);
+            wire.ack(100, 2);
+        });
         cases.put(Rule.INCAST, (w, bad) -> new Cluster(w, false, 64).congest(bad ? 4 : 3, 8, true));
         cases.put(Rule.ECN_IGNORED, (w, bad) -> new Cluster(w, false, 64).congest(1, bad ? 8 : 7, false));
         cases.put(

@@ -133,7 +133,7 @@ public final class Analysis {
         results.noteIfSparse(census.samplingRate());
         Report.Congestion congestion = pauses.close(tallies.timelines());
         Set<Draft> folded = new HashSet<>();
-        Fabric fabric = Diagnosis.of(hosts, pauses, subjects, folded);
+        Fabric fabric = Diagnosis.of(hosts, pauses, tallies.surroundings(), subjects, folded);
         results.drop(folded);
         if (dropped > 0) {
             subjects.capture()

@@ -10,6 +10,7 @@ import io.roce4j.analyzer.internal.decode.MirrorClock;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.fabric.Pauses;
 import io.roce4j.analyzer.internal.findings.Audience;
+import io.roce4j.analyzer.internal.findings.FrameTimes;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
@@ -41,6 +42,7 @@ final class Intake implements Shards {
 
     private final List<AnalysisListener> listeners;
     private final Audience audience;
+    private final FrameTimes frameTimes;
     private final Subjects subjects;
     private final Census census;
     private final Surroundings surroundings;
@@ -69,6 +71,7 @@ final class Intake implements Shards {
             Tallies tallies,
             Worker first) {
         this.audience = audience;
+        frameTimes = audience.frameTimes();
         this.subjects = subjects;
         this.census = census;
         this.surroundings = surroundings;
@@ -112,6 +115,7 @@ final class Intake implements Shards {
                 connections.prefetch(decoder, i);
             }
             Packet packet = decoder.packet(i);
+            frameTimes.note(packet.frame(), packet.time());
             int connection = accept(packet);
             if (!listeners.isEmpty()) {
                 show(
@@ -141,7 +145,7 @@ final class Intake implements Shards {
     }
 
     private int accept(Packet packet) {
-        if (packet.is(Packet.NO_BTH | Packet.ICRC_BAD | Packet.MIRROR_CLOCK)
+        if (packet.is(Packet.NO_BTH | Packet.ICRC_BAD | Packet.MIRROR_CLOCK | Packet.TRIMMED)
                 || packet.destinationQp() <= PacketView.MANAGEMENT_QP
                 || (commonFlags & Packet.CLOCKED) == 0) {
             return acceptUnusual(packet);
@@ -152,6 +156,7 @@ final class Intake implements Shards {
     private int acceptUnusual(Packet packet) {
         if (packet.is(Packet.MIRROR_CLOCK)) {
             mirrorClock.correct(packet);
+            frameTimes.note(packet.frame(), packet.time());
         }
         commonFlags |= packet.time() != census.startTime() ? Packet.CLOCKED : 0;
         if (packet.is(Packet.NO_BTH)) {
@@ -165,6 +170,11 @@ final class Intake implements Shards {
                             packet.frame(),
                             "The packet has %s after UDP, too few for a BTH.",
                             Words.count(packet.length(), "byte"));
+            return 0;
+        }
+        if (packet.is(Packet.TRIMMED)) {
+            // Its receiver takes it for lost, and so does the sequencer.
+            surroundings.noteTrimmed(packet);
             return 0;
         }
         if (packet.is(Packet.ICRC_BAD)) {
@@ -196,7 +206,7 @@ final class Intake implements Shards {
                         Address.hashOfDirection(Address.sourceOf(view), Address.destinationOf(view)));
             default -> {}
         }
-        surroundings.accept(record.frame(), content, view);
+        surroundings.accept(record.frame(), record.time(), content, view);
     }
 
     private void show(Packet packet, int connection, boolean endsFrame) {

@@ -110,6 +110,9 @@ public final class Decoder {
                 }
                 packet.flags |= Packet.ICRC_BAD;
             }
+        } else if (content == Content.ROCE_V2 && !view.udpLengthAgrees()) {
+            packet.flags |=
+                    flag(PacketFaults.looksTrimmed(packet, view.buffer().getUnsignedShort(offset - 4)), Packet.TRIMMED);
         }
         finish(packet, captured);
     }

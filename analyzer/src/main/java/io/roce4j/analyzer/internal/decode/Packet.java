@@ -71,6 +71,9 @@ public final class Packet {
     /** A request whose PSN is not the highest of its flow. */
     public static final int GOES_BACK = 1 << 30;
 
+    /** A switch with a full queue cut it down to its headers, and left the UDP length as it was. */
+    public static final int TRIMMED = 1 << 31;
+
     private static final ThreadLocal<FrameView> VIEW = ThreadLocal.withInitial(FrameView::new);
 
     /** Enough for an upper layer's command. */

@@ -15,6 +15,11 @@ import org.jspecify.annotations.Nullable;
 final class PacketFaults {
     private static final long LONGEST_MESSAGE = 1L << 31;
 
+    private static final int UDP_HEADER = 8;
+
+    /** A sender that forgets a header in one of its lengths is off by less. */
+    private static final int FEWEST_TRIMMED = 64;
+
     private PacketFaults() {}
 
     static void assess(Packet packet, PacketView headers) {
@@ -34,6 +39,16 @@ final class PacketFaults {
                 default -> 0;
             };
         }
+    }
+
+    /** Whether little more than the headers is left of a packet whose UDP length fits its opcode. */
+    static boolean looksTrimmed(Packet packet, int udpLength) {
+        Opcode opcode = packet.opcode();
+        int sent = udpLength - UDP_HEADER - opcode.headerLength() - Icrc.LENGTH;
+        return opcode.isSegmented()
+                && packet.destinationQp > PacketView.MANAGEMENT_QP
+                && udpLength - packet.length >= FEWEST_TRIMMED
+                && (opcode.position().ends() ? sent <= Mtu.MAX && (sent & 3) == 0 : Mtu.isValid(sent));
     }
 
     /** One fault tends to bring others with it, so only the most basic counts. */

@@ -6,6 +6,7 @@ import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.rules.Surroundings;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -18,6 +19,7 @@ public final class Diagnosis {
     public static final Set<Rule> CONCLUSIONS = Collections.unmodifiableSet(EnumSet.of(
             Rule.PFC_STORM,
             Rule.INCAST,
+            Rule.PACKET_TRIMMED,
             Rule.ECN_IGNORED,
             Rule.TRAFFIC_CLASS_DIFFERS,
             Rule.LATENCY_OUTLIER,
@@ -26,7 +28,9 @@ public final class Diagnosis {
     private Diagnosis() {}
 
     /** Adds to {@code folded} the findings of single connections that one for their whole event replaces. */
-    public static Fabric of(Hosts hosts, Pauses pauses, Subjects subjects, Set<Draft> folded) {
+    public static Fabric of(
+            Hosts hosts, Pauses pauses, Surroundings surroundings, Subjects subjects, Set<Draft> folded) {
+        TrimRules.check(surroundings, hosts, subjects);
         PauseRules.check(pauses, hosts, subjects);
         boolean many = hosts.list().size() > Thresholds.PEERS;
         hosts.list().forEach(new CongestionRules(hosts, subjects, folded)::check);

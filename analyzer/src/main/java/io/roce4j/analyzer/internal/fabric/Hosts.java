@@ -67,6 +67,16 @@ public final class Hosts {
         return hosts.computeIfAbsent(address, Host::new);
     }
 
+    /** The legs from one host to another. */
+    List<Leg> between(Address source, Address destination) {
+        Host host = hosts.get(destination);
+        return host == null
+                ? List.of()
+                : host.inbound.stream()
+                        .filter(leg -> leg.source().equals(source))
+                        .toList();
+    }
+
     Collection<Host> list() {
         return hosts.values();
     }

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.fabric;
 
 import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.rules.Sent;
@@ -27,6 +28,21 @@ record Leg(
 
     Address destination() {
         return back.host();
+    }
+
+    boolean has(Rule rule) {
+        return findings.stream().anyMatch(finding -> finding.rule() == rule);
+    }
+
+    /** What the retries of its connection cost, if it made any of them. */
+    long retryMicros() {
+        long micros = 0;
+        for (int i = 0; sent.retries() > 0 && i < findings.size(); i++) {
+            micros += findings.get(i).rule() == Rule.RETRANSMISSION
+                    ? findings.get(i).totalOf("timeLostMicros")
+                    : 0;
+        }
+        return micros;
     }
 
     /** A bit for each priority that a switch may give it: its tag's, and by the usual default the top of its DSCP. */

@@ -10,10 +10,15 @@ public final class Audience {
     private record Untold(Draft draft, int connection, boolean surelyPaired) {}
 
     private final Settings settings;
+    private final FrameTimes frameTimes = new FrameTimes();
     private final ThreadLocal<List<Untold>> untold = ThreadLocal.withInitial(ArrayList::new);
 
     public Audience(Settings settings) {
         this.settings = settings;
+    }
+
+    public FrameTimes frameTimes() {
+        return frameTimes;
     }
 
     boolean ignores(Rule rule) {

@@ -4,6 +4,7 @@ import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -31,6 +32,8 @@ public final class Draft {
     private final long frame;
     private final Sentence opening;
     private long count = 1;
+    private long time = FrameTimes.UNKNOWN;
+    private List<String> culprits = List.of();
     private boolean restsOnPairing;
     private @Nullable Sentence ifUnpaired;
     private List<Sentence> further = List.of();
@@ -68,6 +71,36 @@ public final class Draft {
 
     public boolean hasCause() {
         return !causes.isEmpty();
+    }
+
+    public long time() {
+        return time;
+    }
+
+    /** Gives the time of its frame. */
+    public Draft at(long nanos) {
+        if (isRead()) {
+            time = nanos;
+        }
+        return this;
+    }
+
+    /** Holds a host at fault. */
+    public Draft blame(Object address) {
+        if (isRead() && !culprits.contains(address.toString())) {
+            culprits = with(culprits, address.toString());
+        }
+        return this;
+    }
+
+    /** The likeliest cause, if any. */
+    public @Nullable Cause likelyCause() {
+        return causes.isEmpty() ? null : causes.get(0);
+    }
+
+    /** A sum of {@link #total}, or 0. */
+    public long totalOf(String name) {
+        return Total.toMap(totals).getOrDefault(name, 0L);
     }
 
     /** Adds a supporting frame; 0 stands for none. */
@@ -166,6 +199,8 @@ public final class Draft {
             return null;
         }
         Draft rest = new Draft(rule, frame, ifUnpaired.pattern(), ifUnpaired.arguments()).times(count);
+        rest.time = time;
+        rest.culprits = culprits;
         rest.totals = totals;
         rest.conclusion = conclusion;
         Object psn = detailOf("psn");
@@ -181,6 +216,7 @@ public final class Draft {
     public Draft merge(Draft other) {
         Draft earlier = frame <= other.frame ? this : other;
         Total.toMap((frame <= other.frame ? other : this).totals).forEach(earlier::total);
+        (frame <= other.frame ? other : this).culprits.forEach(earlier::blame);
         return earlier.times(count + other.count);
     }
 
@@ -206,8 +242,12 @@ public final class Draft {
                 count,
                 List.copyOf(new TreeSet<>(evidence)),
                 connection == 0 ? null : connection,
+                time == FrameTimes.UNKNOWN
+                        ? null
+                        : Instant.ofEpochSecond(0, time).toString(),
+                List.copyOf(culprits),
                 message.toString().strip(),
-                causes.isEmpty() ? null : causes.get(0),
+                likelyCause(),
                 causes.isEmpty() ? List.of() : List.copyOf(causes.subList(1, causes.size())),
                 causeEvidence,
                 Collections.unmodifiableMap(named));

@@ -33,7 +33,8 @@ public final class Findings {
         if (countsAgain(rule) || audience.ignores(rule)) {
             return Draft.UNREAD;
         }
-        Draft draft = new Draft(rule, frame, message, arguments);
+        Draft draft = new Draft(rule, frame, message, arguments)
+                .at(audience.frameTimes().of(frame));
         Draft first = amend(rule);
         if (first.isRead()) {
             draft.times(first.times(first.count() + 1).count());
@@ -55,7 +56,11 @@ public final class Findings {
     public Draft announce(Rule rule, long frame, String message, Object... arguments) {
         return !audience.hearsFirsts() || audience.ignores(rule)
                 ? Draft.UNREAD
-                : audience.willTell(new Draft(rule, frame, message, arguments), connection, sure);
+                : audience.willTell(
+                        new Draft(rule, frame, message, arguments)
+                                .at(audience.frameTimes().of(frame)),
+                        connection,
+                        sure);
     }
 
     /** Takes nothing, in place of a finding that is not raised. */

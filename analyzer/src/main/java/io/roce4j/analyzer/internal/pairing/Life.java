@@ -2,12 +2,14 @@ package io.roce4j.analyzer.internal.pairing;
 
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Original;
+import io.roce4j.analyzer.internal.sequence.Sighting;
 import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** How far a flow's PSNs and MSNs have come, to tell when its QP was reset or its number reused. */
@@ -17,6 +19,8 @@ final class Life {
 
     /** No ACK timeout in use is this long. */
     private static final long LONGEST_TIMEOUT = 20_000 * Vantage.MILLISECOND;
+
+    private static final int FEWEST_FOR_PACE = 64;
 
     enum Sign {
         /** Its PSN is the highest so far. */
@@ -109,13 +113,26 @@ final class Life {
     }
 
     private Sign onJump(Packet request, int step, long pause, @Nullable Life peer) {
-        if (step - reach > Vantage.FAR && !request.is(Packet.SAMPLED)) {
+        if (step - reach > Vantage.FAR && !request.is(Packet.SAMPLED) && !fitsHole(request, step, pause)) {
             return Sign.NEW_LIFE;
         }
         gaps = true;
         advance(request, step);
         mayBeSecondRun = pause >= LONG_PAUSE;
         return mayBeSecondRun && peer != null && peer.hasResponses() ? Sign.DOUBTFUL : Sign.GOES_ON;
+    }
+
+    /** Whether the QP, at the pace that it has shown, would have come about this far while the capture saw nothing. */
+    private boolean fitsHole(Packet request, int step, long pause) {
+        Sighting start = Objects.requireNonNull(first).packet();
+        double atItsPace =
+                (double) travelled * (double) pause / (double) Math.max(1, request.time() - pause - start.time());
+        // A reset takes calls from software on both hosts, so the PSNs of a short pause tell more than those of a long
+        // one.
+        return (char) request.sourcePort() == start.sourcePort()
+                && travelled >= FEWEST_FOR_PACE
+                && step < 4 * atItsPace
+                && (pause < LONG_PAUSE || step > atItsPace / 4);
     }
 
     private Sign onGoingBack(Packet request, Original original, long pause, @Nullable Life peer) {

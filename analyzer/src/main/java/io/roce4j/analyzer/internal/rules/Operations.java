@@ -6,6 +6,7 @@ import io.roce4j.analyzer.internal.sequence.Footprint;
 import io.roce4j.analyzer.internal.sequence.Latencies;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.Subscriber;
+import io.roce4j.analyzer.internal.timing.LatencySplit;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import java.util.ArrayList;
@@ -52,13 +53,18 @@ final class Operations implements Subscriber {
     private final boolean listed;
     private final @Nullable Totals[] byKind = new Totals[Kind.RESYNC.ordinal()];
 
+    private LatencySplit split = LatencySplit.NONE;
+
     Operations(Side side) {
         this.side = side;
         listed = side.tallies().settings().listOperations;
     }
 
     @Override
+    @SuppressWarnings("ReferenceEquality")
     public void onRetired(Message message) {
+        split = split == LatencySplit.NONE ? new LatencySplit() : split;
+        split.add(message, message.kind() == Kind.READ ? side.sequencer().mtu().likely() : 0, side.connection());
         Totals totals = totalsOf(message.kind());
         long size = message.size();
         totals.addSize(size, message.isSizeKnown());
@@ -87,6 +93,10 @@ final class Operations implements Subscriber {
                             : FatalNakRules.ruleOf(message.refusal()).id(),
                     -1);
         }
+    }
+
+    LatencySplit split() {
+        return split;
     }
 
     List<Connection.Operations> close() {

@@ -189,7 +189,9 @@ final class PacketRules implements Subscriber {
         note(packet, Rule.FLUSH_ICRC_VARIANT, packet.is(Packet.RXE_FLUSH_ICRC));
         note(packet, Rule.SOLICITED_MISPLACED, packet.is(Packet.SOLICITED) && !maySolicit);
         note(packet, Rule.ACK_REQUEST_UNRELIABLE, packet.is(Packet.ACK_REQUEST) && unreliable);
-        note(packet, Rule.FETCH_ADD_COMPARE_SET, opcode.operation() == Operation.FETCH_ADD && packet.compare() != 0);
+        if (opcode.operation() == Operation.FETCH_ADD && packet.compare() != 0) {
+            note(packet, packet.operand() == 0 ? Rule.FETCH_ADD_OPERAND_MISPLACED : Rule.FETCH_ADD_COMPARE_SET, true);
+        }
     }
 
     private void note(Packet packet, Rule rule, boolean applies) {

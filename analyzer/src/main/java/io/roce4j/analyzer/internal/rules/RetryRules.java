@@ -5,6 +5,7 @@ import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.sequence.Loss;
 import io.roce4j.analyzer.internal.sequence.Original;
 import io.roce4j.analyzer.internal.sequence.Retry;
 import io.roce4j.analyzer.internal.sequence.Sighting;
@@ -108,6 +109,7 @@ final class RetryRules implements Subscriber {
         Sighting original = retry.original();
         Retry.Nak nak = retry.nak();
         Draft finding = side.raise(Rule.RETRANSMISSION, first.frame(), "The requester went back to PSN %d", first.psn())
+                .at(first.time())
                 .evidence(original == null ? 0 : original.frame())
                 .evidence(nak == null ? 0 : nak.frame())
                 .detail("psn", first.psn());
@@ -155,24 +157,32 @@ final class RetryRules implements Subscriber {
     }
 
     private void describeSide(Draft finding, Retry retry) {
-        boolean answered = retry.sinceAnswer() >= 0;
-        if (!retry.seenBefore() || (answered && retry.nak() == null)) {
-            finding.append(
-                            "The %s was lost between the requester and the capture point.",
-                            retry.seenBefore() ? "reply" : "request")
-                    .detail("lossSide", "requester");
-        } else if (SilenceCauses.psnMismatch(side) != null) {
+        Loss loss = retry.loss();
+        if (!loss.isNearRequester() && SilenceCauses.psnMismatch(side) != null) {
             finding.append("Nothing need have been lost: the responder waits for another PSN.");
-        } else if (retry.wayBackSeen()) {
-            finding.append(
-                            switch (retry.trigger()) {
-                                case TIMEOUT ->
-                                    "The request or its reply was lost between the capture point and the responder, or the responder did not answer.";
-                                case IMPLIED_NAK ->
-                                    "The response was lost between the responder and the capture point.";
-                                default -> "The request was lost between the capture point and the responder.";
-                            })
-                    .detail("lossSide", "responder");
+            return;
+        }
+        String sentence = switch (loss) {
+            case REQUEST_NEAR_REQUESTER -> "The request was lost between the requester and the capture point.";
+            case REQUEST_NEAR_RESPONDER -> "The request was lost between the capture point and the responder.";
+            case REPLY_NEAR_REQUESTER -> "The reply was lost between the requester and the capture point.";
+            case REPLY_NEAR_RESPONDER -> "The response was lost between the responder and the capture point.";
+            case REPLY -> "A response was lost on its way to the requester.";
+            case NEAR_RESPONDER ->
+                "The request or its reply was lost between the capture point and the responder, or the responder did not answer.";
+            case REQUEST, UNKNOWN, NOTHING -> "";
+        };
+        if (!sentence.isEmpty()) {
+            finding.append(sentence);
+        }
+        if (loss.isNearRequester() || loss.isNearResponder()) {
+            finding.detail("lossSide", loss.isNearRequester() ? "requester" : "responder");
+        }
+        if (loss == Loss.REPLY_NEAR_REQUESTER && retry.trigger() == Retry.Trigger.TIMEOUT) {
+            // The reply may have been that of a QP with the same PSNs.
+            finding.ifPairedRightElse(
+                    "The requester went back to PSN %d after %s.",
+                    retry.first().psn(), Words.duration((double) retry.waited()));
         }
     }
 

@@ -61,6 +61,7 @@ final class RnrRules implements Subscriber {
         Requests requests = peer == null ? null : peer.sequencer().requests();
         if (refusals >= STALLED_AFTER) {
             Draft finding = side.raise(Rule.RNR_STALLED, firstFrame, STALLED, refusedPsn, refusals)
+                    .at(firstTime)
                     .evidence(lastFrame);
             Message request = requests == null ? null : requests.messages().atOrBefore(requests.positionOf(refusedPsn));
             if (peer != null && requests != null && request != null) {

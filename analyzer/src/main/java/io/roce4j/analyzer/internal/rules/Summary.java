@@ -30,6 +30,9 @@ final class Summary {
             if (!ending.basis().isSure()) {
                 half.side().findings().doubtPairing();
             }
+            for (Draft finding : half.side().findings().all()) {
+                Culprits.name(finding, half.side().flow());
+            }
             Responses responses = half.side().sequencer().responses();
             gaps += half.side().gaps();
             missing += half.side().missingPsns() - (responses == null ? 0 : responses.unmatchedData());
@@ -38,10 +41,10 @@ final class Summary {
         if (b != null) {
             side.findings().absorb(b.side().findings().all());
         }
-        Sent first = a.traffic().sent();
+        Sent first = a.traffic().sent(a.operations().split());
         Sent second = b == null
                 ? Sent.nothingFrom(side.flow().destination())
-                : b.traffic().sent();
+                : b.traffic().sent(b.operations().split());
         Connection connection = side.flow().isManagement() ? null : describe(a, b, first, second, ending);
         side.tallies()
                 .add(new ClosedConnection(
@@ -55,27 +58,30 @@ final class Summary {
         long frame = half.traffic().firstFrame();
         if (flow.earlierLife() != 0) {
             side.raise(
-                    Rule.QP_REUSED,
-                    frame,
-                    "QP %d of %s starts afresh, so it was reset or its number reused after connection #%d.",
-                    flow.destinationQp(),
-                    flow.destination(),
-                    flow.earlierLife());
+                            Rule.QP_REUSED,
+                            frame,
+                            "QP %d of %s starts afresh, so it was reset or its number reused after connection #%d.",
+                            flow.destinationQp(),
+                            flow.destination(),
+                            flow.earlierLife())
+                    .at(half.traffic().firstTime());
         }
         if (last && peer != null && ending.basis() == Ending.Basis.AMBIGUOUS) {
             side.raise(
-                    Rule.PAIRING_AMBIGUOUS,
-                    frame,
-                    "QP %d is taken for the peer of QP %d, but the traffic does not prove it. If that is right, --pair %1$d,%2$d says so.",
-                    flow.destinationQp(),
-                    peer.flow().destinationQp());
+                            Rule.PAIRING_AMBIGUOUS,
+                            frame,
+                            "QP %d is taken for the peer of QP %d, but the traffic does not prove it. If that is right, --pair %1$d,%2$d says so.",
+                            flow.destinationQp(),
+                            peer.flow().destinationQp())
+                    .at(half.traffic().firstTime());
         } else if (peer == null && ending.refutedQp() >= 0) {
             side.raise(
-                    Rule.PAIRING_AMBIGUOUS,
-                    frame,
-                    "The responses to QP %d have the PSNs of the requests to QP %d, but do not fit them. If the two are connected all the same, --pair %1$d,%2$d has them judged.",
-                    flow.destinationQp(),
-                    ending.refutedQp());
+                            Rule.PAIRING_AMBIGUOUS,
+                            frame,
+                            "The responses to QP %d have the PSNs of the requests to QP %d, but do not fit them. If the two are connected all the same, --pair %1$d,%2$d has them judged.",
+                            flow.destinationQp(),
+                            ending.refutedQp())
+                    .at(half.traffic().firstTime());
         }
     }
 

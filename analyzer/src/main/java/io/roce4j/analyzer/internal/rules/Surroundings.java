@@ -40,17 +40,21 @@ public final class Surroundings {
     /** A response that no requests were found for, or that went to another port than 4791. */
     record Stray(Address sender, int psn, int port, long frame) {}
 
+    /** The packets from one host to another that are far shorter than their UDP length, and the first of them. */
+    public record Trimmed(Address source, Address destination, int dscp, long frame, long time, long count) {}
+
     private record Questions(long firstFrame, int count) {}
 
     private final Map<Address, Neighbour> neighbours = bounded();
     private final Map<Long, Neighbour> cmSenders = bounded();
     private final Map<Address, Questions> questions = bounded();
     private final Map<Long, IcmpError> icmpErrors = bounded();
+    private final Map<Long, Trimmed> trimmed = bounded();
     private final Map<Long, Long> icmpFrames = bounded();
     private final Map<Address, ArrayDeque<Stray>> strays = bounded();
 
     /** Takes a frame without a BTH. */
-    public void accept(long frame, FrameView.Content content, FrameView view) {
+    public void accept(long frame, long time, FrameView.Content content, FrameView view) {
         if (content != FrameView.Content.ARP
                 && content != FrameView.Content.ICMP
                 && content != FrameView.Content.OTHER_UDP) {
@@ -75,6 +79,30 @@ public final class Surroundings {
                                 frame));
             }
         }
+    }
+
+    /** Takes what a switch left of a packet. */
+    public void noteTrimmed(Packet packet) {
+        trimmed.merge(
+                packet.directionHash(),
+                new Trimmed(
+                        packet.source(),
+                        packet.destination(),
+                        packet.trafficClass() >>> 2,
+                        packet.frame(),
+                        packet.time(),
+                        1),
+                (first, one) -> new Trimmed(
+                        first.source(),
+                        first.destination(),
+                        first.dscp(),
+                        first.frame(),
+                        first.time(),
+                        first.count() + 1));
+    }
+
+    public Collection<Trimmed> trimmed() {
+        return trimmed.values();
     }
 
     /** Takes a response that no requests were found for, or a CM answer that no question was found for. */

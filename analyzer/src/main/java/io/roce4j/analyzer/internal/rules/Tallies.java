@@ -104,7 +104,7 @@ public final class Tallies {
         return census.startTime();
     }
 
-    Surroundings surroundings() {
+    public Surroundings surroundings() {
         return surroundings;
     }
 

@@ -11,6 +11,7 @@ import io.roce4j.analyzer.internal.sequence.Retry;
 import io.roce4j.analyzer.internal.sequence.Sighting;
 import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.analyzer.internal.sequence.Vantage;
+import io.roce4j.analyzer.internal.timing.LatencySplit;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Transport;
 import java.util.List;
@@ -45,6 +46,7 @@ final class Traffic implements Subscriber {
     private long resent;
     private long lost;
     private long retries;
+    private Losses losses = Losses.NONE;
     private int trafficClass;
     private List<Integer> ports = List.of();
     private Transport transport = Transport.CNP;
@@ -101,6 +103,7 @@ final class Traffic implements Subscriber {
     @Override
     public void onRetry(Retry retry) {
         retries += retry.trigger() == Retry.Trigger.RNR || retry.isCrossed() ? 0 : 1;
+        losses = losses.add(retry.loss());
         if (retry.isFoundLate()) {
             countResend(retry);
         }
@@ -171,11 +174,15 @@ final class Traffic implements Subscriber {
         return firstFrame;
     }
 
+    long firstTime() {
+        return firstTime;
+    }
+
     long lastFrame() {
         return lastFrame;
     }
 
-    Sent sent() {
+    Sent sent(LatencySplit split) {
         return new Sent(
                 side.flow().source(),
                 side.link(),
@@ -187,7 +194,9 @@ final class Traffic implements Subscriber {
                 congestion.cnps(),
                 new Sent.Span(firstFrame, firstTime, lastTime),
                 congestion.marking(),
-                new Sent.Span(0, silenceFrom, silenceFrom + silence));
+                new Sent.Span(0, silenceFrom, silenceFrom + silence),
+                losses,
+                split);
     }
 
     Connection.Side describe(@Nullable Integer qp, List<Connection.Operations> operations, boolean surelyPaired) {

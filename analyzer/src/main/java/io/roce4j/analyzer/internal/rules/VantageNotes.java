@@ -57,24 +57,27 @@ final class VantageNotes implements Subscriber {
                             gap.frame(),
                             "The responder answers PSN %d, which the capture lacks.",
                             gap.psn())
+                    .at(gap.time())
                     .ifPairedRight();
         } else if (gap.of() == Gap.Of.RESPONSES) {
             side.raise(
-                    Rule.CAPTURE_GAP,
-                    gap.frame(),
-                    "The capture lacks responses to PSN %d; the requester did not ask again.",
-                    gap.psn());
+                            Rule.CAPTURE_GAP,
+                            gap.frame(),
+                            "The capture lacks responses to PSN %d; the requester did not ask again.",
+                            gap.psn())
+                    .at(gap.time());
         } else {
             boolean unreliable = side.requests().messages().get(0).opcode().transport() == Transport.UC;
             side.raise(
-                    unreliable ? Rule.UC_PACKETS_MISSING : Rule.CAPTURE_GAP,
-                    gap.frame(),
-                    "The capture lacks %s before PSN %d; %s.",
-                    Words.count(gap.missing(), "PSN"),
-                    gap.psn(),
-                    unreliable
-                            ? "on UC the network may have lost them as well"
-                            : gap.acknowledged() ? "the responder got them" : "nobody asked for them again");
+                            unreliable ? Rule.UC_PACKETS_MISSING : Rule.CAPTURE_GAP,
+                            gap.frame(),
+                            "The capture lacks %s before PSN %d; %s.",
+                            Words.count(gap.missing(), "PSN"),
+                            gap.psn(),
+                            unreliable
+                                    ? "on UC the network may have lost them as well"
+                                    : gap.acknowledged() ? "the responder got them" : "nobody asked for them again")
+                    .at(gap.time());
         }
     }
 

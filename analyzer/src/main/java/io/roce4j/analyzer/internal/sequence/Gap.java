@@ -7,7 +7,7 @@ package io.roce4j.analyzer.internal.sequence;
  * @param psn of that packet
  * @param acknowledged the responder got them
  */
-public record Gap(Of of, long frame, int psn, long missing, boolean acknowledged) {
+public record Gap(Of of, long frame, long time, int psn, long missing, boolean acknowledged) {
     public enum Of {
         /** Between two that were seen. */
         REQUESTS,

@@ -33,6 +33,8 @@ public final class Message {
     private long frame;
     private long time;
     private long lastFrame;
+    private long lastTime;
+    private long replyTime;
     private long bytes;
     private long dmaLength;
     private long address;
@@ -51,6 +53,7 @@ public final class Message {
     private boolean mayBeSeveral;
     private boolean followsDirectly;
     private boolean asksForReply;
+    private boolean lastAsksForReply;
     private boolean passed;
     private boolean executed;
     private boolean resent;
@@ -103,6 +106,16 @@ public final class Message {
 
     public long lastFrame() {
         return lastFrame;
+    }
+
+    /** Of the last request packet seen. */
+    public long lastTime() {
+        return lastTime;
+    }
+
+    /** Of the response that its own request drew: a READ's first, or the ACK that its last packet asked for. Else 0. */
+    public long replyTime() {
+        return replyTime;
     }
 
     /** Its first packet was seen and read, so the address, key and length are known. */
@@ -255,6 +268,7 @@ public final class Message {
         bytes = 0;
         largestPayload = 0;
         latency = -1;
+        replyTime = 0;
         outcome = 0;
         asksForReply = false;
         passed = false;
@@ -278,6 +292,8 @@ public final class Message {
     void extend(Packet packet, long position) {
         last = position;
         lastFrame = packet.frame();
+        lastTime = packet.time();
+        lastAsksForReply = packet.is(Packet.ACK_REQUEST);
         largestPayload = Math.max(packet.payloadLength(), largestPayload);
         bytes += Math.max(packet.payloadLength(), 0);
         code = (byte) packet.opcode().code();
@@ -363,6 +379,9 @@ public final class Message {
     void complete(Packet reply) {
         if (outcome == 0 || awaitsReplyAgain) {
             awaitsReplyAgain = false;
+            if (lastAsksForReply && reply.psn() == (last & Psn.MASK) && !kind().needsOwnResponse()) {
+                replyTime = reply.time();
+            }
             latency = reply.is(Packet.CLOCKED) && reply.frame() > lastFrame ? reply.time() - time : -1;
             end(outcome == 0 ? Outcome.COMPLETED : outcome());
         }
@@ -379,6 +398,7 @@ public final class Message {
         passed = false;
         end(Outcome.OPEN);
         latency = -1;
+        replyTime = 0;
     }
 
     boolean hasResponseAt(long position) {
@@ -399,6 +419,7 @@ public final class Message {
 
     /** Takes one of its own responses, in whatever order they come. */
     void noteResponse(Packet response, long position) {
+        replyTime = responseFrame == 0 && position == first ? response.time() : replyTime;
         responseFrame = response.frame();
         boolean isLast = response.opcode().position().ends() && isEndedBy(response, position);
         lastResponse = isLast ? position : lastResponse;

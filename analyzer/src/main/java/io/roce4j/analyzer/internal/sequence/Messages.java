@@ -95,6 +95,15 @@ public final class Messages {
         return refusedAt != Long.MAX_VALUE;
     }
 
+    /** Whether a message from an index on has asked for a reply. */
+    boolean asksForReplyFrom(int index) {
+        int asking = index;
+        while (asking < size() && !get(asking).asksForReply()) {
+            asking++;
+        }
+        return asking < size();
+    }
+
     /** Adds a packet after all others, and returns its message. */
     Message append(Packet packet, long position, boolean followsDirectly) {
         if (followsDirectly && newest().isContinuedBy(packet.opcode())) {
@@ -257,6 +266,7 @@ public final class Messages {
             subscriber.onGap(new Gap(
                     wanted ? Gap.Of.REQUESTS_ASKED_FOR : Gap.Of.REQUESTS,
                     after.frame(),
+                    after.time(),
                     after.psn(),
                     missing,
                     acknowledged >= after.first() - 1));
@@ -275,7 +285,7 @@ public final class Messages {
         } else if (message.kind().needsOwnResponse()) {
             if (message.hasLastResponse() || (acknowledged > end && !message.wasResent() && !isRefused())) {
                 message.end(Message.Outcome.COMPLETED);
-                subscriber.onGap(new Gap(Gap.Of.RESPONSES, message.frame(), message.psn(), 1, true));
+                subscriber.onGap(new Gap(Gap.Of.RESPONSES, message.frame(), message.time(), message.psn(), 1, true));
             } else if (isRefused()) {
                 message.end(Message.Outcome.FLUSHED);
             }

@@ -15,6 +15,9 @@ public final class Requests {
     /** No network holds a packet back for longer, so one that comes later than this was sent again. */
     private static final long LONGEST_OVERTAKING = 50 * Vantage.MILLISECOND;
 
+    /** Even adaptive timers wait this long. */
+    private static final long SHORTEST_TIMEOUT = 50_000;
+
     /** A packet that filled a gap with nothing to show why. What follows it may tell. */
     private record Late(Sighting packet, int flags, long position, int laterPsn, long laterFrame, long laterTime) {}
 
@@ -315,9 +318,9 @@ public final class Requests {
                     position,
                     sent,
                     sentTime,
-                    true,
+                    earlier(index, position),
                     answered,
-                    isSkipped(known, position),
+                    isSkipped(known, position) || isOverrun(known, position),
                     mayBeReset(position),
                     packet.flags() | Packet.GOES_BACK);
         }
@@ -336,6 +339,23 @@ public final class Requests {
         }
         sightings.note(packet);
         return Arrival.RESENT;
+    }
+
+    private Retry.Earlier earlier(int index, long position) {
+        if (index >= 0
+                && messages.get(index).kind() == Kind.READ
+                && position > messages.get(index).first()) {
+            return Retry.Earlier.PARTLY_READ;
+        }
+        return index < 0 || messages.asksForReplyFrom(index) ? Retry.Earlier.SEEN : Retry.Earlier.WITHOUT_ACK_REQUEST;
+    }
+
+    /** Whether a READ is asked for again though its responses have gone on, and did not come so late that a timer ran out. */
+    private boolean isOverrun(@Nullable Message read, long position) {
+        return read != null
+                && read.kind() == Kind.READ
+                && messages.acknowledged() > position
+                && (position > read.first() || read.replyTime() - read.time() < SHORTEST_TIMEOUT);
     }
 
     private boolean mayBeReset(long position) {
@@ -374,6 +394,7 @@ public final class Requests {
         boolean resent = order > 0
                 || (order == 0
                         && (retransmissions.wouldExplain(position)
+                                || (position < first && isAnsweredRead(packet.opcode(), position))
                                 || packet.time() - after.time() > LONGEST_OVERTAKING));
         if (resent) {
             resendOfUnseen(late.packet(), position, after.time(), packet.flags() | Packet.GOES_BACK);
@@ -389,6 +410,9 @@ public final class Requests {
             forgottenTo = messages.get(0).first();
         }
         messages.insert(packet, position);
+        if (resent && packet.kind() == Kind.READ) {
+            messages.noteResend(messages.indexAtOrBefore(position), position, false);
+        }
         count(packet);
         lastGap = Math.max(lastGap, position);
         first = Math.min(first, position);
@@ -432,8 +456,15 @@ public final class Requests {
 
     private void resendOfUnseen(Sighting packet, long position, long sentTime, int flags) {
         if (retransmissions.continued(packet, position) == null) {
+            Retry.Earlier earlier =
+                    position < Math.max(first, forgottenFrom) ? Retry.Earlier.BEFORE_CAPTURE : Retry.Earlier.MISSING;
+            boolean skipped = isAnsweredRead(packet.opcode(), position);
             subscriber.onRetry(retransmissions.begin(
-                    packet, position, null, sentTime, false, false, false, mayBeReset(position), flags));
+                    packet, position, null, sentTime, earlier, false, skipped, mayBeReset(position), flags));
         }
+    }
+
+    private boolean isAnsweredRead(Opcode request, long position) {
+        return request.kind() == Kind.READ && messages.acknowledged() > position;
     }
 }

@@ -268,8 +268,13 @@ public final class Responses {
         unmatchedData += response.kind() == Kind.READ_RESPONSE ? 1 : 0;
         if (position >= requests.next() && unaskedFrom != requests.next()) {
             unaskedFrom = requests.next();
-            subscriber.onGap(
-                    new Gap(Gap.Of.LAST_REQUESTS, response.frame(), response.psn(), position - unaskedFrom + 1, true));
+            subscriber.onGap(new Gap(
+                    Gap.Of.LAST_REQUESTS,
+                    response.frame(),
+                    response.time(),
+                    response.psn(),
+                    position - unaskedFrom + 1,
+                    true));
         }
     }
 
@@ -284,7 +289,11 @@ public final class Responses {
                 ackFrame = response.frame();
             }
         } else if (Message.isAnswer(response.kind(), request.kind())) {
-            if (reply.step() < 0 && !request.wasResent() && !request.hasResponseAt(position)) {
+            // A response to a request that came after the highest one is a repeat, and was not overtaken.
+            if (reply.step() < 0
+                    && !request.wasResent()
+                    && request.frame() < highestFrame
+                    && !request.hasResponseAt(position)) {
                 subscriber.onOvertaken(Sighting.of(response), highestPsn, highestFrame, true);
             }
             request.noteResponse(response, position);

@@ -108,7 +108,7 @@ public final class Retransmissions {
     /**
      * Begins a retry.
      *
-     * @param skipped a later response has passed this request, which lacks its own
+     * @param skipped a later response has passed this request, whose own the requester lacks
      * @param mayBeReset nothing but the lack of replies speaks against a QP that starts over
      */
     Retry begin(
@@ -116,7 +116,7 @@ public final class Retransmissions {
             long position,
             @Nullable Sighting original,
             long sentTime,
-            boolean seenBefore,
+            Retry.Earlier earlier,
             boolean answered,
             boolean skipped,
             boolean mayBeReset,
@@ -146,7 +146,7 @@ public final class Retransmissions {
                 position,
                 Math.max(0, packet.time() - sentTime),
                 original,
-                seenBefore,
+                earlier,
                 nak,
                 answered ? Math.max(0, packet.time() - replyTime) : -1,
                 !mayBeReset && replyFrame != 0 && silentBefore < 3 && (nak != null || !answered),

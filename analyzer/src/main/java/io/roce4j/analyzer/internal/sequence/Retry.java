@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param waited since the packet was last sent
  * @param original that sending, or null if the capture lacks it or it is forgotten
- * @param seenBefore the capture showed that PSN earlier
+ * @param earlier what the capture showed of that PSN
  * @param nak what asked for the retry, or null
  * @param sinceAnswer the time since the capture showed the reply to that PSN, or negative if it did not
  * @param certain it cannot be the start of the QP's next life
@@ -21,7 +21,7 @@ public record Retry(
         long position,
         long waited,
         @Nullable Sighting original,
-        boolean seenBefore,
+        Earlier earlier,
         @Nullable Nak nak,
         long sinceAnswer,
         boolean certain,
@@ -35,7 +35,37 @@ public record Retry(
 
     /** It was sent before the reply that the capture shows can have arrived. */
     public boolean isCrossed() {
-        return trigger == Trigger.TIMEOUT && sinceAnswer >= 0 && sinceAnswer <= Vantage.SKEW && clocked();
+        return trigger == Trigger.TIMEOUT
+                && earlier != Earlier.PARTLY_READ
+                && sinceAnswer >= 0
+                && sinceAnswer <= Math.min(Vantage.SKEW, waited / 2)
+                && clocked();
+    }
+
+    public Loss loss() {
+        if (trigger == Trigger.RNR || isCrossed()) {
+            return Loss.NOTHING;
+        }
+        if (trigger == Trigger.NAK) {
+            return switch (earlier) {
+                case MISSING -> Loss.REQUEST_NEAR_REQUESTER;
+                case BEFORE_CAPTURE -> Loss.REQUEST;
+                default -> Loss.REQUEST_NEAR_RESPONDER;
+            };
+        }
+        boolean arrived = trigger == Trigger.IMPLIED_NAK || earlier == Earlier.PARTLY_READ;
+        if (earlier == Earlier.BEFORE_CAPTURE || earlier == Earlier.MISSING) {
+            return arrived ? Loss.REPLY : earlier == Earlier.MISSING ? Loss.REQUEST_NEAR_REQUESTER : Loss.UNKNOWN;
+        }
+        if (sinceAnswer >= 0) {
+            return Loss.REPLY_NEAR_REQUESTER;
+        }
+        if (!wayBackSeen()) {
+            return arrived ? Loss.REPLY : Loss.UNKNOWN;
+        }
+        return arrived
+                ? Loss.REPLY_NEAR_RESPONDER
+                : earlier == Earlier.WITHOUT_ACK_REQUEST ? Loss.REQUEST_NEAR_REQUESTER : Loss.NEAR_RESPONDER;
     }
 
     public boolean wayBackSeen() {
@@ -48,6 +78,16 @@ public record Retry(
 
     public boolean isComplete() {
         return (flags & Packet.COMPLETE) != 0;
+    }
+
+    public enum Earlier {
+        SEEN,
+        /** It was seen, but the packet after it that asks for a reply was not. */
+        WITHOUT_ACK_REQUEST,
+        /** It lies within a READ that was seen, so the first responses reached the requester. */
+        PARTLY_READ,
+        MISSING,
+        BEFORE_CAPTURE
     }
 
     public enum Trigger {

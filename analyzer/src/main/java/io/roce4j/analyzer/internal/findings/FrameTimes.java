@@ -1,0 +1,32 @@
+package io.roce4j.analyzer.internal.findings;
+
+import java.util.Arrays;
+
+/**
+ * When the latest frames were captured, so that a rule need only name its frame. One that may name a frame from long
+ * ago gives the time with {@link Draft#at}.
+ */
+public final class FrameTimes {
+    static final long UNKNOWN = 0;
+    private static final int KEPT = 1 << 17;
+
+    private volatile long[] times = new long[1024];
+    private long latest;
+
+    /** Frames come in order, from one thread at a time, and before any rule sees them. */
+    public void note(long frame, long time) {
+        long[] ring = times;
+        if (frame >= ring.length && ring.length < KEPT) {
+            ring = Arrays.copyOf(ring, KEPT);
+            times = ring;
+        }
+        ring[(int) frame & (ring.length - 1)] = time;
+        latest = frame;
+    }
+
+    long of(long frame) {
+        long[] ring = times;
+        // The older half is left to the thread that writes.
+        return frame > latest || latest - frame >= KEPT / 2 ? UNKNOWN : ring[(int) frame & (ring.length - 1)];
+    }
+}

@@ -1,0 +1,86 @@
+package io.roce4j.analyzer.internal.timing;
+
+/** How durations are spread: for each octave from a microsecond to a second, how many there were and their mean. */
+public final class Durations {
+    private static final int OCTAVES = 21;
+    private static final int FIRST_OCTAVE = 10;
+    private static final int FRACTION_BITS = 12;
+    private static final int COUNT_SHIFT = 38;
+    private static final long[] NONE = {};
+
+    /** Each is a count above a sum. The latest octave is kept apart, since most durations fall into it again. */
+    private long[] octaves = NONE;
+
+    private int latestOctave;
+    private long latest;
+
+    void add(long nanos) {
+        long capped = Math.min(nanos, (1L << (FIRST_OCTAVE + OCTAVES - 1)) - 1);
+        int octave = Long.SIZE - Long.numberOfLeadingZeros(capped >>> FIRST_OCTAVE);
+        add(octave, (1L << COUNT_SHIFT) + ((capped << FRACTION_BITS) >>> (octave + FIRST_OCTAVE)));
+    }
+
+    public void addAll(Durations other) {
+        for (int octave = 0; octave < OCTAVES; octave++) {
+            if (other.at(octave) != 0) {
+                add(octave, other.at(octave));
+            }
+        }
+    }
+
+    private void add(int octave, long countAndSum) {
+        if (octave != latestOctave) {
+            if (latest != 0) {
+                octaves = octaves.length == 0 ? new long[OCTAVES] : octaves;
+                octaves[latestOctave] = latest;
+            }
+            latestOctave = octave;
+            latest = octaves.length == 0 ? 0 : octaves[octave];
+        }
+        // An octave is full at 33 million.
+        latest = Math.max(latest, latest + countAndSum);
+    }
+
+    public long count() {
+        return countFrom(0);
+    }
+
+    /** How many lie in the octaves whose mean is at least this. */
+    public long countFrom(double nanos) {
+        long count = 0;
+        for (int octave = 0; octave < OCTAVES; octave++) {
+            count += at(octave) != 0 && mean(octave) >= nanos ? at(octave) >>> COUNT_SHIFT : 0;
+        }
+        return count;
+    }
+
+    /** The sum of those. */
+    public double sumFrom(double nanos) {
+        double sum = 0;
+        for (int octave = 0; octave < OCTAVES; octave++) {
+            sum += at(octave) != 0 && mean(octave) >= nanos ? (double) (at(octave) >>> COUNT_SHIFT) * mean(octave) : 0;
+        }
+        return sum;
+    }
+
+    /** The mean of the octave that holds the median, or 0. */
+    public double median() {
+        long left = (count() + 1) / 2;
+        for (int octave = 0; octave < OCTAVES && left > 0; octave++) {
+            left -= at(octave) >>> COUNT_SHIFT;
+            if (left <= 0) {
+                return mean(octave);
+            }
+        }
+        return 0;
+    }
+
+    private long at(int octave) {
+        return octave == latestOctave ? latest : octaves.length == 0 ? 0 : octaves[octave];
+    }
+
+    private double mean(int octave) {
+        double fraction = (double) (at(octave) & ((1L << COUNT_SHIFT) - 1)) / (double) (at(octave) >>> COUNT_SHIFT);
+        return Math.scalb(fraction + 0.5, octave + FIRST_OCTAVE - FRACTION_BITS);
+    }
+}
