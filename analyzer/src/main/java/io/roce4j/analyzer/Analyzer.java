@@ -44,7 +44,8 @@ public final class Analyzer {
 
     /**
      * Analyzes all frames of a source, and leaves it open. Several sources in turn are one capture. A cut or damaged
-     * source is no exception but a finding, {@link Rule#CAPTURE_TRUNCATED}. Without listeners, a {@link CaptureReader} is read on up to eight threads, and several times faster than frames given one by one.
+     * source is no exception but a finding, {@link Rule#CAPTURE_TRUNCATED}. A {@link CaptureReader} is read and decoded
+     * on other threads, which is faster than frames given one by one.
      */
     public void read(FrameSource source) throws IOException {
         requireUnfinished();

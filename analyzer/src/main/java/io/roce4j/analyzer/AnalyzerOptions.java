@@ -68,15 +68,15 @@ public final class AnalyzerOptions {
     }
 
     /**
-     * Tells of each finding when it first occurs. Unlike a listener, this leaves the analysis on all cores: calls come
-     * one at a time, on any thread. The report has the last word.
+     * Tells of each finding when it first occurs. That costs less than a listener, for which each repeat is worded.
+     * The report has the last word.
      */
     public AnalyzerOptions watch(Consumer<Finding> watcher) {
         settings.watchers.add(watcher);
         return this;
     }
 
-    /** Adds a listener. With one, the analysis runs on the caller's thread alone. */
+    /** Adds a listener.  */
     public AnalyzerOptions listener(AnalysisListener listener) {
         settings.listeners.add(listener);
         return this;

@@ -478,8 +478,9 @@ public enum Rule {
     CAPTURE_LIMIT(
             NOTE,
             "The capture is past a limit of the analyzer.",
-            "The longest idle connections were closed to make room, or further findings were merged by rule. A"
-                    + " connection that speaks again is picked up as a new one."),
+            "The longest idle connections were closed to make room, further findings were merged by rule, or open work or"
+                    + " detail was forgotten. A connection that speaks again is picked up as a new one. A part of the"
+                    + " capture, analyzed alone, may stay within the limits."),
     REORDERED(
             NOTE,
             "Packets arrived out of order.",

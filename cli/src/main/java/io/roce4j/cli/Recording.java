@@ -23,7 +23,7 @@ final class Recording implements AnalysisListener, Closeable {
     }
 
     @Override
-    public void onFrame(long number, FrameView.Content content, Frame frame) {
+    public synchronized void onFrame(long number, FrameView.Content content, Frame frame) {
         try {
             if (writer == null) {
                 writer = CaptureWriter.pcapng(new OutputFile(file));
@@ -34,7 +34,7 @@ final class Recording implements AnalysisListener, Closeable {
         }
     }
 
-    void flush() {
+    synchronized void flush() {
         try {
             if (writer != null) {
                 writer.flush();
@@ -45,7 +45,7 @@ final class Recording implements AnalysisListener, Closeable {
     }
 
     @Override
-    public void close() throws IOException {
+    public synchronized void close() throws IOException {
         if (writer != null) {
             writer.close();
         }

@@ -6,16 +6,18 @@ import io.roce4j.analyzer.OperationRecord;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Census;
+import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.ends.TwoEnds;
 import io.roce4j.analyzer.internal.fabric.Diagnosis;
 import io.roce4j.analyzer.internal.fabric.Hosts;
 import io.roce4j.analyzer.internal.fabric.Pauses;
-import io.roce4j.analyzer.internal.findings.Audience;
 import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.FindingListeners;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.pairing.Route;
+import io.roce4j.analyzer.internal.rules.ClosedConnection;
 import io.roce4j.analyzer.internal.rules.Keys;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
@@ -40,14 +42,14 @@ public final class Analysis {
     private static final int SCHEMA = 1;
 
     private final Settings settings;
-    private final Audience audience;
+    private final FindingListeners findingListeners;
     private final Subjects subjects;
     private final Census census = new Census();
     private final Results results;
     private final Hosts hosts = new Hosts();
     private final Tallies tallies;
     private final Pauses pauses;
-    private final Worker own;
+    private final Decoder single = new Decoder();
     private final Intake intake;
     private @Nullable TwoEnds twoEnds;
     private @Nullable String damage;
@@ -60,17 +62,18 @@ public final class Analysis {
     /** With {@code roles}, it tells what each frame is to an upper layer and applies no rule to connections. Give it the frames one by one. */
     public Analysis(Settings options, @Nullable Consumer<FrameRole> roles) {
         settings = options.copy();
-        audience = new Audience(settings);
-        subjects = new Subjects(audience);
+        findingListeners = new FindingListeners(settings);
+        subjects = new Subjects(findingListeners);
         results = new Results(settings, subjects);
         Surroundings surroundings = new Surroundings();
-        tallies = new Tallies(settings, audience, census, surroundings, new Layers(settings, roles), closed -> {
-            results.add(closed);
-            hosts.add(closed);
-        });
         pauses = new Pauses(subjects, census);
-        own = new Worker();
-        intake = new Intake(settings, audience, subjects, census, surroundings, pauses, tallies, own);
+        tallies = new Tallies(settings, findingListeners, census, surroundings, new Layers(settings, roles), this::add);
+        intake = new Intake(settings, findingListeners, subjects, census, surroundings, pauses, tallies);
+    }
+
+    private void add(ClosedConnection closed) {
+        results.add(closed);
+        hosts.add(closed);
     }
 
     public void readOtherEnd(FrameSource source) throws IOException {
@@ -83,8 +86,8 @@ public final class Analysis {
 
     public void read(FrameSource source) throws IOException {
         try {
-            if (settings.listeners.isEmpty() && source instanceof CaptureReader reader) {
-                new Pipeline(reader, census.frames(), audience, intake::accept).run(own);
+            if (source instanceof CaptureReader reader) {
+                new Pipeline(reader, census.frames()).run(intake::accept);
             } else {
                 while (source.next()) {
                     accept(source);
@@ -100,17 +103,16 @@ public final class Analysis {
                             damage,
                             Words.count(census.frames(), "frame"))
                     .detail("offset", e.offset());
-            audience.tell();
+            findingListeners.tell();
         } finally {
             dropped += source.droppedFrames();
         }
     }
 
     public void accept(Frame frame) {
-        own.batch().hold(frame, census.frames() + 1);
-        own.decoder().decode();
-        intake.accept(own.alone());
-        audience.tell();
+        single.frames().hold(frame, census.frames() + 1);
+        single.decode();
+        intake.accept(single);
     }
 
     public long frames() {
@@ -127,11 +129,11 @@ public final class Analysis {
 
     public Report report() {
         Report.BetweenEnds betweenEnds = twoEnds == null ? null : twoEnds.compare();
-        long unheardExchanges = intake.close(own.alone());
+        long unheardExchanges = intake.close();
         Collection<Route> routes = intake.connections().routes();
         VersionRules.check(routes, subjects.capture());
         results.noteIfSparse(census.samplingRate());
-        Report.Congestion congestion = pauses.close(tallies.timelines());
+        Report.Congestion congestion = pauses.close(tallies.timeline());
         Set<Draft> folded = new HashSet<>();
         Fabric fabric = Diagnosis.of(hosts, pauses, tallies.surroundings(), subjects, folded);
         results.drop(folded);
@@ -143,7 +145,7 @@ public final class Analysis {
                             "The capturing system dropped %s.",
                             Words.count(dropped, "frame"));
         }
-        audience.tell();
+        findingListeners.tell();
         if (twoEnds != null) {
             results.amendEach(twoEnds::nameReordering);
         }

@@ -9,27 +9,25 @@ import io.roce4j.analyzer.internal.decode.IcrcDiagnosis;
 import io.roce4j.analyzer.internal.decode.MirrorClock;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.fabric.Pauses;
-import io.roce4j.analyzer.internal.findings.Audience;
+import io.roce4j.analyzer.internal.findings.FindingListeners;
 import io.roce4j.analyzer.internal.findings.FrameTimes;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.pairing.CmExchanges;
 import io.roce4j.analyzer.internal.pairing.Connections;
-import io.roce4j.analyzer.internal.pairing.Shards;
 import io.roce4j.analyzer.internal.rules.CmRules;
 import io.roce4j.analyzer.internal.rules.Subscribers;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
-import io.roce4j.analyzer.internal.rules.UpperLayerOnly;
-import io.roce4j.analyzer.internal.sequence.Arrival;
-import io.roce4j.analyzer.internal.sequence.Sequencer;
+import io.roce4j.analyzer.internal.sequence.Budget;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.cm.CmMessage;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -37,16 +35,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The stage that sees every record in the capture's order, and takes it to pairing or to what watches the whole link. */
-final class Intake implements Shards {
+final class Intake {
     private static final int MOST_NAMES = 65_536;
 
     private final List<AnalysisListener> listeners;
-    private final Audience audience;
+    private final FindingListeners findingListeners;
     private final FrameTimes frameTimes;
     private final Subjects subjects;
     private final Census census;
     private final Surroundings surroundings;
     private final Pauses pauses;
+
     private final Connections connections;
     private final CmRules cmRules;
     private final CmExchanges exchanges;
@@ -56,37 +55,30 @@ final class Intake implements Shards {
     private final Map<Address, String> names = new HashMap<>();
     private final Function<Address, String> nameOf = this::nameOf;
     private @Nullable Consumer<Packet> tap;
-    private Worker worker;
+    private final Budget budget;
 
     /** What is known of every packet from here on. */
     private int commonFlags;
 
     Intake(
             Settings settings,
-            Audience audience,
+            FindingListeners findingListeners,
             Subjects subjects,
             Census census,
             Surroundings surroundings,
             Pauses pauses,
-            Tallies tallies,
-            Worker first) {
-        this.audience = audience;
-        frameTimes = audience.frameTimes();
+            Tallies tallies) {
+        this.findingListeners = findingListeners;
+        frameTimes = findingListeners.frameTimes();
         this.subjects = subjects;
         this.census = census;
         this.surroundings = surroundings;
         this.pauses = pauses;
-        worker = first;
+        budget = tallies.budget();
         listeners = List.copyOf(settings.listeners);
         commonFlags = settings.complete ? Packet.COMPLETE : 0;
         connections = new Connections(
-                settings,
-                this,
-                flow -> tallies.layers().tellsRoles()
-                        ? UpperLayerOnly.sequencerFor(flow, tallies)
-                        : Subscribers.sequencerFor(flow, tallies),
-                surroundings::noteStray,
-                this::onLimit);
+                settings, new Subscribers(tallies)::sequencerFor, surroundings::noteStray, this::onLimit);
         cmRules = new CmRules(subjects, surroundings, tallies.layers(), connections::isInCapture);
         exchanges = new CmExchanges(connections, cmRules);
     }
@@ -100,48 +92,33 @@ final class Intake implements Shards {
         tap = consumer;
     }
 
-    /** Takes the batch that a worker has decoded. */
-    void accept(Worker holder) {
-        worker = holder;
-        Decoder decoder = holder.decoder();
-        census.add(decoder.census());
-        boolean crowded = connections.isCrowded();
-        holder.setCrowded(crowded);
-        if (!listeners.isEmpty()) {
-            holder.catchUp();
-        }
-        for (int i = 0; i < decoder.size(); i++) {
-            if (crowded && i % Connections.PREFETCHED == 0) {
-                connections.prefetch(decoder, i);
+    void accept(Decoder batch) {
+        census.add(batch.census());
+        for (int i = 0; i < batch.size(); i++) {
+            Packet packet = batch.packet(i);
+            long frame = packet.frame();
+            frameTimes.note(frame, packet.time());
+            if (budget.isShortAt(frame)) {
+                connections.trim();
             }
-            Packet packet = decoder.packet(i);
-            frameTimes.note(packet.frame(), packet.time());
             int connection = accept(packet);
             if (!listeners.isEmpty()) {
                 show(
                         packet,
                         connection,
-                        i + 1 == decoder.size() || decoder.packet(i + 1).frame() != packet.frame());
+                        batch.frames().frame(frame),
+                        i + 1 == batch.size() || batch.packet(i + 1).frame() != frame);
             }
+            findingListeners.tell();
         }
     }
 
     /** Ends every exchange and connection, and returns how many exchanges are left waiting. */
-    long close(Worker alone) {
-        worker = alone;
+    long close() {
         connections.closeAll();
         exchanges.close();
+        budget.losses().forEach(this::onLoss);
         return cmRules.unheard();
-    }
-
-    @Override
-    public void deliver(Sequencer sequencer, int shard, Packet packet) {
-        worker.deliver(sequencer, shard, packet);
-    }
-
-    @Override
-    public void catchUp() {
-        worker.catchUp();
     }
 
     private int accept(Packet packet) {
@@ -209,17 +186,14 @@ final class Intake implements Shards {
         surroundings.accept(record.frame(), record.time(), content, view);
     }
 
-    private void show(Packet packet, int connection, boolean endsFrame) {
-        Arrival arrival = worker.takeArrival();
-        Frame frame = worker.batch().frame(packet.frame());
+    private void show(Packet packet, int connection, Frame frame, boolean endsFrame) {
         if (!packet.is(Packet.NO_BTH)) {
-            boolean doubtful = arrival == Arrival.NEW && packet.is(Packet.GOES_BACK) && connections.isDoubtful(packet);
-            Observation observation = new Observation(packet, connection, doubtful ? Arrival.RESENT : arrival, nameOf);
+            Observation observation = new Observation(packet, connection, connections.arrivalOf(packet), nameOf);
             listeners.forEach(listener -> listener.onPacket(observation, frame));
         }
-        audience.tell();
+        findingListeners.tell();
         if (endsFrame) {
-            FrameView.Content content = view.wrap(frame);
+            FrameView.Content content = packet.frameContent();
             listeners.forEach(listener -> listener.onFrame(packet.frame(), content, frame));
         }
     }
@@ -238,5 +212,16 @@ final class Intake implements Shards {
                         frame,
                         "More than %d directions of connections were live, so the longest idle were closed.",
                         Connections.MOST_FLOWS);
+    }
+
+    private void onLoss(Budget.Loss loss, long since) {
+        String cost = switch (loss) {
+            case RESULTS -> "Too much work was open at once, so the oldest counts as unfinished, whatever its result.";
+            case HISTORY -> "Memory ran short, so some packets were not held against earlier ones.";
+            case PRECISION -> "Memory ran short, so some latency percentiles are more than 1% high.";
+        };
+        subjects.of(loss)
+                .raise(Rule.CAPTURE_LIMIT, since, cost)
+                .detail("lost", loss.name().toLowerCase(Locale.ROOT));
     }
 }

@@ -1,139 +1,101 @@
 package io.roce4j.analyzer.internal;
 
-import io.roce4j.analyzer.internal.findings.Audience;
-import io.roce4j.analyzer.internal.sequence.Allowance;
+import io.roce4j.analyzer.internal.decode.Batch;
+import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.codec.capture.CaptureReader;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a capture on all cores, with the result of one. Threads take turns at the reader. */
+/** Reads and decodes a capture's batches on other threads, and hands them in order to the thread that calls it. */
 final class Pipeline {
-    /** At first the JIT compiler makes better use of another core, and a short capture is done by then. */
-    private static final int BATCHES_ALONE = Integer.getInteger("roce4j.batchesAlone", 64);
+    /** More would only wait for the reader, or for the caller. */
+    private static final int THREADS = Math.min(4, Runtime.getRuntime().availableProcessors());
+
+    private record Pending(Decoder batch, Future<?> decoded) {}
 
     private final CaptureReader reader;
-    private final Audience audience;
-    private final Consumer<Worker> pairing;
-    private final Backlog backlog;
-    private final Turnstile pairingTurn = new Turnstile();
-    private final Turnstile reading = new Turnstile();
-    private final AtomicLong batches = new AtomicLong();
-    private final List<Thread> helpers = new ArrayList<>();
+    private final Queue<Pending> ahead = new ArrayDeque<>();
+    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, task -> {
+        Thread thread = new Thread(task, "roce-decoder");
+        thread.setDaemon(true); // It may be stuck reading a pipe.
+        return thread;
+    });
 
-    // Guarded by the reading turnstile.
-    private long framesRead;
-    private boolean ended;
+    /** The number of the frame after the last batch that was asked for, or 0 past the end. */
+    private CompletableFuture<Long> nextFrame;
 
-    private volatile int threads = 1;
-    private volatile @Nullable Throwable failure;
+    private volatile @Nullable IOException failure;
 
-    Pipeline(CaptureReader reader, long framesBefore, Audience audience, Consumer<Worker> pairing) {
+    Pipeline(CaptureReader reader, long framesBefore) {
         this.reader = reader;
-        this.audience = audience;
-        this.pairing = pairing;
-        backlog = new Backlog(audience);
-        framesRead = framesBefore;
+        nextFrame = CompletableFuture.completedFuture(framesBefore + 1);
     }
 
-    void run(Worker own) throws IOException {
-        work(own, 0);
-        Throwable failed = failure;
-        // After a fault of our own a helper may be stuck reading a pipe, and nothing that it does matters.
-        if (failed == null || failed instanceof IOException) {
-            joinHelpers();
-            failed = failure;
-        }
-        if (failed instanceof UncheckedIOException e && e.getCause() instanceof InterruptedIOException interrupted) {
-            throw interrupted;
-        }
-        if (failed instanceof IOException e) {
-            throw e;
-        }
-        if (failed instanceof RuntimeException e) {
-            throw e;
-        }
-        if (failed instanceof Error e) {
-            throw e;
-        }
-    }
-
-    /** A thread fills two batches in turn, so that it need not wait until the others are through with one. */
-    private void work(Worker first, int thread) {
-        Worker[] workers = {first, new Worker()};
-        long[] inUseBefore = new long[2];
+    /** If the capture is damaged, this throws once the good frames are handed on. */
+    void run(Consumer<Decoder> consumer) throws IOException {
         try {
-            for (int turn = 0; ; turn ^= 1) {
-                backlog.finishBefore(inUseBefore[turn]);
-                long ordinal = batches.getAndIncrement();
-                if (!read(workers[turn], ordinal)) {
-                    break;
+            request(new Decoder());
+            for (Decoder batch = take(); batch.size() > 0; batch = take()) {
+                if (ahead.size() <= THREADS) {
+                    request(new Decoder());
                 }
-                if (thread == 0 && ordinal == BATCHES_ALONE) {
-                    startHelpers();
-                }
-                workers[turn].decoder().decode();
-                backlog.runShareOf(thread, threads);
-                pairingTurn.await(ordinal, () -> {});
-                pairing.accept(workers[turn].behind(backlog));
-                audience.tell();
-                backlog.publish(workers[turn], ordinal);
-                pairingTurn.pass(ordinal);
-                inUseBefore[turn] = ordinal + 1;
-                backlog.runShareOf(thread, threads);
+                consumer.accept(batch);
+                request(batch);
             }
-            backlog.finish();
-        } catch (Turnstile.Abandoned expected) {
-            // The thread that failed has said why.
-        } catch (RuntimeException | Error e) {
+        } finally {
+            threads.shutdown();
+        }
+        IOException failed = failure;
+        if (failed != null) {
+            throw failed;
+        }
+    }
+
+    private void request(Decoder batch) {
+        CompletableFuture<Long> first = nextFrame;
+        CompletableFuture<Long> next = new CompletableFuture<>();
+        nextFrame = next;
+        ahead.add(new Pending(batch, threads.submit(() -> {
+            read(batch.frames(), first.join(), next);
+            batch.decode();
+        })));
+    }
+
+    private void read(Batch frames, long first, CompletableFuture<Long> next) {
+        try {
+            frames.clear();
+            if (first != 0 && frames.read(reader, first)) {
+                next.complete(first + frames.size());
+            }
+        } catch (IOException e) {
             failure = e;
-            reading.abandon();
-            pairingTurn.abandon();
+        } finally {
+            next.complete(0L);
         }
     }
 
-    /** Returns whether the worker has a batch, which after damage holds the good frames before that. */
-    private boolean read(Worker worker, long ordinal) {
-        reading.await(ordinal, backlog::finish); // A pipe may keep the reader waiting, with its shards left undone.
-
-        boolean hasBatch = !ended;
-        if (hasBatch) {
-            try {
-                ended = !worker.batch().read(reader, framesRead + 1);
-            } catch (IOException e) {
-                failure = e;
-                ended = true;
-            }
-            framesRead += worker.batch().size();
-        }
-        reading.pass(ordinal);
-        return hasBatch;
-    }
-
-    private void startHelpers() {
-        threads = Math.min(Allowance.SHARDS, Runtime.getRuntime().availableProcessors());
-        for (int i = 1; i < threads; i++) {
-            int number = i;
-            Thread thread = new Thread(() -> work(new Worker(), number), "roce-analyzer");
-            thread.setDaemon(true);
-            thread.start();
-            helpers.add(thread);
-        }
-    }
-
-    private void joinHelpers() throws InterruptedIOException {
+    private Decoder take() throws InterruptedIOException {
+        Pending oldest = ahead.remove();
         try {
-            for (Thread helper : helpers) {
-                helper.join();
-            }
+            oldest.decoded().get();
+            return oldest.batch();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("the analysis was interrupted");
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
         }
     }
 }

@@ -31,11 +31,18 @@ final class Verdict {
         }
         boolean sparse = worstFirst.stream().anyMatch(finding -> finding.rule() == Rule.CAPTURE_SPARSE);
         String partial = sparse ? " Most packets are missing from the capture, so counts and rates are partial." : "";
-        boolean unconfirmed = counts.unheard() > 0 || (counts.completedOperations() == 0 && !sawReplies);
+        List<Finding> limits = worstFirst.stream()
+                .filter(finding -> finding.rule() == Rule.CAPTURE_LIMIT)
+                .toList();
+        partial += limits.isEmpty() ? "" : " A limit of the analyzer cost information: see capture-limit.";
+        boolean forgot = limits.stream()
+                .anyMatch(limit -> "results".equals(limit.details().get("lost")));
+        boolean unconfirmed = forgot || counts.unheard() > 0 || (counts.completedOperations() == 0 && !sawReplies);
         if (worst == null || worst.severity() == Severity.NOTE) {
             boolean dc = worstFirst.stream().anyMatch(finding -> finding.rule() == Rule.DC_TRANSPORT);
-            String doubt =
-                    dc && counts.unheard() == 0 ? "DC packets are not held against their replies." : unheard(counts);
+            String doubt = dc && counts.unheard() == 0
+                    ? "DC packets are not held against their replies."
+                    : unheard(counts, forgot);
             return (unconfirmed
                             ? "UNCONFIRMED: no rule was broken, but " + doubt
                             : "OK: no rule was broken and nothing failed.")
@@ -58,11 +65,14 @@ final class Verdict {
                         ? firstSentence(worst.message())
                         : worst.rule().summary())
                 + (cause == null ? "" : " Likely cause: " + cause.id() + ".")
-                + (inDoubt ? " Also, " + unheard(counts) : "")
+                + (inDoubt ? " Also, " + unheard(counts, forgot) : "")
                 + partial;
     }
 
-    private static String unheard(Counts counts) {
+    private static String unheard(Counts counts, boolean forgot) {
+        if (forgot) {
+            return "the results of some work were not followed.";
+        }
         boolean some = counts.unheard() > 0 && counts.unheard() < counts.connections();
         return "no reply was seen"
                 + (some ? " on " + counts.unheard() + " of " + counts.connections() + " connections" : "")

@@ -7,16 +7,22 @@ import io.roce4j.codec.capture.FrameBatch;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Consecutive frames, at hand while one thread takes them through every stage. */
+/** Consecutive frames, at hand until the last stage is through with them. */
 public final class Batch {
     private final FrameBatch frames = new FrameBatch();
     private @Nullable Frame single;
     private long firstNumber;
+    private boolean empty;
+
+    public void clear() {
+        empty = true;
+    }
 
     /** As {@link CaptureReader#read}. */
     public boolean read(CaptureReader reader, long firstNumber) throws IOException {
         this.firstNumber = firstNumber;
         single = null;
+        empty = false;
         return reader.read(frames);
     }
 
@@ -31,11 +37,10 @@ public final class Batch {
     }
 
     public int size() {
-        return single != null ? 1 : frames.size();
+        return empty ? 0 : single != null ? 1 : frames.size();
     }
 
-    /** Any thread may call this, as several shards work on one batch at a time. */
-    synchronized FrameView.Content show(long number, FrameView view) {
+    FrameView.Content show(long number, FrameView view) {
         return view.wrap(frame(number));
     }
 

@@ -18,7 +18,7 @@ public final class Decoder {
     private static final int ECN_CONGESTION = 3;
     private static final int UNKNOWN_OPCODE = 0xFF;
 
-    private final Batch batch;
+    private final Batch batch = new Batch();
     private final Census census = new Census();
     private final FrameView view = new FrameView();
     private final PacketView transport = new PacketView();
@@ -32,9 +32,10 @@ public final class Decoder {
     private Packet[] packets = {};
     private int size;
     private int sample;
+    private int frameContent;
 
-    public Decoder(Batch batch) {
-        this.batch = batch;
+    public Batch frames() {
+        return batch;
     }
 
     /** Replaces the packets and the census with those of the batch's present frames. */
@@ -48,9 +49,7 @@ public final class Decoder {
     }
 
     private void decodeAll() {
-        for (int i = 0; i < size; i++) {
-            packets[i].clear();
-        }
+
         size = 0;
         sawWrongIcrc = false;
         census.clear();
@@ -76,6 +75,7 @@ public final class Decoder {
         Content content = view.wrap(frame);
         census.countFrame(content, frame.timestampNanos());
         sample = 0;
+        frameContent = content.ordinal();
         decodeContent(frame, number, content);
         while (view.hasNextSample()) {
             sample++;
@@ -157,6 +157,7 @@ public final class Decoder {
             grow();
         }
         Packet packet = packets[size];
+        packet.frameContent = frameContent;
         packet.frame = number;
         packet.time = frame.timestampNanos();
         packet.sample = sample;

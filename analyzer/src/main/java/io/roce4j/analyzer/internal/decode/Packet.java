@@ -10,6 +10,7 @@ import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
+import io.roce4j.codec.Transport;
 import io.roce4j.codec.cm.CmMessage;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +75,19 @@ public final class Packet {
     /** A switch with a full queue cut it down to its headers, and left the UDP length as it was. */
     public static final int TRIMMED = 1 << 31;
 
+    private static final int ODD = ICRC_BAD
+            | VCRC_BAD
+            | MALFORMED
+            | RESERVED_BITS
+            | DIRTY_PAD
+            | IP_OPTIONS
+            | SOLICITED
+            | FROM_MERGED_FRAME
+            | MAY_BE_MERGED
+            | BAD_IP_CHECKSUM
+            | FRAME_TOO_SHORT;
+
+    private static final FrameView.Content[] CONTENTS = FrameView.Content.values();
     private static final ThreadLocal<FrameView> VIEW = ThreadLocal.withInitial(FrameView::new);
 
     /** Enough for an upper layer's command. */
@@ -101,6 +115,7 @@ public final class Packet {
     int tenant;
     int transportOffset;
     int sample;
+    int frameContent;
     long sourceHigh;
     long sourceLow;
     long destinationHigh;
@@ -125,17 +140,14 @@ public final class Packet {
         this.batch = batch;
     }
 
-    /** Writes to each cache line of a record that another core has read. Many at once take it back far sooner than one by one. */
-    void clear() {
-        flags = 0;
-        frame = 0;
-        dmaLength = 0;
-        remoteKey = 0;
-    }
-
     /** Counted from 1 over all frames. */
     public long frame() {
         return frame;
+    }
+
+    /** What its frame carries; under sFlow, what the first sample does. */
+    public FrameView.Content frameContent() {
+        return CONTENTS[frameContent];
     }
 
     /** In nanoseconds. */
@@ -155,6 +167,11 @@ public final class Packet {
     /** Adds a flag that only the frames before this one can show. */
     public void mark(int flag) {
         flags |= flag;
+    }
+
+    /** Whether it is faulty, is not RC, or has a flag or field that few senders set. */
+    public boolean isOdd() {
+        return is(ODD) || (opcode().transport() != Transport.RC && kind() != Kind.CNP) || kind() == Kind.ATOMIC;
     }
 
     public boolean isTrusted() {

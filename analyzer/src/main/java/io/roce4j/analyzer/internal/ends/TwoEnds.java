@@ -88,8 +88,8 @@ public final class TwoEnds {
     }
 
     private void read(FrameSource source) throws IOException {
-        Batch batch = new Batch();
-        Decoder decoder = new Decoder(batch);
+        Decoder decoder = new Decoder();
+        Batch batch = decoder.frames();
         try {
             for (long number = 1; source.next(); number++) {
                 batch.hold(source, number);

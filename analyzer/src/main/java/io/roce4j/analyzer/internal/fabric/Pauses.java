@@ -76,7 +76,7 @@ public final class Pauses {
         return senders.values();
     }
 
-    public Report.Congestion close(List<Timeline> ofShards) {
+    public Report.Congestion close(Timeline ofConnections) {
         List<Report.Pauses> pauses = new ArrayList<>();
         for (int priority = 0; priority < PRIORITIES; priority++) {
             if (frames[priority] > 0) {
@@ -86,7 +86,7 @@ public final class Pauses {
                         .append("Priority %d: %s.", priority, Words.count(frames[priority], "frame"));
             }
         }
-        ofShards.forEach(timeline::add);
+        timeline.add(ofConnections);
         return new Report.Congestion(
                 timeline.total(Timeline.Sign.MARK),
                 timeline.total(Timeline.Sign.CNP),

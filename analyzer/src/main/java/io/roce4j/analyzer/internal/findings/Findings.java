@@ -10,13 +10,13 @@ import java.util.stream.Stream;
 public final class Findings {
     private static final Draft[] NONE = {};
 
-    private final Audience audience;
+    private final FindingListeners listeners;
     private Draft[] drafts = NONE;
     private int connection;
     private boolean sure;
 
-    public Findings(Audience audience) {
-        this.audience = audience;
+    public Findings(FindingListeners listeners) {
+        this.listeners = listeners;
     }
 
     /** Sets the id by which listeners know the subject, and whether they may hear what rests on its pairing. */
@@ -30,35 +30,35 @@ public final class Findings {
      * arguments must not change.
      */
     public Draft raise(Rule rule, long frame, String message, Object... arguments) {
-        if (countsAgain(rule) || audience.ignores(rule)) {
+        if (countsAgain(rule) || listeners.ignores(rule)) {
             return Draft.UNREAD;
         }
         Draft draft = new Draft(rule, frame, message, arguments)
-                .at(audience.frameTimes().of(frame));
+                .at(listeners.frameTimes().of(frame));
         Draft first = amend(rule);
         if (first.isRead()) {
             draft.times(first.times(first.count() + 1).count());
         } else {
             add(draft);
         }
-        return audience.willTell(draft, connection, sure);
+        return listeners.willTell(draft, connection, sure);
     }
 
     /** Counts an occurrence and returns true, unless somebody will read it. That spares a busy rule its arguments. */
     public boolean countsAgain(Rule rule) {
         Draft first = amend(rule);
         return first.isRead()
-                && !audience.hearsRepeats()
+                && !listeners.hearsRepeats()
                 && first.times(first.count() + 1).isRead();
     }
 
     /** Tells the listeners of a state that may yet pass, and leaves it out of the report. */
     public Draft announce(Rule rule, long frame, String message, Object... arguments) {
-        return !audience.hearsFirsts() || audience.ignores(rule)
+        return !listeners.hearsFirsts() || listeners.ignores(rule)
                 ? Draft.UNREAD
-                : audience.willTell(
+                : listeners.willTell(
                         new Draft(rule, frame, message, arguments)
-                                .at(audience.frameTimes().of(frame)),
+                                .at(listeners.frameTimes().of(frame)),
                         connection,
                         sure);
     }

@@ -8,25 +8,22 @@ import java.util.Arrays;
  */
 public final class FrameTimes {
     static final long UNKNOWN = 0;
-    private static final int KEPT = 1 << 17;
 
-    private volatile long[] times = new long[1024];
+    private static final int KEPT = 1 << 16;
+
+    private long[] times = new long[1024];
     private long latest;
 
-    /** Frames come in order, from one thread at a time, and before any rule sees them. */
+    /** Frames come in order, and before any rule sees them. */
     public void note(long frame, long time) {
-        long[] ring = times;
-        if (frame >= ring.length && ring.length < KEPT) {
-            ring = Arrays.copyOf(ring, KEPT);
-            times = ring;
+        if (frame >= times.length && times.length < KEPT) {
+            times = Arrays.copyOf(times, KEPT);
         }
-        ring[(int) frame & (ring.length - 1)] = time;
+        times[(int) frame & (times.length - 1)] = time;
         latest = frame;
     }
 
     long of(long frame) {
-        long[] ring = times;
-        // The older half is left to the thread that writes.
-        return frame > latest || latest - frame >= KEPT / 2 ? UNKNOWN : ring[(int) frame & (ring.length - 1)];
+        return frame > latest || latest - frame >= KEPT ? UNKNOWN : times[(int) frame & (times.length - 1)];
     }
 }

@@ -5,17 +5,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The findings that belong to no connection, kept apart by what they are about. Only pairing's thread raises them. */
+/** The findings that belong to no connection, kept apart by what they are about.  */
 public final class Subjects {
     private static final int MOST = 10_000;
 
-    private final Audience audience;
+    private final FindingListeners listeners;
     private final Findings capture;
     private final Map<Object, Findings> bySubject = new LinkedHashMap<>();
 
-    public Subjects(Audience audience) {
-        this.audience = audience;
-        capture = new Findings(audience);
+    public Subjects(FindingListeners listeners) {
+        this.listeners = listeners;
+        capture = new Findings(listeners);
     }
 
     /** About the capture as a whole. */
@@ -27,7 +27,7 @@ public final class Subjects {
     public Findings of(Object subject) {
         return bySubject.size() >= MOST
                 ? bySubject.getOrDefault(subject, capture)
-                : bySubject.computeIfAbsent(subject, unused -> new Findings(audience));
+                : bySubject.computeIfAbsent(subject, unused -> new Findings(listeners));
     }
 
     public List<Draft> all() {

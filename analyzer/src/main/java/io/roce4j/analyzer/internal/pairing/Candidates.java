@@ -15,27 +15,27 @@ final class Candidates {
     }
 
     void add(Flow flow) {
-        Trial trial = flow.trial();
-        if (trial != null && flow.life().hasRequests()) {
+        TentativePairing tentative = flow.tentative();
+        if (tentative != null && flow.progress().hasRequests()) {
             List<Flow> flows = byRoute.computeIfAbsent(flow.route(), unused -> new ArrayList<>(2));
-            trial.moveTo(flows.size());
+            tentative.moveTo(flows.size());
             flows.add(flow);
         }
     }
 
     void remove(Flow flow) {
-        Trial trial = flow.trial();
+        TentativePairing tentative = flow.tentative();
         List<Flow> flows = on(flow.route());
-        int index = trial == null ? -1 : trial.index();
-        if (trial == null || index < 0 || index >= flows.size() || flows.get(index) != flow) {
+        int index = tentative == null ? -1 : tentative.index();
+        if (tentative == null || index < 0 || index >= flows.size() || flows.get(index) != flow) {
             return;
         }
         Flow last = flows.remove(flows.size() - 1);
         if (last != flow) {
             flows.set(index, last);
-            Objects.requireNonNull(last.trial()).moveTo(index);
+            Objects.requireNonNull(last.tentative()).moveTo(index);
         }
-        trial.moveTo(-1);
+        tentative.moveTo(-1);
         if (flows.isEmpty()) {
             byRoute.remove(flow.route());
         }

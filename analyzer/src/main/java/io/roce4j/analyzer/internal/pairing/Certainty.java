@@ -14,12 +14,12 @@ final class Certainty {
         this.complete = complete;
     }
 
-    Ending.Basis of(Flow one, Flow other, Bond bond) {
-        if (bond.basis() != Ending.Basis.TRAFFIC) {
-            return bond.basis();
+    Ending.Basis of(Flow one, Flow other, QpPairing pairing) {
+        if (pairing.basis() != Ending.Basis.TRAFFIC) {
+            return pairing.basis();
         }
-        boolean sure = (one.life().hasResponses() && other.life().hasRequests() && isSure(one, other, bond))
-                || (other.life().hasResponses() && one.life().hasRequests() && isSure(other, one, bond));
+        boolean sure = (one.progress().hasResponses() && other.progress().hasRequests() && isSure(one, other, pairing))
+                || (other.progress().hasResponses() && one.progress().hasRequests() && isSure(other, one, pairing));
         return sure ? Ending.Basis.TRAFFIC : Ending.Basis.AMBIGUOUS;
     }
 
@@ -31,50 +31,50 @@ final class Certainty {
     static boolean areTiedByPorts(Flow responder, Flow requester, PortEvidence ports) {
         return ports == PortEvidence.BOTH_NAME_THEIR_QP
                 || (ports != PortEvidence.NONE
-                        && responder.route().crowd().isOnlyUserOf(responder.port())
-                        && requester.route().crowd().isOnlyUserOf(requester.port())
+                        && responder.route().qps().isOnlyUserOf(responder.port())
+                        && requester.route().qps().isOnlyUserOf(requester.port())
                         && (responder.port() == requester.port()
-                                || !requester.route().crowd().uses(responder.port())));
+                                || !requester.route().qps().uses(responder.port())));
     }
 
-    private boolean isSure(Flow responder, Flow requester, Bond bond) {
-        if (bond.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
+    private boolean isSure(Flow responder, Flow requester, QpPairing pairing) {
+        if (pairing.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
             return true;
         }
-        Crowd responders = responder.route().crowd();
-        int requesters = requester.route().crowd().requesters();
-        boolean portsCount = (bond.ports() == PortEvidence.EQUAL
-                        || (bond.ports() == PortEvidence.ONE_NAMES_ITS_QP && !responders.usesEqualPorts()))
+        QpsOnRoute responders = responder.route().qps();
+        int requesters = requester.route().qps().requesters();
+        boolean portsCount = (pairing.ports() == PortEvidence.EQUAL
+                        || (pairing.ports() == PortEvidence.ONE_NAMES_ITS_QP && !responders.usesEqualPorts()))
                 && responders.seemsToFollowPorts(requesters);
-        if (portsCount && areTiedByPorts(responder, requester, bond.ports())) {
+        if (portsCount && areTiedByPorts(responder, requester, pairing.ports())) {
             // Two flows whose own peers the capture lacks can share a port by chance.
-            boolean byChance = bond.isContradicted()
+            boolean byChance = pairing.isContradicted()
                     ? responders.pairedByPort() < Math.max(2, responders.responders())
                     : responders.mayShareByChance(requesters);
             return !byChance || !(responder.hasLookAlike() || requester.hasLookAlike());
         }
-        if (bond.hasLanded() && haveOwnPsns(responder, requester)) {
+        if (pairing.hasLanded() && haveOwnPsns(responder, requester)) {
             long pairs = (long) requesters * responders.responders();
             if (pairs <= FEW_PAIRS
-                    ? !bond.isContradicted() || !responders.hasUnpairedResponders()
-                    : !bond.isContradicted() && bond.mostCompletions() >= 3) {
+                    ? !pairing.isContradicted() || !responders.hasUnpairedResponders()
+                    : !pairing.isContradicted() && pairing.mostCompletions() >= 3) {
                 return true;
             }
         }
         // What is left could be a QP's data and the ACKs of its twin, which ECMP took past this point without their
         // own.
-        return bond.isProven()
+        return pairing.isProven()
                 && !responders.hasUnpairedResponders()
-                && (bond.ports() != PortEvidence.NONE || responders.pairedByPort() == 0)
+                && (pairing.ports() != PortEvidence.NONE || responders.pairedByPort() == 0)
                 && (portsCount
-                        || !responder.life().mayCountFromZero(requester.life())
-                        || (bond.isIrregular() && responders.responders() > 1));
+                        || !responder.progress().mayCountFromZero(requester.progress())
+                        || (pairing.isIrregular() && responders.responders() > 1));
     }
 
     /** Equal PSNs prove something only if no other QP, seen or not, is likely to have them too. */
     private boolean haveOwnPsns(Flow responder, Flow requester) {
         return !responder.hasLookAlike()
                 && !requester.hasLookAlike()
-                && (complete || !responder.life().mayCountFromZero(requester.life()));
+                && (complete || !responder.progress().mayCountFromZero(requester.progress()));
     }
 }

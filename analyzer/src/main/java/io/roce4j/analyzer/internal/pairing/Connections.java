@@ -1,9 +1,9 @@
 package io.roce4j.analyzer.internal.pairing;
 
-import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Agreement;
+import io.roce4j.analyzer.internal.sequence.Arrival;
 import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.sequence.FlowId;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
@@ -26,14 +26,13 @@ public final class Connections {
     /** A connection has two flows. */
     public static final int MOST_FLOWS = 65_536;
 
-    public static final int PREFETCHED = 128;
-
+    private static final Arrival[] ARRIVALS = Arrival.values();
     private static final int ENOUGH_RESPONSES = 16;
     private static final int MOST_HELD_RESPONSES = 256;
     private static final int MOST_HELD_REQUESTS = 1024;
 
     private final Settings settings;
-    private final Shards shards;
+
     private final Function<FlowId, Sequencer> sequencers;
     private final Consumer<Packet> strays;
     private final LongConsumer onLimit;
@@ -50,41 +49,32 @@ public final class Connections {
     private int lastNumber;
     private long now;
 
+    /** As its ordinal, since storing a reference costs a GC barrier. */
+    private int arrival;
+
     /** {@code onLimit} gets the frame at which idle connections were closed to make room. */
     public Connections(
-            Settings settings,
-            Shards shards,
-            Function<FlowId, Sequencer> sequencers,
-            Consumer<Packet> strays,
-            LongConsumer onLimit) {
+            Settings settings, Function<FlowId, Sequencer> sequencers, Consumer<Packet> strays, LongConsumer onLimit) {
+
         this.strays = strays;
         this.settings = settings;
-        this.shards = shards;
+
         this.sequencers = sequencers;
         this.onLimit = onLimit;
         certainty = new Certainty(settings.complete);
-        matcher = new Matcher(shards, certainty, () -> ++lastNumber);
+        matcher = new Matcher(certainty, () -> ++lastNumber);
     }
 
     /** Takes a packet with a BTH, and returns the id of its connection, or 0. */
     public int accept(Packet packet) {
         advanceTo(packet.time());
+        arrival = Arrival.NEW.ordinal();
         Flow flow = table.find(packet);
         if (flow == null) {
             makeRoom(packet.frame());
             flow = open(packet, 0);
         }
         return route(flow, packet).connection();
-    }
-
-    /** Whether the flows outgrow the cache, so that fetching them ahead pays. */
-    public boolean isCrowded() {
-        return table.size() > 2048;
-    }
-
-    /** Makes the next {@link #PREFETCHED} packets of a batch faster to take. */
-    public void prefetch(Decoder batch, int from) {
-        table.prefetch(batch, from, Math.min(batch.size(), from + PREFETCHED));
     }
 
     /** Lets the capture's time pass. */
@@ -98,10 +88,15 @@ public final class Connections {
         }
     }
 
-    /** Whether the packet is a request that goes back, and waits to be known as a retry or a new start. */
-    public boolean isDoubtful(Packet packet) {
-        Flow flow = table.find(packet);
-        return flow != null && packet.kind().isRequest() && doubtful.has(flow);
+    /** What the packet just taken turned out to be. One that waits to be known as a retry or a new start is resent. */
+    public Arrival arrivalOf(Packet packet) {
+        Flow flow = arrival == Arrival.NEW.ordinal() && packet.is(Packet.GOES_BACK) ? table.find(packet) : null;
+        return flow != null && doubtful.has(flow) ? Arrival.RESENT : ARRIVALS[arrival];
+    }
+
+    /** Has all flows forget what is answered. */
+    public void trim() {
+        table.all().forEach(flow -> flow.sequencer().trim());
     }
 
     /** Notes an IP packet without a BTH; see {@link Address#hashOfDirection}. */
@@ -138,29 +133,29 @@ public final class Connections {
     }
 
     private Flow routeRequest(Flow flow, Packet request) {
-        boolean first = !flow.life().hasRequests();
-        Life.Sign sign = flow.life().onRequest(request, flow.peerLife());
+        boolean first = !flow.progress().hasRequests();
+        PsnProgress.Sign sign = flow.progress().onRequest(request, flow.peerProgress());
         if (first) {
-            flow.enterCrowd(request, false);
+            flow.enterRoute(request, false);
             if (request.opcode().transport() != Transport.UC) {
                 matcher.onFirstRequest(flow);
             }
         }
-        if (sign == Life.Sign.NEW_LIFE) {
+        if (sign == PsnProgress.Sign.NEW_LIFE) {
             return route(renew(flow, request), request);
         }
-        Trial trial = flow.trial();
-        boolean goesBack = sign != Life.Sign.GOES_ON;
+        TentativePairing tentative = flow.tentative();
+        boolean goesBack = sign != PsnProgress.Sign.GOES_ON;
         request.mark(goesBack ? Packet.GOES_BACK : 0);
         // A READ that is resumed part-way is a retry too, though its PSN is the highest so far.
         if ((goesBack || request.kind() == Kind.READ)
                 && (flow.peer() != null || table.isInCapture(flow.route().back()))) {
             request.mark(Packet.WAY_BACK_SEEN);
         }
-        if (trial != null && !request.isDamaged()) {
-            trial.trail().noteRequest(request);
+        if (tentative != null && !request.isDamaged()) {
+            tentative.history().noteRequest(request);
         }
-        if (sign == Life.Sign.DOUBTFUL) {
+        if (sign == PsnProgress.Sign.DOUBTFUL) {
             release(doubtful, flow);
         } else if (!doubtful.has(flow)) {
             deliver(flow, request);
@@ -175,34 +170,34 @@ public final class Connections {
     private Flow routeResponse(Flow flow, Packet response) {
         Flow requester = flow.peer();
         if (requester != null && doubtful.has(requester)) {
-            if (response.isTrusted() && flow.life().answersAsIfNew(response, requester.life())) {
+            if (response.isTrusted() && flow.progress().answersAsIfNew(response, requester.progress())) {
                 replayInNewLife(requester);
                 return route(open(response, 0), response);
             }
             release(doubtful, requester);
         }
-        if (flow.life().isEndedBy(response, flow.peerLife())) {
+        if (flow.progress().isEndedBy(response, flow.peerProgress())) {
             return route(renew(flow, response), response);
         }
-        boolean first = !flow.life().hasResponses();
-        boolean telling = flow.life().onResponse(response);
+        boolean first = !flow.progress().hasResponses();
+        boolean telling = flow.progress().onResponse(response);
         if (first) {
-            flow.enterCrowd(response, true);
+            flow.enterRoute(response, true);
         }
-        Trial trial = flow.trial();
-        if (trial == null) {
+        TentativePairing tentative = flow.tentative();
+        if (tentative == null) {
             deliver(flow, response);
         } else {
-            tryResponse(flow, trial, response, first, telling && trial.noteResponse(response));
+            tryResponse(flow, tentative, response, first, telling && tentative.noteResponse(response));
         }
         return flow;
     }
 
-    private void tryResponse(Flow flow, Trial trial, Packet response, boolean first, boolean evidence) {
+    private void tryResponse(Flow flow, TentativePairing tentative, Packet response, boolean first, boolean evidence) {
         if (flow.peer() == null && (first || unplaced.has(flow))) {
             // A retry follows a NAK at once, and must find it applied.
             boolean urgent = !response.isPositive();
-            if (!(evidence && (urgent || trial.takeSearch()) && matcher.choose(flow, trial, urgent))) {
+            if (!(evidence && (urgent || tentative.takeSearch()) && matcher.choose(flow, tentative, urgent))) {
                 identify(flow);
                 int held = unplaced.add(flow, response);
                 // Their requests may yet be recorded.
@@ -217,20 +212,20 @@ public final class Connections {
         deliver(flow, response);
         if (flow.peer() == null) {
             noteStray(flow, response);
-            if (evidence && trial.takeSearch()) {
+            if (evidence && tentative.takeSearch()) {
                 matcher.chooseAgain(flow);
             }
-        } else if (evidence && flow.trial() != null && trial.isReviewDue()) {
-            matcher.review(flow, trial, false);
+        } else if (evidence && flow.tentative() != null && tentative.isReviewDue()) {
+            matcher.review(flow, tentative, false);
         }
     }
 
     private void placeResponses(Flow responder) {
-        Trial trial = responder.trial();
-        if (trial != null && responder.peer() == null) {
-            matcher.choose(responder, trial, true);
+        TentativePairing tentative = responder.tentative();
+        if (tentative != null && responder.peer() == null) {
+            matcher.choose(responder, tentative, true);
         }
-        Packet last = trial == null ? null : trial.latest().peekLast();
+        Packet last = tentative == null ? null : tentative.latest().peekLast();
         if (responder.peer() == null && last != null) {
             noteStray(responder, last);
         }
@@ -254,11 +249,8 @@ public final class Connections {
         if (peer == null) {
             identify(flow);
         }
-        // A refusal is explained by what all connections did with the key before it.
-        if (flow.life().hasRefused() || (peer != null && peer.life().hasRefused())) {
-            shards.catchUp();
-        }
-        shards.deliver(flow.sequencer(), flow.shard(), packet);
+        Arrival arrived = flow.sequencer().accept(packet);
+        arrival = arrived.ordinal();
     }
 
     private void identify(Flow flow) {
@@ -276,10 +268,10 @@ public final class Connections {
             Flow other = table.find(flow.route().back(), partner);
             if (other != null
                     && other != flow
-                    && other.trial() != null
+                    && other.tentative() != null
                     && other.peer() == null
                     && flow.peer() == null) {
-                matcher.join(other, flow, new Bond(Ending.Basis.USER), null, null);
+                matcher.join(other, flow, new QpPairing(Ending.Basis.USER), null, null);
                 release(unplaced, other);
             }
         }
@@ -304,7 +296,8 @@ public final class Connections {
         Flow one = open(toPassive, passiveQp, 0, 0, true);
         one.takeNumber(++lastNumber);
         one.touch(active.replyFrame());
-        matcher.join(one, open(toPassive.back(), activeQp, 0, 0, true), new Bond(Ending.Basis.CM), active, passive);
+        matcher.join(
+                one, open(toPassive.back(), activeQp, 0, 0, true), new QpPairing(Ending.Basis.CM), active, passive);
         toPassive.noteAnswered();
     }
 
@@ -342,11 +335,11 @@ public final class Connections {
             placeHeld(flow);
         }
         for (Flow flow : flows) {
-            Trial trial = flow.trial();
-            if (trial != null && flow.peer() == null) {
+            TentativePairing tentative = flow.tentative();
+            if (tentative != null && flow.peer() == null) {
                 matcher.chooseAgain(flow);
-            } else if (trial != null) {
-                matcher.review(flow, trial, true);
+            } else if (tentative != null) {
+                matcher.review(flow, tentative, true);
             }
         }
         // None is forgotten, since whether a pairing is sure depends on all the others.
@@ -372,7 +365,7 @@ public final class Connections {
         for (Flow flow : ended) {
             table.remove(flow);
             matcher.forget(flow);
-            flow.leaveCrowd();
+            flow.leaveRoute();
         }
     }
 
@@ -385,23 +378,23 @@ public final class Connections {
 
     /** Ends the connection of a flow, and returns its flows. */
     private List<Flow> end(Flow flow) {
-        shards.catchUp();
+
         Flow peer = flow.peer();
-        Bond bond = flow.bond();
-        if (peer == null || bond == null) {
+        QpPairing pairing = flow.pairing();
+        if (peer == null || pairing == null) {
             flow.close();
-            Ending ending = ending(flow, flow.trial() == null ? Ending.Basis.DATAGRAM : Ending.Basis.NONE, 0);
+            Ending ending = ending(flow, flow.tentative() == null ? Ending.Basis.DATAGRAM : Ending.Basis.NONE, 0);
             flow.sequencer().close(ending, ending);
             return List.of(flow);
         }
         placeHeld(peer);
         Flow first = flow.number() == flow.connection() ? flow : peer;
         int alias = (first == flow ? peer : flow).number();
-        if (!first.life().hasRequests() && bond.basis() != Ending.Basis.CM) {
+        if (!first.progress().hasRequests() && pairing.basis() != Ending.Basis.CM) {
             first = first == flow ? peer : flow;
         }
         Flow second = first == flow ? peer : flow;
-        Ending.Basis basis = certainty.of(first, second, bond);
+        Ending.Basis basis = certainty.of(first, second, pairing);
         first.close();
         second.close();
         first.sequencer().close(ending(first, basis, alias), ending(second, basis, alias));
@@ -410,7 +403,7 @@ public final class Connections {
 
     private Ending ending(Flow flow, Ending.Basis basis, int alias) {
         Route route = flow.route();
-        Trial trial = flow.trial();
+        TentativePairing tentative = flow.tentative();
         return new Ending(
                 basis,
                 alias,
@@ -418,7 +411,7 @@ public final class Connections {
                 table.isInCapture(route.back()),
                 route.back().firstFrame() != 0,
                 route.back().strayReplyFrame(),
-                trial == null ? -1 : trial.refutedQp(),
+                tentative == null ? -1 : tentative.refutedQp(),
                 route.mixesVersions(),
                 route.isRewrittenByMirror());
     }

@@ -3,7 +3,6 @@ package io.roce4j.analyzer.internal.pairing;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Agreement;
-import io.roce4j.analyzer.internal.sequence.Allowance;
 import io.roce4j.analyzer.internal.sequence.FlowId;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
 import org.jspecify.annotations.Nullable;
@@ -18,15 +17,15 @@ final class Flow {
     private final Address destination;
     private final long hash;
     private final Sequencer sequencer;
-    private final Life life = new Life();
+    private final PsnProgress progress = new PsnProgress();
 
     private @Nullable Flow peer;
-    private @Nullable Bond bond;
-    private @Nullable Trial trial;
+    private @Nullable QpPairing pairing;
+    private @Nullable TentativePairing tentative;
     private int port = NO_PORT;
     private int flagsSeen;
     private int number;
-    private int shard;
+
     private long lastFrame;
     private boolean closed;
 
@@ -37,7 +36,7 @@ final class Flow {
         destination = id.destination();
         this.sequencer = sequencer;
         hash = hashOf(Address.hashOfDirection(id.source(), id.destination()), id.destinationQp(), id.sourceQp());
-        trial = pairable ? new Trial() : null;
+        tentative = pairable ? new TentativePairing() : null;
     }
 
     static long hashOf(long direction, int destinationQp, int sourceQp) {
@@ -64,8 +63,8 @@ final class Flow {
         return sequencer;
     }
 
-    Life life() {
-        return life;
+    PsnProgress progress() {
+        return progress;
     }
 
     /** The opposite flow, once one is chosen. */
@@ -75,19 +74,19 @@ final class Flow {
     }
 
     @Nullable
-    Life peerLife() {
-        return peer == null ? null : peer.life;
+    PsnProgress peerProgress() {
+        return peer == null ? null : peer.progress;
     }
 
     @Nullable
-    Bond bond() {
-        return bond;
+    QpPairing pairing() {
+        return pairing;
     }
 
     /** Null once its pairing is settled, or if it cannot have one. */
     @Nullable
-    Trial trial() {
-        return trial;
+    TentativePairing tentative() {
+        return tentative;
     }
 
     /** The UDP source port of its first request or response. */
@@ -103,10 +102,6 @@ final class Flow {
     /** The id of its connection: the lower of the two flows' numbers. */
     int connection() {
         return peer == null || peer.number == 0 || (number != 0 && number < peer.number) ? number : peer.number;
-    }
-
-    int shard() {
-        return shard;
     }
 
     long lastFrame() {
@@ -127,8 +122,8 @@ final class Flow {
 
     /** Whether another flow on its route began near the same PSN, and so could be taken for this one. */
     boolean hasLookAlike() {
-        return (life.hasRequests() && route.crowd().hasLookAlike(life.firstRequest(), false))
-                || (life.hasResponses() && route.crowd().hasLookAlike(life.firstResponse(), true));
+        return (progress.hasRequests() && route.qps().hasLookAlike(progress.firstRequest(), false))
+                || (progress.hasResponses() && route.qps().hasLookAlike(progress.firstResponse(), true));
     }
 
     void note(Packet packet) {
@@ -143,29 +138,29 @@ final class Flow {
         lastFrame = frame;
     }
 
-    /** Counts it into its route's crowd, at its first request and at its first response. */
-    void enterCrowd(Packet packet, boolean responder) {
+    /** Counts it into its route's QPs, at its first request and at its first response. */
+    void enterRoute(Packet packet, boolean responder) {
         if (port == NO_PORT) {
             port = packet.sourcePort();
-            route.crowd().countPort(port, 1);
+            route.qps().countPort(port, 1);
         }
         if (responder) {
-            route.crowd().countResponder(packet.psn(), 1);
+            route.qps().countResponder(packet.psn(), 1);
             countPaired(1);
         } else {
-            route.crowd().countRequester(packet.psn(), 1);
+            route.qps().countRequester(packet.psn(), 1);
         }
     }
 
-    void leaveCrowd() {
+    void leaveRoute() {
         if (port != NO_PORT) {
-            route.crowd().countPort(port, -1);
+            route.qps().countPort(port, -1);
         }
-        if (life.hasRequests()) {
-            route.crowd().countRequester(life.firstRequest(), -1);
+        if (progress.hasRequests()) {
+            route.qps().countRequester(progress.firstRequest(), -1);
         }
-        if (life.hasResponses()) {
-            route.crowd().countResponder(life.firstResponse(), -1);
+        if (progress.hasResponses()) {
+            route.qps().countResponder(progress.firstResponse(), -1);
             countPaired(-1);
         }
     }
@@ -174,21 +169,21 @@ final class Flow {
         number = connection;
     }
 
-    void setPeer(@Nullable Flow other, @Nullable Bond why) {
-        countPaired(life.hasResponses() ? -1 : 0);
+    void setPeer(@Nullable Flow other, @Nullable QpPairing why) {
+        countPaired(progress.hasResponses() ? -1 : 0);
         peer = other;
-        bond = why;
-        countPaired(life.hasResponses() ? 1 : 0);
+        pairing = why;
+        countPaired(progress.hasResponses() ? 1 : 0);
     }
 
-    /** Tells the sequencer where the flow now stands. The caller has the shards to itself, or the flow is new. */
+    /** Tells the sequencer where the flow now stands.  */
     void announce(@Nullable Agreement agreement, boolean sure) {
-        shard = connection() % Allowance.SHARDS;
-        sequencer.pair(connection(), shard, peer == null ? null : peer.sequencer, agreement, sure);
+
+        sequencer.pair(connection(), peer == null ? null : peer.sequencer, agreement, sure);
     }
 
     void settle() {
-        trial = null;
+        tentative = null;
     }
 
     void close() {
@@ -196,8 +191,9 @@ final class Flow {
     }
 
     private void countPaired(int change) {
-        if (bond != null) {
-            route.crowd().countPaired(bond.ports() != PortEvidence.NONE, bond.ports() == PortEvidence.EQUAL, change);
+        if (pairing != null) {
+            route.qps()
+                    .countPaired(pairing.ports() != PortEvidence.NONE, pairing.ports() == PortEvidence.EQUAL, change);
         }
     }
 }

@@ -1,7 +1,6 @@
 package io.roce4j.analyzer.internal.pairing;
 
 import io.roce4j.analyzer.internal.decode.Address;
-import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.Packet;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -27,10 +26,6 @@ final class FlowTable {
 
     private int shift = Long.SIZE - 10;
     private int size;
-    private final @Nullable Flow[] next = new Flow[Connections.PREFETCHED];
-
-    @SuppressWarnings("UnusedVariable") // It keeps the loads from being optimized away.
-    private long sum;
 
     int size() {
         return size;
@@ -46,25 +41,6 @@ final class FlowTable {
                 return flow;
             }
         }
-    }
-
-    /** Brings the flows of some packets into the cache, level by level so that the misses overlap. */
-    void prefetch(Decoder batch, int from, int to) {
-        for (int i = from; i < to; i++) {
-            Packet packet = batch.packet(i);
-            next[i - from] = slots[
-                    (int) (Flow.hashOf(packet.directionHash(), packet.destinationQp(), packet.sourceQp()) >>> shift)];
-        }
-        long loaded = 0;
-        for (int i = 0; i < to - from; i++) {
-            Flow flow = next[i];
-            loaded += flow == null ? 0 : flow.hash() + flow.shard();
-        }
-        for (int i = 0; i < to - from; i++) {
-            Flow flow = next[i];
-            loaded += flow == null ? 0 : flow.life().fetch();
-        }
-        sum += loaded;
     }
 
     @Nullable

@@ -10,31 +10,30 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the flow of requests that a flow of responses answers, since a packet names only its destination QP. A choice
- * stays on trial, and is taken back if later responses contradict it or another flow has the better claim.
+ * stays tentative, and is taken back if later responses contradict it or another flow has the better claim.
  */
 final class Matcher {
     /** This many of the latest responses must complete their requests before a choice is settled. */
-    private static final int CONVINCING = Trail.RESPONSES - 2;
+    private static final int CONVINCING = PsnHistory.RESPONSES - 2;
 
-    private final Shards shards;
     private final Certainty certainty;
     private final IntSupplier numbers;
     private final Candidates unpaired = new Candidates();
-    private final Candidates onTrial = new Candidates();
+    private final Candidates tentativelyPaired = new Candidates();
 
-    Matcher(Shards shards, Certainty certainty, IntSupplier numbers) {
-        this.shards = shards;
+    Matcher(Certainty certainty, IntSupplier numbers) {
+
         this.certainty = certainty;
         this.numbers = numbers;
     }
 
     void onFirstRequest(Flow flow) {
-        (flow.peer() == null ? unpaired : onTrial).add(flow);
+        (flow.peer() == null ? unpaired : tentativelyPaired).add(flow);
     }
 
     void forget(Flow flow) {
         unpaired.remove(flow);
-        onTrial.remove(flow);
+        tentativelyPaired.remove(flow);
     }
 
     /**
@@ -42,20 +41,21 @@ final class Matcher {
      *
      * @param now a guess is better than more waiting
      */
-    boolean choose(Flow responder, Trial trial, boolean now) {
-        if (!trial.trail().hasResponses()) {
+    boolean choose(Flow responder, TentativePairing tentative, boolean now) {
+        if (!tentative.history().hasResponses()) {
             return now;
         }
         Route back = responder.route().back();
         Search search =
-                new Search(responder, trial).among(unpaired.on(back), choice -> isAcceptable(responder, choice));
+                new Search(responder, tentative).among(unpaired.on(back), choice -> isAcceptable(responder, choice));
         Search.Choice best = search.best();
         if (best == null || best.fit().hits() == 0 || best.ports() == PortEvidence.NONE) {
-            search.among(onTrial.on(back), choice -> isAcceptable(responder, choice) && hasBetterClaim(choice));
+            search.among(
+                    tentativelyPaired.on(back), choice -> isAcceptable(responder, choice) && hasBetterClaim(choice));
             best = search.best();
         }
         if (best == null) {
-            return now && trial.trail().refusesFirstPsn() && pairByElimination(responder);
+            return now && tentative.history().refusesFirstPsn() && pairByElimination(responder);
         }
         boolean clear = Certainty.areTiedByPorts(responder, best.requester(), best.ports())
                 || (best.fit().landed() + best.fit().hits() > 0 && !search.hasRivalTo(best));
@@ -66,32 +66,32 @@ final class Matcher {
     }
 
     /** Holds a responder's evidence against its present peer. At the {@code end} of the capture, any miss counts. */
-    void review(Flow responder, Trial trial, boolean end) {
+    void review(Flow responder, TentativePairing tentative, boolean end) {
         Flow requester = responder.peer();
-        Bond bond = responder.bond();
+        QpPairing pairing = responder.pairing();
         if (requester == null
-                || bond == null
-                || !requester.life().hasRequests()
-                || !trial.trail().hasResponses()) {
+                || pairing == null
+                || !requester.progress().hasRequests()
+                || !tentative.history().hasResponses()) {
             return;
         }
         Search.Choice present = Search.weigh(responder, requester);
         Fit fit = present.fit();
-        boolean far = !requester.life().isNearRequests(trial.trail().latestResponsePsn(), Trail.NEAR);
-        bond.note(fit);
-        boolean tied = Certainty.areTiedByPorts(responder, requester, bond.ports());
-        if ((fit.contradicted() || (far && !trial.trail().refusesFirstPsn()))
-                && !certainty.outweighsMisfit(responder, requester, bond.ports(), bond.hasLanded())) {
+        boolean far = !requester.progress().isNearRequests(tentative.history().latestResponsePsn(), PsnHistory.NEAR);
+        pairing.note(fit);
+        boolean tied = Certainty.areTiedByPorts(responder, requester, pairing.ports());
+        if ((fit.contradicted() || (far && !tentative.history().refusesFirstPsn()))
+                && !certainty.outweighsMisfit(responder, requester, pairing.ports(), pairing.hasLanded())) {
             part(responder);
-            trial.refute(requester.id().destinationQp());
+            tentative.refute(requester.id().destinationQp());
             chooseAgain(responder);
             chooseAgain(requester);
         } else if (fit.completions() >= CONVINCING) {
-            if (end || trial.takeSearch() || fit.completions() == CONVINCING) {
-                settleIfUnrivalled(responder, trial, present, tied);
+            if (end || tentative.takeSearch() || fit.completions() == CONVINCING) {
+                settleIfUnrivalled(responder, tentative, present, tied);
             }
-        } else if (!tied && (fit.hits() == 0 || (end && fit.misses() > 0)) && (end || trial.takeSearch())) {
-            Search.Choice better = searchAll(responder, trial).best();
+        } else if (!tied && (fit.hits() == 0 || (end && fit.misses() > 0)) && (end || tentative.takeSearch())) {
+            Search.Choice better = searchAll(responder, tentative).best();
             if (better != null && better.isBetterThan(present) && better.fit().hits() > 0) {
                 part(responder);
                 take(responder, better);
@@ -102,27 +102,28 @@ final class Matcher {
 
     /** For a responder whose responses have already been let through. */
     void chooseAgain(Flow responder) {
-        Trial trial = responder.trial();
-        if (trial != null && responder.peer() == null && choose(responder, trial, true)) {
+        TentativePairing tentative = responder.tentative();
+        if (tentative != null && responder.peer() == null && choose(responder, tentative, true)) {
             reapplyResponses(responder);
         }
     }
 
-    private void settleIfUnrivalled(Flow responder, Trial trial, Search.Choice present, boolean tied) {
-        boolean rivalled = searchAll(responder, trial).hasRivalTo(present);
+    private void settleIfUnrivalled(Flow responder, TentativePairing tentative, Search.Choice present, boolean tied) {
+        boolean rivalled = searchAll(responder, tentative).hasRivalTo(present);
         if (!rivalled) {
-            Objects.requireNonNull(responder.bond()).prove(trial.trail().isIrregular());
+            Objects.requireNonNull(responder.pairing())
+                    .prove(tentative.history().isIrregular());
         }
         if (!rivalled || tied) {
             settle(responder, present.requester());
         }
     }
 
-    private Search searchAll(Flow responder, Trial trial) {
+    private Search searchAll(Flow responder, TentativePairing tentative) {
         Route back = responder.route().back();
-        return new Search(responder, trial)
+        return new Search(responder, tentative)
                 .among(unpaired.on(back), choice -> isAcceptable(responder, choice))
-                .among(onTrial.on(back), choice -> isAcceptable(responder, choice) && hasBetterClaim(choice));
+                .among(tentativelyPaired.on(back), choice -> isAcceptable(responder, choice) && hasBetterClaim(choice));
     }
 
     /** A response that does not fit its request must still be paired with it, to be reported. */
@@ -137,8 +138,8 @@ final class Matcher {
 
     private static boolean hasBetterClaim(Search.Choice choice) {
         Flow holder = Objects.requireNonNull(choice.requester().peer());
-        return holder.life().hasResponses()
-                && Objects.requireNonNull(holder.trial()).trail().hasResponses()
+        return holder.progress().hasResponses()
+                && Objects.requireNonNull(holder.tentative()).history().hasResponses()
                 && choice.isBetterThan(Search.weigh(holder, choice.requester()));
     }
 
@@ -153,7 +154,7 @@ final class Matcher {
             }
         }
         if (chosen != null) {
-            join(chosen, responder, new Bond(responder.portsWith(chosen)), null, null);
+            join(chosen, responder, new QpPairing(responder.portsWith(chosen)), null, null);
         }
         return chosen != null;
     }
@@ -164,9 +165,9 @@ final class Matcher {
         if (holder != null) {
             part(holder);
         }
-        Bond bond = new Bond(choice.ports());
-        bond.note(choice.fit());
-        join(requester, responder, bond, null, null);
+        QpPairing pairing = new QpPairing(choice.ports());
+        pairing.note(choice.fit());
+        join(requester, responder, pairing, null, null);
         requester.route().noteAnswered();
         reapplyResponses(requester);
         if (choice.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
@@ -179,7 +180,7 @@ final class Matcher {
 
     /** Gives a responder that lost its requester one of those that are free, so that no chain of claims can start. */
     private void rehome(Flow responder) {
-        Search.Choice best = new Search(responder, Objects.requireNonNull(responder.trial()))
+        Search.Choice best = new Search(responder, Objects.requireNonNull(responder.tentative()))
                 .among(
                         unpaired.on(responder.route().back()),
                         choice -> !choice.fit().contradicted())
@@ -191,35 +192,35 @@ final class Matcher {
     }
 
     private void reapplyResponses(Flow responder) {
-        Trial trial = responder.trial();
-        if (trial != null) {
+        TentativePairing tentative = responder.tentative();
+        if (tentative != null) {
             responder
                     .sequencer()
-                    .reapply(trial.latest().stream()
+                    .reapply(tentative.latest().stream()
                             .filter(response -> response.isPositive() || Syndrome.isFatalNak(response.syndrome()))
                             .toList());
         }
     }
 
     /** Makes two flows one connection. Each agreement is for the requests of one of them. */
-    void join(Flow one, Flow other, Bond bond, @Nullable Agreement ofOne, @Nullable Agreement ofOther) {
-        shards.catchUp();
+    void join(Flow one, Flow other, QpPairing pairing, @Nullable Agreement ofOne, @Nullable Agreement ofOther) {
+
         forget(one);
         forget(other);
-        one.setPeer(other, bond);
-        other.setPeer(one, bond);
-        boolean sure = certainty.of(one, other, bond).isSure();
+        one.setPeer(other, pairing);
+        other.setPeer(one, pairing);
+        boolean sure = certainty.of(one, other, pairing).isSure();
         one.announce(ofOne, sure);
         other.announce(ofOther, sure);
-        onTrial.add(one);
-        onTrial.add(other);
-        if (bond.basis() != Ending.Basis.TRAFFIC) {
+        tentativelyPaired.add(one);
+        tentativelyPaired.add(other);
+        if (pairing.basis() != Ending.Basis.TRAFFIC) {
             settle(one, other);
         }
     }
 
     private void part(Flow flow) {
-        shards.catchUp();
+
         for (Flow side : List.of(flow, Objects.requireNonNull(flow.peer()))) {
             forget(side);
             side.setPeer(null, null);

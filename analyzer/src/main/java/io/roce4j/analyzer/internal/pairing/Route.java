@@ -13,7 +13,7 @@ public final class Route {
     private final Address source;
     private final Address destination;
     private final Route back;
-    private final Crowd crowd = new Crowd();
+    private final QpsOnRoute qps = new QpsOnRoute();
     private int flags;
     private long firstFrame;
     private long strayReplyFrame;
@@ -68,8 +68,8 @@ public final class Route {
         return (flags & back.flags & Packet.REWRITTEN) != 0 && ((flags | back.flags) & Packet.ICRC_GOOD) == 0;
     }
 
-    Crowd crowd() {
-        return crowd;
+    QpsOnRoute qps() {
+        return qps;
     }
 
     /** The last response that no requests could be found for, or 0. */

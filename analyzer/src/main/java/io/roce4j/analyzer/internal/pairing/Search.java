@@ -36,35 +36,35 @@ final class Search {
     }
 
     private final Flow responder;
-    private final Trial trial;
+    private final TentativePairing tentative;
     private final boolean portsDecide;
     private final List<Choice> fitting = new ArrayList<>();
     private @Nullable Choice best;
 
-    Search(Flow responder, Trial trial) {
+    Search(Flow responder, TentativePairing tentative) {
         this.responder = responder;
-        this.trial = trial;
+        this.tentative = tentative;
         portsDecide = responder
                 .route()
-                .crowd()
-                .followsPorts(responder.route().back().crowd().requesters());
+                .qps()
+                .followsPorts(responder.route().back().qps().requesters());
     }
 
     static Choice weigh(Flow responder, Flow requester) {
-        Trail responses = Objects.requireNonNull(responder.trial()).trail();
-        Trail requests = Objects.requireNonNull(requester.trial()).trail();
+        PsnHistory responses = Objects.requireNonNull(responder.tentative()).history();
+        PsnHistory requests = Objects.requireNonNull(requester.tentative()).history();
         return new Choice(requester, responder.portsWith(requester), responses.fit(requests));
     }
 
     /** Looks at the candidates that are {@code available} given their evidence. */
     Search among(List<Flow> candidates, Predicate<Choice> available) {
-        int psn = trial.trail().latestResponsePsn();
+        int psn = tentative.history().latestResponsePsn();
         for (int i = candidates.size() - 1; i >= Math.max(0, candidates.size() - MOST_EXAMINED); i--) {
             Flow candidate = candidates.get(i);
             if (candidate != responder
                     && candidate != responder.peer()
-                    && candidate.life().isNearRequests(psn, Trail.NEAR)
-                    && candidate.id().destinationQp() != trial.refutedQp()
+                    && candidate.progress().isNearRequests(psn, PsnHistory.NEAR)
+                    && candidate.id().destinationQp() != tentative.refutedQp()
                     && isWorthWeighing(candidate)) {
                 consider(weigh(responder, candidate), available);
             }

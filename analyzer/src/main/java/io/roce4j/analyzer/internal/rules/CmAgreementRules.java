@@ -7,22 +7,16 @@ import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.Messages;
 import io.roce4j.analyzer.internal.sequence.Reply;
 import io.roce4j.analyzer.internal.sequence.Requests;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 
 /** Holds a connection's traffic to the PSNs and READ depth that its CM exchange agreed. {@link MtuRules} has the MTU. */
-final class CmAgreementRules implements Subscriber {
-    private final Side side;
-
-    CmAgreementRules(Side side) {
-        this.side = side;
-    }
+final class CmAgreementRules extends Subscriber {
 
     @Override
-    public void onOtherStart(Packet request, Agreement agreed) {
+    void onOtherStart(Side side, Packet request, Agreement agreed) {
         if (request.psn() == agreed.peerPsn()) {
             side.raise(
                             Rule.CM_PSN_MISMATCH,
@@ -46,7 +40,7 @@ final class CmAgreementRules implements Subscriber {
 
     /** A responder that still expects the agreed PSN proves that the requester did not send it. */
     @Override
-    public void onNak(Packet nak, Reply reply) {
+    void onNak(Side side, Packet nak, Reply reply) {
         Side peer = side.peer();
         Agreement agreed = peer == null ? null : peer.sequencer().exchange();
         Requests requests = peer == null ? null : peer.sequencer().requests();
@@ -75,7 +69,7 @@ final class CmAgreementRules implements Subscriber {
 
     /** Every READ or atomic that passed well before this final response was sent while its request was outstanding. */
     @Override
-    public void onResponse(Packet response, Reply reply) {
+    void onResponse(Side side, Packet response, Reply reply) {
         if (side.sequencer().agreement() == null
                 || response.kind() == Kind.ACKNOWLEDGE
                 || !response.opcode().position().ends()) {

@@ -3,18 +3,12 @@ package io.roce4j.analyzer.internal.rules;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.sequence.Gap;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 
 /** What is a verdict only where the user vouches that the capture missed nothing. */
-final class CompleteCaptureRules implements Subscriber {
-    private final Side side;
-
-    CompleteCaptureRules(Side side) {
-        this.side = side;
-    }
+final class CompleteCaptureRules extends Subscriber {
 
     @Override
-    public void onGap(Gap gap) {
+    void onGap(Side side, Gap gap) {
         if (!side.tallies().settings().complete) {
             return;
         }

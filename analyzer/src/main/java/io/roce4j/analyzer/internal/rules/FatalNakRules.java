@@ -10,7 +10,6 @@ import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.Reply;
 import io.roce4j.analyzer.internal.sequence.Requests;
 import io.roce4j.analyzer.internal.sequence.Sighting;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Psn;
@@ -18,16 +17,17 @@ import io.roce4j.codec.Syndrome;
 import org.jspecify.annotations.Nullable;
 
 /** Words the NAKs that end a connection, and finds their likely cause. */
-final class FatalNakRules implements Subscriber {
-    private final Side side;
-    private int fatalPsn = -1;
-    private int fatalMsn;
-    private long fatalFrame;
-    private int refusedKey;
-    private long refusedKeyFrame;
+final class FatalNakRules extends Subscriber {
 
-    FatalNakRules(Side side) {
-        this.side = side;
+    private static final FlowState<Refusal> REFUSAL = new FlowState<>(Refusal::new);
+
+    /** A flow's latest fatal NAK, and its first refused key. */
+    private static final class Refusal {
+        int fatalPsn;
+        int fatalMsn;
+        long fatalFrame;
+        int refusedKey;
+        long refusedKeyFrame;
     }
 
     static Rule ruleOf(int syndrome) {
@@ -40,68 +40,74 @@ final class FatalNakRules implements Subscriber {
     }
 
     @Override
-    public void onNak(Packet nak, Reply reply) {
+    void onNak(Side side, Packet nak, Reply reply) {
         if (!Syndrome.isFatalNak(nak.syndrome())) {
             return;
         }
+        Refusal refusal = REFUSAL.of(side);
         Rule rule = ruleOf(nak.syndrome());
-        if (nak.frame() == fatalFrame) {
+        if (nak.frame() == refusal.fatalFrame) {
             side.findings().withdraw(rule); // It is being held against the requests of a better peer.
-            refusedKeyFrame = 0;
+            refusal.refusedKeyFrame = 0;
         }
-        fatalPsn = nak.psn();
-        fatalMsn = nak.msn();
-        fatalFrame = nak.frame();
+        refusal.fatalPsn = nak.psn();
+        refusal.fatalMsn = nak.msn();
+        refusal.fatalFrame = nak.frame();
         Requests requests = side.askedBy(reply);
         Message request = side.requestOf(reply);
         Sighting packet = requests == null ? null : requests.sightingOf(nak.psn());
-        Draft finding = report(rule, nak, request, packet);
+        Draft finding = report(side, rule, nak, request, packet);
         if (requests != null && request != null) {
             long frame = packet == null || nak.psn() == request.psn() ? request.frame() : packet.frame();
             finding.evidence(frame).evidence(request.frame()).detail("requestFrame", frame);
             if (packet == null ? request.isStartKnown() : packet.is(Packet.TRUSTED)) {
                 new RefusalCauses(side, requests, reply, packet, finding).explain(rule, frame);
-                checkHabits(rule, nak, request, frame, reply.position() > request.first());
+                checkHabits(side, rule, nak, request, frame, reply.position() > request.first());
             }
-            if (rule == Rule.NAK_REMOTE_ACCESS && request.usesKey() && refusedKeyFrame == 0) {
-                refusedKey = request.remoteKey();
-                refusedKeyFrame = frame;
+            if (rule == Rule.NAK_REMOTE_ACCESS && request.usesKey() && refusal.refusedKeyFrame == 0) {
+                refusal.refusedKey = request.remoteKey();
+                refusal.refusedKeyFrame = frame;
             }
         }
     }
 
     /** No reset explains a positive response past a fatal NAK where PSNs and MSN simply go on. */
     @Override
-    public void onResponse(Packet response, Reply reply) {
-        Requests requests = side.askedBy(reply);
-        Message request = side.requestOf(reply);
-        if (fatalPsn < 0 || requests == null || request == null) {
+    void onResponse(Side side, Packet response, Reply reply) {
+        Refusal refusal = REFUSAL.ifAny(side);
+        if (refusal == null) {
             return;
         }
-        long fatal = requests.positionOf(fatalPsn);
+        Requests requests = side.askedBy(reply);
+        Message request = side.requestOf(reply);
+        if (requests == null || request == null) {
+            return;
+        }
+        long fatal = requests.positionOf(refusal.fatalPsn);
         if (request.first() > fatal
                 && !requests.hasRetried()
                 && requests.isUnbroken(fatal, reply.position())
-                && (!response.opcode().has(Header.AETH) || Psn.distance(fatalMsn, response.msn()) > 0)
-                && (fatalMsn > 0 || request.frame() < fatalFrame)) {
+                && (!response.opcode().has(Header.AETH) || Psn.distance(refusal.fatalMsn, response.msn()) > 0)
+                && (refusal.fatalMsn > 0 || request.frame() < refusal.fatalFrame)) {
             side.acrossSides(
                             Rule.RESPONSE_AFTER_FATAL_NAK,
                             response.frame(),
                             "The responder answers %s after its fatal NAK in frame %d.",
                             Phrases.of(request),
-                            fatalFrame)
-                    .evidence(fatalFrame);
+                            refusal.fatalFrame)
+                    .evidence(refusal.fatalFrame);
         }
     }
 
     @Override
-    public void onEnding(Ending ending) {
-        if (refusedKeyFrame != 0 && ending.basis().isSure()) {
-            side.tallies().keys().noteRefusal(side.flow().source(), refusedKey, refusedKeyFrame);
+    void onEnding(Side side, Ending ending) {
+        Refusal refusal = REFUSAL.ifAny(side);
+        if (refusal != null && refusal.refusedKeyFrame != 0 && ending.basis().isSure()) {
+            side.tallies().keys().noteRefusal(side.flow().source(), refusal.refusedKey, refusal.refusedKeyFrame);
         }
     }
 
-    private Draft report(Rule rule, Packet nak, @Nullable Message request, @Nullable Sighting packet) {
+    private Draft report(Side side, Rule rule, Packet nak, @Nullable Message request, @Nullable Sighting packet) {
         String status = switch (rule) {
             case NAK_INVALID_REQUEST -> "REM_INV_REQ";
             case NAK_REMOTE_ACCESS -> "REM_ACCESS";
@@ -123,7 +129,7 @@ final class FatalNakRules implements Subscriber {
                 .ifPairedRightElse(sentence, responder, Phrases.refusedBy(nak, null, null), status);
     }
 
-    private void checkHabits(Rule rule, Packet nak, Message request, long refusedFrame, boolean partWay) {
+    private void checkHabits(Side side, Rule rule, Packet nak, Message request, long refusedFrame, boolean partWay) {
         if (rule == Rule.NAK_REMOTE_OPERATION && request.kind() == Kind.SEND && partWay) {
             side.acrossSides(
                             Rule.SEND_OVERFLOW_AS_OPERATIONAL,

@@ -3,7 +3,6 @@ package io.roce4j.analyzer.internal.rules;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.findings.Words;
-import io.roce4j.analyzer.internal.sequence.Footprint;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.codec.Kind;
 import java.util.ArrayList;
@@ -53,13 +52,6 @@ final class KeyHistory {
         return invalidatedFrame;
     }
 
-    void enter(Footprint footprint) {
-        footprint.add(this);
-        footprint.add(uses);
-        footprint.add(use(Kind.WRITE.ordinal()));
-        footprint.add(use(Kind.READ.ordinal()));
-    }
-
     void worked(Message request) {
         use(request.kind().ordinal())
                 .add(request.address(), request.address() + request.dmaLength() - 1, 1, request.frame());
@@ -68,18 +60,6 @@ final class KeyHistory {
 
     void invalidate(long frame) {
         invalidatedFrame = Math.max(invalidatedFrame, frame);
-    }
-
-    /** Adds what another shard saw of the same key. */
-    void add(KeyHistory other) {
-        invalidate(other.invalidatedFrame);
-        lastWorkedFrame = Math.max(lastWorkedFrame, other.lastWorkedFrame);
-        for (int kind = 0; kind < KINDS; kind++) {
-            Use theirs = other.uses[kind];
-            if (theirs != null && theirs.count > 0) {
-                use(kind).add(theirs.start, theirs.last, theirs.count, theirs.frame);
-            }
-        }
     }
 
     /** 0 if it never did. */

@@ -5,46 +5,32 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The R_Keys that one shard's connections used. Registrations never show, so this is all that is known of them. */
+/** The R_Keys that connections used. Registrations never show, so this is all that is known of them. */
 final class KeyLedger {
-    private static final int MOST_KEPT = 16_384;
+    private static final int MOST_KEPT = 65_536;
+    private static final int TAGS = 256;
 
-    /** By responder and 24-bit index, the keys that differ in their tag. */
-    private final Long2ObjectHashMap<List<KeyHistory>> byIndex = new Long2ObjectHashMap<>();
-
-    /** Storage goes through all 256 tags of an index, too many to search for each command. */
     private final Long2ObjectHashMap<KeyHistory> byKey = new Long2ObjectHashMap<>();
-
-    private final ArrayDeque<Long> oldestFirst = new ArrayDeque<>();
-    private long forgotten;
+    private final ArrayDeque<KeyHistory> oldestFirst = new ArrayDeque<>();
+    private long entered;
 
     /** The history of a key, begun if there is none. */
-    KeyHistory history(Address responder, int key) {
+    KeyHistory enter(Address responder, int key) {
         KeyHistory known = find(responder, key);
         if (known != null) {
             return known;
         }
-        while (byKey.size() >= MOST_KEPT) {
-            for (KeyHistory old :
-                    Objects.requireNonNull(byIndex.remove(oldestFirst.remove().longValue()))) {
-                byKey.remove(idOf(old.responder(), old.key()));
-                forgotten++;
-            }
-        }
-        long slot = slotOf(responder, key);
-        List<KeyHistory> tags = byIndex.get(slot);
-        if (tags == null) {
-            tags = new ArrayList<>(1);
-            byIndex.put(slot, tags);
-            oldestFirst.add(slot);
+        if (oldestFirst.size() == MOST_KEPT) {
+            KeyHistory oldest = oldestFirst.remove();
+            byKey.remove(idOf(oldest.responder(), oldest.key()));
         }
         KeyHistory history = new KeyHistory(responder, key);
-        tags.add(history);
+        oldestFirst.add(history);
         byKey.put(idOf(responder, key), history);
+        entered++;
         return history;
     }
 
@@ -53,24 +39,29 @@ final class KeyLedger {
         return byKey.get(idOf(responder, key));
     }
 
-    /** The keys with the same index as one, itself included. */
+    /** The keys with the same 24-bit index as one, itself included, by tag. */
     List<KeyHistory> tagsOf(Address responder, int key) {
-        return byIndex.getOrDefault(slotOf(responder, key), List.of());
+        List<KeyHistory> tags = new ArrayList<>();
+        long first = idOf(responder, key & -TAGS);
+        for (int tag = 0; tag < TAGS; tag++) {
+            KeyHistory history = byKey.get(first ^ tag);
+            if (history != null) {
+                tags.add(history);
+            }
+        }
+        return tags;
     }
 
     Collection<KeyHistory> all() {
-        return byKey.values();
+        return oldestFirst;
     }
 
-    long forgotten() {
-        return forgotten;
+    /** One that was forgotten and came again counts twice. */
+    long entered() {
+        return entered;
     }
 
     static long idOf(Address responder, int key) {
         return responder.hash() ^ Integer.toUnsignedLong(key);
-    }
-
-    static long slotOf(Address responder, int key) {
-        return (responder.hash() & ~0xFF_FFFFL) | (key >>> Byte.SIZE);
     }
 }

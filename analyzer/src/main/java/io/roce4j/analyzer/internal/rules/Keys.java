@@ -14,33 +14,23 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.PriorityQueue;
 import java.util.Set;
-import java.util.TreeMap;
-import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
-/** The ledgers of all shards as one. It may be read only while no shard runs. */
+/** Explains refusals from the ledger of R_Keys, and lists it. */
 public final class Keys {
     private static final int MOST_REPORTED = 1000;
 
     private record Refusal(Address responder, int key, long frame) {}
 
-    private record LastUse(long frame, KeyHistory key) implements Comparable<LastUse> {
-        @Override
-        public int compareTo(LastUse other) {
-            return Long.compare(frame, other.frame);
-        }
-    }
-
     /** The keys to list, and how many there are in all. */
     public record Listing(List<Report.Key> keys, long seen) {}
 
-    private final List<KeyLedger> ledgers;
+    private final KeyLedger ledger = new KeyLedger();
     private final List<Refusal> refusals = new ArrayList<>();
 
-    Keys(List<KeyLedger> ledgers) {
-        this.ledgers = ledgers;
+    KeyLedger ledger() {
+        return ledger;
     }
 
     void noteRefusal(Address responder, int key, long frame) {
@@ -51,7 +41,7 @@ public final class Keys {
 
     void explainRefusal(Address responder, Message request, Draft finding) {
         KeyHistory key = history(responder, request.remoteKey());
-        KeyHistory otherTag = tagsOf(responder, key.key()).values().stream()
+        KeyHistory otherTag = ledger.tagsOf(responder, key.key()).stream()
                 .filter(other -> other.key() != key.key())
                 .max(Comparator.comparingLong(KeyHistory::lastWorkedFrame))
                 .orElse(null);
@@ -104,41 +94,22 @@ public final class Keys {
                 refusal -> refusedIn.putIfAbsent(List.of(refusal.responder(), refusal.key()), refusal.frame()));
         Set<List<Object>> shown = new LinkedHashSet<>(refusedIn.keySet());
         for (Refusal refusal : refusals) {
-            tagsOf(refusal.responder(), refusal.key())
-                    .keySet()
-                    .forEach(key -> shown.add(List.of(refusal.responder(), key)));
+            ledger.tagsOf(refusal.responder(), refusal.key())
+                    .forEach(tag -> shown.add(List.of(tag.responder(), tag.key())));
         }
-        LongHashSet distinct = new LongHashSet();
-        refusals.forEach(refusal -> distinct.add(KeyLedger.idOf(refusal.responder(), refusal.key())));
-        // Storage takes a new key for each command. One key may be in every shard.
-        PriorityQueue<LastUse> newest = new PriorityQueue<>();
-        long forgotten = 0;
-        for (KeyLedger ledger : ledgers) {
-            forgotten += ledger.forgotten();
-            for (KeyHistory key : ledger.all()) {
-                distinct.add(KeyLedger.idOf(key.responder(), key.key()));
-                keepIfNew(newest, new LastUse(Math.max(key.lastWorkedFrame(), key.invalidatedFrame()), key));
-            }
-        }
-        newest.stream()
-                .sorted(Comparator.reverseOrder())
-                .forEach(use ->
-                        shown.add(List.of(use.key().responder(), use.key().key())));
+        long neverWorked = refusedIn.keySet().stream()
+                .filter(name -> ledger.find((Address) name.get(0), (Integer) name.get(1)) == null)
+                .count();
+        ledger.all().stream()
+                .sorted(Comparator.comparingLong(key -> -Math.max(key.lastWorkedFrame(), key.invalidatedFrame())))
+                .limit(MOST_REPORTED)
+                .forEach(key -> shown.add(List.of(key.responder(), key.key())));
         Map<Long, List<String>> tagsByIndex = new HashMap<>();
         List<Report.Key> listed = shown.stream()
                 .limit(MOST_REPORTED)
                 .map(name -> describe((Address) name.get(0), (Integer) name.get(1), refusedIn.get(name), tagsByIndex))
                 .toList();
-        return new Listing(listed, distinct.size() + forgotten);
-    }
-
-    private void keepIfNew(PriorityQueue<LastUse> newest, LastUse use) {
-        if (newest.size() < ledgers.size() * MOST_REPORTED) {
-            newest.add(use);
-        } else if (use.compareTo(newest.element()) > 0) {
-            newest.remove();
-            newest.add(use);
-        }
+        return new Listing(listed, ledger.entered() + neverWorked);
     }
 
     private Report.Key describe(
@@ -146,7 +117,7 @@ public final class Keys {
         KeyHistory history = history(responder, key);
         String name = Words.hex32(key);
         List<String> others = new ArrayList<>(
-                tagsByIndex.computeIfAbsent(KeyLedger.slotOf(responder, key), index -> nameTags(responder, key)));
+                tagsByIndex.computeIfAbsent(KeyLedger.idOf(responder, key & ~0xFF), index -> nameTags(responder, key)));
         others.remove(name);
         return new Report.Key(
                 responder.toString(),
@@ -160,7 +131,7 @@ public final class Keys {
     /** All keys with the same index as one, those that worked last first. */
     private List<String> nameTags(Address responder, int key) {
         Set<Integer> tags = new LinkedHashSet<>();
-        tagsOf(responder, key).values().stream()
+        ledger.tagsOf(responder, key).stream()
                 .sorted(Comparator.comparingLong(tag -> -tag.lastWorkedFrame()))
                 .forEach(tag -> tags.add(tag.key()));
         for (Refusal refusal : refusals) {
@@ -173,24 +144,7 @@ public final class Keys {
     }
 
     private KeyHistory history(Address responder, int key) {
-        KeyHistory whole = new KeyHistory(responder, key);
-        for (KeyLedger ledger : ledgers) {
-            KeyHistory part = ledger.find(responder, key);
-            if (part != null) {
-                whole.add(part);
-            }
-        }
-        return whole;
-    }
-
-    private Map<Integer, KeyHistory> tagsOf(Address responder, int key) {
-        Map<Integer, KeyHistory> tags = new TreeMap<>();
-        for (KeyLedger ledger : ledgers) {
-            for (KeyHistory part : ledger.tagsOf(responder, key)) {
-                tags.computeIfAbsent(part.key(), tag -> new KeyHistory(responder, tag))
-                        .add(part);
-            }
-        }
-        return tags;
+        KeyHistory known = ledger.find(responder, key);
+        return known != null ? known : new KeyHistory(responder, key);
     }
 }

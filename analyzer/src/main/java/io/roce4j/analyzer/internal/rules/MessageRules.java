@@ -3,22 +3,15 @@ package io.roce4j.analyzer.internal.rules;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Message;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
-import org.jspecify.annotations.Nullable;
 
 /** The rules between a request packet and the one before it. */
-final class MessageRules implements Subscriber {
-    private final Side side;
-
-    MessageRules(Side side) {
-        this.side = side;
-    }
+final class MessageRules extends Subscriber {
 
     @Override
-    public void onRequest(Packet request, Message message, @Nullable Opcode previous, long previousFrame) {
-        if (previous == null || !request.isTrusted()) {
+    void onMisfit(Side side, Packet request, Message message, Opcode previous, long previousFrame) {
+        if (!request.isTrusted()) {
             return;
         }
         Opcode opcode = request.opcode();
@@ -48,7 +41,7 @@ final class MessageRules implements Subscriber {
     }
 
     @Override
-    public void onOverlap(Packet request, Message read, int span) {
+    void onOverlap(Side side, Packet request, Message read, int span) {
         if (request.isTrusted()) {
             side.raise(
                             Rule.READ_PSN_OVERLAP,

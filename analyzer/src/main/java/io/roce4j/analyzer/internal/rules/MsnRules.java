@@ -6,68 +6,71 @@ import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.Reply;
 import io.roce4j.analyzer.internal.sequence.Requests;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Psn;
 import org.jspecify.annotations.Nullable;
 
 /** The rules about the MSN, judged between positive responses that each raise the highest PSN. */
-final class MsnRules implements Subscriber {
-    private final Side side;
-    private @Nullable Side peer;
-    private int last = -1;
-    private long lastFrame;
-    private long passedAtLast;
+final class MsnRules extends Subscriber {
 
-    /** Since the last MSN, no PSN went missing in which the QP could have been reset. */
-    private boolean unbroken;
+    private static final FlowState<Count> COUNT = new FlowState<>(Count::new);
 
-    private int stuckAcks;
-    private long aheadFrame;
-    private long aheadSince;
+    /** How a flow's MSN has gone so far. */
+    private static final class Count {
+        @Nullable
+        Side peer;
 
-    /** How many messages must have been sent for the MSN in that frame to be right. */
-    private long aheadNeeds;
+        int last = -1;
+        long lastFrame;
+        long passedAtLast;
+        /** Since the last MSN, no PSN went missing in which the QP could have been reset. */
+        boolean unbroken;
 
-    MsnRules(Side side) {
-        this.side = side;
+        int stuckAcks;
+        long aheadFrame;
+        long aheadSince;
+        /** How many messages must have been sent for the MSN in that frame to be right. */
+        long aheadNeeds;
     }
 
     @Override
-    public void onResponse(Packet response, Reply reply) {
+    void onResponse(Side side, Packet response, Reply reply) {
+        Count count = COUNT.of(side);
         int step = reply.step();
         if (step <= 0) {
             return;
         }
-        if (peer != side.peer()) {
-            peer = side.peer();
-            stuckAcks = 0;
-            aheadFrame = 0;
-            unbroken = false;
+        if (count.peer != side.peer()) {
+            count.peer = side.peer();
+            count.stuckAcks = 0;
+            count.aheadFrame = 0;
+            count.unbroken = false;
         }
         Requests requests = side.askedBy(reply);
-        unbroken &= step == 1 || (requests != null && requests.isUnbroken(reply.position() - step, reply.position()));
+        count.unbroken &=
+                step == 1 || (requests != null && requests.isUnbroken(reply.position() - step, reply.position()));
         if (!response.opcode().has(Header.AETH)) {
             return;
         }
-        int rise = Psn.distance(Math.max(last, 0), response.msn());
-        if (rise < 0 && unbroken) {
-            reportFall(response, step, requests);
+        int rise = Psn.distance(Math.max(count.last, 0), response.msn());
+        if (rise < 0 && count.unbroken) {
+            reportFall(side, response, step, requests);
         } else if (requests != null
                 && reply.messagesPassed() > 0
                 && reply.index() >= 0
                 && response.kind() == Kind.ACKNOWLEDGE) {
-            checkAck(response, rise, requests, requests.messages().get(reply.index()));
+            checkAck(side, response, rise, requests, requests.messages().get(reply.index()));
         }
-        last = response.msn();
-        lastFrame = response.frame();
-        passedAtLast = requests == null ? 0 : requests.messages().passed();
-        unbroken = true;
+        count.last = response.msn();
+        count.lastFrame = response.frame();
+        count.passedAtLast = requests == null ? 0 : requests.messages().passed();
+        count.unbroken = true;
     }
 
     /** A repeated response carries the present MSN, so the next new one may seem to fall. */
-    private void reportFall(Packet response, int step, @Nullable Requests requests) {
+    private void reportFall(Side side, Packet response, int step, @Nullable Requests requests) {
+        Count count = COUNT.of(side);
         if (requests == null
                 ? !side.responses().hasRepeated()
                         && side.responses().highestOpcode().kind() == Kind.ACKNOWLEDGE
@@ -76,21 +79,22 @@ final class MsnRules implements Subscriber {
                             Rule.MSN_REGRESSION,
                             response.frame(),
                             "The MSN falls from %d to %d while the PSN rises.",
-                            last,
+                            count.last,
                             response.msn())
-                    .evidence(lastFrame);
+                    .evidence(count.lastFrame);
             if (step != 1) {
                 finding.ifPairedRight();
             }
         }
     }
 
-    private void checkAck(Packet ack, int rise, Requests requests, Message request) {
-        boolean known = last < 0 ? ack.msn() == 0 : unbroken;
+    private void checkAck(Side side, Packet ack, int rise, Requests requests, Message request) {
+        Count count = COUNT.of(side);
+        boolean known = count.last < 0 ? ack.msn() == 0 : count.unbroken;
         if (rise == 0
                 && known
                 && request.opcode().has(Header.IETH)
-                && request.frame() > lastFrame
+                && request.frame() > count.lastFrame
                 && !requests.hasRetried()) {
             side.acrossSides(
                             Rule.INVALIDATE_FAILURE_ACKED,
@@ -100,32 +104,32 @@ final class MsnRules implements Subscriber {
                     .evidence(request.frame());
             return;
         }
-        if (last < 0 || !unbroken || !requests.isOrderly()) {
-            stuckAcks = 0;
-            aheadFrame = 0;
+        if (count.last < 0 || !count.unbroken || !requests.isOrderly()) {
+            count.stuckAcks = 0;
+            count.aheadFrame = 0;
             return;
         }
         // One ACK's MSN may simply lag.
-        stuckAcks = rise == 0 && request.ends() ? stuckAcks + 1 : 0;
-        if (stuckAcks >= 2) {
+        count.stuckAcks = rise == 0 && request.ends() ? count.stuckAcks + 1 : 0;
+        if (count.stuckAcks >= 2) {
             side.acrossSides(
                             Rule.MSN_STUCK,
                             ack.frame(),
                             "The MSN stays at %d although new messages are acknowledged.",
-                            last)
-                    .evidence(lastFrame);
+                            count.last)
+                    .evidence(count.lastFrame);
         }
         // An ACK may count READs that the capture missed; the requests up to the next ACK show that there were none.
-        if (aheadFrame != 0 && (requests.readsSent() == 0 || requests.messagesSent() < aheadNeeds)) {
+        if (count.aheadFrame != 0 && (requests.readsSent() == 0 || requests.messagesSent() < count.aheadNeeds)) {
             side.acrossSides(
                             Rule.MSN_AHEAD,
-                            aheadFrame,
+                            count.aheadFrame,
                             "The MSN rises by more than the messages sent since frame %d.",
-                            aheadSince)
-                    .evidence(aheadSince);
+                            count.aheadSince)
+                    .evidence(count.aheadSince);
         }
-        aheadNeeds = passedAtLast + rise;
-        aheadFrame = requests.messagesSent() < aheadNeeds ? ack.frame() : 0;
-        aheadSince = lastFrame;
+        count.aheadNeeds = count.passedAtLast + rise;
+        count.aheadFrame = requests.messagesSent() < count.aheadNeeds ? ack.frame() : 0;
+        count.aheadSince = count.lastFrame;
     }
 }

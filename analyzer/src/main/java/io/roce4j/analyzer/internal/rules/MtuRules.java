@@ -6,18 +6,12 @@ import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Agreement;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.Segmentation;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 
 /** Holds a sender to its own MTU, to the one that the CM agreed, and to its peer's. */
-final class MtuRules implements Subscriber {
-    private final Side side;
-
-    MtuRules(Side side) {
-        this.side = side;
-    }
+final class MtuRules extends Subscriber {
 
     @Override
-    public void onSegmentSize(Packet packet, Segmentation before) {
+    void onSegmentSize(Side side, Packet packet, Segmentation before) {
         Agreement agreed = side.sequencer().agreement();
         int payload = packet.payloadLength();
         boolean full = !packet.opcode().position().ends();
@@ -49,7 +43,7 @@ final class MtuRules implements Subscriber {
     }
 
     @Override
-    public void onReadSpan(Message read, int impliedMtu, int seenMtu) {
+    void onReadSpan(Side side, Message read, int impliedMtu, int seenMtu) {
         if (impliedMtu != seenMtu) {
             differ(side, read.frame(), impliedMtu, seenMtu);
         }

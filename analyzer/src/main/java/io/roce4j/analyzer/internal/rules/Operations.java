@@ -2,21 +2,25 @@ package io.roce4j.analyzer.internal.rules;
 
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.OperationRecord;
-import io.roce4j.analyzer.internal.sequence.Footprint;
 import io.roce4j.analyzer.internal.sequence.Latencies;
 import io.roce4j.analyzer.internal.sequence.Message;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.analyzer.internal.timing.LatencySplit;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Sums up the operations that one side requested, and lists them if the user asked for that. */
-final class Operations implements Subscriber {
+final class Operations extends Subscriber {
     /** Longer than this is a broken clock, and would only stretch the histogram. */
     private static final long LONGEST_LATENCY = 86_400_000_000_000L;
+
+    private static final FlowState<@Nullable Totals[]> BY_KIND =
+            new FlowState<>(() -> new Totals[Kind.RESYNC.ordinal()]);
+
+    private static final FlowState<LatencySplit> SPLIT = new FlowState<>(LatencySplit::new);
 
     private static final class Totals {
         private final Latencies latencies = new Latencies();
@@ -49,30 +53,21 @@ final class Operations implements Subscriber {
         }
     }
 
-    private final Side side;
-    private final boolean listed;
-    private final @Nullable Totals[] byKind = new Totals[Kind.RESYNC.ordinal()];
-
-    private LatencySplit split = LatencySplit.NONE;
-
-    Operations(Side side) {
-        this.side = side;
-        listed = side.tallies().settings().listOperations;
-    }
-
     @Override
-    @SuppressWarnings("ReferenceEquality")
-    public void onRetired(Message message) {
-        split = split == LatencySplit.NONE ? new LatencySplit() : split;
-        split.add(message, message.kind() == Kind.READ ? side.sequencer().mtu().likely() : 0, side.connection());
-        Totals totals = totalsOf(message.kind());
+    void onRetired(Side side, Message message) {
+        SPLIT.of(side)
+                .add(
+                        message,
+                        message.kind() == Kind.READ ? side.sequencer().mtu().likely() : 0,
+                        side.connection());
+        Totals totals = totalsOf(side, message.kind());
         long size = message.size();
         totals.addSize(size, message.isSizeKnown());
         Message.Outcome outcome = message.outcome();
         long end = message.last() + (outcome == Message.Outcome.COMPLETED ? 0 : message.span(Mtu.MIN) - 1);
         if (end >= side.givenUpAt() && (message.first() <= side.givenUpAt() || outcome == Message.Outcome.OPEN)) {
             totals.failed++;
-            list(message, message.first() <= side.givenUpAt() ? side.givenUpAs() : "flushed", -1);
+            list(side, message, message.first() <= side.givenUpAt() ? side.givenUpAs() : "flushed", -1);
         } else if (outcome == Message.Outcome.COMPLETED || outcome == Message.Outcome.SENT) {
             boolean timed = message.isStartKnown() && message.latency() >= 0 && message.latency() < LONGEST_LATENCY;
             totals.completed++;
@@ -80,13 +75,14 @@ final class Operations implements Subscriber {
             if (timed) {
                 totals.latencies.add(message.latency(), side.allowance());
             }
-            list(message, outcome == Message.Outcome.SENT ? "sent" : "ok", timed ? message.latency() : -1);
+            list(side, message, outcome == Message.Outcome.SENT ? "sent" : "ok", timed ? message.latency() : -1);
         } else if (outcome == Message.Outcome.OPEN) {
             totals.unfinished++;
-            list(message, "unfinished", -1);
+            list(side, message, "unfinished", -1);
         } else {
             totals.failed++;
             list(
+                    side,
                     message,
                     outcome == Message.Outcome.FLUSHED
                             ? "flushed"
@@ -95,13 +91,14 @@ final class Operations implements Subscriber {
         }
     }
 
-    LatencySplit split() {
-        return split;
+    static LatencySplit splitOf(Side side) {
+        return Objects.requireNonNullElse(SPLIT.ifAny(side), LatencySplit.NONE);
     }
 
-    List<Connection.Operations> close() {
+    static List<Connection.Operations> of(Side side) {
+        @Nullable Totals[] byKind = BY_KIND.ifAny(side);
         List<Connection.Operations> result = new ArrayList<>();
-        for (int i = 0; i < byKind.length; i++) {
+        for (int i = 0; byKind != null && i < byKind.length; i++) {
             Totals totals = byKind[i];
             if (totals != null) {
                 result.add(new Connection.Operations(
@@ -119,22 +116,21 @@ final class Operations implements Subscriber {
         return List.copyOf(result);
     }
 
-    private Totals totalsOf(Kind kind) {
+    private static Totals totalsOf(Side side, Kind kind) {
+        @Nullable Totals[] byKind = BY_KIND.of(side);
         Totals totals = byKind[kind.ordinal()];
         if (totals == null) {
-            Footprint footprint = side.allowance().footprint();
-            footprint.add(this);
-            footprint.add(byKind);
-            totals = footprint.add(new Totals());
-            footprint.add(totals.latencies);
+            totals = new Totals();
             byKind[kind.ordinal()] = totals;
         }
         return totals;
     }
 
-    private void list(Message message, String result, long latency) {
-        if (listed && !side.flow().isManagement()) {
-            side.shard()
+    private static void list(Side side, Message message, String result, long latency) {
+        if (side.tallies().settings().listOperations
+                && !side.flow().isManagement()
+                && side.tallies().countOperation(message.frame())) {
+            side.tallies()
                     .list(new OperationRecord(
                             message.frame(),
                             side.connection(),

@@ -8,7 +8,6 @@ import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.sequence.Requests;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
@@ -18,56 +17,45 @@ import io.roce4j.codec.Transport;
 import org.jspecify.annotations.Nullable;
 
 /** Reports what one packet shows by itself: its faults, and the habits of its sender. */
-final class PacketRules implements Subscriber {
-    private static final int UNUSUAL = Packet.ICRC_BAD
-            | Packet.VCRC_BAD
-            | Packet.MALFORMED
-            | Packet.RESERVED_BITS
-            | Packet.DIRTY_PAD
-            | Packet.IP_OPTIONS
-            | Packet.SOLICITED
-            | Packet.FROM_MERGED_FRAME
-            | Packet.MAY_BE_MERGED
-            | Packet.BAD_IP_CHECKSUM
-            | Packet.FRAME_TOO_SHORT;
+final class PacketRules extends Subscriber {
 
-    private final Side side;
-    private boolean onlyRewritten = true;
-    private @Nullable IcrcFault firstFault;
-    private String firstPacketsOtherFault = "";
+    private static final FlowState<Icrcs> ICRCS = new FlowState<>(Icrcs::new);
 
-    /** A faulty packet with an unexplained ICRC, which the next one may show to be a placeholder. */
-    private @Nullable Packet doubted;
+    /** What a flow's wrong ICRCs have shown. */
+    private static final class Icrcs {
+        boolean onlyRewritten = true;
 
-    PacketRules(Side side) {
-        this.side = side;
+        @Nullable
+        IcrcFault firstFault;
+
+        String firstPacketsOtherFault = "";
+        /** A faulty packet with an unexplained ICRC, which the next one may show to be a placeholder. */
+        @Nullable
+        Packet doubted;
     }
 
     @Override
-    public void onPacket(Packet packet) {
-        Opcode opcode = packet.opcode();
-        if (packet.is(UNUSUAL) || opcode.transport() != Transport.RC || opcode.kind() == Kind.ATOMIC) {
-            report(packet, opcode);
-        }
-    }
-
-    @Override
-    public void onEnding(Ending ending) {
-        allowForOffload();
+    void onEnding(Side side, Ending ending) {
+        Icrcs icrcs = ICRCS.ifAny(side);
+        allowForOffload(side);
         Draft mismatch = side.findings().amend(Rule.ICRC_MISMATCH);
-        if (firstFault != null && onlyRewritten && ending.rewrittenByMirror() && mismatch.isRead()) {
+        if (icrcs != null
+                && icrcs.firstFault != null
+                && icrcs.onlyRewritten
+                && ending.rewrittenByMirror()
+                && mismatch.isRead()) {
             side.findings().withdraw(Rule.ICRC_MISMATCH);
             side.raise(
                             Rule.CAPTURE_REWRITTEN,
                             mismatch.frame(),
                             "The mirror changed a header field that the ICRC covers; the packets themselves were sound. %s",
-                            firstFault.evidence().get())
+                            icrcs.firstFault.evidence().get())
                     .times(mismatch.count());
         }
     }
 
     /** A packet that was answered, or an answer that was not asked for again, had a right checksum on the wire. */
-    private void allowForOffload() {
+    private void allowForOffload(Side side) {
         Draft checksum = side.findings().amend(Rule.IP_CHECKSUM);
         Side peer = side.peer();
         Requests own = side.sequencer().requests();
@@ -88,14 +76,16 @@ final class PacketRules implements Subscriber {
         }
     }
 
-    private void report(Packet packet, Opcode opcode) {
+    @Override
+    void onOddPacket(Side side, Packet packet) {
+        Opcode opcode = packet.opcode();
         IcrcFault fault = packet.icrcFault();
         if (fault != null) {
-            reportIcrc(packet, fault);
-            reviewDoubted(packet, fault);
+            reportIcrc(side, packet, fault);
+            reviewDoubted(side, packet, fault);
         }
-        note(packet, Rule.VCRC_MISMATCH, packet.is(Packet.VCRC_BAD));
-        note(packet, Rule.FRAME_TOO_SHORT, packet.is(Packet.FRAME_TOO_SHORT));
+        note(side, packet, Rule.VCRC_MISMATCH, packet.is(Packet.VCRC_BAD));
+        note(side, packet, Rule.FRAME_TOO_SHORT, packet.is(Packet.FRAME_TOO_SHORT));
         if (packet.is(Packet.BAD_IP_CHECKSUM) && !side.findings().countsAgain(Rule.IP_CHECKSUM)) {
             side.raise(
                     Rule.IP_CHECKSUM,
@@ -107,15 +97,16 @@ final class PacketRules implements Subscriber {
         if (broken != null && !side.findings().countsAgain(broken)) {
             side.raise(broken, packet.frame(), "%s", describe(broken, packet));
         } else if (opcode.transport() == Transport.RD) {
-            note(packet, Rule.DC_TRANSPORT, packet.is(Packet.DC));
+            note(side, packet, Rule.DC_TRANSPORT, packet.is(Packet.DC));
             note(
+                    side,
                     packet,
                     Rule.NAK_INVALID_RD_REQUEST,
                     opcode.kind() == Kind.ACKNOWLEDGE
                             && packet.isSound()
                             && packet.syndrome() == Syndrome.NAK_INVALID_RD_REQUEST);
         } else if (broken == null && packet.isTrusted()) {
-            reportHabits(packet, opcode);
+            reportHabits(side, packet, opcode);
         }
         if (packet.is(Packet.FROM_MERGED_FRAME)) {
             side.raise(Rule.CAPTURE_OFFLOAD, packet.frame(), "The frame holds several packets, each with a good ICRC.");
@@ -128,8 +119,9 @@ final class PacketRules implements Subscriber {
         }
     }
 
-    private void reviewDoubted(Packet packet, IcrcFault fault) {
-        Packet earlier = doubted;
+    private void reviewDoubted(Side side, Packet packet, IcrcFault fault) {
+        Icrcs icrcs = ICRCS.of(side);
+        Packet earlier = icrcs.doubted;
         Rule broken = earlier == null ? null : earlier.brokenIfIntact();
         if (earlier != null
                 && broken != null
@@ -137,26 +129,27 @@ final class PacketRules implements Subscriber {
                 && packet.icrc() == earlier.icrc()) {
             side.raise(broken, earlier.frame(), "%s", describe(broken, earlier));
         }
-        doubted = packet.brokenIfIntact() == null ? null : packet.copy();
+        icrcs.doubted = packet.brokenIfIntact() == null ? null : packet.copy();
     }
 
-    private void reportIcrc(Packet packet, IcrcFault fault) {
-        onlyRewritten &= packet.is(Packet.REWRITTEN);
+    private void reportIcrc(Side side, Packet packet, IcrcFault fault) {
+        Icrcs icrcs = ICRCS.of(side);
+        icrcs.onlyRewritten &= packet.is(Packet.REWRITTEN);
         Draft first = side.findings().amend(Rule.ICRC_MISMATCH);
         if (fault.cause() == Cause.ICRC_NOT_COMPUTED && first.isRead() && !first.hasCause()) {
             first.cause(Cause.ICRC_NOT_COMPUTED, fault.evidence().get()); // A placeholder shows only when it repeats.
-            Rule broken = firstFault == null ? null : firstFault.brokenIfAsSent();
+            Rule broken = icrcs.firstFault == null ? null : icrcs.firstFault.brokenIfAsSent();
             if (broken != null) {
-                side.raise(broken, first.frame(), "%s", firstPacketsOtherFault);
+                side.raise(broken, first.frame(), "%s", icrcs.firstPacketsOtherFault);
             }
         }
         if (side.findings().countsAgain(Rule.ICRC_MISMATCH)) {
             return;
         }
-        if (firstFault == null) {
-            firstFault = fault;
+        if (icrcs.firstFault == null) {
+            icrcs.firstFault = fault;
             Rule broken = fault.brokenIfAsSent();
-            firstPacketsOtherFault = broken == null ? "" : describe(broken, packet);
+            icrcs.firstPacketsOtherFault = broken == null ? "" : describe(broken, packet);
         }
         // As Wireshark shows it: in wire order.
         String expected = Words.hex32(Integer.reverseBytes(fault.expected()));
@@ -176,25 +169,29 @@ final class PacketRules implements Subscriber {
         }
     }
 
-    private void reportHabits(Packet packet, Opcode opcode) {
+    private void reportHabits(Side side, Packet packet, Opcode opcode) {
         if (!opcode.isDefined()) {
             side.raise(Rule.OPCODE_UNKNOWN, packet.frame(), "Nothing is known of %s beyond its BTH.", opcode);
             return;
         }
         boolean unreliable = opcode.transport() == Transport.UC || opcode.transport() == Transport.UD;
         boolean maySolicit = opcode.position().ends() && (opcode.kind() == Kind.SEND || opcode.has(Header.IMM_DT));
-        note(packet, Rule.RESERVED_BITS, packet.is(Packet.RESERVED_BITS));
-        note(packet, Rule.PAD_NOT_ZERO, packet.is(Packet.DIRTY_PAD));
-        note(packet, Rule.IP_OPTIONS, packet.is(Packet.IP_OPTIONS));
-        note(packet, Rule.FLUSH_ICRC_VARIANT, packet.is(Packet.RXE_FLUSH_ICRC));
-        note(packet, Rule.SOLICITED_MISPLACED, packet.is(Packet.SOLICITED) && !maySolicit);
-        note(packet, Rule.ACK_REQUEST_UNRELIABLE, packet.is(Packet.ACK_REQUEST) && unreliable);
+        note(side, packet, Rule.RESERVED_BITS, packet.is(Packet.RESERVED_BITS));
+        note(side, packet, Rule.PAD_NOT_ZERO, packet.is(Packet.DIRTY_PAD));
+        note(side, packet, Rule.IP_OPTIONS, packet.is(Packet.IP_OPTIONS));
+        note(side, packet, Rule.FLUSH_ICRC_VARIANT, packet.is(Packet.RXE_FLUSH_ICRC));
+        note(side, packet, Rule.SOLICITED_MISPLACED, packet.is(Packet.SOLICITED) && !maySolicit);
+        note(side, packet, Rule.ACK_REQUEST_UNRELIABLE, packet.is(Packet.ACK_REQUEST) && unreliable);
         if (opcode.operation() == Operation.FETCH_ADD && packet.compare() != 0) {
-            note(packet, packet.operand() == 0 ? Rule.FETCH_ADD_OPERAND_MISPLACED : Rule.FETCH_ADD_COMPARE_SET, true);
+            note(
+                    side,
+                    packet,
+                    packet.operand() == 0 ? Rule.FETCH_ADD_OPERAND_MISPLACED : Rule.FETCH_ADD_COMPARE_SET,
+                    true);
         }
     }
 
-    private void note(Packet packet, Rule rule, boolean applies) {
+    private void note(Side side, Packet packet, Rule rule, boolean applies) {
         if (applies) {
             side.raise(rule, packet.frame(), rule.summary());
         }

@@ -9,7 +9,6 @@ import io.roce4j.analyzer.internal.sequence.Reply;
 import io.roce4j.analyzer.internal.sequence.Requests;
 import io.roce4j.analyzer.internal.sequence.Responses;
 import io.roce4j.analyzer.internal.sequence.Sighting;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Opcode;
@@ -18,31 +17,28 @@ import io.roce4j.codec.Psn;
 import java.util.Objects;
 
 /** The rules about whether a positive response fits the request that it answers. */
-final class ResponseRules implements Subscriber {
-    private final Side side;
-    private boolean restartsReads;
+final class ResponseRules extends Subscriber {
 
-    ResponseRules(Side side) {
-        this.side = side;
-    }
+    /** Present for a responder that was seen to answer a resumed READ with a First. */
+    private static final FlowState<Boolean> RESTARTS_READS = new FlowState<>(() -> true);
 
     @Override
-    public void onResponse(Packet response, Reply reply) {
+    void onResponse(Side side, Packet response, Reply reply) {
         Message request = side.requestOf(reply);
         Requests requests = side.askedBy(reply);
         if (requests == null) {
-            checkOrderAlone(response, reply);
+            checkOrderAlone(side, response, reply);
         } else if (request != null
                 && (response.kind() != Kind.ACKNOWLEDGE || request.kind().needsOwnResponse())) {
             if (request.isWhole() && response.isSound()) {
-                check(response, reply, request, requests);
+                check(side, response, reply, request, requests);
             }
         } else if (reply.step() < 0 && response.kind() == Kind.ACKNOWLEDGE && requests.hasRetried()) {
-            checkAckBehind(response);
+            checkAckBehind(side, response);
         }
     }
 
-    private void check(Packet response, Reply reply, Message request, Requests requests) {
+    private void check(Side side, Packet response, Reply reply, Message request, Requests requests) {
         if (response.kind() == Kind.ACKNOWLEDGE) {
             // A duplicate's ACK may name a READ that is still being answered.
             if (reply.advances() && requests.isOrderly() && request.responseFrame() == 0) {
@@ -64,16 +60,16 @@ final class ResponseRules implements Subscriber {
                         .evidence(request.frame());
             }
         } else if (request.kind() == Kind.ATOMIC) {
-            checkAtomic(response, request, requests);
+            checkAtomic(side, response, request, requests);
         } else {
-            checkResumption(response, reply, request);
+            checkResumption(side, response, reply, request);
             if (reply.advances()) {
-                checkRead(response, reply, request, requests);
+                checkRead(side, response, reply, request, requests);
             }
         }
     }
 
-    private void checkAtomic(Packet response, Message request, Requests requests) {
+    private void checkAtomic(Side side, Packet response, Message request, Requests requests) {
         int rise = Psn.distance(request.atomicMsn(), response.msn());
         // The very first request, with the same MSN again, may be that of the QP's next life.
         boolean sameLife = request.first() > requests.first() ? rise >= 0 : rise > 0;
@@ -93,16 +89,18 @@ final class ResponseRules implements Subscriber {
         }
     }
 
-    private void checkResumption(Packet response, Reply reply, Message read) {
+    private void checkResumption(Side side, Packet response, Reply reply, Message read) {
+
         boolean resumed = read.isResumedAt(reply.position());
         if (response.opcode().position().starts()) {
             if (resumed) {
                 // This responder does start over, so any Middle that seemed to answer a resumed READ was a late
                 // original.
-                restartsReads = true;
+                RESTARTS_READS.of(side);
                 side.findings().withdraw(Rule.READ_RESUMED_WITHOUT_FIRST);
             }
-        } else if ((resumed || (reply.position() == read.first() && !read.followsDirectly())) && !restartsReads) {
+        } else if ((resumed || (reply.position() == read.first() && !read.followsDirectly()))
+                && RESTARTS_READS.ifAny(side) == null) {
             Requests requests = side.askedBy(reply);
             Sighting resumption = requests == null ? null : requests.sightingOf(response.psn());
             side.acrossSides(
@@ -114,7 +112,7 @@ final class ResponseRules implements Subscriber {
         }
     }
 
-    private void checkRead(Packet response, Reply reply, Message read, Requests requests) {
+    private void checkRead(Side side, Packet response, Reply reply, Message read, Requests requests) {
         Position place = response.opcode().position();
         long index = reply.position() - read.first();
         long wanted = read.kind() == Kind.READ ? read.dmaLength() : 0;
@@ -123,7 +121,7 @@ final class ResponseRules implements Subscriber {
         long returned = index * mtu + payload;
         boolean fits = place.ends() ? returned == wanted || (index > 0 && mtu == 0) : returned < wanted;
         if (place == Position.FIRST && index == 0) {
-            checkSpan(reply, read, requests, payload);
+            checkSpan(side, reply, read, requests, payload);
         }
         if (!place.starts() && index == 0 && read.followsDirectly()) {
             side.acrossSides(
@@ -160,7 +158,7 @@ final class ResponseRules implements Subscriber {
     }
 
     /** The request after a READ shows how many responses the requester expects. */
-    private void checkSpan(Reply reply, Message read, Requests requests, int mtu) {
+    private void checkSpan(Side side, Reply reply, Message read, Requests requests, int mtu) {
         Messages messages = requests.messages();
         long step = reply.index() + 1 < messages.size()
                 ? messages.get(reply.index() + 1).first() - read.first()
@@ -178,7 +176,7 @@ final class ResponseRules implements Subscriber {
     }
 
     /** What holds even where the requests are not in the capture. */
-    private void checkOrderAlone(Packet response, Reply reply) {
+    private void checkOrderAlone(Side side, Packet response, Reply reply) {
         Responses before = side.responses();
         Opcode previous = before.highestOpcode();
         // A full Last may end just one part of a READ that is being asked for again in parts.
@@ -199,7 +197,7 @@ final class ResponseRules implements Subscriber {
         }
     }
 
-    private void checkAckBehind(Packet ack) {
+    private void checkAckBehind(Side side, Packet ack) {
         Responses before = side.responses();
         if (before.highestOpcode().kind() == Kind.READ_RESPONSE && ack.msn() == before.highestMsn()) {
             side.raise(

@@ -9,7 +9,6 @@ import io.roce4j.analyzer.internal.sequence.Loss;
 import io.roce4j.analyzer.internal.sequence.Original;
 import io.roce4j.analyzer.internal.sequence.Retry;
 import io.roce4j.analyzer.internal.sequence.Sighting;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Syndrome;
@@ -18,46 +17,48 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reports the times that a requester went back: what set each off, where the loss was, and what it cost. */
-final class RetryRules implements Subscriber {
+final class RetryRules extends Subscriber {
     /** Hardware starts with timers of microseconds that it doubles, so a shorter wait implies no timeout code. */
     private static final long SHORTEST_CODED_TIMEOUT = 4 * Vantage.MILLISECOND;
 
-    private final Side side;
-    private long packets;
-    private long bytes;
-    private long bytesReadAgain;
-    private long nanos;
-    private long lastRetryTime;
+    private static final FlowState<Cost> COST = new FlowState<>(Cost::new);
 
-    RetryRules(Side side) {
-        this.side = side;
+    /** What a flow's retries have cost. */
+    private static final class Cost {
+        long packets;
+        long bytes;
+        long bytesReadAgain;
+        long nanos;
+        long lastRetryTime;
     }
 
     @Override
-    public void onRetry(Retry retry) {
+    void onRetry(Side side, Retry retry) {
+        Cost cost = COST.of(side);
         // The waits of several retries may overlap, as when a READ is resumed again and again.
-        long lost = Math.min(retry.waited(), Math.max(0, retry.first().time() - lastRetryTime));
-        lastRetryTime = retry.first().time();
+        long lost = Math.min(retry.waited(), Math.max(0, retry.first().time() - cost.lastRetryTime));
+        cost.lastRetryTime = retry.first().time();
         if (retry.trigger() == Retry.Trigger.RNR) {
-            checkRnrWait(retry, Objects.requireNonNull(retry.nak()));
+            checkRnrWait(side, retry, Objects.requireNonNull(retry.nak()));
             return;
         }
-        nanos += retry.isCrossed() ? 0 : lost;
+        cost.nanos += retry.isCrossed() ? 0 : lost;
         if (retry.isFoundLate()) {
-            packets++;
-            bytes += Math.max(0, retry.first().payloadLength());
+            cost.packets++;
+            cost.bytes += Math.max(0, retry.first().payloadLength());
         }
         if (!side.findings().countsAgain(Rule.RETRANSMISSION)) {
-            report(retry);
+            report(side, retry);
         }
     }
 
     @Override
-    public void onResend(Packet request, Retry retry, @Nullable Original original) {
+    void onResend(Side side, Packet request, Retry retry, @Nullable Original original) {
+        Cost cost = COST.of(side);
         if (retry.trigger() != Retry.Trigger.RNR) {
-            packets++;
-            bytes += Math.max(0, request.payloadLength());
-            bytesReadAgain += request.kind() == Kind.READ ? request.dmaLength() : 0;
+            cost.packets++;
+            cost.bytes += Math.max(0, request.payloadLength());
+            cost.bytesReadAgain += request.kind() == Kind.READ ? request.dmaLength() : 0;
         }
         Original.Difference difference = original == null ? null : original.differenceTo(request);
         if (original != null && difference != null) {
@@ -81,14 +82,18 @@ final class RetryRules implements Subscriber {
     }
 
     @Override
-    public void onEnding(Ending ending) {
+    void onEnding(Side side, Ending ending) {
+        Cost cost = COST.ifAny(side);
+        if (cost == null) {
+            return;
+        }
         Draft finding = side.findings().amend(Rule.RETRANSMISSION);
-        finding.total("packetsResent", packets)
-                .total("bytesResent", bytes)
-                .total("timeLostMicros", nanos / 1000)
+        finding.total("packetsResent", cost.packets)
+                .total("bytesResent", cost.bytes)
+                .total("timeLostMicros", cost.nanos / 1000)
                 .sumUp(RetryRules::describeCost);
-        if (bytesReadAgain > 0) {
-            finding.total("bytesReadAgain", bytesReadAgain);
+        if (cost.bytesReadAgain > 0) {
+            finding.total("bytesReadAgain", cost.bytesReadAgain);
         }
     }
 
@@ -104,7 +109,7 @@ final class RetryRules implements Subscriber {
                         : (readAgain == 0 ? "" : ",") + " and cost " + Words.duration(micros * 1000.0) + ".");
     }
 
-    private void report(Retry retry) {
+    private void report(Side side, Retry retry) {
         Sighting first = retry.first();
         Sighting original = retry.original();
         Retry.Nak nak = retry.nak();
@@ -122,7 +127,7 @@ final class RetryRules implements Subscriber {
                     .detail("trigger", "implied-nak");
         }
         if (!SequenceNakRules.blameReordering(finding, side.requests(), first.psn()) && !retry.isCrossed()) {
-            describeSide(finding, retry);
+            describeSide(side, finding, retry);
         }
     }
 
@@ -156,7 +161,7 @@ final class RetryRules implements Subscriber {
         }
     }
 
-    private void describeSide(Draft finding, Retry retry) {
+    private void describeSide(Side side, Draft finding, Retry retry) {
         Loss loss = retry.loss();
         if (!loss.isNearRequester() && SilenceCauses.psnMismatch(side) != null) {
             finding.append("Nothing need have been lost: the responder waits for another PSN.");
@@ -186,7 +191,8 @@ final class RetryRules implements Subscriber {
         }
     }
 
-    private void checkRnrWait(Retry retry, Retry.Nak nak) {
+    private void checkRnrWait(Side side, Retry retry, Retry.Nak nak) {
+        Cost cost = COST.of(side);
         long waited = retry.first().time() - nak.time();
         long asked = Syndrome.isRnrNak(nak.syndrome()) ? Syndrome.rnrDelayNanos(nak.syndrome()) : 0;
         // The NAK may have been recorded late, by what a sniffer was seen to do and some more.
@@ -194,7 +200,7 @@ final class RetryRules implements Subscriber {
         if (tooShort
                 && retry.clocked()
                 && retry.position() == nak.position()
-                && packets == 0
+                && cost.packets == 0
                 && side.requests().isUnbrokenSoFar()) {
             side.acrossSides(
                             Rule.RNR_WAIT_TOO_SHORT,

@@ -11,7 +11,6 @@ import io.roce4j.analyzer.internal.sequence.Reply;
 import io.roce4j.analyzer.internal.sequence.Requests;
 import io.roce4j.analyzer.internal.sequence.Responses;
 import io.roce4j.analyzer.internal.sequence.Sighting;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Psn;
@@ -19,81 +18,91 @@ import io.roce4j.codec.Syndrome;
 import java.util.stream.IntStream;
 
 /** A responder's RNR NAKs: what they cost, whether they ever end, and whether they agree with its credits. */
-final class RnrRules implements Subscriber {
+final class RnrRules extends Subscriber {
     private static final int STALLED_AFTER = 3;
     private static final int NONE = -1;
     private static final String STALLED =
             "PSN %d drew %d RNR NAKs and was never accepted. Unless its rnr_retry is 7 (for ever), the requester gets IBV_WC_RNR_RETRY_EXC_ERR.";
 
-    private final Side side;
-    private int refusedPsn = NONE;
-    private int refusals;
-    private long firstFrame;
-    private long firstTime;
-    private long lastFrame;
-    private long lastTime;
-    private long nanos;
+    private static final FlowState<Waits> WAITS = new FlowState<>(Waits::new);
 
-    RnrRules(Side side) {
-        this.side = side;
+    /** The RNR NAKs for one PSN, and what all of a flow's have cost. */
+    private static final class Waits {
+        int refusedPsn = NONE;
+        int refusals;
+        long firstFrame;
+        long firstTime;
+        long lastFrame;
+        long lastTime;
+        long nanos;
     }
 
     @Override
-    public void onResponse(Packet response, Reply reply) {
-        if (refusedPsn != NONE && Psn.distance(refusedPsn, response.psn()) >= 0) {
-            endRefusals(response.time());
+    void onResponse(Side side, Packet response, Reply reply) {
+        Waits waits = WAITS.ifAny(side);
+        if (waits != null && waits.refusedPsn != NONE && Psn.distance(waits.refusedPsn, response.psn()) >= 0) {
+            endRefusals(side, response.time());
         }
     }
 
     @Override
-    public void onNak(Packet nak, Reply reply) {
-        if (refusedPsn != NONE && (Psn.distance(refusedPsn, nak.psn()) > 0 || Syndrome.isFatalNak(nak.syndrome()))) {
-            endRefusals(nak.time());
+    void onNak(Side side, Packet nak, Reply reply) {
+        Waits waits = WAITS.ifAny(side);
+        if (waits != null
+                && waits.refusedPsn != NONE
+                && (Psn.distance(waits.refusedPsn, nak.psn()) > 0 || Syndrome.isFatalNak(nak.syndrome()))) {
+            endRefusals(side, nak.time());
         }
         if (Syndrome.isRnrNak(nak.syndrome())) {
-            onNotReady(nak, reply);
+            onNotReady(side, nak, reply);
         }
     }
 
     @Override
-    public void onEnding(Ending ending) {
+    void onEnding(Side side, Ending ending) {
+        Waits waits = WAITS.ifAny(side);
+        if (waits == null) {
+            return;
+        }
         Side peer = side.peer();
         Requests requests = peer == null ? null : peer.sequencer().requests();
-        if (refusals >= STALLED_AFTER) {
-            Draft finding = side.raise(Rule.RNR_STALLED, firstFrame, STALLED, refusedPsn, refusals)
-                    .at(firstTime)
-                    .evidence(lastFrame);
-            Message request = requests == null ? null : requests.messages().atOrBefore(requests.positionOf(refusedPsn));
+        if (waits.refusals >= STALLED_AFTER) {
+            Draft finding = side.raise(Rule.RNR_STALLED, waits.firstFrame, STALLED, waits.refusedPsn, waits.refusals)
+                    .at(waits.firstTime)
+                    .evidence(waits.lastFrame);
+            Message request =
+                    requests == null ? null : requests.messages().atOrBefore(requests.positionOf(waits.refusedPsn));
             if (peer != null && requests != null && request != null) {
                 finding.evidence(ending.basis().isSure() ? request.frame() : 0);
-                peer.giveUp(requests.positionOf(refusedPsn), "rnr");
+                peer.giveUp(requests.positionOf(waits.refusedPsn), "rnr");
             }
         }
-        endRefusals(lastTime);
+        endRefusals(side, waits.lastTime);
         side.findings()
                 .amend(Rule.RNR_NAK)
-                .total("timeLostMicros", nanos / 1000)
+                .total("timeLostMicros", waits.nanos / 1000)
                 .sumUp(totals -> totals.getOrDefault("timeLostMicros", 0L) == 0
                         ? ""
                         : "In all, the waits cost " + Words.duration(totals.getOrDefault("timeLostMicros", 0L) * 1000.0)
                                 + ".");
     }
 
-    private void onNotReady(Packet nak, Reply reply) {
+    private void onNotReady(Side side, Packet nak, Reply reply) {
+        Waits waits = WAITS.of(side);
         Requests requests = side.askedBy(reply);
         Message request = side.requestOf(reply);
         Sighting packet = requests == null ? null : requests.sightingOf(nak.psn());
-        if (nak.psn() != refusedPsn) {
-            endRefusals(lastTime);
-            refusedPsn = nak.psn();
-            firstFrame = nak.frame();
-            firstTime = nak.time();
+        if (nak.psn() != waits.refusedPsn) {
+            endRefusals(side, waits.lastTime);
+            waits.refusedPsn = nak.psn();
+            waits.firstFrame = nak.frame();
+            waits.firstTime = nak.time();
             if (requests != null && request != null) {
-                checkCredits(nak, requests, reply.index());
+                checkCredits(side, nak, requests, reply.index());
             }
         }
-        lastFrame = nak.frame();
-        lastTime = nak.time();
+        waits.lastFrame = nak.frame();
+        waits.lastTime = nak.time();
         if (!side.findings().countsAgain(Rule.RNR_NAK)) {
             String wait = Words.duration((double) Syndrome.rnrDelayNanos(nak.syndrome()));
             String sentence = "The responder was not ready for %s%s so the requester must wait %s.";
@@ -108,14 +117,14 @@ final class RnrRules implements Subscriber {
                     .evidence(request == null ? 0 : request.frame())
                     .ifPairedRightElse(sentence, Phrases.refusedBy(nak, null, null), ",", wait);
         }
-        if (++refusals == STALLED_AFTER) {
+        if (++waits.refusals == STALLED_AFTER) {
             side.findings()
-                    .announce(Rule.RNR_STALLED, firstFrame, STALLED, refusedPsn, refusals)
+                    .announce(Rule.RNR_STALLED, waits.firstFrame, STALLED, waits.refusedPsn, waits.refusals)
                     .evidence(nak.frame());
         }
     }
 
-    private void checkCredits(Packet nak, Requests requests, int refusedIndex) {
+    private void checkCredits(Side side, Packet nak, Requests requests, int refusedIndex) {
         Responses responses = side.responses();
         Messages messages = requests.messages();
         Message refused = messages.get(refusedIndex);
@@ -160,9 +169,10 @@ final class RnrRules implements Subscriber {
         return message.kind() == Kind.SEND || message.opcode().has(Header.IMM_DT);
     }
 
-    private void endRefusals(long time) {
-        nanos += refusedPsn == NONE ? 0 : Math.max(0, time - firstTime);
-        refusedPsn = NONE;
-        refusals = 0;
+    private void endRefusals(Side side, long time) {
+        Waits waits = WAITS.of(side);
+        waits.nanos += waits.refusedPsn == NONE ? 0 : Math.max(0, time - waits.firstTime);
+        waits.refusedPsn = NONE;
+        waits.refusals = 0;
     }
 }

@@ -9,18 +9,18 @@ import io.roce4j.analyzer.internal.sequence.Reply;
 import io.roce4j.analyzer.internal.sequence.Requests;
 import io.roce4j.analyzer.internal.sequence.Responses;
 import io.roce4j.analyzer.internal.sequence.Sighting;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 
 /** A responder's sequence NAKs, and where the packet that each misses went astray. */
-final class SequenceNakRules implements Subscriber {
-    private final Side side;
-    private int notReadyPsn = -1;
-    private long notReadyFrame;
+final class SequenceNakRules extends Subscriber {
 
-    SequenceNakRules(Side side) {
-        this.side = side;
+    private static final FlowState<Rnr> RNR = new FlowState<>(Rnr::new);
+
+    /** A flow's latest RNR NAK. */
+    private static final class Rnr {
+        int notReadyPsn;
+        long notReadyFrame;
     }
 
     /** Adds the cause to a finding about a PSN, and returns true, if that packet was only late. */
@@ -34,26 +34,27 @@ final class SequenceNakRules implements Subscriber {
     }
 
     @Override
-    public void onNak(Packet nak, Reply reply) {
-        if (Syndrome.isRnrNak(nak.syndrome())) {
-            notReadyPsn = nak.psn();
-            notReadyFrame = nak.frame();
-        } else if (nak.syndrome() == Syndrome.NAK_SEQUENCE && nak.psn() == notReadyPsn) {
+    void onNak(Side side, Packet nak, Reply reply) {
+        Rnr rnr = Syndrome.isRnrNak(nak.syndrome()) ? RNR.of(side) : RNR.ifAny(side);
+        if (rnr != null && Syndrome.isRnrNak(nak.syndrome())) {
+            rnr.notReadyPsn = nak.psn();
+            rnr.notReadyFrame = nak.frame();
+        } else if (rnr != null && nak.syndrome() == Syndrome.NAK_SEQUENCE && nak.psn() == rnr.notReadyPsn) {
             side.raise(
                             Rule.RNR_THEN_SEQUENCE_NAK,
                             nak.frame(),
                             "A sequence NAK follows the RNR NAK for PSN %d, as on Linux rxe; nothing was lost.",
                             nak.psn())
-                    .evidence(notReadyFrame);
+                    .evidence(rnr.notReadyFrame);
         } else if (nak.syndrome() == Syndrome.NAK_SEQUENCE) {
-            checkAgainstAck(nak, reply);
+            checkAgainstAck(side, nak, reply);
             if (!side.findings().countsAgain(Rule.NAK_SEQUENCE)) {
-                report(nak, reply);
+                report(side, nak, reply);
             }
         }
     }
 
-    private void checkAgainstAck(Packet nak, Reply reply) {
+    private void checkAgainstAck(Side side, Packet nak, Reply reply) {
         Responses responses = side.responses();
         Requests requests = side.askedBy(reply);
         int ackedMsn = responses.ackWord() & Psn.MASK;
@@ -76,7 +77,7 @@ final class SequenceNakRules implements Subscriber {
         }
     }
 
-    private void report(Packet nak, Reply reply) {
+    private void report(Side side, Packet nak, Reply reply) {
         String sentence = "The responder got a later packet while it expected PSN %d.";
         Draft finding =
                 side.raise(Rule.NAK_SEQUENCE, nak.frame(), sentence, nak.psn()).detail("psn", nak.psn());

@@ -11,17 +11,26 @@ import io.roce4j.analyzer.internal.sequence.Reply;
 import io.roce4j.analyzer.internal.sequence.Requests;
 import io.roce4j.analyzer.internal.sequence.Responses;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
+import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What every subscriber of one flow may read, and where it raises its findings. */
-final class Side {
+class Side {
+    private static final Object[] NO_STATES = {};
+
     private final FlowId flow;
     private final Sequencer sequencer;
     private final Allowance allowance;
     private final Tallies tallies;
     private final Findings findings;
+    private final Traffic traffic = new Traffic();
     private @Nullable Side peer;
+
+    /** One for each bit of {@link #stateBits}, the lowest first. */
+    private Object[] states = NO_STATES;
+
+    private int stateBits;
     private int connection;
 
     /** The two sides count PSNs differently, so that a response cannot be held against the request at its PSN. */
@@ -29,17 +38,17 @@ final class Side {
 
     private long givenUpAt = Long.MAX_VALUE;
     private String givenUpAs = "";
-    private LinkData link = LinkData.UNKNOWN;
+
     private boolean unheard;
     private long gaps;
     private long missingPsns;
 
-    Side(FlowId flow, Sequencer sequencer, Allowance allowance, Tallies tallies, Findings findings) {
+    Side(FlowId flow, Sequencer sequencer, Allowance allowance, Tallies tallies) {
         this.flow = flow;
         this.sequencer = sequencer;
         this.allowance = allowance;
         this.tallies = tallies;
-        this.findings = findings;
+        findings = tallies.newFindings();
     }
 
     FlowId flow() {
@@ -58,9 +67,21 @@ final class Side {
         return tallies;
     }
 
-    /** The sums of the shard that it is in. */
-    Tallies.OfShard shard() {
-        return tallies.of(allowance.shard());
+    Traffic traffic() {
+        return traffic;
+    }
+
+    @Nullable
+    Object state(int bit) {
+        return (stateBits & bit) == 0 ? null : states[Integer.bitCount(stateBits & (bit - 1))];
+    }
+
+    void addState(int bit, Object state) {
+        int index = Integer.bitCount(stateBits & (bit - 1));
+        states = Arrays.copyOf(states, states.length + 1);
+        System.arraycopy(states, index, states, index + 1, states.length - 1 - index);
+        states[index] = state;
+        stateBits |= bit;
     }
 
     Findings findings() {
@@ -113,11 +134,7 @@ final class Side {
 
     /** Of its first packet. */
     LinkData link() {
-        return link;
-    }
-
-    void noteLink(LinkData first) {
-        link = first;
+        return traffic.link();
     }
 
     /** Concludes that it waits for a reply that the capture does not show. */

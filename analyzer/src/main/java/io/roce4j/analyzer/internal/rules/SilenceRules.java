@@ -11,7 +11,6 @@ import io.roce4j.analyzer.internal.sequence.Requests;
 import io.roce4j.analyzer.internal.sequence.Retransmissions;
 import io.roce4j.analyzer.internal.sequence.Retry;
 import io.roce4j.analyzer.internal.sequence.Sighting;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
@@ -20,7 +19,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Says when a requester never heard back, or a message stopped part-way. */
-final class SilenceRules implements Subscriber {
+final class SilenceRules extends Subscriber {
     private static final int RETRIES = 3;
     private static final int HIGHEST_RETRY_COUNT = 7;
 
@@ -36,25 +35,22 @@ final class SilenceRules implements Subscriber {
     private static final String RETRY_EXCEEDED =
             "When its retries run out the requester gets IBV_WC_RETRY_EXC_ERR; everything queued behind it is flushed.";
 
-    private final Side side;
-    private boolean announced;
-
-    SilenceRules(Side side) {
-        this.side = side;
-    }
+    /** Present once the listeners were told of a silence. */
+    private static final FlowState<Boolean> ANNOUNCED = new FlowState<>(() -> true);
 
     @Override
-    public void onRetry(Retry retry) {
+    void onRetry(Side side, Retry retry) {
+
         Requests requests = side.requests();
         Retry first = requests.retransmissions().firstSilent();
         Message request = requests.messages().atOrBefore(retry.position());
         if (first == null || request == null || !retry.wayBackSeen() || spanOf(first, retry) < LONGEST_OUTAGE) {
             return;
         }
-        if (retry.silentRetries() >= RETRIES && !announced) {
-            announced = true;
+        if (retry.silentRetries() >= RETRIES && ANNOUNCED.ifAny(side) == null) {
+            ANNOUNCED.of(side);
             side.findings()
-                    .announce(Rule.UNANSWERED, request.frame(), "%s", describeRetries(request, first, retry))
+                    .announce(Rule.UNANSWERED, request.frame(), "%s", describeRetries(side, request, first, retry))
                     .evidence(retry.first().frame());
         }
         Agreement agreed = side.sequencer().agreement();
@@ -71,21 +67,21 @@ final class SilenceRules implements Subscriber {
     }
 
     @Override
-    public void onEnding(Ending ending) {
+    void onEnding(Side side, Ending ending) {
         Requests requests = side.sequencer().requests();
         if (requests == null
                 || requests.messages().isRefused()
                 || requests.messages().newest().opcode().transport() == Transport.UC) {
             return;
         }
-        if (!(reportRetries(requests, ending)
-                || reportUnheardReplies(requests, ending)
-                || reportWithoutRetries(requests, ending))) {
-            reportStall(requests, ending);
+        if (!(reportRetries(side, requests, ending)
+                || reportUnheardReplies(side, requests, ending)
+                || reportWithoutRetries(side, requests, ending))) {
+            reportStall(side, requests, ending);
         }
     }
 
-    private boolean reportRetries(Requests requests, Ending ending) {
+    private boolean reportRetries(Side side, Requests requests, Ending ending) {
         Retransmissions retries = requests.retransmissions();
         Retry first = retries.firstSilent();
         Retry latest = retries.latest();
@@ -110,7 +106,7 @@ final class SilenceRules implements Subscriber {
             side.noteUnheard();
             return false;
         }
-        Draft finding = fail(request, first.position(), describeRetries(request, first, latest));
+        Draft finding = fail(side, request, first.position(), describeRetries(side, request, first, latest));
         causes.explain(finding.evidence(latest.first().frame()).detail("resends", latest.silentRetries()), ending);
         if (SilenceCauses.isLostEmptyRead(request)) {
             side.raise(
@@ -123,7 +119,7 @@ final class SilenceRules implements Subscriber {
     }
 
     /** Each retry is answered, and yet the requester goes back again. */
-    private boolean reportUnheardReplies(Requests requests, Ending ending) {
+    private boolean reportUnheardReplies(Side side, Requests requests, Ending ending) {
         Retransmissions retries = requests.retransmissions();
         Retry latest = retries.latest();
         Message request = latest == null ? null : requests.messages().atOrBefore(latest.position());
@@ -141,13 +137,13 @@ final class SilenceRules implements Subscriber {
         String story = "The replies to " + Phrases.of(request)
                 + " pass the capture point, but the requester never takes them: it sent it " + retries.unheardReplies()
                 + " more times. " + RETRY_EXCEEDED;
-        causes.explainDroppedReplies(fail(request, latest.position(), story)
+        causes.explainDroppedReplies(fail(side, request, latest.position(), story)
                 .evidence(retries.replyFrame())
                 .detail("resends", retries.unheardReplies()));
         return true;
     }
 
-    private boolean reportWithoutRetries(Requests requests, Ending ending) {
+    private boolean reportWithoutRetries(Side side, Requests requests, Ending ending) {
         Messages messages = requests.messages();
         List<Message> waiting = IntStream.range(0, messages.size())
                 .mapToObj(messages::get)
@@ -177,12 +173,12 @@ final class SilenceRules implements Subscriber {
         String story = "No reply came to " + Phrases.of(oldest)
                 + (waiting.size() == 1 ? "" : " or to the " + Words.count(waiting.size() - 1L, "request") + " after it")
                 + (waited == 0 ? "." : " in " + Words.duration((double) waited) + ".");
-        causes.explain(fail(oldest, oldest.first(), story).detail("resends", 0), ending);
+        causes.explain(fail(side, oldest, oldest.first(), story).detail("resends", 0), ending);
         return true;
     }
 
     /** The end of a message may be all that a capture misses, so this takes one that seems to miss nothing. */
-    private void reportStall(Requests requests, Ending ending) {
+    private void reportStall(Side side, Requests requests, Ending ending) {
         Message last = requests.messages().newest();
         boolean stopsInRequest =
                 !last.ends() && last.isStartKnown() && requests.messages().acknowledged() <= last.last();
@@ -218,7 +214,7 @@ final class SilenceRules implements Subscriber {
         return !ending.basis().isSure() && ending.strayReplyFrame() > request.frame();
     }
 
-    private Draft fail(Message request, long position, String story) {
+    private Draft fail(Side side, Message request, long position, String story) {
         side.giveUp(position, "unanswered");
         return side.raise(
                 Rule.UNANSWERED,
@@ -229,20 +225,20 @@ final class SilenceRules implements Subscriber {
                 side.flow().destination());
     }
 
-    private String describeRetries(Message request, Retry first, Retry latest) {
+    private String describeRetries(Side side, Message request, Retry first, Retry latest) {
         long span = spanOf(first, latest);
         String resent = "resent " + latest.silentRetries() + " times"
                 + (span == 0 ? "" : " over " + Words.duration((double) span));
         long replyFrame = side.requests().retransmissions().replyFrame();
         return (replyFrame > request.frame()
-                        ? "After the " + (isNak(replyFrame) ? "NAK" : "reply") + " in frame " + replyFrame
+                        ? "After the " + (isNak(side, replyFrame) ? "NAK" : "reply") + " in frame " + replyFrame
                                 + " nothing more came, though " + Phrases.of(request) + " was " + resent + ". "
                         : "No reply came to " + Phrases.of(request) + ", " + resent + ". ")
                 + RETRY_EXCEEDED;
     }
 
     /** A NAK for a PSN that was never sent sets off no retry, and shows only in the responder's findings. */
-    private boolean isNak(long frame) {
+    private boolean isNak(Side side, long frame) {
         Retry.Nak nak = side.requests().retransmissions().lastNak();
         Side peer = side.peer();
         return (nak != null && nak.frame() == frame)

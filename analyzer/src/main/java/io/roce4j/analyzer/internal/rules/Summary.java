@@ -15,47 +15,44 @@ import org.jspecify.annotations.Nullable;
 
 /** Sums up a connection that has ended. */
 final class Summary {
-    record Half(Side side, Traffic traffic, Operations operations) {}
 
     private Summary() {}
 
-    static void close(Half a, @Nullable Half b, Ending ending) {
-        Side side = a.side();
-        List<Half> halves = b == null ? List.of(a) : List.of(a, b);
+    static void close(Side a, @Nullable Side b, Ending ending) {
+        List<Side> sides = b == null ? List.of(a) : List.of(a, b);
         long gaps = 0;
         long missing = 0;
         boolean unheard = false;
-        for (Half half : halves) {
-            notePairing(half, ending, half.side() == (b == null ? a : b).side());
+        for (Side side : sides) {
+            notePairing(side, ending, side == (b == null ? a : b));
             if (!ending.basis().isSure()) {
-                half.side().findings().doubtPairing();
+                side.findings().doubtPairing();
             }
-            for (Draft finding : half.side().findings().all()) {
-                Culprits.name(finding, half.side().flow());
+            for (Draft finding : side.findings().all()) {
+                Culprits.name(finding, side.flow());
             }
-            Responses responses = half.side().sequencer().responses();
-            gaps += half.side().gaps();
-            missing += half.side().missingPsns() - (responses == null ? 0 : responses.unmatchedData());
-            unheard |= half.side().isUnheard();
+            Responses responses = side.sequencer().responses();
+            gaps += side.gaps();
+            missing += side.missingPsns() - (responses == null ? 0 : responses.unmatchedData());
+            unheard |= side.isUnheard();
         }
         if (b != null) {
-            side.findings().absorb(b.side().findings().all());
+            a.findings().absorb(b.findings().all());
         }
-        Sent first = a.traffic().sent(a.operations().split());
+        Sent first = a.traffic().sentBy(a.flow().source(), Operations.splitOf(a));
         Sent second = b == null
-                ? Sent.nothingFrom(side.flow().destination())
-                : b.traffic().sent(b.operations().split());
-        Connection connection = side.flow().isManagement() ? null : describe(a, b, first, second, ending);
-        side.tallies()
+                ? Sent.nothingFrom(a.flow().destination())
+                : b.traffic().sentBy(b.flow().source(), Operations.splitOf(b));
+        Connection connection = a.flow().isManagement() ? null : describe(a, b, first, second, ending);
+        a.tallies()
                 .add(new ClosedConnection(
-                        connection, side.findings().all(), first, second, unheard, gaps, Math.max(0, missing)));
+                        connection, a.findings().all(), first, second, unheard, gaps, Math.max(0, missing)));
     }
 
-    private static void notePairing(Half half, Ending ending, boolean last) {
-        Side side = half.side();
+    private static void notePairing(Side side, Ending ending, boolean last) {
         Side peer = side.peer();
         FlowId flow = side.flow();
-        long frame = half.traffic().firstFrame();
+        long frame = side.traffic().firstFrame();
         if (flow.earlierLife() != 0) {
             side.raise(
                             Rule.QP_REUSED,
@@ -64,7 +61,7 @@ final class Summary {
                             flow.destinationQp(),
                             flow.destination(),
                             flow.earlierLife())
-                    .at(half.traffic().firstTime());
+                    .at(side.traffic().firstTime());
         }
         if (last && peer != null && ending.basis() == Ending.Basis.AMBIGUOUS) {
             side.raise(
@@ -73,7 +70,7 @@ final class Summary {
                             "QP %d is taken for the peer of QP %d, but the traffic does not prove it. If that is right, --pair %1$d,%2$d says so.",
                             flow.destinationQp(),
                             peer.flow().destinationQp())
-                    .at(half.traffic().firstTime());
+                    .at(side.traffic().firstTime());
         } else if (peer == null && ending.refutedQp() >= 0) {
             side.raise(
                             Rule.PAIRING_AMBIGUOUS,
@@ -81,25 +78,24 @@ final class Summary {
                             "The responses to QP %d have the PSNs of the requests to QP %d, but do not fit them. If the two are connected all the same, --pair %1$d,%2$d has them judged.",
                             flow.destinationQp(),
                             ending.refutedQp())
-                    .at(half.traffic().firstTime());
+                    .at(side.traffic().firstTime());
         }
     }
 
-    private static Connection describe(Half a, @Nullable Half b, Sent ofA, Sent ofB, Ending ending) {
-        Side side = a.side();
-        FlowId flow = side.flow();
-        Settings settings = side.tallies().settings();
-        Agreement exchange = side.sequencer().exchange();
-        Agreement agreed = side.sequencer().agreement();
+    private static Connection describe(Side a, @Nullable Side b, Sent ofA, Sent ofB, Ending ending) {
+        FlowId flow = a.flow();
+        Settings settings = a.tallies().settings();
+        Agreement exchange = a.sequencer().exchange();
+        Agreement agreed = a.sequencer().agreement();
         Integer sourceQp = b != null
-                ? Integer.valueOf(b.side().flow().destinationQp())
+                ? Integer.valueOf(b.flow().destinationQp())
                 : flow.sourceQp() != 0 ? Integer.valueOf(flow.sourceQp()) : null;
         boolean sure = ending.basis().isSure();
-        Connection.Side sideA = a.traffic().describe(sourceQp, a.operations().close(), sure);
+        Connection.Side sideA = a.traffic().describe(flow.source(), sourceQp, Operations.of(a), sure);
         Connection.Side sideB = b == null
                 ? new Connection.Side(
                         flow.destination().toString(), flow.destinationQp(), 0, 0, 0, 0, List.of(), null, null)
-                : b.traffic().describe(flow.destinationQp(), b.operations().close(), sure);
+                : b.traffic().describe(flow.destination(), flow.destinationQp(), Operations.of(b), sure);
         long bytes = 0;
         for (Connection.Side each : List.of(sideA, sideB)) {
             for (Connection.Operations operations : each.operations()) {
@@ -107,7 +103,7 @@ final class Summary {
             }
         }
         Severity worst = null;
-        for (Draft finding : side.findings().all()) {
+        for (Draft finding : a.findings().all()) {
             Severity severity = settings.severityOf(finding.rule());
             worst = worst == null || severity.isAtLeast(worst) ? severity : worst;
         }
@@ -118,7 +114,7 @@ final class Summary {
         long duration = packets == 0
                 ? 0
                 : Math.max(0, Math.max(ofA.active().to(), ofB.active().to()) - earliest.from());
-        int mtu = side.sequencer().mtu().likely();
+        int mtu = a.sequencer().mtu().likely();
         mtu = mtu != 0 ? mtu : agreed != null && agreed.mtu() != 0 ? agreed.mtu() : settings.mtu;
         Transport transport = a.traffic().transport() != Transport.CNP
                 ? a.traffic().transport()
@@ -126,7 +122,7 @@ final class Summary {
                         ? b.traffic().transport()
                         : exchange != null ? exchange.transport() : Transport.CNP;
         return new Connection(
-                side.connection(),
+                a.connection(),
                 ending.alias() == 0 ? List.of() : List.of(ending.alias()),
                 transport,
                 sideA,

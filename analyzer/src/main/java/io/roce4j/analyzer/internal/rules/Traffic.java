@@ -1,15 +1,10 @@
 package io.roce4j.analyzer.internal.rules;
 
 import io.roce4j.analyzer.Connection;
-import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.decode.LinkData;
 import io.roce4j.analyzer.internal.decode.Packet;
-import io.roce4j.analyzer.internal.sequence.Ending;
-import io.roce4j.analyzer.internal.sequence.Original;
 import io.roce4j.analyzer.internal.sequence.Retry;
-import io.roce4j.analyzer.internal.sequence.Sighting;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.analyzer.internal.timing.LatencySplit;
 import io.roce4j.codec.Kind;
@@ -19,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Counts a flow's packets, and notes how and at what pace they travel. */
-final class Traffic implements Subscriber {
+final class Traffic {
     private static final int MOST_PORTS = 8;
 
     /** DCQCN cuts the rate at once, and takes some milliseconds to regain it. */
@@ -28,7 +23,6 @@ final class Traffic implements Subscriber {
     /** Fewer gaps between packets give no pace. */
     private static final int PACE_GAPS = 8;
 
-    private final Side side;
     private long packets;
     private long bytes;
     private long lastFrame;
@@ -41,6 +35,12 @@ final class Traffic implements Subscriber {
     private long nanosBeforeCnp;
     private long gapsAfterCnp;
     private long nanosAfterCnp;
+    private long marks;
+    private long lastMarkTime;
+    private long cnps;
+    private long firstMarkFrame = Long.MAX_VALUE;
+    private long firstMarkTime;
+    private LinkData link = LinkData.UNKNOWN;
     private long firstFrame = Long.MAX_VALUE;
     private long firstTime;
     private long resent;
@@ -50,15 +50,8 @@ final class Traffic implements Subscriber {
     private int trafficClass;
     private List<Integer> ports = List.of();
     private Transport transport = Transport.CNP;
-    private final Congestion congestion;
 
-    Traffic(Side side) {
-        this.side = side;
-        congestion = new Congestion(side);
-    }
-
-    @Override
-    public void onPacket(Packet packet) {
+    void count(Packet packet) {
         if (packets++ == 0 || packet.frame() < firstFrame) {
             firstFrame = packet.frame();
             firstTime = packet.time();
@@ -71,11 +64,9 @@ final class Traffic implements Subscriber {
         }
         lastFrame = Math.max(lastFrame, packet.frame());
         lastTime = Math.max(lastTime, packet.time());
-        if (packet.is(Packet.ECN_MARKED)) {
-            congestion.countMark(packet);
-        }
+
         if (packet.kind() == Kind.CNP) {
-            congestion.countCnp(packet);
+            cnps++;
             return;
         }
         if (packet.sourcePort() != port || (bytes == 0 && packet.payloadLength() > 0)) {
@@ -87,21 +78,19 @@ final class Traffic implements Subscriber {
         }
     }
 
-    /** A switch that mirrors ingress and egress marks between the two. */
-    @Override
-    public void onCopy(Packet copy, Sighting earlier, boolean certain) {
-        if (copy.is(Packet.ECN_MARKED) && !earlier.is(Packet.ECN_MARKED)) {
-            congestion.countMark(copy);
+    void countMark(Packet packet) {
+        if (marks++ == 0) {
+            firstMarkFrame = packet.frame();
+            firstMarkTime = packet.time();
         }
+        lastMarkTime = packet.time();
     }
 
-    @Override
-    public void onAskedToSlowDown(Packet cnp) {
+    void noteAskedToSlowDown(Packet cnp) {
         cnpTime = cnp.time();
     }
 
-    @Override
-    public void onRetry(Retry retry) {
+    void countRetry(Retry retry) {
         retries += retry.trigger() == Retry.Trigger.RNR || retry.isCrossed() ? 0 : 1;
         losses = losses.add(retry.loss());
         if (retry.isFoundLate()) {
@@ -109,24 +98,7 @@ final class Traffic implements Subscriber {
         }
     }
 
-    @Override
-    public void onResend(Packet request, Retry retry, @Nullable Original original) {
-        countResend(retry);
-    }
-
-    @Override
-    public void onEnding(Ending ending) {
-        congestion.close();
-        Double pace = paceAfterCnps();
-        Side peer = side.peer();
-        if (pace != null && peer != null && ending.basis().isSure()) {
-            peer.findings()
-                    .amend(Rule.CNP)
-                    .append("After CNPs it sent at %d%% of its earlier pace.", Math.round(100 * pace));
-        }
-    }
-
-    private void countResend(Retry retry) {
+    void countResend(Retry retry) {
         resent++;
         lost += retry.trigger() == Retry.Trigger.RNR ? 0 : 1;
     }
@@ -136,7 +108,7 @@ final class Traffic implements Subscriber {
         if (transport == Transport.CNP || (bytes == 0 && packet.payloadLength() > 0)) {
             transport = transport == Transport.CNP ? packet.opcode().transport() : transport;
             trafficClass = packet.trafficClass();
-            side.noteLink(packet.link());
+            link = packet.link();
         }
         port = packet.sourcePort();
         if (port >= 0 && ports.size() < MOST_PORTS && !ports.contains(port)) {
@@ -160,7 +132,8 @@ final class Traffic implements Subscriber {
         }
     }
 
-    private @Nullable Double paceAfterCnps() {
+    @Nullable
+    Double paceAfterCnps() {
         return Math.min(gapsBeforeCnp, gapsAfterCnp) < PACE_GAPS
                 ? null
                 : Math.round(100.0 * nanosBeforeCnp / gapsBeforeCnp * gapsAfterCnp / nanosAfterCnp) / 100.0;
@@ -182,26 +155,38 @@ final class Traffic implements Subscriber {
         return lastFrame;
     }
 
-    Sent sent(LatencySplit split) {
+    LinkData link() {
+        return link;
+    }
+
+    long marks() {
+        return marks;
+    }
+
+    long cnps() {
+        return cnps;
+    }
+
+    Sent sentBy(Address host, LatencySplit split) {
         return new Sent(
-                side.flow().source(),
-                side.link(),
+                host,
+                link,
                 packets,
                 bytes,
                 retries,
                 lost,
-                congestion.marks(),
-                congestion.cnps(),
+                marks,
+                cnps,
                 new Sent.Span(firstFrame, firstTime, lastTime),
-                congestion.marking(),
+                new Sent.Span(firstMarkFrame, firstMarkTime, lastMarkTime),
                 new Sent.Span(0, silenceFrom, silenceFrom + silence),
                 losses,
                 split);
     }
 
-    Connection.Side describe(@Nullable Integer qp, List<Connection.Operations> operations, boolean surelyPaired) {
-        Address host = side.flow().source();
-        LinkData link = side.link();
+    Connection.Side describe(
+            Address host, @Nullable Integer qp, List<Connection.Operations> operations, boolean surelyPaired) {
+
         Connection.TrafficClass travels = transport == Transport.CNP || host.isLid()
                 ? null
                 : new Connection.TrafficClass(
@@ -216,8 +201,8 @@ final class Traffic implements Subscriber {
                 qp,
                 packets,
                 resent,
-                congestion.marks(),
-                congestion.cnps(),
+                marks,
+                cnps,
                 operations,
                 travels,
                 surelyPaired ? paceAfterCnps() : null);

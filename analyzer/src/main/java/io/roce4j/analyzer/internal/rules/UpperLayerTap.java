@@ -7,6 +7,7 @@ import io.roce4j.analyzer.internal.sequence.Sequencer;
 import io.roce4j.analyzer.internal.upper.FollowedQueue;
 import io.roce4j.analyzer.internal.upper.Layers;
 import io.roce4j.codec.Kind;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Looks for an upper layer in one flow's CM exchange and first SENDs, and then hands it the flow's packets. */
@@ -73,7 +74,14 @@ final class UpperLayerTap {
         }
     }
 
+    void onTrim() {
+        if (queue != null && isHost) {
+            queue.trim();
+        }
+    }
+
     private void dropOnBothSides() {
+        Objects.requireNonNull(queue).drop();
         if (peer != null && peer.queue == queue) {
             peer.dropGuess();
         }
@@ -103,7 +111,8 @@ final class UpperLayerTap {
     }
 
     private FollowedQueue.Host host() {
-        return new FollowedQueue.Host(side.flow(), side.sequencer(), side.allowance(), side.findings());
+        return new FollowedQueue.Host(
+                side.flow(), side.sequencer(), side.tallies().budget(), side.findings());
     }
 
     private int peerQp() {

@@ -5,19 +5,13 @@ import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.sequence.Gap;
 import io.roce4j.analyzer.internal.sequence.Sighting;
-import io.roce4j.analyzer.internal.sequence.Subscriber;
 import io.roce4j.codec.Transport;
 
 /** Notes what the capture point, and not the traffic, is to blame for. */
-final class VantageNotes implements Subscriber {
-    private final Side side;
-
-    VantageNotes(Side side) {
-        this.side = side;
-    }
+final class VantageNotes extends Subscriber {
 
     @Override
-    public void onCopy(Packet copy, Sighting earlier, boolean certain) {
+    void onCopy(Side side, Packet copy, Sighting earlier, boolean certain) {
         if (!side.findings().countsAgain(Rule.CAPTURE_DUPLICATE)) {
             side.raise(
                             Rule.CAPTURE_DUPLICATE,
@@ -31,7 +25,7 @@ final class VantageNotes implements Subscriber {
     }
 
     @Override
-    public void onOvertaken(Sighting late, int laterPsn, long laterFrame, boolean certain) {
+    void onOvertaken(Side side, Sighting late, int laterPsn, long laterFrame, boolean certain) {
         side.raise(
                         Rule.REORDERED,
                         late.frame(),
@@ -44,7 +38,7 @@ final class VantageNotes implements Subscriber {
     }
 
     @Override
-    public void onGap(Gap gap) {
+    void onGap(Side side, Gap gap) {
         if (gap.of() == Gap.Of.REQUESTS) {
             side.noteGap(gap.missing());
         }
@@ -82,7 +76,7 @@ final class VantageNotes implements Subscriber {
     }
 
     @Override
-    public void onRestart(Packet request) {
+    void onRestart(Side side, Packet request) {
         side.raise(
                 Rule.QP_REUSED,
                 request.frame(),

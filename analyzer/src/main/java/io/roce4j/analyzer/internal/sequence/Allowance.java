@@ -1,65 +1,54 @@
 package io.roce4j.analyzer.internal.sequence;
 
-/**
- * The memory that one flow has drawn for its windows and histograms. Each shard has a budget of its own, so what a flow
- * gets does not depend on the number of cores.
- */
+/** What one flow or storage queue has drawn from the {@link Budget}. */
 public final class Allowance {
-    public static final int SHARDS = 8;
-    private static final long SHARD_BYTES = 16 << 20;
-
-    /** What each shard has handed out. */
-    private final long[] spent;
-
-    private final Footprint footprint = new Footprint();
-    private int shard;
+    private final Budget budget;
     private long drawn;
+    private long drawnForLatencies;
 
-    public Allowance(long[] spent) {
-        this.spent = spent;
-    }
-
-    public Footprint footprint() {
-        return footprint;
-    }
-
-    public int shard() {
-        return shard;
+    public Allowance(Budget budget) {
+        this.budget = budget;
     }
 
     /** For what keeps totals right. */
     public boolean draw(long bytes) {
-        return draw(bytes, SHARD_BYTES);
+        boolean granted = budget.has(bytes);
+        giveBack(granted ? -bytes : 0);
+        return granted;
     }
 
     /** For what only sharpens a detail, and must leave room for the rest. */
     public boolean drawIfPlenty(long bytes) {
-        return draw(bytes, SHARD_BYTES / 2);
+        if (!budget.hasPlenty(bytes)) {
+            note(Budget.Loss.HISTORY);
+            return false;
+        }
+        return draw(bytes);
     }
 
     public void giveBack(long bytes) {
         drawn -= bytes;
-        spent[shard] -= bytes;
+        budget.charge(-bytes, 0);
     }
 
-    void moveTo(int other) {
-        // A new flow has drawn nothing, and is given its shard while other threads work there.
-        if (drawn != 0) {
-            spent[shard] -= drawn;
-            spent[other] += drawn;
-        }
-        shard = other;
+    public void note(Budget.Loss loss) {
+        budget.note(loss);
     }
 
-    void close() {
-        giveBack(drawn);
+    /** Gives back everything. */
+    public void close() {
+        budget.charge(-drawn, -drawnForLatencies);
+        drawn = 0;
+        drawnForLatencies = 0;
     }
 
-    private boolean draw(long bytes, long limit) {
-        if (spent[shard] + bytes > limit) {
+    /** Makes room for more latencies, or with a negative amount for fewer. */
+    boolean drawForLatencies(long bytes) {
+        if (bytes > 0 && !budget.hasForLatencies(bytes)) {
             return false;
         }
-        giveBack(-bytes);
+        drawnForLatencies += bytes;
+        budget.charge(0, bytes);
         return true;
     }
 }

@@ -5,11 +5,14 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latencies of one kind of operation on one connection: exact while they are few, then counted in buckets of equal
- * relative width, of which only the range in use is kept.
+ * The latencies of one kind of operation on one connection: kept while that takes less memory, then counted in buckets of
+ * equal relative width, of which only the range in use is kept.
  */
 public final class Latencies {
     private static final int EXACT = 64;
+
+    /** About as much memory as the buckets take. */
+    private static final int MOST_SAMPLES = 512;
 
     /** 128 buckets an octave, so that a percentile is less than 1% high. */
     private static final int FINEST = 7;
@@ -37,17 +40,25 @@ public final class Latencies {
     public void add(long nanos, Allowance allowance) {
         max = Math.max(max, nanos);
         if (counts.length == 0) {
-            if (total < EXACT) {
-                keep(nanos, allowance);
+            if (total < Math.max(EXACT, samples.length)
+                    || (samples.length < MOST_SAMPLES
+                            && total == samples.length + slowSamples.length
+                            && allowance.drawForLatencies((long) Integer.BYTES * samples.length))) {
+                keep(nanos);
                 return;
             }
-            Arrays.stream(exact()).forEach(sample -> count(sample, 1, allowance));
-            allowance.footprint().replace(samples, this);
+            allowance.drawForLatencies((long) Integer.BYTES * Math.min(0, EXACT - samples.length));
+            long[] kept = exact();
+            widen(kept[0], allowance);
+            widen(max, allowance);
+            for (long sample : kept) {
+                count(sample, allowance);
+            }
             samples = NO_SAMPLES;
             slowSamples = NO_SLOW_SAMPLES;
         }
         total++;
-        count(nanos, 1, allowance);
+        count(nanos, allowance);
     }
 
     public Connection.@Nullable Latency close() {
@@ -58,7 +69,7 @@ public final class Latencies {
         return new Connection.Latency(micros(50, exact), micros(90, exact), micros(99, exact), max / 1000.0);
     }
 
-    private void keep(long nanos, Allowance allowance) {
+    private void keep(long nanos) {
         int index = (int) total++ - slowSamples.length;
         if (nanos > Integer.MAX_VALUE) {
             slowSamples = Arrays.copyOf(slowSamples, slowSamples.length + 1);
@@ -66,7 +77,7 @@ public final class Latencies {
             return;
         }
         if (index == samples.length) {
-            samples = allowance.footprint().replace(samples, Arrays.copyOf(samples, index == 0 ? 12 : EXACT));
+            samples = Arrays.copyOf(samples, index == 0 ? 12 : Math.max(EXACT, 2 * index));
         }
         samples[index] = (int) nanos;
     }
@@ -81,13 +92,13 @@ public final class Latencies {
         return all;
     }
 
-    private void count(long nanos, int times, Allowance allowance) {
+    private void count(long nanos, Allowance allowance) {
         int index = bucketOf(nanos) - lowest;
         if (index < 0 || index >= counts.length) {
             widen(nanos, allowance);
             index = bucketOf(nanos) - lowest;
         }
-        counts[index] += times;
+        counts[index]++;
     }
 
     /** Makes room for a value, in coarser buckets if memory is short. */
@@ -103,11 +114,12 @@ public final class Latencies {
             lowest = Math.max(0, bucketOf(least) - (nanos == least ? spare : 0));
             length = bucketOf(most) - lowest + 1 + (nanos == most ? spare : 0);
             if (length <= Math.max(FREE_BUCKETS, old.length)
-                    || allowance.drawIfPlenty((long) Integer.BYTES * (length - old.length))) {
+                    || allowance.drawForLatencies((long) Integer.BYTES * (length - old.length))) {
                 break;
             }
+            allowance.note(Budget.Loss.PRECISION);
         }
-        counts = allowance.footprint().replace(old, new int[length]);
+        counts = new int[length];
         for (int i = 0; i < old.length; i++) {
             counts[bucketOf(largestIn(oldLowest + i, oldPrecision)) - lowest] += old[i];
         }
@@ -126,7 +138,9 @@ public final class Latencies {
     private double micros(int percentile, long[] exact) {
         long rank = (total * percentile + 99) / 100;
         if (counts.length == 0) {
-            return exact[(int) rank - 1] / 1000.0;
+            // Rounded as the buckets would, so that the figure does not depend on how much memory there was.
+            long sample = exact[(int) rank - 1];
+            return (total <= EXACT ? sample : Math.min(largestIn(bucketOf(sample), precision), max)) / 1000.0;
         }
         int index = 0;
         for (long upTo = counts[0]; upTo < rank && index < counts.length - 1; upTo += counts[index]) {

@@ -303,6 +303,14 @@ public final class Message {
         asksForReply |= packet.is(Packet.ACK_REQUEST);
     }
 
+    /** Whether its last packet may directly follow one with an opcode, and keeps a WRITE within its length. */
+    boolean goesOnFrom(Opcode previous) {
+        boolean fits = first == last
+                ? starts && previous.position().ends()
+                : kind() != Kind.WRITE || !whole || (ends ? bytes == dmaLength : bytes < dmaLength);
+        return fits && previous.transport() == opcode().transport();
+    }
+
     boolean isContinuedBy(Opcode next) {
         return !ends && !next.position().starts() && next.kind() == kind();
     }

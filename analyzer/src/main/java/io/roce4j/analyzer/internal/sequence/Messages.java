@@ -17,9 +17,15 @@ public final class Messages {
     /** While no reply has been seen, there may never be one. */
     private static final int MOST_WITHOUT_REPLIES = 2048;
 
+    /** What is kept of the answered ones when memory is short: more where something is lacking. */
+    private static final int FEWEST = 2;
+
+    private static final int FEWEST_LACKING = 8;
+
+    private final Allowance allowance;
     private final Window window;
     private final PathMtu mtu;
-    private final Subscriber subscriber;
+    private final FlowListener listener;
 
     /** The index of the first message that no response has passed. */
     private int firstOpen;
@@ -35,11 +41,13 @@ public final class Messages {
     private int refusal;
     private int largestAccepted;
     private int kindsAccepted;
+    private boolean forgotOpen;
 
-    Messages(PathMtu mtu, Subscriber subscriber, Allowance allowance, int answeredKept) {
+    Messages(PathMtu mtu, FlowListener listener, Allowance allowance, boolean roomy) {
+        this.allowance = allowance;
         this.mtu = mtu;
-        this.subscriber = subscriber;
-        this.answeredKept = answeredKept;
+        this.listener = listener;
+        answeredKept = roomy ? PATIENCE : FEWEST;
         window = new Window(allowance);
     }
 
@@ -159,6 +167,9 @@ public final class Messages {
 
     /** Applies a response that shows the responder to have got everything up to a position. */
     void acknowledge(long position, @Nullable Packet response) {
+        if (forgotOpen) {
+            allowance.note(Budget.Loss.RESULTS);
+        }
         acknowledged = Math.max(acknowledged, position);
         passUpTo(position, response);
     }
@@ -178,7 +189,7 @@ public final class Messages {
                     largestAccepted = Math.max(largestAccepted, message.largestPayload());
                     kindsAccepted |= 1 << message.kind().ordinal();
                     if (message.execute()) {
-                        subscriber.onExecuted(message);
+                        listener.onExecuted(message);
                     }
                 }
             }
@@ -218,8 +229,17 @@ public final class Messages {
         }
     }
 
+    /** Retires the answered messages but the last few, and gives back their memory. */
+    void trim() {
+        while (firstOpen > FEWEST && (firstOpen > FEWEST_LACKING || !oldestLacksSomething())) {
+            retireOldest();
+        }
+        window.shrink();
+    }
+
     private void makeRoom() {
         if (window.isFull() && (size() == 1 ? !window.grow(true) : !keepsOldest())) {
+            forgotOpen |= firstOpen == 0 && get(0).outcome() == Message.Outcome.OPEN;
             retireOldest();
         }
     }
@@ -230,12 +250,17 @@ public final class Messages {
                     ? window.grow(true)
                     : size() < MOST_WITHOUT_REPLIES && window.grow(size() < PATIENCE);
         }
+        boolean lacksSomething = oldestLacksSomething();
+        return firstOpen < (lacksSomething ? PATIENCE : answeredKept)
+                && window.grow(lacksSomething && firstOpen < FEWEST_LACKING);
+    }
+
+    private boolean oldestLacksSomething() {
         Message oldest = get(0);
-        boolean lacksSomething = oldest.outcome() == Message.Outcome.OPEN
+        return oldest.outcome() == Message.Outcome.OPEN
                 || !oldest.isStartKnown()
                 || mtu.missingBetween(oldest, get(1).first()) > 0
                 || oldest.isAnsweredBefore(get(1).first() - 1);
-        return firstOpen < (lacksSomething ? PATIENCE : answeredKept) && window.grow(lacksSomething && firstOpen < 8);
     }
 
     private void retireOldest() {
@@ -249,21 +274,21 @@ public final class Messages {
         if (next != null && oldest.isContinuedBy(next)) {
             next.absorbEarlier(oldest);
             if (next.isPassed()) {
-                subscriber.onExecuted(next);
+                listener.onExecuted(next);
             }
             return;
         }
         if (oldest.outcome() == Message.Outcome.OPEN) {
             settle(oldest, next);
         }
-        subscriber.onRetired(oldest);
+        listener.onRetired(oldest);
     }
 
     private void tellGap(Message before, Message after) {
         long missing = mtu.missingBetween(before, after.first());
         if (missing > 0) {
             boolean wanted = askedFor > acknowledged && askedFor < after.first();
-            subscriber.onGap(new Gap(
+            listener.onGap(new Gap(
                     wanted ? Gap.Of.REQUESTS_ASKED_FOR : Gap.Of.REQUESTS,
                     after.frame(),
                     after.time(),
@@ -285,7 +310,7 @@ public final class Messages {
         } else if (message.kind().needsOwnResponse()) {
             if (message.hasLastResponse() || (acknowledged > end && !message.wasResent() && !isRefused())) {
                 message.end(Message.Outcome.COMPLETED);
-                subscriber.onGap(new Gap(Gap.Of.RESPONSES, message.frame(), message.time(), message.psn(), 1, true));
+                listener.onGap(new Gap(Gap.Of.RESPONSES, message.frame(), message.time(), message.psn(), 1, true));
             } else if (isRefused()) {
                 message.end(Message.Outcome.FLUSHED);
             }

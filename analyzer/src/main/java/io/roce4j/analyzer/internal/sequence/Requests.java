@@ -21,7 +21,7 @@ public final class Requests {
     /** A packet that filled a gap with nothing to show why. What follows it may tell. */
     private record Late(Sighting packet, int flags, long position, int laterPsn, long laterFrame, long laterTime) {}
 
-    private final Subscriber subscriber;
+    private final FlowListener listener;
     private final PathMtu mtu;
     private final Identifications ids;
     private final BooleanSupplier seenTwice;
@@ -49,18 +49,17 @@ public final class Requests {
     private @Nullable Sighting overtaken;
 
     Requests(
-            Subscriber subscriber,
+            FlowListener listener,
             PathMtu mtu,
             Identifications ids,
             BooleanSupplier seenTwice,
             Allowance allowance,
             boolean roomy) {
         this.seenTwice = seenTwice;
-        this.subscriber = subscriber;
+        this.listener = listener;
         this.mtu = mtu;
         this.ids = ids;
-        messages = allowance.footprint().add(new Messages(mtu, subscriber, allowance, roomy ? 64 : 2));
-        allowance.footprint().add(retransmissions);
+        messages = new Messages(mtu, listener, allowance, roomy);
         sightings = new Sightings(allowance, roomy ? 256 : 8);
     }
 
@@ -152,6 +151,11 @@ public final class Requests {
         return read.isWhole() ? read.span(Math.max(Mtu.MIN, mtu.ofPeerResponses())) : Vantage.FAR;
     }
 
+    void trim() {
+        messages.trim();
+        sightings.shrinkTo(next - Math.max(messages.acknowledged(), first - 1));
+    }
+
     Arrival accept(Packet packet) {
         if (packets == 0) {
             first = packet.psn();
@@ -180,7 +184,7 @@ public final class Requests {
             lastGap = position;
             mtu.requests().interrupt();
         } else if (newest.isWhole() && mtu.likely() != 0 && position - newest.first() < newest.span(mtu.likely())) {
-            subscriber.onReadSpan(newest, mtu.impliedBy(newest, position), mtu.likely());
+            listener.onReadSpan(newest, mtu.impliedBy(newest, position), mtu.likely());
         }
     }
 
@@ -193,7 +197,7 @@ public final class Requests {
         }
         sightings.note(packet);
         if (mtu.requests().isNews(packet)) {
-            subscriber.onSegmentSize(packet, mtu.requests());
+            listener.onSegmentSize(packet, mtu.requests());
             mtu.requests().learn(packet);
         }
         Message message = messages.append(packet, position, followsDirectly);
@@ -206,7 +210,9 @@ public final class Requests {
         }
         count(packet);
         retransmissions.onNewRequest();
-        subscriber.onRequest(packet, message, previous, previousFrame);
+        if (previous != null && !message.goesOnFrom(previous)) {
+            listener.onMisfit(packet, message, previous, previousFrame);
+        }
         if (packet.opcode().transport() == Transport.UC) {
             messages.acknowledge(position, null);
         }
@@ -265,7 +271,7 @@ public final class Requests {
                         && !retransmissions.wouldExplain(position)
                         && !isSkipped(known, position));
         if (copy) {
-            subscriber.onCopy(packet, latest, certain);
+            listener.onCopy(packet, latest, certain);
             sightings.noteCopy(packet, certain);
         }
         return copy;
@@ -328,9 +334,9 @@ public final class Requests {
             return restart(packet, position);
         }
         if (begins) {
-            subscriber.onRetry(retry);
+            listener.onRetry(retry);
         }
-        subscriber.onResend(packet, retry, original);
+        listener.onResend(packet, retry, original);
         if (known != null) {
             // A resend that comes right after its reply may have crossed it.
             boolean replyLost =
@@ -363,7 +369,7 @@ public final class Requests {
     }
 
     private Arrival restart(Packet packet, long position) {
-        subscriber.onRestart(packet);
+        listener.onRestart(packet);
         messages.retireAll();
         messages.forgetReplies();
         first = position;
@@ -377,10 +383,10 @@ public final class Requests {
     private Arrival acceptInsideRead(Packet packet, long position, Message read) {
         if (read != messages.newest() || retransmissions.isRunning() || messages.isRefused()) {
             resendOfUnseen(Sighting.of(packet), position, read.time(), packet.flags() | Packet.GOES_BACK);
-            subscriber.onResend(packet, Objects.requireNonNull(retransmissions.latest()), null);
+            listener.onResend(packet, Objects.requireNonNull(retransmissions.latest()), null);
             return Arrival.RESENT;
         }
-        subscriber.onOverlap(packet, read, read.span(mtu.largestPossible()));
+        listener.onOverlap(packet, read, read.span(mtu.largestPossible()));
         append(packet, position, false);
         return Arrival.NEW;
     }
@@ -398,7 +404,7 @@ public final class Requests {
                                 || packet.time() - after.time() > LONGEST_OVERTAKING));
         if (resent) {
             resendOfUnseen(late.packet(), position, after.time(), packet.flags() | Packet.GOES_BACK);
-            subscriber.onResend(packet, Objects.requireNonNull(retransmissions.latest()), null);
+            listener.onResend(packet, Objects.requireNonNull(retransmissions.latest()), null);
         } else if (order < 0) {
             tellOvertaken(late, true);
         } else {
@@ -451,7 +457,7 @@ public final class Requests {
 
     private void tellOvertaken(Late late, boolean certain) {
         overtaken = late.packet();
-        subscriber.onOvertaken(late.packet(), late.laterPsn(), late.laterFrame(), certain);
+        listener.onOvertaken(late.packet(), late.laterPsn(), late.laterFrame(), certain);
     }
 
     private void resendOfUnseen(Sighting packet, long position, long sentTime, int flags) {
@@ -459,7 +465,7 @@ public final class Requests {
             Retry.Earlier earlier =
                     position < Math.max(first, forgottenFrom) ? Retry.Earlier.BEFORE_CAPTURE : Retry.Earlier.MISSING;
             boolean skipped = isAnsweredRead(packet.opcode(), position);
-            subscriber.onRetry(retransmissions.begin(
+            listener.onRetry(retransmissions.begin(
                     packet, position, null, sentTime, earlier, false, skipped, mayBeReset(position), flags));
         }
     }

@@ -18,7 +18,7 @@ public final class Responses {
     private static final int MOST_WAITING = 4096;
     private static final int PACKET_BYTES = 192;
 
-    private final Subscriber subscriber;
+    private final FlowListener listener;
     private final PathMtu mtu;
     private final Allowance allowance;
     private final Reply reply = new Reply();
@@ -43,11 +43,10 @@ public final class Responses {
     private long unaskedFrom = Messages.NONE;
     private long unmatchedData;
 
-    Responses(Subscriber subscriber, PathMtu mtu, Allowance allowance) {
-        this.subscriber = subscriber;
+    Responses(FlowListener listener, PathMtu mtu, Allowance allowance) {
+        this.listener = listener;
         this.mtu = mtu;
         this.allowance = allowance;
-        allowance.footprint().add(reply);
     }
 
     /** During an event, these five describe the responses before it. */
@@ -126,7 +125,7 @@ public final class Responses {
         ArrayDeque<Packet> waiting = early == null ? new ArrayDeque<>(4) : early;
         early = waiting;
         waiting.add(response.copy());
-        if (waiting.size() > MOST_WAITING || !allowance.draw(PACKET_BYTES)) {
+        if (waiting.size() > MOST_WAITING || !allowance.drawIfPlenty(PACKET_BYTES)) {
             apply(waiting.remove(), requests);
         }
         release(requests, response.time());
@@ -222,12 +221,12 @@ public final class Responses {
                 mtu.responses().interrupt();
             }
             if (mtu.responses().isNews(response)) {
-                subscriber.onSegmentSize(response, mtu.responses());
+                listener.onSegmentSize(response, mtu.responses());
                 mtu.responses().learn(response);
             }
         }
         Message request = requests == null ? null : acknowledge(response, requests, position);
-        subscriber.onResponse(response, reply);
+        listener.onResponse(response, reply);
         noteOwnResponse(response, request, position);
         if (step > 0) {
             highestPsn = response.psn();
@@ -268,7 +267,7 @@ public final class Responses {
         unmatchedData += response.kind() == Kind.READ_RESPONSE ? 1 : 0;
         if (position >= requests.next() && unaskedFrom != requests.next()) {
             unaskedFrom = requests.next();
-            subscriber.onGap(new Gap(
+            listener.onGap(new Gap(
                     Gap.Of.LAST_REQUESTS,
                     response.frame(),
                     response.time(),
@@ -294,7 +293,7 @@ public final class Responses {
                     && !request.wasResent()
                     && request.frame() < highestFrame
                     && !request.hasResponseAt(position)) {
-                subscriber.onOvertaken(Sighting.of(response), highestPsn, highestFrame, true);
+                listener.onOvertaken(Sighting.of(response), highestPsn, highestFrame, true);
             }
             request.noteResponse(response, position);
         }
@@ -319,7 +318,7 @@ public final class Responses {
         if (nak.syndrome() == Syndrome.NAK_SEQUENCE) {
             expect(nak.psn(), nak);
         }
-        subscriber.onNak(nak, reply);
+        listener.onNak(nak, reply);
     }
 
     private void expect(int psn, Packet response) {

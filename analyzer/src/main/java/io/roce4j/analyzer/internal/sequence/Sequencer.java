@@ -11,8 +11,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One side of a connection: it takes the packets of one flow in the capture's order. Two that are paired belong to one
- * shard, and only one thread at a time is in a shard.
+ * One side of a connection: it takes the packets of one flow in the capture's order.
  */
 public final class Sequencer {
     /** The first connections remember more of what was answered, since most captures have only a few. */
@@ -21,9 +20,9 @@ public final class Sequencer {
     /** NICs keep CNPs for one QP microseconds apart; ConnectX by default 4. */
     private static final long SHORTEST_CNP_INTERVAL = 1500;
 
-    private final Subscriber subscriber;
+    private final FlowListener listener;
     private final Allowance allowance;
-    private final Footprint footprint;
+
     private final PathMtu mtu;
     private final Identifications ids = new Identifications();
     private @Nullable Sequencer peer;
@@ -38,22 +37,10 @@ public final class Sequencer {
     /** Rises with each copy and falls with any other packet, so it is positive where the capture doubles all. */
     private long doubling;
 
-    public Sequencer(Allowance allowance, int statedMtu, Function<Sequencer, Subscriber> subscribe) {
+    public Sequencer(Allowance allowance, int statedMtu, Function<Sequencer, FlowListener> subscribe) {
         this.allowance = allowance;
-        footprint = allowance.footprint();
-        footprint.add(ids);
-        mtu = footprint.add(new PathMtu(statedMtu));
-        footprint.add(mtu.responses());
-        subscriber = footprint.add(subscribe.apply(this));
-    }
-
-    Footprint footprint() {
-        return footprint;
-    }
-
-    @Nullable
-    Sequencer peer() {
-        return peer;
+        mtu = new PathMtu(statedMtu);
+        listener = subscribe.apply(this);
     }
 
     /** Whether packets of an opcode have PSNs that a QP counts. Those of RD belong to EE contexts. */
@@ -86,8 +73,8 @@ public final class Sequencer {
         return mtu;
     }
 
-    /** Gives the flow its connection id and shard, and a peer or none. */
-    public void pair(int connection, int shard, @Nullable Sequencer other, @Nullable Agreement agreed, boolean sure) {
+    /** Gives the flow its connection id, and a peer or none. */
+    public void pair(int connection, @Nullable Sequencer other, @Nullable Agreement agreed, boolean sure) {
         if (peer != null) {
             releaseEarlyResponses(Long.MAX_VALUE);
             if (requests != null) {
@@ -97,10 +84,10 @@ public final class Sequencer {
         peer = other;
         exchange = agreed;
         roomy = connection <= FEW;
-        allowance.moveTo(shard);
+
         mtu.pairWith(other == null ? null : other.mtu);
         mtu.agreeOn(agreed == null ? 0 : agreed.mtu());
-        subscriber.onPairing(connection, other == null ? null : other.subscriber, sure);
+        listener.onPairing(connection, other == null ? null : other.listener, sure);
     }
 
     public Arrival accept(Packet packet) {
@@ -117,19 +104,30 @@ public final class Sequencer {
             if (sequenced && opcode.kind().isResponse()) {
                 acceptResponse(packet);
             } else if (opcode.kind() == Kind.CNP && peer != null) {
-                peer.subscriber.onAskedToSlowDown(packet);
+                peer.listener.onAskedToSlowDown(packet);
             } else if (opcode.transport() == Transport.UD && opcode.isDefined()) {
                 Message datagram = new Message();
                 datagram.start(packet, packet.psn(), false);
                 datagram.end(Message.Outcome.SENT);
-                subscriber.onRetired(datagram);
+                listener.onRetired(datagram);
             }
         }
         if (arrival != Arrival.COPY) {
-            subscriber.onPacket(packet);
+            listener.onPacket(packet);
         }
         doubling += arrival == Arrival.COPY ? 2 : -1;
         return arrival;
+    }
+
+    /** Forgets what is answered, and gives back its memory. */
+    public void trim() {
+        if (requests != null) {
+            requests.trim();
+        }
+        if (others != null) {
+            others.shrinkTo(0);
+        }
+        listener.onTrim();
     }
 
     /** Applies again the responses that had been held against other requests, or none. */
@@ -151,7 +149,7 @@ public final class Sequencer {
     private Requests firstRequest(Packet packet) {
         Agreement agreed = agreement();
         if (agreed != null && packet.isTrusted() && !agreed.allows(packet.psn())) {
-            subscriber.onOtherStart(packet, agreed);
+            listener.onOtherStart(packet, agreed);
             if (packet.psn() != agreed.peerPsn()) {
                 for (Sequencer side : peer == null ? List.of(this) : List.of(this, peer)) {
                     side.exchangeIsVoid = true;
@@ -159,13 +157,13 @@ public final class Sequencer {
                 }
             }
         }
-        requests = footprint.add(new Requests(subscriber, mtu, ids, this::isSeenTwice, allowance, roomy));
+        requests = new Requests(listener, mtu, ids, this::isSeenTwice, allowance, roomy);
         return requests;
     }
 
     private void acceptResponse(Packet packet) {
         if (responses == null) {
-            responses = footprint.add(new Responses(subscriber, mtu, allowance));
+            responses = new Responses(listener, mtu, allowance);
         }
         responses.accept(packet, peer != null, peer == null ? null : peer.requests);
     }
@@ -190,7 +188,7 @@ public final class Sequencer {
             seen.note(packet);
             return false;
         }
-        subscriber.onCopy(packet, twin, certain);
+        listener.onCopy(packet, twin, certain);
         seen.noteCopy(packet, certain);
         if (seen.capacity() < 256) {
             seen.grow(); // Where there is one copy there will be more, and some of them later.
@@ -226,7 +224,7 @@ public final class Sequencer {
                                 && (isSeenTwice()
                                         || (cnp.is(Packet.CLOCKED)
                                                 && cnp.time() - twin.time() < SHORTEST_CNP_INTERVAL))))) {
-            subscriber.onCopy(cnp, twin, certain);
+            listener.onCopy(cnp, twin, certain);
             cnps.noteCopy(cnp, false);
             return true;
         }
@@ -244,14 +242,14 @@ public final class Sequencer {
             }
         }
         for (Sequencer side : sides) {
-            side.subscriber.onEnding(side == this ? own : peers);
+            side.listener.onEnding(side == this ? own : peers);
         }
         for (Sequencer side : sides) {
             if (side.requests != null) {
                 side.requests.messages().retireAll();
             }
         }
-        subscriber.onClosed(own);
+        listener.onClosed(own);
         sides.forEach(side -> side.allowance.close());
     }
 }

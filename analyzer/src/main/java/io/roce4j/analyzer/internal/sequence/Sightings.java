@@ -13,6 +13,7 @@ final class Sightings {
     private static final long DOUBTED = 1L << 56;
 
     private final Allowance allowance;
+    private final int free;
     private long[] words;
     private int mask;
 
@@ -21,8 +22,8 @@ final class Sightings {
 
     Sightings(Allowance allowance, int capacity) {
         this.allowance = allowance;
-        words = allowance.footprint().add(new long[capacity * WORDS]);
-        allowance.footprint().add(this);
+        words = new long[capacity * WORDS];
+        free = capacity;
         mask = capacity - 1;
     }
 
@@ -77,8 +78,23 @@ final class Sightings {
             // Each entry is then in the right one of its two places, and ignored in the other.
             long[] larger = Arrays.copyOf(words, 2 * words.length);
             System.arraycopy(words, 0, larger, words.length, words.length);
-            words = allowance.footprint().replace(words, larger);
+            words = larger;
             mask = 2 * mask + 1;
+        }
+    }
+
+    /** Gives back the memory that so many PSNs do not need. */
+    void shrinkTo(long psns) {
+        while (capacity() / 2 >= Math.max(free, psns)) {
+            int half = words.length / 2;
+            for (int at = 0; at < half; at += WORDS) {
+                if (words[half + at] > words[at]) {
+                    System.arraycopy(words, half + at, words, at, WORDS); // It is the later frame.
+                }
+            }
+            words = Arrays.copyOf(words, half);
+            allowance.giveBack((long) half * Long.BYTES);
+            mask /= 2;
         }
     }
 }

@@ -15,9 +15,6 @@ final class Window {
 
     Window(Allowance allowance) {
         this.allowance = allowance;
-        allowance.footprint().add(this);
-        allowance.footprint().add(ring);
-        allowance.footprint().add(ring[0]);
     }
 
     int size() {
@@ -60,13 +57,26 @@ final class Window {
         if (size >= FREE && (size == MOST || !(needed ? allowance.draw(bytes) : allowance.drawIfPlenty(bytes)))) {
             return false;
         }
-        Message[] larger = new Message[2 * size];
-        for (int i = 0; i < larger.length; i++) {
-            larger[i] = i < size ? get(i) : i < FREE ? allowance.footprint().add(new Message()) : new Message();
-        }
-        ring = allowance.footprint().replace(ring, larger);
-        head = 0;
+        resize(2 * size);
         return true;
+    }
+
+    /** Gives back the room that it does not use. */
+    void shrink() {
+        int capacity = Math.max(FREE, Integer.highestOneBit(2 * size - 1));
+        if (capacity < ring.length) {
+            allowance.giveBack((long) (ring.length - capacity) * MESSAGE_BYTES);
+            resize(capacity);
+        }
+    }
+
+    private void resize(int capacity) {
+        Message[] resized = new Message[capacity];
+        for (int i = 0; i < capacity; i++) {
+            resized[i] = i < size ? get(i) : new Message();
+        }
+        ring = resized;
+        head = 0;
     }
 
     /** Opens a place at an index of a window that is not full. */

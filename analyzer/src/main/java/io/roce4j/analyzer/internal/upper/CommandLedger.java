@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.agrona.collections.Hashing;
 import org.jspecify.annotations.Nullable;
 
-/** Collects queues and commands from all threads. What it keeps does not depend on the order in which they come. */
+/** Collects queues and commands, and keeps the worst and a sample. */
 final class CommandLedger {
     private static final int MOST_SLOWEST = 100;
     private static final int MOST_SAMPLED = 2000;
@@ -29,7 +29,7 @@ final class CommandLedger {
         private final int capacity;
         private final PriorityQueue<Entry> lowestFirst = new PriorityQueue<>(Comparator.comparingLong(Entry::rank)
                 .thenComparingLong(entry -> -entry.command().frame()));
-        private volatile long least = Long.MIN_VALUE;
+        private long least = Long.MIN_VALUE;
 
         Best(int capacity) {
             this.capacity = capacity;
@@ -41,7 +41,7 @@ final class CommandLedger {
             }
         }
 
-        private synchronized void add(Entry entry) {
+        private void add(Entry entry) {
             lowestFirst.add(entry);
             if (lowestFirst.size() > capacity) {
                 lowestFirst.remove();
@@ -49,7 +49,7 @@ final class CommandLedger {
             }
         }
 
-        synchronized Stream<CommandReport.Command> describe(long captureStart) {
+        Stream<CommandReport.Command> describe(long captureStart) {
             return lowestFirst.stream()
                     .filter(entry -> entry.claim().evidence.isBorneOut())
                     .map(entry -> CommandLedger.describe(entry, captureStart))
@@ -68,7 +68,7 @@ final class CommandLedger {
         sample.offer(Hashing.hash(command.frame()), claim, command, timing);
     }
 
-    synchronized void add(CommandReport.Queue queue, QueueTotals totals) {
+    void add(CommandReport.Queue queue, QueueTotals totals) {
         queueCount++;
         timed += totals.timed();
         queues.add(new Ended(queue, queue.kinds().stream().anyMatch(kind -> kind.failed() > 0), totals.slowest()));
@@ -78,7 +78,8 @@ final class CommandLedger {
     }
 
     /** Null if no connection carries an upper layer. */
-    synchronized @Nullable CommandReport report(long captureStart) {
+    @Nullable
+    CommandReport report(long captureStart) {
         if (queues.isEmpty()) {
             return null;
         }

@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal.upper;
 import io.netty.buffer.ByteBuf;
 import io.roce4j.analyzer.CommandReport;
 import io.roce4j.analyzer.internal.sequence.Allowance;
+import io.roce4j.analyzer.internal.sequence.Budget;
 import io.roce4j.analyzer.internal.sequence.FlowId;
 import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.analyzer.upper.Command;
@@ -40,7 +41,8 @@ final class Commands implements Queue, Reassembly.Listener {
     /** The ids of completions without a command. */
     private final LongHashSet orphans = new LongHashSet();
 
-    private int room = FREE_COMMANDS;
+    private int mostOpen = FREE_COMMANDS;
+    private boolean forgotOpen;
     private @Nullable Span atHand;
     private @Nullable String name;
     private long acknowledged = Direction.NONE;
@@ -76,6 +78,9 @@ final class Commands implements Queue, Reassembly.Listener {
         Span completion = take(false);
         TrackedCommand command = open.get(id);
         if (command == null) {
+            if (forgotOpen) {
+                allowance.note(Budget.Loss.RESULTS);
+            }
             unmatched++;
             if (orphans.size() >= MOST_ORPHANS) {
                 orphans.clear();
@@ -181,7 +186,7 @@ final class Commands implements Queue, Reassembly.Listener {
     void onArrived(long position) {
         while (!arriving.isEmpty()) {
             Span completion = arriving.element().completion();
-            if (completion != null && completion.last > position && arriving.size() <= room) {
+            if (completion != null && completion.last > position && arriving.size() <= mostOpen) {
                 return;
             }
             count(arriving.remove());
@@ -192,6 +197,10 @@ final class Commands implements Queue, Reassembly.Listener {
     void onAcknowledged(long position) {
         acknowledged = position;
         maxDepth = Math.max(maxDepth, rules.surelyOpen());
+    }
+
+    void trim() {
+        offers.trim();
     }
 
     void end(long now, FlowId host, String recognisedBy) {
@@ -246,20 +255,15 @@ final class Commands implements Queue, Reassembly.Listener {
         boolean orphaned = orphans.remove(command.id());
         command.confusable = elder != null || orphaned;
         command.targetGaps = orphaned ? -1 : command.targetGaps;
-        if (open.size() >= room) {
-            makeRoom();
-        }
-        open.put(command.id(), command);
-        offers.open(command);
-        rules.onBegun(command);
-    }
-
-    private void makeRoom() {
-        if (room < MOST_OPEN && allowance.draw(2 * TrackedCommand.BYTES)) {
-            room++;
-        } else {
+        command.drawn = allowance.draw(TrackedCommand.BYTES) ? TrackedCommand.BYTES : 0;
+        if (open.size() >= (command.drawn > 0 ? MOST_OPEN : FREE_COMMANDS)) {
+            forgotOpen = true;
             abandon(open.remove(open.keySet().iterator().next()));
         }
+        open.put(command.id(), command);
+        mostOpen = Math.max(mostOpen, open.size());
+        offers.open(command);
+        rules.onBegun(command);
     }
 
     /** Gives up waiting for a completion. What the command offered is forgotten, as if the capture had missed it. */
@@ -282,6 +286,7 @@ final class Commands implements Queue, Reassembly.Listener {
     }
 
     private void count(TrackedCommand command) {
+        allowance.giveBack(command.drawn);
         Timing timing = command.time();
         totals.add(command, timing);
         if (timing != null) {

@@ -136,6 +136,10 @@ final class Direction {
         readPosition = NONE;
     }
 
+    void trim() {
+        messages.trim(acknowledged);
+    }
+
     /** Tells of the last requests, if only their acknowledgement was captured. */
     void end() {
         messages.end();

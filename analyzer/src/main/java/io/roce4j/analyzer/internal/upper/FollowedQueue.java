@@ -5,6 +5,7 @@ import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.sequence.Agreement;
 import io.roce4j.analyzer.internal.sequence.Allowance;
+import io.roce4j.analyzer.internal.sequence.Budget;
 import io.roce4j.analyzer.internal.sequence.FlowId;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
 import io.roce4j.analyzer.upper.UpperLayer;
@@ -18,11 +19,12 @@ public final class FollowedQueue {
     private static final int SPANS_FOR_ROLES = 64;
 
     /** What the queue needs of the host's flow. */
-    public record Host(FlowId flow, Sequencer sequencer, Allowance allowance, Findings findings) {}
+    public record Host(FlowId flow, Sequencer sequencer, Budget budget, Findings findings) {}
 
     private final Layers layers;
     private final Host host;
     private final String recognisedBy;
+    private final Allowance allowance;
     private final Claim claim;
     private final QueueRules rules;
     private final Commands commands;
@@ -34,14 +36,15 @@ public final class FollowedQueue {
         this.layers = layers;
         this.host = host;
         this.recognisedBy = recognisedBy;
+        allowance = new Allowance(host.budget());
         claim = new Claim(layer.name(), evidence);
         rules = new QueueRules(host.findings(), evidence, layers.isComplete());
-        commands = new Commands(layers, layer, claim, rules, host.allowance());
+        commands = new Commands(layers, layer, claim, rules, allowance);
         int kept = layers.tellsRoles() ? SPANS_FOR_ROLES : 0;
         IntSupplier mtu = this::mtu;
-        targetMessages = new Reassembly(commands, false, host.allowance(), kept);
-        ofHost = new Direction(new Reassembly(commands, true, host.allowance(), kept), host.allowance(), mtu);
-        ofTarget = new Direction(targetMessages, host.allowance(), mtu);
+        targetMessages = new Reassembly(commands, false, allowance, kept);
+        ofHost = new Direction(new Reassembly(commands, true, allowance, kept), allowance, mtu);
+        ofTarget = new Direction(targetMessages, allowance, mtu);
         ofHost.oppose(ofTarget);
     }
 
@@ -87,6 +90,19 @@ public final class FollowedQueue {
         ofHost.end();
         ofTarget.end();
         commands.end(now, host.flow(), recognisedBy);
+        drop();
+    }
+
+    /** Forgets what is answered, and gives back its memory. */
+    public void trim() {
+        ofHost.trim();
+        ofTarget.trim();
+        commands.trim();
+    }
+
+    /** Gives back all its memory. */
+    public void drop() {
+        allowance.close();
     }
 
     private void follow(Packet packet, boolean fromHost) {

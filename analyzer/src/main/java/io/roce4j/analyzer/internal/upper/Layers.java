@@ -27,7 +27,7 @@ public final class Layers {
     private final @Nullable Consumer<FrameRole> roles;
     private final CommandLedger ledger = new CommandLedger();
 
-    /** {@code roles} hears what each frame is to its layer, and needs an analysis on one thread. */
+    /** {@code roles} hears what each frame is to its layer. */
     public Layers(Settings settings, @Nullable Consumer<FrameRole> roles) {
         choice = settings.layers;
         complete = settings.complete;

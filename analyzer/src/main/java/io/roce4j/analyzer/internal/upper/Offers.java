@@ -36,6 +36,13 @@ final class Offers {
         }
     }
 
+    void trim() {
+        while (completed.size() > FREE_COMPLETED) {
+            completed.remove();
+            allowance.giveBack(TrackedCommand.BYTES);
+        }
+    }
+
     @Nullable
     Offer covering(Span transfer) {
         Offer offer = newestByKey.get(transfer.key);

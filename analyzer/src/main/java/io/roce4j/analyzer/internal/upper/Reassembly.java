@@ -163,14 +163,20 @@ final class Reassembly {
         }
     }
 
-    private void remember(Span span, long acknowledged) {
-        while (spans.size() > spansToKeep) {
-            Span oldest = spans.oldest();
-            if (oldest.last > acknowledged || oldest.awaitsResponses()) {
-                break;
-            }
+    /** Forgets the messages that can get no more resends or responses. */
+    void trim(long acknowledged) {
+        while (spans.size() > spansToKeep
+                && spans.oldest().last <= acknowledged
+                && !spans.oldest().awaitsResponses()) {
             spans.removeOldest();
         }
+        for (; spansDrawn > Math.max(0, spans.size() - FREE_SPANS); spansDrawn--) {
+            allowance.giveBack(SPAN_BYTES);
+        }
+    }
+
+    private void remember(Span span, long acknowledged) {
+        trim(acknowledged);
         if (spans.size() >= FREE_SPANS + spansDrawn) {
             if (spans.size() < MOST_SPANS && allowance.drawIfPlenty(SPAN_BYTES)) {
                 spansDrawn++;

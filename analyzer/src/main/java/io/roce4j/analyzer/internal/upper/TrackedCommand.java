@@ -29,6 +29,9 @@ final class TrackedCommand implements Command {
     @Nullable
     TrackedCommand elder;
 
+    /** From the allowance, until it is counted. */
+    int drawn;
+
     private final long id;
     private String kind;
     private long size;

@@ -12,7 +12,7 @@ import io.roce4j.codec.Syndrome;
 import java.util.ArrayList;
 
 /** A flow's latest requests and responses, kept as evidence until its pairing is settled. */
-final class Trail {
+final class PsnHistory {
     static final int RESPONSES = 8;
     private static final int REQUESTS = 32;
 
@@ -153,7 +153,7 @@ final class Trail {
     }
 
     /** Holds this flow's responses against the requests of another. */
-    Fit fit(Trail requester) {
+    Fit fit(PsnHistory requester) {
         Tally tally = new Tally(requester);
         responses.forEach(tally::weigh);
         return new Fit(
@@ -174,7 +174,7 @@ final class Trail {
     }
 
     private static final class Tally {
-        private final Trail sender;
+        private final PsnHistory sender;
         private boolean contradicted;
         private int landed;
         private int hits;
@@ -185,7 +185,7 @@ final class Trail {
         private int offsetRun;
         private int offset;
 
-        Tally(Trail sender) {
+        Tally(PsnHistory sender) {
             this.sender = sender;
         }
 

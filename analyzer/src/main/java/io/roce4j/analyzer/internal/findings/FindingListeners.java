@@ -6,14 +6,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Those who hear of findings as they occur. A finding is told once its rule has finished adding to it. */
-public final class Audience {
+public final class FindingListeners {
     private record Untold(Draft draft, int connection, boolean surelyPaired) {}
 
     private final Settings settings;
     private final FrameTimes frameTimes = new FrameTimes();
-    private final ThreadLocal<List<Untold>> untold = ThreadLocal.withInitial(ArrayList::new);
+    private final List<Untold> untold = new ArrayList<>();
 
-    public Audience(Settings settings) {
+    public FindingListeners(Settings settings) {
         this.settings = settings;
     }
 
@@ -35,28 +35,24 @@ public final class Audience {
 
     Draft willTell(Draft draft, int connection, boolean surelyPaired) {
         if (hearsFirsts()) {
-            untold.get().add(new Untold(draft, connection, surelyPaired));
+            untold.add(new Untold(draft, connection, surelyPaired));
         }
         return draft;
     }
 
-    /** Passes on what the calling thread has raised since its last call. */
+    /** Passes on what was raised since the last call. */
     public void tell() {
-        if (!hearsFirsts()) {
-            return;
-        }
-        List<Untold> drafts = untold.get();
-        for (int i = 0; i < drafts.size(); i++) {
-            Untold next = drafts.get(i);
+        for (int i = 0; i < untold.size(); i++) {
+            Untold next = untold.get(i);
             Draft draft = next.surelyPaired() ? next.draft() : next.draft().withoutPairing();
             if (draft != null) {
                 tell(draft.toFinding(settings.severityOf(draft.rule()), next.connection()));
             }
         }
-        drafts.clear();
+        untold.clear();
     }
 
-    private synchronized void tell(Finding finding) {
+    private void tell(Finding finding) {
         settings.listeners.forEach(listener -> listener.onFinding(finding));
         if (finding.count() == 1) {
             settings.watchers.forEach(watcher -> watcher.accept(finding));

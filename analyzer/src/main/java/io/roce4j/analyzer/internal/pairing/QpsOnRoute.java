@@ -3,7 +3,7 @@ package io.roce4j.analyzer.internal.pairing;
 import org.agrona.collections.Int2IntHashMap;
 
 /** How alike the live flows of one route are, which says how much a fit between two flows proves. */
-final class Crowd {
+final class QpsOnRoute {
     /** Flows that begin in neighbouring zones of this many bits could be taken for each other. */
     private static final int ZONE_BITS = 12;
 

@@ -13,7 +13,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** How far a flow's PSNs and MSNs have come, to tell when its QP was reset or its number reused. */
-final class Life {
+final class PsnProgress {
     /** A reset takes calls from software on both hosts; a second run of a program takes longer than this. */
     private static final long LONG_PAUSE = 100 * Vantage.MILLISECOND;
 
@@ -52,11 +52,6 @@ final class Life {
     private long responseTime;
     private boolean refused;
 
-    /** Loads both ends of this object. */
-    long fetch() {
-        return highestRequest + (first == null ? 0L : 1L);
-    }
-
     boolean hasRequests() {
         return highestRequest >= 0;
     }
@@ -73,18 +68,13 @@ final class Life {
         return firstResponse;
     }
 
-    /** Whether it has sent a fatal NAK. */
-    boolean hasRefused() {
-        return refused;
-    }
-
     /** Whether a PSN lies among its requests, or at most {@code margin} outside them. */
     boolean isNearRequests(int psn, int margin) {
         int beyond = Psn.distance(highestRequest, psn);
         return beyond < reach + margin && -beyond <= travelled + margin;
     }
 
-    Sign onRequest(Packet request, @Nullable Life peer) {
+    Sign onRequest(Packet request, @Nullable PsnProgress peer) {
         int step = Psn.distance(highestRequest, request.psn());
         long pause = request.time() - requestTime;
         requestTime = request.time();
@@ -112,7 +102,7 @@ final class Life {
         reach = request.kind() != Kind.READ ? 1 : request.isSound() ? packets : Psn.WINDOW - Vantage.FAR;
     }
 
-    private Sign onJump(Packet request, int step, long pause, @Nullable Life peer) {
+    private Sign onJump(Packet request, int step, long pause, @Nullable PsnProgress peer) {
         if (step - reach > Vantage.FAR && !request.is(Packet.SAMPLED) && !fitsHole(request, step, pause)) {
             return Sign.NEW_LIFE;
         }
@@ -135,7 +125,7 @@ final class Life {
                 && (pause < LONG_PAUSE || step > atItsPace / 4);
     }
 
-    private Sign onGoingBack(Packet request, Original original, long pause, @Nullable Life peer) {
+    private Sign onGoingBack(Packet request, Original original, long pause, @Nullable PsnProgress peer) {
         int back = Psn.distance(request.psn(), highestRequest);
         int behindAnswers =
                 peer == null || peer.highestResponse < 0 ? back : Psn.distance(request.psn(), peer.highestResponse);
@@ -159,12 +149,12 @@ final class Life {
     }
 
     /** Decides on doubtful requests of the peer: a duplicate is answered with the present MSN, a new life from 0. */
-    boolean answersAsIfNew(Packet response, Life peer) {
+    boolean answersAsIfNew(Packet response, PsnProgress peer) {
         return refused || (msnFellBack(response) && (peer.mayBeSecondRun || response.kind() == Kind.ACKNOWLEDGE));
     }
 
     /** Whether a response cannot be of this life, whose new requests the capture then lacks. */
-    boolean isEndedBy(Packet response, @Nullable Life peer) {
+    boolean isEndedBy(Packet response, @Nullable PsnProgress peer) {
         int step = Psn.distance(lastResponse, response.psn());
         if ((step > 0 && step <= Vantage.FAR) || !hasResponses() || !response.isTrusted() || !response.isPositive()) {
             return false;
@@ -209,7 +199,7 @@ final class Life {
      * Whether this responder's peer may have started at PSN 0, as all QPs of NCCL do. The MSN says how many messages
      * lie behind a PSN, and the traffic how long they may have been.
      */
-    boolean mayCountFromZero(Life peer) {
+    boolean mayCountFromZero(PsnProgress peer) {
         long messages = Psn.distance(firstMsn, msn);
         long perMessage =
                 Math.max(peer.longestMessage, messages > 0 ? Psn.distance(firstMsnPsn, highestResponse) / messages : 1);
@@ -217,7 +207,7 @@ final class Life {
         long most = 4 * (firstMsn + 1L) * Math.max(perMessage, lengthsUnknown ? 256 : 8);
         // Programs that test the wrap start all their QPs just before it.
         return Math.min(peer.firstRequest(), firstResponse) < most
-                || Math.max(peer.firstRequest(), firstResponse) > Psn.MASK - Trail.NEAR;
+                || Math.max(peer.firstRequest(), firstResponse) > Psn.MASK - PsnHistory.NEAR;
     }
 
     private boolean msnFellBack(Packet response) {

@@ -3,7 +3,7 @@ package io.roce4j.analyzer.internal.pairing;
 import io.roce4j.analyzer.internal.sequence.Ending;
 
 /** Why two flows are taken for one connection. */
-final class Bond {
+final class QpPairing {
     private final Ending.Basis basis;
     private final PortEvidence ports;
     private boolean landed;
@@ -12,13 +12,13 @@ final class Bond {
     private boolean proven;
     private boolean irregular;
 
-    /** For a bond that the CM or the user states. */
-    Bond(Ending.Basis basis) {
+    /** For a pairing that the CM or the user states. */
+    QpPairing(Ending.Basis basis) {
         this.basis = basis;
         ports = PortEvidence.NONE;
     }
 
-    Bond(PortEvidence ports) {
+    QpPairing(PortEvidence ports) {
         basis = Ending.Basis.TRAFFIC;
         this.ports = ports;
     }

@@ -4,10 +4,10 @@ import io.roce4j.analyzer.internal.decode.Packet;
 import java.util.ArrayDeque;
 
 /** What is kept of a flow while its pairing is open to question. */
-final class Trial {
+final class TentativePairing {
     private static final int LONGEST_BACKOFF = 1024;
 
-    private final Trail trail = new Trail();
+    private final PsnHistory history = new PsnHistory();
     private final ArrayDeque<Packet> latest = new ArrayDeque<>(0);
     private long responses;
     private long nextSearch;
@@ -16,8 +16,8 @@ final class Trial {
     /** Its place in a list of {@link Candidates}, or -1. */
     private int index = -1;
 
-    Trail trail() {
-        return trail;
+    PsnHistory history() {
+        return history;
     }
 
     /** Copies of its latest responses, to be applied to the requests of a peer that is found late. */
@@ -36,10 +36,10 @@ final class Trial {
 
     /** Returns whether the response adds to the evidence. */
     boolean noteResponse(Packet response) {
-        boolean adds = trail.noteResponse(response);
+        boolean adds = history.noteResponse(response);
         if (adds) {
             responses++;
-            if (latest.size() == Trail.RESPONSES) {
+            if (latest.size() == PsnHistory.RESPONSES) {
                 latest.remove();
             }
             latest.add(response.copy());
@@ -47,9 +47,9 @@ final class Trial {
         return adds;
     }
 
-    /** Whether to hold the evidence against the present peer. Each response gets its turn before the trail drops it. */
+    /** Whether to hold the evidence against the present peer. Each response gets its turn before the history drops it. */
     boolean isReviewDue() {
-        return responses <= 4 * Trail.RESPONSES || responses % Trail.RESPONSES == 0;
+        return responses <= 4 * PsnHistory.RESPONSES || responses % PsnHistory.RESPONSES == 0;
     }
 
     /** Whether to look at all candidates, which takes long among thousands, and so happens ever more seldom. */

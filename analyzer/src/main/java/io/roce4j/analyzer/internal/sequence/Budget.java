@@ -1,0 +1,66 @@
+package io.roce4j.analyzer.internal.sequence;
+
+import java.util.EnumMap;
+import java.util.Map;
+
+/**
+ * The memory that all flows of an analysis may take for what they remember. Answered work stays only until memory runs
+ * short, so the limit is reached by open work alone.
+ */
+public final class Budget {
+    private static final long BYTES = 128 << 20;
+
+    /** Latencies are never given back while a connection lives, so they have a limit of their own. */
+    private static final long LATENCY_BYTES = 64 << 20;
+
+    /** Too few packets to use up the quarter between {@link #isShortAt} and {@link #hasPlenty}. */
+    private static final int PACKETS_BETWEEN_TRIMS = 65_536;
+
+    /** What a limit has cost. */
+    public enum Loss {
+        /** Open work was forgotten, and its reply came later. */
+        RESULTS,
+        /** A resend may not have been compared with its original, or a transfer not timed. */
+        HISTORY,
+        /** Percentiles have coarser steps. */
+        PRECISION
+    }
+
+    private final Map<Loss, Long> losses = new EnumMap<>(Loss.class);
+    private long frame;
+    private long spent;
+    private long spentOnLatencies;
+    private long packets;
+
+    /** Counts a packet, and returns whether all flows should give back what is answered before it is taken. */
+    public boolean isShortAt(long number) {
+        frame = number;
+        return ++packets % PACKETS_BETWEEN_TRIMS == 0 && spent > BYTES / 2;
+    }
+
+    /** The frame at which each first occurred. */
+    public Map<Loss, Long> losses() {
+        return losses;
+    }
+
+    boolean has(long bytes) {
+        return spent + bytes <= BYTES;
+    }
+
+    boolean hasPlenty(long bytes) {
+        return has(bytes + BYTES / 4);
+    }
+
+    boolean hasForLatencies(long bytes) {
+        return spentOnLatencies + bytes <= LATENCY_BYTES;
+    }
+
+    void charge(long bytes, long latencyBytes) {
+        spent += bytes;
+        spentOnLatencies += latencyBytes;
+    }
+
+    void note(Loss loss) {
+        losses.putIfAbsent(loss, frame);
+    }
+}
