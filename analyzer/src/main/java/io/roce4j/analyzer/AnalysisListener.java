@@ -11,6 +11,14 @@ public interface AnalysisListener {
      */
     default void onFinding(Finding finding) {}
 
+    /** Whether to call {@link #onFinding} for the occurrence with a count, or else {@link #onRepeat}, which costs less. */
+    default boolean wantsWords(Rule rule, long count) {
+        return true;
+    }
+
+    /** A rule applied on a connection, or with 0 on none, and this listener did not want it in words. */
+    default void onRepeat(Rule rule, int connection) {}
+
     /** A RoCE packet was analyzed. A frame that offloading merged has several. Both arguments are reused. */
     default void onPacket(ObservedPacket packet, Frame frame) {}
 

@@ -1,6 +1,7 @@
 package io.roce4j.cli;
 
 import io.roce4j.analyzer.AnalysisListener;
+import io.roce4j.analyzer.Rule;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.Frame;
@@ -20,6 +21,11 @@ final class Recording implements AnalysisListener, Closeable {
 
     Recording(Path file) {
         this.file = file;
+    }
+
+    @Override
+    public boolean wantsWords(Rule rule, long count) {
+        return false;
     }
 
     @Override

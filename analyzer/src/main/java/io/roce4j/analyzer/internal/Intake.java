@@ -20,23 +20,20 @@ import io.roce4j.analyzer.internal.rules.CmRules;
 import io.roce4j.analyzer.internal.rules.Subscribers;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
+import io.roce4j.analyzer.internal.sequence.Arrival;
 import io.roce4j.analyzer.internal.sequence.Budget;
+import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.PacketView;
-import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.cm.CmMessage;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The stage that sees every record in the capture's order, and takes it to pairing or to what watches the whole link. */
 final class Intake {
-    private static final int MOST_NAMES = 65_536;
 
     private final List<AnalysisListener> listeners;
     private final FindingListeners findingListeners;
@@ -46,14 +43,15 @@ final class Intake {
     private final Surroundings surroundings;
     private final Pauses pauses;
 
+    private final BatchNotes notes = new BatchNotes();
+    private final Deliveries deliveries;
     private final Connections connections;
     private final CmRules cmRules;
     private final CmExchanges exchanges;
     private final IcrcDiagnosis diagnosis = new IcrcDiagnosis();
     private final MirrorClock mirrorClock = new MirrorClock();
     private final FrameView view = new FrameView();
-    private final Map<Address, String> names = new HashMap<>();
-    private final Function<Address, String> nameOf = this::nameOf;
+
     private @Nullable Consumer<Packet> tap;
     private final Budget budget;
 
@@ -77,8 +75,13 @@ final class Intake {
         budget = tallies.budget();
         listeners = List.copyOf(settings.listeners);
         commonFlags = settings.complete ? Packet.COMPLETE : 0;
+        deliveries = new Deliveries(findingListeners.areThere() ? this::onFollowed : null);
         connections = new Connections(
-                settings, new Subscribers(tallies)::sequencerFor, surroundings::noteStray, this::onLimit);
+                settings,
+                deliveries,
+                new Subscribers(tallies)::sequencerFor,
+                (route, response) -> surroundings.noteStray(route.source(), route.destination(), response),
+                this::onLimit);
         cmRules = new CmRules(subjects, surroundings, tallies.layers(), connections::isInCapture);
         exchanges = new CmExchanges(connections, cmRules);
     }
@@ -92,25 +95,41 @@ final class Intake {
         tap = consumer;
     }
 
+    /** Pairs a batch's packets, follows them, and shows the listeners what they were. */
     void accept(Decoder batch) {
         census.add(batch.census());
-        for (int i = 0; i < batch.size(); i++) {
-            Packet packet = batch.packet(i);
-            long frame = packet.frame();
-            frameTimes.note(frame, packet.time());
-            if (budget.isShortAt(frame)) {
-                connections.trim();
-            }
-            int connection = accept(packet);
-            if (!listeners.isEmpty()) {
-                show(
-                        packet,
-                        connection,
-                        batch.frames().frame(frame),
-                        i + 1 == batch.size() || batch.packet(i + 1).frame() != frame);
-            }
+        notes.begin(batch);
+        for (int from = 0; from < batch.size(); from += Connections.FOUND_AT_ONCE) {
+            int to = Math.min(batch.size(), from + Connections.FOUND_AT_ONCE);
+            connections.findFlows(batch, from, to);
+            pair(batch, from, to);
+        }
+        deliveries.flush();
+        if (!listeners.isEmpty()) {
+            notes.show(listeners, findingListeners::tellUpTo);
+        }
+        if (findingListeners.areThere()) {
             findingListeners.tell();
         }
+        batch.preset(commonFlags);
+    }
+
+    private void pair(Decoder batch, int from, int to) {
+        for (int i = from; i < to; i++) {
+            Packet packet = batch.packet(i);
+            frameTimes.note(packet.frame(), packet.time());
+            deliveries.moveTo(i);
+            if (budget.isShortAt(packet.frame())) {
+                connections.trim();
+            }
+            notes.noteConnection(i, accept(packet));
+            findingListeners.word(i);
+        }
+    }
+
+    private void onFollowed(int index, Packet packet, Arrival arrival) {
+        notes.noteArrival(index, packet, arrival);
+        findingListeners.word(index);
     }
 
     /** Ends every exchange and connection, and returns how many exchanges are left waiting. */
@@ -184,25 +203,6 @@ final class Intake {
             default -> {}
         }
         surroundings.accept(record.frame(), record.time(), content, view);
-    }
-
-    private void show(Packet packet, int connection, Frame frame, boolean endsFrame) {
-        if (!packet.is(Packet.NO_BTH)) {
-            Observation observation = new Observation(packet, connection, connections.arrivalOf(packet), nameOf);
-            listeners.forEach(listener -> listener.onPacket(observation, frame));
-        }
-        findingListeners.tell();
-        if (endsFrame) {
-            FrameView.Content content = packet.frameContent();
-            listeners.forEach(listener -> listener.onFrame(packet.frame(), content, frame));
-        }
-    }
-
-    private String nameOf(Address host) {
-        if (names.size() > MOST_NAMES) {
-            names.clear();
-        }
-        return names.computeIfAbsent(host, Address::toString);
     }
 
     private void onLimit(long frame) {

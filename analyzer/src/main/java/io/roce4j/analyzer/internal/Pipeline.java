@@ -1,101 +1,158 @@
 package io.roce4j.analyzer.internal;
 
-import io.roce4j.analyzer.internal.decode.Batch;
 import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.codec.capture.CaptureReader;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.util.ArrayDeque;
-import java.util.Queue;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads and decodes a capture's batches on other threads, and hands them in order to the thread that calls it. */
-final class Pipeline {
+/**
+ * Reads and decodes a capture's batches on other threads, and hands them in order to the thread that calls it. Each
+ * thread fills only its own batches, since writing to memory that another core has cached is several times slower.
+ */
+public final class Pipeline {
     /** More would only wait for the reader, or for the caller. */
-    private static final int THREADS = Math.min(4, Runtime.getRuntime().availableProcessors());
+    private static final int HELPERS =
+            Math.max(1, Math.min(3, Runtime.getRuntime().availableProcessors() - 1));
 
-    private record Pending(Decoder batch, Future<?> decoded) {}
+    private static final int BATCHES_OF_A_THREAD = 4;
+
+    /** A batch that was read; without one, the end of the capture. */
+    private record Turn(@Nullable Decoder batch, CompletableFuture<?> decoded, BlockingQueue<Decoder> owner) {}
 
     private final CaptureReader reader;
-    private final Queue<Pending> ahead = new ArrayDeque<>();
-    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, task -> {
-        Thread thread = new Thread(task, "roce-decoder");
-        thread.setDaemon(true); // It may be stuck reading a pipe.
-        return thread;
-    });
+    private final ReentrantLock reading = new ReentrantLock();
+    private final BlockingQueue<Turn> turns = new LinkedBlockingQueue<>();
+    private final List<BlockingQueue<Decoder>> helpers = new ArrayList<>();
+    private long nextFrame;
+    private volatile boolean ended;
 
-    /** The number of the frame after the last batch that was asked for, or 0 past the end. */
-    private CompletableFuture<Long> nextFrame;
-
-    private volatile @Nullable IOException failure;
-
-    Pipeline(CaptureReader reader, long framesBefore) {
+    public Pipeline(CaptureReader reader, long framesBefore) {
         this.reader = reader;
-        nextFrame = CompletableFuture.completedFuture(framesBefore + 1);
+        nextFrame = framesBefore + 1;
     }
 
     /** If the capture is damaged, this throws once the good frames are handed on. */
-    void run(Consumer<Decoder> consumer) throws IOException {
+    public void run(Consumer<Decoder> consumer) throws IOException {
+        BlockingQueue<Decoder> own = newBatches();
         try {
-            request(new Decoder());
-            for (Decoder batch = take(); batch.size() > 0; batch = take()) {
-                if (ahead.size() <= THREADS) {
-                    request(new Decoder());
+            for (Turn turn = next(own); ; turn = next(own)) {
+                turn.decoded().get();
+                if (turn.batch() == null) {
+                    return;
                 }
-                consumer.accept(batch);
-                request(batch);
+                consumer.accept(turn.batch());
+                turn.owner().add(turn.batch());
             }
-        } finally {
-            threads.shutdown();
-        }
-        IOException failed = failure;
-        if (failed != null) {
-            throw failed;
-        }
-    }
-
-    private void request(Decoder batch) {
-        CompletableFuture<Long> first = nextFrame;
-        CompletableFuture<Long> next = new CompletableFuture<>();
-        nextFrame = next;
-        ahead.add(new Pending(batch, threads.submit(() -> {
-            read(batch.frames(), first.join(), next);
-            batch.decode();
-        })));
-    }
-
-    private void read(Batch frames, long first, CompletableFuture<Long> next) {
-        try {
-            frames.clear();
-            if (first != 0 && frames.read(reader, first)) {
-                next.complete(first + frames.size());
-            }
-        } catch (IOException e) {
-            failure = e;
-        } finally {
-            next.complete(0L);
-        }
-    }
-
-    private Decoder take() throws InterruptedIOException {
-        Pending oldest = ahead.remove();
-        try {
-            oldest.decoded().get();
-            return oldest.batch();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("the analysis was interrupted");
         } catch (ExecutionException e) {
+            if (e.getCause() instanceof IOException cause) {
+                throw cause;
+            }
             if (e.getCause() instanceof Error error) {
                 throw error;
             }
             throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+        } finally {
+            ended = true;
+            helpers.forEach(free -> free.add(new Decoder()));
         }
+    }
+
+    /** While nothing is ready, the caller decodes too, unless that could keep it waiting for a pipe. */
+    private Turn next(BlockingQueue<Decoder> own) throws InterruptedException {
+        // A capture of one batch needs no thread.
+        if (helpers.isEmpty() && !ended && (reader.mayWait() || reader.bytesRead() > 1 << 20)) {
+            IntStream.range(0, HELPERS).forEach(unused -> startHelper());
+        }
+        for (Turn head = turns.peek(); head == null || !head.decoded().isDone(); head = turns.peek()) {
+            if (reader.mayWait() || ended || own.isEmpty()) {
+                break;
+            }
+            fill(own);
+        }
+        return turns.take();
+    }
+
+    private void startHelper() {
+        BlockingQueue<Decoder> free = newBatches();
+        helpers.add(free);
+        Thread thread = new Thread(
+                () -> {
+                    try {
+                        while (!ended) {
+                            fill(free);
+                        }
+                    } catch (InterruptedException e) {
+                        end(CompletableFuture.failedFuture(e), free);
+                    }
+                },
+                "roce-decoder");
+        thread.setDaemon(true); // It may be stuck reading a pipe.
+        thread.start();
+    }
+
+    private static BlockingQueue<Decoder> newBatches() {
+        return new LinkedBlockingQueue<>(
+                Stream.generate(Decoder::new).limit(BATCHES_OF_A_THREAD).toList());
+    }
+
+    private void fill(BlockingQueue<Decoder> free) throws InterruptedException {
+        Decoder batch = free.take();
+        CompletableFuture<?> decoded = new CompletableFuture<>();
+        try {
+            if (read(batch, new Turn(batch, decoded, free))) {
+                batch.decode();
+                decoded.complete(null);
+            }
+        } catch (RuntimeException | Error e) {
+            decoded.completeExceptionally(e);
+            end(decoded, free);
+        }
+    }
+
+    private boolean read(Decoder batch, Turn turn) {
+        reading.lock();
+        try {
+            if (ended) {
+                return false;
+            }
+            IOException failure = null;
+            boolean more = false;
+            try {
+                more = batch.frames().read(reader, nextFrame);
+            } catch (IOException e) {
+                failure = e;
+            }
+            nextFrame += batch.frames().size();
+            turns.add(turn);
+            if (!more) {
+                end(
+                        failure == null
+                                ? CompletableFuture.completedFuture(null)
+                                : CompletableFuture.failedFuture(failure),
+                        turn.owner());
+            }
+            return true;
+        } finally {
+            reading.unlock();
+        }
+    }
+
+    private void end(CompletableFuture<?> how, BlockingQueue<Decoder> owner) {
+        ended = true;
+        turns.add(new Turn(null, how, owner));
     }
 }

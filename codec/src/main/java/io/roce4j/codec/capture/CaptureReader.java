@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class CaptureReader implements FrameSource {
     private final InputWindow input;
     private final RecordParser parser;
+    private boolean mayWait = true;
 
     private CaptureReader(InputWindow input) throws IOException {
         this.input = input;
@@ -51,7 +52,9 @@ public final class CaptureReader implements FrameSource {
             throw new NotACaptureException(file.toString(), "it is a directory");
         }
         ReadableByteChannel channel = Files.newByteChannel(file);
-        return open(Channels.newInputStream(channel), channel, file.toString());
+        CaptureReader reader = open(Channels.newInputStream(channel), channel, file.toString());
+        reader.mayWait = !Files.isRegularFile(file);
+        return reader;
     }
 
     /**
@@ -101,6 +104,11 @@ public final class CaptureReader implements FrameSource {
             parser.addBuffered(batch);
         }
         return more;
+    }
+
+    /** Returns whether reading may have to wait for a writer, as on a pipe or any stream. */
+    public boolean mayWait() {
+        return mayWait;
     }
 
     @Override

@@ -12,17 +12,12 @@ public final class Batch {
     private final FrameBatch frames = new FrameBatch();
     private @Nullable Frame single;
     private long firstNumber;
-    private boolean empty;
-
-    public void clear() {
-        empty = true;
-    }
 
     /** As {@link CaptureReader#read}. */
     public boolean read(CaptureReader reader, long firstNumber) throws IOException {
         this.firstNumber = firstNumber;
         single = null;
-        empty = false;
+
         return reader.read(frames);
     }
 
@@ -37,7 +32,7 @@ public final class Batch {
     }
 
     public int size() {
-        return empty ? 0 : single != null ? 1 : frames.size();
+        return single != null ? 1 : frames.size();
     }
 
     FrameView.Content show(long number, FrameView view) {

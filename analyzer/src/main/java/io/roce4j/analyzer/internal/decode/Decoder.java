@@ -32,7 +32,13 @@ public final class Decoder {
     private Packet[] packets = {};
     private int size;
     private int sample;
+    private int commonFlags;
     private int frameContent;
+
+    /** Gives all later packets flags that would otherwise be {@linkplain Packet#mark marked} one by one. */
+    public void preset(int flags) {
+        commonFlags = flags;
+    }
 
     public Batch frames() {
         return batch;
@@ -130,8 +136,8 @@ public final class Decoder {
             Packet packet = readNetwork(frame, whole.frame, Content.ROCE_V2);
             readTransport(packet, view.transportOffset() + done, length, length);
             packet.flags |= Packet.ICRC_GOOD | Packet.FROM_MERGED_FRAME;
-            if (packet.ipId >= 0) {
-                packet.ipId = MergedFrames.identification(view, done, length);
+            if (packet.is(Packet.IPV4)) {
+                packet.ipId = (char) MergedFrames.identification(view, done, length);
             }
             finish(packet, length);
         }
@@ -142,7 +148,7 @@ public final class Decoder {
         if (packet.destinationQp == PacketView.MANAGEMENT_QP) {
             int payload =
                     Math.min(packet.payloadLength, captured - packet.opcode().headerLength());
-            packet.cm = packet.is(Packet.EXTENDED)
+            packet.extra().cm = packet.is(Packet.EXTENDED)
                     ? CmMessage.read(view.buffer(), transport.payloadOffset(), payload)
                             .orElse(null)
                     : null;
@@ -157,28 +163,30 @@ public final class Decoder {
             grow();
         }
         Packet packet = packets[size];
-        packet.frameContent = frameContent;
+        packet.frameContent = (byte) frameContent;
         packet.frame = number;
         packet.time = frame.timestampNanos();
-        packet.sample = sample;
+        packet.dropExtra();
+        if (sample > 0) {
+            packet.extra().sample = sample;
+        }
         return packet;
     }
 
     private Packet readNetwork(Frame frame, long number, Content content) {
         Packet packet = begin(frame, number);
         census.noteSamplingRate(view.samplingRate());
-        packet.sourceHigh = view.sourceHigh();
-        packet.sourceLow = view.sourceLow();
-        packet.destinationHigh = view.destinationHigh();
-        packet.destinationLow = view.destinationLow();
-        packet.tenant = view.tenant();
-        packet.sourcePort = view.sourcePort();
-        packet.ipId = view.identification();
-        packet.trafficClass = view.trafficClass();
-        packet.place = view.pathTag() + (frame.interfaceId() << Byte.SIZE) + view.hopLimit();
-        packet.flags = flag(content == Content.ROCE_V1, Packet.ROCE_V1)
+        packet.directionHash = Address.hashOfDirection(
+                view.sourceHigh(), view.sourceLow(), view.destinationHigh(), view.destinationLow(), view.tenant());
+        packet.sourcePort = (char) view.sourcePort();
+        packet.ipId = (char) view.identification();
+        packet.trafficClass = (byte) view.trafficClass();
+        int place = view.pathTag() + (frame.interfaceId() << Byte.SIZE) + view.hopLimit();
+        packet.place = (char) (place ^ (place >>> Character.SIZE));
+        packet.flags = commonFlags
+                | flag(content == Content.ROCE_V1, Packet.ROCE_V1)
                 | flag(content == Content.ROCE_V2, Packet.ROCE_V2)
-                | flag(packet.ipId >= 0, Packet.IPV4)
+                | flag(view.identification() >= 0, Packet.IPV4)
                 | flag((packet.trafficClass & ECN_CONGESTION) == ECN_CONGESTION, Packet.ECN_MARKED)
                 | flag(view.samplingRate() > 1, Packet.SAMPLED)
                 | flag(view.hasBadIpChecksum(), Packet.BAD_IP_CHECKSUM)
@@ -198,13 +206,13 @@ public final class Decoder {
 
     private void readTransport(Packet packet, int offset, int length, int captured) {
         packet.transportOffset = offset;
-        packet.length = length;
-        packet.sourceQp = 0;
+        packet.capturedLength = (char) Math.min(captured, Character.MAX_VALUE);
         packet.icrc = 0;
         packet.word = 0;
         packet.dmaLength = 0;
         if (captured < PacketView.BTH_LENGTH) {
-            packet.code = UNKNOWN_OPCODE;
+            packet.code = (byte) UNKNOWN_OPCODE;
+            packet.padAndHeaders = (byte) length;
             packet.psn = 0;
             packet.payloadLength = 0;
             packet.destinationQp = -1;
@@ -212,10 +220,11 @@ public final class Decoder {
         }
         PacketView bth = transport.wrap(view.buffer(), offset, length);
         Opcode opcode = bth.opcode();
-        packet.code = opcode.code();
+        packet.code = (byte) opcode.code();
         packet.psn = bth.psn();
         packet.destinationQp = bth.destinationQp();
         packet.payloadLength = bth.payloadLength();
+        packet.padAndHeaders = (byte) (length - packet.payloadLength);
         packet.flags |= flag(bth.ackRequest(), Packet.ACK_REQUEST)
                 | flag(bth.solicited(), Packet.SOLICITED)
                 | flag(bth.migrationRequest(), Packet.MIGRATION_REQUEST)
@@ -247,18 +256,18 @@ public final class Decoder {
         if (opcode.has(Header.AETH)) {
             packet.word = (transport.syndrome() << 24) | transport.msn();
             if (kind == Kind.ATOMIC_ACKNOWLEDGE) {
-                packet.operand = transport.originalValue();
+                packet.extra().operand = transport.originalValue();
             }
             return;
         }
         if (opcode.has(Header.RETH) || kind == Kind.ATOMIC) {
             packet.address = transport.virtualAddress();
             packet.remoteKey = transport.remoteKey();
-            packet.dmaLength = kind == Kind.ATOMIC ? Long.BYTES : transport.dmaLength();
+            packet.dmaLength = kind == Kind.ATOMIC ? Long.BYTES : (int) transport.dmaLength();
         }
         if (kind == Kind.ATOMIC) {
-            packet.operand = transport.swapOrAdd();
-            packet.compare = transport.compare();
+            packet.extra().operand = transport.swapOrAdd();
+            packet.extra().compare = transport.compare();
         } else if (opcode.has(Header.IMM_DT)) {
             packet.word = transport.immediate();
         } else if (opcode.has(Header.IETH)) {
@@ -267,7 +276,7 @@ public final class Decoder {
             packet.word = transport.flushSelectivity();
         }
         if (opcode.transport() == Transport.UD) {
-            packet.sourceQp = transport.sourceQp();
+            packet.extra().sourceQp = transport.sourceQp();
         }
     }
 

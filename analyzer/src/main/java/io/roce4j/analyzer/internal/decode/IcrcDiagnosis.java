@@ -24,8 +24,7 @@ public final class IcrcDiagnosis {
     /** Gives a packet with a wrong ICRC its fault, and distrusts it unless that shows its bytes to be as sent. */
     public void explain(Packet packet) {
         bytes.wrap(packet);
-        packet.icrcFault = null;
-        packet.broken = packet.broken();
+
         if (packet.kind() == Kind.FLUSH && bytes.crcOfRxeFlush() == packet.icrc) {
             packet.flags |= Packet.RXE_FLUSH_ICRC;
             return;
@@ -38,7 +37,7 @@ public final class IcrcDiagnosis {
         } else if (fault.cause() == Cause.ICRC_HEADER_REWRITTEN) {
             packet.flags |= Packet.REWRITTEN;
         }
-        packet.icrcFault = fault;
+        packet.extra().icrcFault = fault;
         lastExpected = bytes.icrc();
         lastFound = packet.icrc;
     }

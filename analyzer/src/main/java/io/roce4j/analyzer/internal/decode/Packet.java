@@ -7,11 +7,11 @@ import io.roce4j.analyzer.Rule;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
-import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
 import io.roce4j.codec.cm.CmMessage;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,51 +93,71 @@ public final class Packet {
     /** Enough for an upper layer's command. */
     private static final int KEPT_PAYLOAD = 384;
 
+    /** What few packets have, or only a copy needs. */
+    static final class Extra {
+        int sourceQp;
+        int sample;
+        int offendingValue;
+        long operand;
+        long compare;
+
+        @Nullable
+        Rule broken;
+
+        @Nullable
+        IcrcFault icrcFault;
+
+        @Nullable
+        CmMessage cm;
+    }
+
+    /** What a copy keeps of its frame. */
+    private record Kept(Address source, Address destination, LinkData link, ByteBuf payload) {}
+
+    private static final Extra NO_EXTRA = new Extra();
+
     private final @Nullable Batch batch;
-    private ByteBuf keptPayload = Unpooled.EMPTY_BUFFER;
-    private LinkData keptLink = LinkData.UNKNOWN;
+    private @Nullable Kept kept;
+    private Extra extra = NO_EXTRA;
 
     long frame;
     long time;
+    long address;
+    long directionHash;
     int flags;
-    int code;
     int psn;
     int destinationQp;
-    int sourceQp;
-    int length;
     int payloadLength;
     int word;
     int icrc;
-    int place;
-    int ipId;
-    int sourcePort;
-    int trafficClass;
-    int tenant;
-    int transportOffset;
-    int sample;
-    int frameContent;
-    long sourceHigh;
-    long sourceLow;
-    long destinationHigh;
-    long destinationLow;
-    long address;
-    long dmaLength;
-    long operand;
-    long compare;
     int remoteKey;
-    int offendingValue;
-
-    @Nullable
-    Rule broken;
-
-    @Nullable
-    IcrcFault icrcFault;
-
-    @Nullable
-    CmMessage cm;
+    int dmaLength;
+    int transportOffset;
+    char capturedLength;
+    char place;
+    char ipId;
+    char sourcePort;
+    byte code;
+    byte trafficClass;
+    byte padAndHeaders;
+    byte frameContent;
 
     Packet(@Nullable Batch batch) {
         this.batch = batch;
+    }
+
+    /** To write to. */
+    @SuppressWarnings("ReferenceEquality")
+    Extra extra() {
+        extra = extra == NO_EXTRA ? new Extra() : extra;
+        return extra;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Storing a reference costs a GC barrier.
+    void dropExtra() {
+        if (extra != NO_EXTRA) {
+            extra = NO_EXTRA;
+        }
     }
 
     /** Counted from 1 over all frames. */
@@ -166,7 +186,10 @@ public final class Packet {
 
     /** Adds a flag that only the frames before this one can show. */
     public void mark(int flag) {
-        flags |= flag;
+        // Another core fills this record next, and finds it sooner if it is unchanged.
+        if ((flags & flag) != flag) {
+            flags |= flag;
+        }
     }
 
     /** Whether it is faulty, is not RC, or has a flag or field that few senders set. */
@@ -212,12 +235,12 @@ public final class Packet {
 
     /** From the DETH of a datagram; 0 otherwise. */
     public int sourceQp() {
-        return sourceQp;
+        return extra.sourceQp;
     }
 
     /** BTH through ICRC. */
     public int length() {
-        return length;
+        return payloadLength + padAndHeaders;
     }
 
     /** Negative if the packet is too short for its headers. */
@@ -253,16 +276,16 @@ public final class Packet {
 
     /** The RETH length; for an atomic, 8; otherwise 0. */
     public long dmaLength() {
-        return dmaLength;
+        return Integer.toUnsignedLong(dmaLength);
     }
 
     /** An atomic's swap or add value, or the original value in its acknowledgement. */
     public long operand() {
-        return operand;
+        return extra.operand;
     }
 
     public long compare() {
-        return compare;
+        return extra.compare;
     }
 
     /** As found in the packet; 0 if the capture cut it off. */
@@ -277,64 +300,55 @@ public final class Packet {
 
     /** The IPv4 Identification, or -1. */
     public int ipId() {
-        return ipId;
+        return is(IPV4) ? ipId : -1;
     }
 
     /** The UDP source port, or -1. */
     public int sourcePort() {
-        return sourcePort;
+        return is(ROCE_V2) ? sourcePort : -1;
     }
 
     /** The DSCP in the upper six bits and ECN in the lower two. */
     public int trafficClass() {
-        return trafficClass;
+        return trafficClass & 0xFF;
     }
 
+    /** This and the next read the frame again, as {@link #link} does. */
     public Address source() {
-        return new Address(sourceHigh, sourceLow, tenant);
+        return kept != null ? kept.source() : Address.sourceOf(view());
     }
 
     public Address destination() {
-        return new Address(destinationHigh, destinationLow, tenant);
-    }
-
-    /** Whether it goes from one host to another, without making an {@link Address}. */
-    public boolean isBetween(Address source, Address destination) {
-        return ((sourceLow ^ source.low())
-                        | (destinationLow ^ destination.low())
-                        | (sourceHigh ^ source.high())
-                        | (destinationHigh ^ destination.high())
-                        | (tenant ^ source.tenant()))
-                == 0;
+        return kept != null ? kept.destination() : Address.destinationOf(view());
     }
 
     /** As {@link Address#hashOfDirection}. */
     public long directionHash() {
-        return Address.hashOfDirection(sourceHigh, sourceLow, destinationHigh, destinationLow, tenant);
+        return directionHash;
     }
 
     /** The most basic rule that it breaks by itself. */
     public @Nullable Rule broken() {
-        return is(MALFORMED) ? broken : null;
+        return is(MALFORMED) ? extra.broken : null;
     }
 
     /** What a {@linkplain #isDamaged damaged} packet breaks, should its bytes turn out to be as they were sent. */
     public @Nullable Rule brokenIfIntact() {
-        return isDamaged() && !is(MALFORMED) ? broken : null;
+        return isDamaged() && !is(MALFORMED) ? extra.broken : null;
     }
 
     /** The version, PadCnt or Q_Key, where that is what breaks the rule. */
     public int offendingValue() {
-        return offendingValue;
+        return extra.offendingValue;
     }
 
     public @Nullable IcrcFault icrcFault() {
-        return is(ICRC_BAD) ? icrcFault : null;
+        return is(ICRC_BAD) ? extra.icrcFault : null;
     }
 
     /** The CM message of a packet to QP 1. */
     public @Nullable CmMessage cm() {
-        return destinationQp == PacketView.MANAGEMENT_QP ? cm : null;
+        return extra.cm;
     }
 
     /** Points a view at its bytes, and returns what they are. A copy has none, and returns null. */
@@ -343,7 +357,7 @@ public final class Packet {
             return null;
         }
         FrameView.Content content = batch.show(frame, view);
-        for (int i = 0; i < sample; i++) {
+        for (int i = 0; i < extra.sample; i++) {
             content = view.nextSample();
         }
         return content;
@@ -351,64 +365,65 @@ public final class Packet {
 
     /** This reads the frame again, so it is for a flow's first packet and not for each. */
     public LinkData link() {
+        return kept != null ? kept.link() : batch == null ? LinkData.UNKNOWN : LinkData.of(view());
+    }
+
+    private FrameView view() {
         FrameView view = VIEW.get();
-        return show(view) == null ? keptLink : LinkData.of(view);
+        Objects.requireNonNull(show(view), "a plain copy has no frame");
+        return view;
     }
 
     /** As much of the payload as was captured, valid while the record is. A copy has at most its start. */
     public ByteBuf payload() {
-        FrameView view = VIEW.get();
-        if (!is(EXTENDED) || show(view) == null) {
-            return keptPayload;
+        if (batch == null || !is(EXTENDED)) {
+            return kept != null ? kept.payload() : Unpooled.EMPTY_BUFFER;
         }
-        int start = transportOffset + opcode().headerLength();
-        return view.buffer()
-                .slice(start, Math.min(payloadLength, view.transportOffset() + view.capturedTransportLength() - start));
+        int headers = opcode().headerLength();
+        return batch.frame(frame)
+                .buffer()
+                .slice(transportOffset + headers, Math.min(payloadLength, capturedLength - headers));
     }
 
-    /** A copy that also keeps the link data and the start of a message, for a packet that is yet to be delivered. */
+    /** A copy that also keeps the hosts, the link data and the start of a message, for a packet yet to be delivered. */
     public Packet copyWithLink() {
         Packet copy = copy();
-        copy.keptLink = link();
-        if (payloadLength > 0 && opcode().position().starts()) {
-            ByteBuf payload = payload();
-            copy.keptPayload = Unpooled.wrappedBuffer(
-                    ByteBufUtil.getBytes(payload, 0, Math.min(payload.readableBytes(), KEPT_PAYLOAD)));
+        copy.kept = kept;
+        if (batch != null) {
+            FrameView view = view();
+            ByteBuf payload = payloadLength > 0 && opcode().position().starts() ? payload() : Unpooled.EMPTY_BUFFER;
+            copy.kept = new Kept(
+                    Address.sourceOf(view),
+                    Address.destinationOf(view),
+                    LinkData.of(view),
+                    Unpooled.wrappedBuffer(
+                            ByteBufUtil.getBytes(payload, 0, Math.min(payload.readableBytes(), KEPT_PAYLOAD))));
         }
         return copy;
     }
 
     public Packet copy() {
         Packet copy = new Packet(null);
+        copy.extra = extra;
         copy.frame = frame;
         copy.time = time;
+        copy.address = address;
+        copy.directionHash = directionHash;
         copy.flags = flags;
-        copy.code = code;
         copy.psn = psn;
         copy.destinationQp = destinationQp;
-        copy.sourceQp = sourceQp;
-        copy.length = length;
         copy.payloadLength = payloadLength;
         copy.word = word;
         copy.icrc = icrc;
+        copy.remoteKey = remoteKey;
+        copy.dmaLength = dmaLength;
         copy.place = place;
         copy.ipId = ipId;
         copy.sourcePort = sourcePort;
+        copy.code = code;
         copy.trafficClass = trafficClass;
-        copy.tenant = tenant;
-        copy.sourceHigh = sourceHigh;
-        copy.sourceLow = sourceLow;
-        copy.destinationHigh = destinationHigh;
-        copy.destinationLow = destinationLow;
-        copy.address = address;
-        copy.dmaLength = dmaLength;
-        copy.operand = operand;
-        copy.compare = compare;
-        copy.remoteKey = remoteKey;
-        copy.broken = broken;
-        copy.offendingValue = offendingValue;
-        copy.icrcFault = icrcFault;
-        copy.cm = cm;
+        copy.padAndHeaders = padAndHeaders;
+
         return copy;
     }
 }

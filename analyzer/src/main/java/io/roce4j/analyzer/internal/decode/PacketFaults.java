@@ -31,8 +31,8 @@ final class PacketFaults {
             packet.flags = (packet.flags & ~Packet.TRUSTED) | Packet.MAY_BE_MERGED;
         } else {
             packet.flags |= Packet.MALFORMED;
-            packet.broken = broken;
-            packet.offendingValue = switch (broken) {
+            packet.extra().broken = broken;
+            packet.extra().offendingValue = switch (broken) {
                 case BTH_VERSION -> headers.version();
                 case PAD_MISMATCH -> headers.padCount();
                 case CM_QKEY -> headers.queueKey();
@@ -47,7 +47,7 @@ final class PacketFaults {
         int sent = udpLength - UDP_HEADER - opcode.headerLength() - Icrc.LENGTH;
         return opcode.isSegmented()
                 && packet.destinationQp > PacketView.MANAGEMENT_QP
-                && udpLength - packet.length >= FEWEST_TRIMMED
+                && udpLength - packet.length() >= FEWEST_TRIMMED
                 && (opcode.position().ends() ? sent <= Mtu.MAX && (sent & 3) == 0 : Mtu.isValid(sent));
     }
 
@@ -69,7 +69,7 @@ final class PacketFaults {
         if (!opcode.isDefined()) {
             return isReserved(opcode) ? Rule.OPCODE_RESERVED : null;
         }
-        if ((packet.length & 3) != 0) {
+        if ((packet.length() & 3) != 0) {
             return Rule.PAD_MISMATCH;
         }
         if ((headers.partitionKey() & 0x7FFF) == 0 && opcode.kind() != Kind.CNP) {
@@ -105,7 +105,7 @@ final class PacketFaults {
         if (headers.queueKey() != CmMessage.QKEY) {
             return Rule.CM_QKEY;
         }
-        CmMessage cm = packet.cm;
+        CmMessage cm = packet.cm();
         return packet.payloadLength != CmMessage.LENGTH || (cm != null && !cm.hasStandardHeader())
                 ? Rule.CM_MALFORMED
                 : null;
@@ -114,7 +114,7 @@ final class PacketFaults {
     private static @Nullable Rule brokenByPayload(Packet packet, Opcode opcode) {
         int payload = packet.payloadLength;
         if (opcode.kind() == Kind.ATOMIC_WRITE) {
-            boolean wrongReth = packet.is(Packet.EXTENDED) && packet.dmaLength != Long.BYTES;
+            boolean wrongReth = packet.is(Packet.EXTENDED) && packet.dmaLength() != Long.BYTES;
             return payload != Long.BYTES || wrongReth ? Rule.ATOMIC_WRITE_LENGTH : null;
         }
         if (!opcode.position().ends()) {
@@ -137,13 +137,13 @@ final class PacketFaults {
         if (kind == Kind.FLUSH) {
             return packet.word > 1 ? Rule.FLUSH_SELECTIVITY_RESERVED : null;
         }
-        if (packet.dmaLength > LONGEST_MESSAGE) {
+        if (packet.dmaLength() > LONGEST_MESSAGE) {
             return Rule.MESSAGE_TOO_LONG;
         }
         if (kind == Kind.WRITE && opcode.position().starts()) {
             boolean fits = opcode.position().ends()
-                    ? packet.dmaLength == packet.payloadLength
-                    : packet.dmaLength > packet.payloadLength;
+                    ? packet.dmaLength() == packet.payloadLength
+                    : packet.dmaLength() > packet.payloadLength;
             return fits ? null : Rule.WRITE_LENGTH_MISMATCH;
         }
         boolean atomic = kind == Kind.ATOMIC || kind == Kind.ATOMIC_WRITE;
@@ -157,7 +157,7 @@ final class PacketFaults {
             case PAYLOAD_EXCEEDS_MTU -> true;
             case PAYLOAD_NOT_MTU -> packet.payloadLength >= Mtu.MIN + shortest;
             case PAYLOAD_FORBIDDEN, ATOMIC_WRITE_LENGTH -> packet.payloadLength >= shortest;
-            case WRITE_LENGTH_MISMATCH -> packet.payloadLength >= packet.dmaLength + shortest;
+            case WRITE_LENGTH_MISMATCH -> packet.payloadLength >= packet.dmaLength() + shortest;
             case CM_MALFORMED -> packet.payloadLength > CmMessage.LENGTH;
             default -> false;
         };

@@ -48,13 +48,13 @@ public final class Findings {
     public boolean countsAgain(Rule rule) {
         Draft first = amend(rule);
         return first.isRead()
-                && !listeners.hearsRepeats()
+                && listeners.tellWithoutWords(rule, first.count() + 1, connection)
                 && first.times(first.count() + 1).isRead();
     }
 
     /** Tells the listeners of a state that may yet pass, and leaves it out of the report. */
     public Draft announce(Rule rule, long frame, String message, Object... arguments) {
-        return !listeners.hearsFirsts() || listeners.ignores(rule)
+        return !listeners.wantWords(rule, 1) || listeners.ignores(rule)
                 ? Draft.UNREAD
                 : listeners.willTell(
                         new Draft(rule, frame, message, arguments)

@@ -16,7 +16,7 @@ final class Candidates {
 
     void add(Flow flow) {
         TentativePairing tentative = flow.tentative();
-        if (tentative != null && flow.progress().hasRequests()) {
+        if (tentative != null && flow.hasRequests()) {
             List<Flow> flows = byRoute.computeIfAbsent(flow.route(), unused -> new ArrayList<>(2));
             tentative.moveTo(flows.size());
             flows.add(flow);

@@ -18,8 +18,8 @@ final class Certainty {
         if (pairing.basis() != Ending.Basis.TRAFFIC) {
             return pairing.basis();
         }
-        boolean sure = (one.progress().hasResponses() && other.progress().hasRequests() && isSure(one, other, pairing))
-                || (other.progress().hasResponses() && one.progress().hasRequests() && isSure(other, one, pairing));
+        boolean sure = (one.hasResponses() && other.hasRequests() && isSure(one, other, pairing))
+                || (other.hasResponses() && one.hasRequests() && isSure(other, one, pairing));
         return sure ? Ending.Basis.TRAFFIC : Ending.Basis.AMBIGUOUS;
     }
 
@@ -67,7 +67,7 @@ final class Certainty {
                 && !responders.hasUnpairedResponders()
                 && (pairing.ports() != PortEvidence.NONE || responders.pairedByPort() == 0)
                 && (portsCount
-                        || !responder.progress().mayCountFromZero(requester.progress())
+                        || !responder.mayCountFromZero(requester)
                         || (pairing.isIrregular() && responders.responders() > 1));
     }
 
@@ -75,6 +75,6 @@ final class Certainty {
     private boolean haveOwnPsns(Flow responder, Flow requester) {
         return !responder.hasLookAlike()
                 && !requester.hasLookAlike()
-                && (complete || !responder.progress().mayCountFromZero(requester.progress()));
+                && (complete || !responder.mayCountFromZero(requester));
     }
 }

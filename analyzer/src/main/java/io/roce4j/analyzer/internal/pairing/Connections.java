@@ -1,9 +1,11 @@
 package io.roce4j.analyzer.internal.pairing;
 
+import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Agreement;
 import io.roce4j.analyzer.internal.sequence.Arrival;
+import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.sequence.FlowId;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
@@ -17,7 +19,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 
@@ -26,7 +28,8 @@ public final class Connections {
     /** A connection has two flows. */
     public static final int MOST_FLOWS = 65_536;
 
-    private static final Arrival[] ARRIVALS = Arrival.values();
+    public static final int FOUND_AT_ONCE = 256;
+
     private static final int ENOUGH_RESPONSES = 16;
     private static final int MOST_HELD_RESPONSES = 256;
     private static final int MOST_HELD_REQUESTS = 1024;
@@ -34,11 +37,12 @@ public final class Connections {
     private final Settings settings;
 
     private final Function<FlowId, Sequencer> sequencers;
-    private final Consumer<Packet> strays;
+    private final BiConsumer<Route, Packet> strays;
     private final LongConsumer onLimit;
     private final FlowTable table = new FlowTable();
     private final Certainty certainty;
     private final Matcher matcher;
+    private final Deliveries deliveries;
 
     /** Responses that fit several flows or none. */
     private final Holds unplaced = new Holds();
@@ -48,27 +52,35 @@ public final class Connections {
 
     private int lastNumber;
     private long now;
-
-    /** As its ordinal, since storing a reference costs a GC barrier. */
-    private int arrival;
+    private boolean sawRefusal;
 
     /** {@code onLimit} gets the frame at which idle connections were closed to make room. */
     public Connections(
-            Settings settings, Function<FlowId, Sequencer> sequencers, Consumer<Packet> strays, LongConsumer onLimit) {
+            Settings settings,
+            Deliveries deliveries,
+            Function<FlowId, Sequencer> sequencers,
+            BiConsumer<Route, Packet> strays,
+            LongConsumer onLimit) {
 
         this.strays = strays;
         this.settings = settings;
+        this.deliveries = deliveries;
 
         this.sequencers = sequencers;
         this.onLimit = onLimit;
         certainty = new Certainty(settings.complete);
-        matcher = new Matcher(certainty, () -> ++lastNumber);
+        matcher = new Matcher(deliveries, certainty, () -> ++lastNumber);
+    }
+
+    /** Makes the packets of a batch from one index up to another faster to take. */
+    public void findFlows(Decoder batch, int from, int to) {
+        table.load(batch, from, to);
     }
 
     /** Takes a packet with a BTH, and returns the id of its connection, or 0. */
     public int accept(Packet packet) {
         advanceTo(packet.time());
-        arrival = Arrival.NEW.ordinal();
+
         Flow flow = table.find(packet);
         if (flow == null) {
             makeRoom(packet.frame());
@@ -88,14 +100,9 @@ public final class Connections {
         }
     }
 
-    /** What the packet just taken turned out to be. One that waits to be known as a retry or a new start is resent. */
-    public Arrival arrivalOf(Packet packet) {
-        Flow flow = arrival == Arrival.NEW.ordinal() && packet.is(Packet.GOES_BACK) ? table.find(packet) : null;
-        return flow != null && doubtful.has(flow) ? Arrival.RESENT : ARRIVALS[arrival];
-    }
-
     /** Has all flows forget what is answered. */
     public void trim() {
+        deliveries.flush();
         table.all().forEach(flow -> flow.sequencer().trim());
     }
 
@@ -133,8 +140,8 @@ public final class Connections {
     }
 
     private Flow routeRequest(Flow flow, Packet request) {
-        boolean first = !flow.progress().hasRequests();
-        PsnProgress.Sign sign = flow.progress().onRequest(request, flow.peerProgress());
+        boolean first = !flow.hasRequests();
+        PsnProgress.Sign sign = flow.onRequest(request, flow.peer());
         if (first) {
             flow.enterRoute(request, false);
             if (request.opcode().transport() != Transport.UC) {
@@ -161,6 +168,9 @@ public final class Connections {
             deliver(flow, request);
             return flow;
         }
+        if (goesBack) {
+            deliveries.assume(request, Arrival.RESENT);
+        }
         if (doubtful.add(flow, request) >= MOST_HELD_REQUESTS) {
             release(doubtful, flow);
         }
@@ -170,17 +180,18 @@ public final class Connections {
     private Flow routeResponse(Flow flow, Packet response) {
         Flow requester = flow.peer();
         if (requester != null && doubtful.has(requester)) {
-            if (response.isTrusted() && flow.progress().answersAsIfNew(response, requester.progress())) {
+            if (response.isTrusted() && flow.answersAsIfNew(response, requester)) {
                 replayInNewLife(requester);
                 return route(open(response, 0), response);
             }
             release(doubtful, requester);
         }
-        if (flow.progress().isEndedBy(response, flow.peerProgress())) {
+        if (flow.isEndedBy(response, flow.peer())) {
             return route(renew(flow, response), response);
         }
-        boolean first = !flow.progress().hasResponses();
-        boolean telling = flow.progress().onResponse(response);
+        boolean first = !flow.hasResponses();
+        boolean telling = flow.onResponse(response);
+        sawRefusal |= flow.hasRefused();
         if (first) {
             flow.enterRoute(response, true);
         }
@@ -234,7 +245,7 @@ public final class Connections {
 
     private void noteStray(Flow responder, Packet response) {
         responder.route().noteStrayReply(response.frame());
-        strays.accept(response);
+        strays.accept(responder.route(), response);
     }
 
     private void release(Holds holds, Flow flow) {
@@ -249,8 +260,15 @@ public final class Connections {
         if (peer == null) {
             identify(flow);
         }
-        Arrival arrived = flow.sequencer().accept(packet);
-        arrival = arrived.ordinal();
+        // A refusal is explained by what all connections did with the key before it.
+        boolean refused = sawRefusal && (flow.hasRefused() || (peer != null && peer.hasRefused()));
+        if (refused) {
+            deliveries.flush();
+        }
+        deliveries.add(flow.sequencer(), flow.connection(), packet);
+        if (refused) {
+            deliveries.flush();
+        }
     }
 
     private void identify(Flow flow) {
@@ -378,6 +396,7 @@ public final class Connections {
 
     /** Ends the connection of a flow, and returns its flows. */
     private List<Flow> end(Flow flow) {
+        deliveries.flush();
 
         Flow peer = flow.peer();
         QpPairing pairing = flow.pairing();
@@ -388,9 +407,10 @@ public final class Connections {
             return List.of(flow);
         }
         placeHeld(peer);
+        deliveries.flush();
         Flow first = flow.number() == flow.connection() ? flow : peer;
         int alias = (first == flow ? peer : flow).number();
-        if (!first.progress().hasRequests() && pairing.basis() != Ending.Basis.CM) {
+        if (!first.hasRequests() && pairing.basis() != Ending.Basis.CM) {
             first = first == flow ? peer : flow;
         }
         Flow second = first == flow ? peer : flow;

@@ -8,16 +8,14 @@ import io.roce4j.analyzer.internal.sequence.Sequencer;
 import org.jspecify.annotations.Nullable;
 
 /** A live flow, as pairing knows it. */
-final class Flow {
+final class Flow extends PsnProgress {
     private static final int NO_PORT = -2;
 
     private final FlowId id;
     private final Route route;
-    private final Address source;
-    private final Address destination;
+
     private final long hash;
     private final Sequencer sequencer;
-    private final PsnProgress progress = new PsnProgress();
 
     private @Nullable Flow peer;
     private @Nullable QpPairing pairing;
@@ -25,6 +23,7 @@ final class Flow {
     private int port = NO_PORT;
     private int flagsSeen;
     private int number;
+    private int connection;
 
     private long lastFrame;
     private boolean closed;
@@ -32,11 +31,15 @@ final class Flow {
     Flow(FlowId id, Route route, Sequencer sequencer, boolean pairable) {
         this.id = id;
         this.route = route;
-        source = id.source();
-        destination = id.destination();
+
         this.sequencer = sequencer;
         hash = hashOf(Address.hashOfDirection(id.source(), id.destination()), id.destinationQp(), id.sourceQp());
         tentative = pairable ? new TentativePairing() : null;
+    }
+
+    /** This is what tells flows apart. Two of 65,536 have the same one in ten billion captures. */
+    static long hashOf(Packet packet) {
+        return hashOf(packet.directionHash(), packet.destinationQp(), packet.sourceQp());
     }
 
     static long hashOf(long direction, int destinationQp, int sourceQp) {
@@ -51,10 +54,6 @@ final class Flow {
         return route;
     }
 
-    boolean carries(Packet packet) {
-        return packet.isBetween(source, destination);
-    }
-
     long hash() {
         return hash;
     }
@@ -63,19 +62,10 @@ final class Flow {
         return sequencer;
     }
 
-    PsnProgress progress() {
-        return progress;
-    }
-
     /** The opposite flow, once one is chosen. */
     @Nullable
     Flow peer() {
         return peer;
-    }
-
-    @Nullable
-    PsnProgress peerProgress() {
-        return peer == null ? null : peer.progress;
     }
 
     @Nullable
@@ -101,7 +91,7 @@ final class Flow {
 
     /** The id of its connection: the lower of the two flows' numbers. */
     int connection() {
-        return peer == null || peer.number == 0 || (number != 0 && number < peer.number) ? number : peer.number;
+        return connection;
     }
 
     long lastFrame() {
@@ -122,8 +112,8 @@ final class Flow {
 
     /** Whether another flow on its route began near the same PSN, and so could be taken for this one. */
     boolean hasLookAlike() {
-        return (progress.hasRequests() && route.qps().hasLookAlike(progress.firstRequest(), false))
-                || (progress.hasResponses() && route.qps().hasLookAlike(progress.firstResponse(), true));
+        return (hasRequests() && route.qps().hasLookAlike(firstRequest(), false))
+                || (hasResponses() && route.qps().hasLookAlike(firstResponse(), true));
     }
 
     void note(Packet packet) {
@@ -156,11 +146,11 @@ final class Flow {
         if (port != NO_PORT) {
             route.qps().countPort(port, -1);
         }
-        if (progress.hasRequests()) {
-            route.qps().countRequester(progress.firstRequest(), -1);
+        if (hasRequests()) {
+            route.qps().countRequester(firstRequest(), -1);
         }
-        if (progress.hasResponses()) {
-            route.qps().countResponder(progress.firstResponse(), -1);
+        if (hasResponses()) {
+            route.qps().countResponder(firstResponse(), -1);
             countPaired(-1);
         }
     }
@@ -170,16 +160,17 @@ final class Flow {
     }
 
     void setPeer(@Nullable Flow other, @Nullable QpPairing why) {
-        countPaired(progress.hasResponses() ? -1 : 0);
+        countPaired(hasResponses() ? -1 : 0);
         peer = other;
         pairing = why;
-        countPaired(progress.hasResponses() ? 1 : 0);
+        countPaired(hasResponses() ? 1 : 0);
     }
 
     /** Tells the sequencer where the flow now stands.  */
     void announce(@Nullable Agreement agreement, boolean sure) {
 
-        sequencer.pair(connection(), peer == null ? null : peer.sequencer, agreement, sure);
+        connection = peer == null || peer.number == 0 || (number != 0 && number < peer.number) ? number : peer.number;
+        sequencer.pair(connection, peer == null ? null : peer.sequencer, agreement, sure);
     }
 
     void settle() {

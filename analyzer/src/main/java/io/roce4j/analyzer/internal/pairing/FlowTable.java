@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.pairing;
 
 import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.Packet;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -27,28 +28,45 @@ final class FlowTable {
     private int shift = Long.SIZE - 10;
     private int size;
 
+    private final int[] likely = new int[Connections.FOUND_AT_ONCE];
+
+    @SuppressWarnings("UnusedVariable") // It keeps the loads from being optimized away.
+    private long loaded;
+
     int size() {
         return size;
     }
 
     @Nullable
     Flow find(Packet packet) {
-        long hash = Flow.hashOf(packet.directionHash(), packet.destinationQp(), packet.sourceQp());
-        for (int slot = (int) (hash >>> shift); ; slot = next(slot)) {
-            Flow flow = slots[slot];
-            // With the hosts equal, the rest of the hash is a bijection of the two QP numbers.
-            if (flow == null || (flow.hash() == hash && flow.carries(packet))) {
-                return flow;
-            }
+        return find(Flow.hashOf(packet));
+    }
+
+    /** Brings the flows of some packets into the cache. The loads do not depend on each other, so their misses overlap. */
+    void load(Decoder batch, int from, int to) {
+        long sum = 0;
+        for (int i = from; i < to; i++) {
+            likely[i - from] = (int) (Flow.hashOf(batch.packet(i)) >>> shift);
         }
+        for (int i = 0; i < to - from; i++) {
+            sum += slots[likely[i]] == null ? 0 : 1;
+        }
+        for (int i = 0; i < to - from; i++) {
+            Flow flow = slots[likely[i]];
+            sum += flow == null ? 0 : flow.firstResponse() + flow.hash() + (flow.tentative() == null ? 0 : 1);
+        }
+        loaded += sum;
     }
 
     @Nullable
     Flow find(Route route, int destinationQp) {
-        long hash = Flow.hashOf(Address.hashOfDirection(route.source(), route.destination()), destinationQp, 0);
+        return find(Flow.hashOf(Address.hashOfDirection(route.source(), route.destination()), destinationQp, 0));
+    }
+
+    private @Nullable Flow find(long hash) {
         for (int slot = (int) (hash >>> shift); ; slot = next(slot)) {
             Flow flow = slots[slot];
-            if (flow == null || (flow.hash() == hash && flow.route() == route)) {
+            if (flow == null || flow.hash() == hash) {
                 return flow;
             }
         }

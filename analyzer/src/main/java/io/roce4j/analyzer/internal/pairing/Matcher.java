@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.pairing;
 
 import io.roce4j.analyzer.internal.sequence.Agreement;
+import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.codec.Syndrome;
 import java.util.List;
@@ -16,12 +17,14 @@ final class Matcher {
     /** This many of the latest responses must complete their requests before a choice is settled. */
     private static final int CONVINCING = PsnHistory.RESPONSES - 2;
 
+    private final Deliveries deliveries;
     private final Certainty certainty;
     private final IntSupplier numbers;
     private final Candidates unpaired = new Candidates();
     private final Candidates tentativelyPaired = new Candidates();
 
-    Matcher(Certainty certainty, IntSupplier numbers) {
+    Matcher(Deliveries deliveries, Certainty certainty, IntSupplier numbers) {
+        this.deliveries = deliveries;
 
         this.certainty = certainty;
         this.numbers = numbers;
@@ -71,13 +74,13 @@ final class Matcher {
         QpPairing pairing = responder.pairing();
         if (requester == null
                 || pairing == null
-                || !requester.progress().hasRequests()
+                || !requester.hasRequests()
                 || !tentative.history().hasResponses()) {
             return;
         }
         Search.Choice present = Search.weigh(responder, requester);
         Fit fit = present.fit();
-        boolean far = !requester.progress().isNearRequests(tentative.history().latestResponsePsn(), PsnHistory.NEAR);
+        boolean far = !requester.isNearRequests(tentative.history().latestResponsePsn(), PsnHistory.NEAR);
         pairing.note(fit);
         boolean tied = Certainty.areTiedByPorts(responder, requester, pairing.ports());
         if ((fit.contradicted() || (far && !tentative.history().refusesFirstPsn()))
@@ -138,7 +141,7 @@ final class Matcher {
 
     private static boolean hasBetterClaim(Search.Choice choice) {
         Flow holder = Objects.requireNonNull(choice.requester().peer());
-        return holder.progress().hasResponses()
+        return holder.hasResponses()
                 && Objects.requireNonNull(holder.tentative()).history().hasResponses()
                 && choice.isBetterThan(Search.weigh(holder, choice.requester()));
     }
@@ -194,6 +197,7 @@ final class Matcher {
     private void reapplyResponses(Flow responder) {
         TentativePairing tentative = responder.tentative();
         if (tentative != null) {
+            deliveries.flush();
             responder
                     .sequencer()
                     .reapply(tentative.latest().stream()
@@ -204,6 +208,7 @@ final class Matcher {
 
     /** Makes two flows one connection. Each agreement is for the requests of one of them. */
     void join(Flow one, Flow other, QpPairing pairing, @Nullable Agreement ofOne, @Nullable Agreement ofOther) {
+        deliveries.flush();
 
         forget(one);
         forget(other);
@@ -220,6 +225,7 @@ final class Matcher {
     }
 
     private void part(Flow flow) {
+        deliveries.flush();
 
         for (Flow side : List.of(flow, Objects.requireNonNull(flow.peer()))) {
             forget(side);

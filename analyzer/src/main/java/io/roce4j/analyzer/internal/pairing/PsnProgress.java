@@ -13,7 +13,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** How far a flow's PSNs and MSNs have come, to tell when its QP was reset or its number reused. */
-final class PsnProgress {
+class PsnProgress {
     /** A reset takes calls from software on both hosts; a second run of a program takes longer than this. */
     private static final long LONG_PAUSE = 100 * Vantage.MILLISECOND;
 
@@ -51,6 +51,11 @@ final class PsnProgress {
     private int firstMsnPsn;
     private long responseTime;
     private boolean refused;
+
+    /** Whether it has sent a fatal NAK. */
+    boolean hasRefused() {
+        return refused;
+    }
 
     boolean hasRequests() {
         return highestRequest >= 0;

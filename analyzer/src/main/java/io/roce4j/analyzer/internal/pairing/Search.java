@@ -63,7 +63,7 @@ final class Search {
             Flow candidate = candidates.get(i);
             if (candidate != responder
                     && candidate != responder.peer()
-                    && candidate.progress().isNearRequests(psn, PsnHistory.NEAR)
+                    && candidate.isNearRequests(psn, PsnHistory.NEAR)
                     && candidate.id().destinationQp() != tentative.refutedQp()
                     && isWorthWeighing(candidate)) {
                 consider(weigh(responder, candidate), available);

@@ -133,7 +133,7 @@ public final class CmRules implements CmExchanges.Listener {
 
     @Override
     public void onStrayAnswer(Packet packet) {
-        surroundings.noteStray(packet);
+        surroundings.noteStray(packet.source(), packet.destination(), packet);
     }
 
     @Override

@@ -21,8 +21,8 @@ final class KeyHistory {
         private long frame;
 
         void add(long from, long to, long times, long lastFrame) {
-            start = count == 0 || Long.compareUnsigned(from, start) < 0 ? from : start;
-            last = count == 0 || Long.compareUnsigned(to, last) > 0 ? to : last;
+            start = count == 0 ? from : lower(from, start);
+            last = higher(to, last);
             count += times;
             frame = Math.max(frame, lastFrame);
         }
@@ -52,10 +52,17 @@ final class KeyHistory {
         return invalidatedFrame;
     }
 
-    void worked(Message request) {
-        use(request.kind().ordinal())
-                .add(request.address(), request.address() + request.dmaLength() - 1, 1, request.frame());
-        lastWorkedFrame = Math.max(lastWorkedFrame, request.frame());
+    void worked(Kind kind, long from, long to, long times, long frame) {
+        use(kind.ordinal()).add(from, to, times, frame);
+        lastWorkedFrame = Math.max(lastWorkedFrame, frame);
+    }
+
+    static long lower(long address, long other) {
+        return Math.min(address + Long.MIN_VALUE, other + Long.MIN_VALUE) - Long.MIN_VALUE;
+    }
+
+    static long higher(long address, long other) {
+        return Math.max(address + Long.MIN_VALUE, other + Long.MIN_VALUE) - Long.MIN_VALUE;
     }
 
     void invalidate(long frame) {

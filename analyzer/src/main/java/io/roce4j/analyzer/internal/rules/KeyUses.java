@@ -13,9 +13,9 @@ final class KeyUses extends Subscriber {
         }
         KeyLedger ledger = side.tallies().keys().ledger();
         if (message.usesKey()) {
-            ledger.enter(side.flow().destination(), message.remoteKey()).worked(message);
+            ledger.worked(side.destination(), message);
         } else if (message.opcode().has(Header.IETH) && message.isStartKnown()) {
-            ledger.enter(side.flow().destination(), message.word()).invalidate(message.lastFrame());
+            ledger.invalidate(side.destination(), message.word(), message.lastFrame());
         }
     }
 }

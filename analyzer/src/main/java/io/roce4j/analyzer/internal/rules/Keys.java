@@ -40,12 +40,12 @@ public final class Keys {
     }
 
     void explainRefusal(Address responder, Message request, Draft finding) {
-        KeyHistory key = history(responder, request.remoteKey());
+        KeyHistory key = ledger.history(responder, request.remoteKey());
         KeyHistory otherTag = ledger.tagsOf(responder, key.key()).stream()
                 .filter(other -> other.key() != key.key())
                 .max(Comparator.comparingLong(KeyHistory::lastWorkedFrame))
                 .orElse(null);
-        KeyHistory swapped = history(responder, Integer.reverseBytes(key.key()));
+        KeyHistory swapped = ledger.history(responder, Integer.reverseBytes(key.key()));
         long lastWorked = key.lastWorkedFrame();
         long sameOperation = key.frameOf(request.kind());
         if (key.invalidatedFrame() > lastWorked) {
@@ -98,23 +98,20 @@ public final class Keys {
                     .forEach(tag -> shown.add(List.of(tag.responder(), tag.key())));
         }
         long neverWorked = refusedIn.keySet().stream()
-                .filter(name -> ledger.find((Address) name.get(0), (Integer) name.get(1)) == null)
+                .filter(name -> !ledger.has((Address) name.get(0), (Integer) name.get(1)))
                 .count();
-        ledger.all().stream()
-                .sorted(Comparator.comparingLong(key -> -Math.max(key.lastWorkedFrame(), key.invalidatedFrame())))
-                .limit(MOST_REPORTED)
-                .forEach(key -> shown.add(List.of(key.responder(), key.key())));
+        ledger.latest(MOST_REPORTED).forEach(shown::add);
         Map<Long, List<String>> tagsByIndex = new HashMap<>();
         List<Report.Key> listed = shown.stream()
                 .limit(MOST_REPORTED)
                 .map(name -> describe((Address) name.get(0), (Integer) name.get(1), refusedIn.get(name), tagsByIndex))
                 .toList();
-        return new Listing(listed, ledger.entered() + neverWorked);
+        return new Listing(listed, ledger.keys() + neverWorked);
     }
 
     private Report.Key describe(
             Address responder, int key, @Nullable Long refusedFrame, Map<Long, List<String>> tagsByIndex) {
-        KeyHistory history = history(responder, key);
+        KeyHistory history = ledger.history(responder, key);
         String name = Words.hex32(key);
         List<String> others = new ArrayList<>(
                 tagsByIndex.computeIfAbsent(KeyLedger.idOf(responder, key & ~0xFF), index -> nameTags(responder, key)));
@@ -141,10 +138,5 @@ public final class Keys {
             }
         }
         return tags.stream().map(Words::hex32).toList();
-    }
-
-    private KeyHistory history(Address responder, int key) {
-        KeyHistory known = ledger.find(responder, key);
-        return known != null ? known : new KeyHistory(responder, key);
     }
 }

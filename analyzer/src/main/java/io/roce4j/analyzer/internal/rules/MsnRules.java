@@ -14,10 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** The rules about the MSN, judged between positive responses that each raise the highest PSN. */
 final class MsnRules extends Subscriber {
 
-    private static final FlowState<Count> COUNT = new FlowState<>(Count::new);
-
     /** How a flow's MSN has gone so far. */
-    private static final class Count {
+    static final class Count {
         @Nullable
         Side peer;
 
@@ -36,7 +34,7 @@ final class MsnRules extends Subscriber {
 
     @Override
     void onResponse(Side side, Packet response, Reply reply) {
-        Count count = COUNT.of(side);
+        Count count = side.msn();
         int step = reply.step();
         if (step <= 0) {
             return;
@@ -70,7 +68,7 @@ final class MsnRules extends Subscriber {
 
     /** A repeated response carries the present MSN, so the next new one may seem to fall. */
     private void reportFall(Side side, Packet response, int step, @Nullable Requests requests) {
-        Count count = COUNT.of(side);
+        Count count = side.msn();
         if (requests == null
                 ? !side.responses().hasRepeated()
                         && side.responses().highestOpcode().kind() == Kind.ACKNOWLEDGE
@@ -89,7 +87,7 @@ final class MsnRules extends Subscriber {
     }
 
     private void checkAck(Side side, Packet ack, int rise, Requests requests, Message request) {
-        Count count = COUNT.of(side);
+        Count count = side.msn();
         boolean known = count.last < 0 ? ack.msn() == 0 : count.unbroken;
         if (rise == 0
                 && known

@@ -4,6 +4,7 @@ import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.OperationRecord;
 import io.roce4j.analyzer.internal.sequence.Latencies;
 import io.roce4j.analyzer.internal.sequence.Message;
+import io.roce4j.analyzer.internal.sequence.RetiredMessages;
 import io.roce4j.analyzer.internal.timing.LatencySplit;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
@@ -53,42 +54,50 @@ final class Operations extends Subscriber {
         }
     }
 
+    private final RetiredMessages<Side> retired = new RetiredMessages<>(this::count);
+
     @Override
     void onRetired(Side side, Message message) {
-        SPLIT.of(side)
-                .add(
-                        message,
-                        message.kind() == Kind.READ ? side.sequencer().mtu().likely() : 0,
-                        side.connection());
-        Totals totals = totalsOf(side, message.kind());
-        long size = message.size();
-        totals.addSize(size, message.isSizeKnown());
         Message.Outcome outcome = message.outcome();
-        long end = message.last() + (outcome == Message.Outcome.COMPLETED ? 0 : message.span(Mtu.MIN) - 1);
-        if (end >= side.givenUpAt() && (message.first() <= side.givenUpAt() || outcome == Message.Outcome.OPEN)) {
-            totals.failed++;
-            list(side, message, message.first() <= side.givenUpAt() ? side.givenUpAs() : "flushed", -1);
-        } else if (outcome == Message.Outcome.COMPLETED || outcome == Message.Outcome.SENT) {
-            boolean timed = message.isStartKnown() && message.latency() >= 0 && message.latency() < LONGEST_LATENCY;
-            totals.completed++;
-            totals.completedBytes += size;
-            if (timed) {
-                totals.latencies.add(message.latency(), side.allowance());
-            }
-            list(side, message, outcome == Message.Outcome.SENT ? "sent" : "ok", timed ? message.latency() : -1);
-        } else if (outcome == Message.Outcome.OPEN) {
-            totals.unfinished++;
-            list(side, message, "unfinished", -1);
-        } else {
-            totals.failed++;
-            list(
-                    side,
-                    message,
-                    outcome == Message.Outcome.FLUSHED
-                            ? "flushed"
-                            : FatalNakRules.ruleOf(message.refusal()).id(),
-                    -1);
+        long givenUpAt = side.givenUpAt();
+        boolean givenUp = givenUpAt != Long.MAX_VALUE
+                && message.last() + (outcome == Message.Outcome.COMPLETED ? 0 : message.span(Mtu.MIN) - 1) >= givenUpAt
+                && (message.first() <= givenUpAt || outcome == Message.Outcome.OPEN);
+        side.ticket = retired.add(
+                side,
+                side.ticket,
+                message,
+                givenUp ? Message.Outcome.FLUSHED : outcome,
+                side.sequencer().mtu().likely());
+        if (side.tallies().settings().listOperations) {
+            list(side, message, givenUp);
         }
+    }
+
+    @Override
+    void onClosing(Side side) {
+        retired.drain();
+    }
+
+    private void count(Side side) {
+        SPLIT.of(side).add(retired, retired.mtu(), side.connection());
+        Totals totals = totalsOf(side, retired.kind());
+        totals.addSize(retired.size(), retired.isSizeKnown());
+        switch (retired.outcome()) {
+            case COMPLETED, SENT -> {
+                totals.completed++;
+                totals.completedBytes += retired.size();
+                if (isTimed(retired.isStartKnown(), retired.latency())) {
+                    totals.latencies.add(retired.latency(), side.allowance());
+                }
+            }
+            case OPEN -> totals.unfinished++;
+            case REFUSED, FLUSHED -> totals.failed++;
+        }
+    }
+
+    private static boolean isTimed(boolean startKnown, long latency) {
+        return startKnown && latency >= 0 && latency < LONGEST_LATENCY;
     }
 
     static LatencySplit splitOf(Side side) {
@@ -126,20 +135,29 @@ final class Operations extends Subscriber {
         return totals;
     }
 
-    private static void list(Side side, Message message, String result, long latency) {
-        if (side.tallies().settings().listOperations
-                && !side.flow().isManagement()
-                && side.tallies().countOperation(message.frame())) {
-            side.tallies()
-                    .list(new OperationRecord(
-                            message.frame(),
-                            side.connection(),
-                            side.flow().source().toString().intern(),
-                            Phrases.nameOf(message.kind()).intern(),
-                            message.psn(),
-                            message.size(),
-                            result,
-                            latency < 0 ? null : latency / 1000.0));
+    private static void list(Side side, Message message, boolean givenUp) {
+        if (side.flow().isManagement() || !side.tallies().countOperation(message.frame())) {
+            return;
         }
+        String result = givenUp
+                ? (message.first() <= side.givenUpAt() ? side.givenUpAs() : "flushed")
+                : switch (message.outcome()) {
+                    case COMPLETED -> "ok";
+                    case SENT -> "sent";
+                    case OPEN -> "unfinished";
+                    case FLUSHED -> "flushed";
+                    case REFUSED -> FatalNakRules.ruleOf(message.refusal()).id();
+                };
+        boolean timed = result.equals("ok") && isTimed(message.isStartKnown(), message.latency());
+        side.tallies()
+                .list(new OperationRecord(
+                        message.frame(),
+                        side.connection(),
+                        side.flow().source().toString().intern(),
+                        Phrases.nameOf(message.kind()).intern(),
+                        message.psn(),
+                        message.size(),
+                        result,
+                        timed ? message.latency() / 1000.0 : null));
     }
 }

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.rules;
 
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.decode.LinkData;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Findings;
@@ -20,17 +21,23 @@ class Side {
     private static final Object[] NO_STATES = {};
 
     private final FlowId flow;
+    private final Address destination;
     private final Sequencer sequencer;
     private final Allowance allowance;
     private final Tallies tallies;
     private final Findings findings;
     private final Traffic traffic = new Traffic();
+    private final MsnRules.Count msn = new MsnRules.Count();
     private @Nullable Side peer;
 
     /** One for each bit of {@link #stateBits}, the lowest first. */
     private Object[] states = NO_STATES;
 
     private int stateBits;
+
+    /** For {@link RetiredMessages#add}. */
+    int ticket;
+
     private int connection;
 
     /** The two sides count PSNs differently, so that a response cannot be held against the request at its PSN. */
@@ -45,6 +52,7 @@ class Side {
 
     Side(FlowId flow, Sequencer sequencer, Allowance allowance, Tallies tallies) {
         this.flow = flow;
+        destination = flow.destination();
         this.sequencer = sequencer;
         this.allowance = allowance;
         this.tallies = tallies;
@@ -53,6 +61,11 @@ class Side {
 
     FlowId flow() {
         return flow;
+    }
+
+    /** That of its flow, at hand for each message. */
+    Address destination() {
+        return destination;
     }
 
     Sequencer sequencer() {
@@ -65,6 +78,10 @@ class Side {
 
     Tallies tallies() {
         return tallies;
+    }
+
+    MsnRules.Count msn() {
+        return msn;
     }
 
     Traffic traffic() {

@@ -56,6 +56,9 @@ final class SideListener extends Side implements FlowListener {
 
     @Override
     public void onClosed(Ending ending) {
+        for (Subscriber each : subscribers.onClosing) {
+            each.onClosing(this);
+        }
         Summary.close(this, peer(), ending);
     }
 
@@ -178,5 +181,14 @@ final class SideListener extends Side implements FlowListener {
         for (Subscriber each : subscribers.onEnding) {
             each.onEnding(this, ending);
         }
+    }
+
+    @Override
+    public long load(int depth) {
+        return switch (depth) {
+            case 1 -> connection() + subscribers.onResponse.length;
+            case 2 -> traffic().load() + (upperLayer.isGuessing() ? 1 : 0) + msn().last;
+            default -> 0;
+        };
     }
 }

@@ -54,4 +54,7 @@ abstract class Subscriber {
 
     /** A packet that is faulty, is not RC, or has a flag or field that few senders set. */
     void onOddPacket(Side side, Packet packet) {}
+
+    /** All is said on both flows of the connection, which is about to be summed up. */
+    void onClosing(Side side) {}
 }

@@ -31,6 +31,7 @@ public final class Subscribers {
     final Subscriber[] onRetired;
     final Subscriber[] onEnding;
     final Subscriber[] onOddPacket;
+    final Subscriber[] onClosing;
 
     public Subscribers(Tallies tallies) {
         this.tallies = tallies;
@@ -76,6 +77,7 @@ public final class Subscribers {
         onRetired = hearing("onRetired");
         onEnding = hearing("onEnding");
         onOddPacket = hearing("onOddPacket");
+        onClosing = hearing("onClosing");
     }
 
     /** Makes the sequencer of a new flow. */

@@ -106,11 +106,11 @@ public final class Surroundings {
     }
 
     /** Takes a response that no requests were found for, or a CM answer that no question was found for. */
-    public void noteStray(Packet response) {
+    public void noteStray(Address source, Address destination, Packet response) {
         noteStray(
-                response.destination(),
+                destination,
                 new Stray(
-                        response.source(),
+                        source,
                         response.cm() != null ? MANAGEMENT : response.psn(),
                         PacketView.UDP_PORT,
                         response.frame()));

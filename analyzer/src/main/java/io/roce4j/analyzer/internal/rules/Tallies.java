@@ -106,6 +106,10 @@ public final class Tallies {
         return surroundings;
     }
 
+    FindingListeners findingListeners() {
+        return findingListeners;
+    }
+
     Findings newFindings() {
         return new Findings(findingListeners);
     }

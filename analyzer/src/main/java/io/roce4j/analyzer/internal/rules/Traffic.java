@@ -139,6 +139,11 @@ final class Traffic {
                 : Math.round(100.0 * nanosBeforeCnp / gapsBeforeCnp * gapsAfterCnp / nanosAfterCnp) / 100.0;
     }
 
+    /** Brings it into the cache. */
+    long load() {
+        return packets + marks + port;
+    }
+
     Transport transport() {
         return transport;
     }

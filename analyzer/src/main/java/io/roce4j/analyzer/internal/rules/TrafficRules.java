@@ -46,7 +46,10 @@ final class TrafficRules extends Subscriber {
     private static boolean isNews(Side side, Timeline.Sign sign, Packet packet, long count) {
         Tallies tallies = side.tallies();
         tallies.timeline().count(sign, packet.time() - tallies.startTime());
-        return count == 1 || !tallies.settings().listeners.isEmpty();
+        return count == 1
+                || !tallies.findingListeners()
+                        .tellWithoutWords(
+                                sign == Timeline.Sign.CNP ? Rule.CNP : Rule.ECN_MARKED, count, side.connection());
     }
 
     /** A switch that mirrors ingress and egress marks between the two. */

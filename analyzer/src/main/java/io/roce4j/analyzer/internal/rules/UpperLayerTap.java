@@ -26,12 +26,16 @@ final class UpperLayerTap {
     }
 
     void onPacket(Packet packet) {
-        if (queue == null && guessesLeft > 0 && packet.kind() == Kind.SEND) {
+        if (isGuessing() && packet.kind() == Kind.SEND) {
             guess(packet);
         }
         if (queue != null && !queue.accept(packet, isHost)) {
             dropOnBothSides();
         }
+    }
+
+    boolean isGuessing() {
+        return queue == null && guessesLeft > 0;
     }
 
     void onRestart() {

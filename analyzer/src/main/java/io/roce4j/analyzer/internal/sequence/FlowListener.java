@@ -73,4 +73,7 @@ public interface FlowListener {
 
     /** Memory is short, so what is answered should be forgotten. */
     void onTrim();
+
+    /** As {@link Sequencer#load}, for what it keeps of the flow. */
+    long load(int depth);
 }

@@ -32,4 +32,8 @@ final class Identifications {
         int distance = (short) (id - other);
         return tells(id) && tells(other) && Math.abs(distance) < FARTHEST ? distance : 0;
     }
+
+    int last() {
+        return last;
+    }
 }

@@ -253,6 +253,11 @@ public final class Message {
         return mtu * index == before && mtu <= Mtu.MAX && Mtu.isValid((int) mtu);
     }
 
+    /** Brings it into the cache. */
+    long load() {
+        return first + latency + (responsesAhead == null ? 0 : 1);
+    }
+
     void start(Packet packet, long position, boolean followsDirectly) {
         first = position;
         frame = packet.frame();

@@ -8,7 +8,7 @@ import io.roce4j.codec.Transport;
 import org.jspecify.annotations.Nullable;
 
 /** Builds a flow's messages from its request packets in any order, applies the responses, and retires them. */
-public final class Messages {
+public final class Messages extends Window {
     static final long NONE = Long.MIN_VALUE;
 
     /** A message that still lacks something stays until this many after it are answered, as what it lacks may come. */
@@ -22,8 +22,6 @@ public final class Messages {
 
     private static final int FEWEST_LACKING = 8;
 
-    private final Allowance allowance;
-    private final Window window;
     private final PathMtu mtu;
     private final FlowListener listener;
 
@@ -44,29 +42,10 @@ public final class Messages {
     private boolean forgotOpen;
 
     Messages(PathMtu mtu, FlowListener listener, Allowance allowance, boolean roomy) {
-        this.allowance = allowance;
+        super(allowance);
         this.mtu = mtu;
         this.listener = listener;
         answeredKept = roomy ? PATIENCE : FEWEST;
-        window = new Window(allowance);
-    }
-
-    public int size() {
-        return window.size();
-    }
-
-    /** In PSN order. */
-    public Message get(int index) {
-        return window.get(index);
-    }
-
-    public Message newest() {
-        return window.newest();
-    }
-
-    /** The index of the last message that starts at or before a position, or -1. */
-    public int indexAtOrBefore(long position) {
-        return window.indexAtOrBefore(position);
     }
 
     public @Nullable Message atOrBefore(long position) {
@@ -119,7 +98,7 @@ public final class Messages {
             return newest();
         }
         makeRoom();
-        Message message = window.insert(size());
+        Message message = open(size());
         message.start(packet, position, followsDirectly);
         return message;
     }
@@ -128,9 +107,9 @@ public final class Messages {
     void insert(Packet packet, long position) {
         makeRoom();
         int index = indexAtOrBefore(position) + 1;
-        window.insert(index).start(packet, position, false);
+        open(index).start(packet, position, false);
         if (index + 1 < size() && isResumedPart(get(index + 1), get(index))) {
-            window.remove(index + 1);
+            remove(index + 1);
         }
         joinIfAdjacent(index);
         joinIfAdjacent(index - 1);
@@ -149,7 +128,7 @@ public final class Messages {
             Message later = get(index + 1);
             if (later.first() == get(index).last() + 1 && get(index).isContinuedBy(later)) {
                 later.absorbEarlier(get(index));
-                window.remove(index);
+                remove(index);
             }
         }
     }
@@ -234,11 +213,11 @@ public final class Messages {
         while (firstOpen > FEWEST && (firstOpen > FEWEST_LACKING || !oldestLacksSomething())) {
             retireOldest();
         }
-        window.shrink();
+        shrink();
     }
 
     private void makeRoom() {
-        if (window.isFull() && (size() == 1 ? !window.grow(true) : !keepsOldest())) {
+        if (isFull() && (size() == 1 ? !grow(true) : !keepsOldest())) {
             forgotOpen |= firstOpen == 0 && get(0).outcome() == Message.Outcome.OPEN;
             retireOldest();
         }
@@ -246,13 +225,11 @@ public final class Messages {
 
     private boolean keepsOldest() {
         if (firstOpen == 0) {
-            return acknowledged != NONE
-                    ? window.grow(true)
-                    : size() < MOST_WITHOUT_REPLIES && window.grow(size() < PATIENCE);
+            return acknowledged != NONE ? grow(true) : size() < MOST_WITHOUT_REPLIES && grow(size() < PATIENCE);
         }
         boolean lacksSomething = oldestLacksSomething();
         return firstOpen < (lacksSomething ? PATIENCE : answeredKept)
-                && window.grow(lacksSomething && firstOpen < FEWEST_LACKING);
+                && grow(lacksSomething && firstOpen < FEWEST_LACKING);
     }
 
     private boolean oldestLacksSomething() {
@@ -266,7 +243,7 @@ public final class Messages {
     private void retireOldest() {
         Message oldest = get(0);
         Message next = size() > 1 ? get(1) : null;
-        window.removeOldest();
+        removeOldest();
         firstOpen = Math.max(0, firstOpen - 1);
         if (next != null && !next.followsDirectly()) {
             tellGap(oldest, next);

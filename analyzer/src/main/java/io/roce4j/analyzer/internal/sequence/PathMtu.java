@@ -114,4 +114,8 @@ public final class PathMtu {
         }
         return position - read.first() < read.span(mtu != 0 ? mtu : Mtu.MAX);
     }
+
+    int agreed() {
+        return agreed;
+    }
 }

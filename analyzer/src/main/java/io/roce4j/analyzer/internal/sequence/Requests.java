@@ -151,6 +151,16 @@ public final class Requests {
         return read.isWhole() ? read.span(Math.max(Mtu.MIN, mtu.ofPeerResponses())) : Vantage.FAR;
     }
 
+    /** As {@link Sequencer#load}. */
+    long load(int depth) {
+        return switch (depth) {
+            case 1 -> next + (overtaken == null ? 0 : 1);
+            case 2 -> retransmissions.replyFrame() + messages.size() + messages.passed() + sightings.capacity();
+            default ->
+                sightings.load() + messages.newest().load() + messages.get(0).load();
+        };
+    }
+
     void trim() {
         messages.trim();
         sightings.shrinkTo(next - Math.max(messages.acknowledged(), first - 1));
@@ -284,7 +294,7 @@ public final class Requests {
             return false;
         }
         // It was sent before packets that are already here, or is seen at another place than they were.
-        if (ids.order(packet.ipId(), newest.ipId()) < 0 || newest.place() != Sighting.placeOf(packet)) {
+        if (ids.order(packet.ipId(), newest.ipId()) < 0 || newest.place() != packet.place()) {
             return true;
         }
         return seenTwice.getAsBoolean()

@@ -20,6 +20,8 @@ public final class Sequencer {
     /** NICs keep CNPs for one QP microseconds apart; ConnectX by default 4. */
     private static final long SHORTEST_CNP_INTERVAL = 1500;
 
+    static final int DEPTH = 4;
+
     private final FlowListener listener;
     private final Allowance allowance;
 
@@ -128,6 +130,21 @@ public final class Sequencer {
             others.shrinkTo(0);
         }
         listener.onTrim();
+    }
+
+    /** Brings the state of its connection into the cache, one depth of references at a time. The result means nothing. */
+    long load(int depth) {
+        return depth == 0 ? doubling : loadOwn(depth) + (peer == null ? 0 : peer.loadOwn(depth));
+    }
+
+    private long loadOwn(int depth) {
+        long sum = listener.load(depth) + (requests == null ? 0 : requests.load(depth));
+        if (depth == 1) {
+            sum += ids.last() + mtu.agreed() + (responses == null ? 0 : responses.highestFrame() + responses.ackPsn());
+        }
+        return sum
+                + (others == null ? 0 : depth == 1 ? others.capacity() : others.load())
+                + (depth == 2 ? mtu.own() : 0);
     }
 
     /** Applies again the responses that had been held against other requests, or none. */

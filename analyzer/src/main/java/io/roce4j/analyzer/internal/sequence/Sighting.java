@@ -38,14 +38,10 @@ public record Sighting(
                 (short) packet.payloadLength(),
                 (char) packet.flags(),
                 packet.icrc(),
-                placeOf(packet),
+                packet.place(),
                 (char) packet.ipId(),
                 (char) packet.sourcePort(),
                 false);
-    }
-
-    static int placeOf(Packet packet) {
-        return (char) (packet.place() ^ (packet.place() >>> Character.SIZE));
     }
 
     public boolean is(int flag) {
@@ -62,7 +58,7 @@ public record Sighting(
             return Likeness.OTHER;
         }
         long apart = Math.abs(packet.time() - time);
-        if ((place != placeOf(packet) && apart < 1000 * Vantage.MILLISECOND)
+        if ((place != packet.place() && apart < 1000 * Vantage.MILLISECOND)
                 || (tells && apart < 50 * Vantage.MILLISECOND)) {
             return Likeness.COPY;
         }

@@ -36,7 +36,7 @@ final class Sightings {
         highest = highest < 0 || Psn.distance(highest, packet.psn()) > 0 ? packet.psn() : highest;
         words[at] = (packet.frame() << 24) | packet.psn();
         words[at + 1] = packet.time();
-        words[at + 2] = ((long) packet.icrc() << 32) | ((long) Sighting.placeOf(packet) << 16) | (char) packet.flags();
+        words[at + 2] = ((long) packet.icrc() << 32) | ((long) packet.place() << 16) | (char) packet.flags();
         words[at + 3] = ((long) packet.opcode().code() << 48)
                 | ((long) (char) packet.ipId() << 32)
                 | ((long) (char) packet.sourcePort() << 16)
@@ -96,5 +96,10 @@ final class Sightings {
             allowance.giveBack((long) half * Long.BYTES);
             mask /= 2;
         }
+    }
+
+    /** Brings the places of the next PSNs into the cache. */
+    long load() {
+        return words[((highest + 1) & mask) * WORDS] + words[((highest + 3) & mask) * WORDS];
     }
 }

@@ -1,14 +1,14 @@
 package io.roce4j.analyzer.internal.sequence;
 
 /** A flow's latest messages in PSN order: those still open, and a few before them that were answered. */
-final class Window {
+class Window {
     private static final int MOST = 16_384;
     private static final int MESSAGE_BYTES = 160;
 
     /** Any flow may have this many, whatever others have drawn. */
     private static final int FREE = 4;
 
-    private final Allowance allowance;
+    final Allowance allowance;
     private Message[] ring = {new Message()};
     private int head;
     private int size;
@@ -17,7 +17,7 @@ final class Window {
         this.allowance = allowance;
     }
 
-    int size() {
+    public int size() {
         return size;
     }
 
@@ -25,16 +25,17 @@ final class Window {
         return size == ring.length;
     }
 
-    Message get(int index) {
+    /** In PSN order. */
+    public Message get(int index) {
         return ring[(head + index) & (ring.length - 1)];
     }
 
-    Message newest() {
+    public Message newest() {
         return get(size - 1);
     }
 
     /** The index of the last message that starts at or before a position, or -1. */
-    int indexAtOrBefore(long position) {
+    public int indexAtOrBefore(long position) {
         if (size == 0 || newest().first() <= position) {
             return size - 1;
         }
@@ -80,7 +81,7 @@ final class Window {
     }
 
     /** Opens a place at an index of a window that is not full. */
-    Message insert(int index) {
+    Message open(int index) {
         Message free = get(size);
         if (index < size) {
             for (int i = size; i > index; i--) {

@@ -1,6 +1,6 @@
 package io.roce4j.analyzer.internal.timing;
 
-import io.roce4j.analyzer.internal.sequence.Message;
+import io.roce4j.analyzer.internal.sequence.RetiredMessages;
 import io.roce4j.codec.Kind;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +29,7 @@ public final class LatencySplit {
         private long idleNanos;
         private long busyNanos;
 
-        private void add(Message read, int mtu, int burstsKept) {
+        private void add(RetiredMessages<?> read, int mtu, int burstsKept) {
             long last = read.time() + read.latency();
             long busy = last - read.replyTime();
             // Responses come in order, so a READ may have to wait for the one before it.
@@ -77,7 +77,7 @@ public final class LatencySplit {
     }
 
     /** Takes the messages in order, once their outcome is final. {@code mtu} is 0 if it is unknown. */
-    public void add(Message message, int mtu, int connection) {
+    public void add(RetiredMessages<?> message, int mtu, int connection) {
         int burstsKept = connection <= FEW_CONNECTIONS ? 64 : 4;
         boolean timed = !message.wasResent() && message.latency() >= 0 && message.replyTime() != 0;
         if (message.kind() == Kind.READ) {
@@ -93,7 +93,7 @@ public final class LatencySplit {
         long nanos = message.lastTime() - message.time();
         written.add(message.time(), message.lastTime(), message.size(), burstsKept);
         if (nanos > 0 && message.largestPayload() > 0 && message.isSizeKnown() && !message.wasResent()) {
-            written.addPace(nanos, Math.max(1, message.last() - message.first()) * message.largestPayload());
+            written.addPace(nanos, Math.max(1, message.psnsAfterFirst()) * message.largestPayload());
         }
         if (timed) {
             long asked = reads == null ? message.lastTime() : Math.max(message.lastTime(), reads.end);
