@@ -61,16 +61,19 @@ public final class Consumer {
     }
 
     private static String analyze(Path capture) throws IOException {
-        Report report = Analyzer.analyze(capture);
+        AnalyzerOptions options = new AnalyzerOptions();
+        StringWriter html = new StringWriter();
+        Report report;
+        try (HtmlReport page = new HtmlReport(options);
+                CaptureReader frames = CaptureReader.open(capture)) {
+            report = Analyzer.analyze(capture, options);
+            page.show(report);
+            page.read(frames);
+            page.write("sample", html);
+        }
         String rule = report.findings().get(0).rule().id();
         StringWriter json = new StringWriter();
         JsonReport.write(report, json);
-        HtmlReport page = new HtmlReport(report, new AnalyzerOptions());
-        try (CaptureReader frames = CaptureReader.open(capture)) {
-            page.read(frames);
-        }
-        StringWriter html = new StringWriter();
-        page.write("sample", html);
         return rule + ", JSON " + json.toString().contains(rule) + ", HTML "
                 + html.toString().contains(rule);
     }

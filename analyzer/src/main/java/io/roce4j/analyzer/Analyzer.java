@@ -26,7 +26,12 @@ public final class Analyzer {
 
     /** Analyzes a file with the default options. */
     public static Report analyze(Path capture) throws IOException {
-        Analyzer analyzer = new Analyzer(new AnalyzerOptions());
+        return analyze(capture, new AnalyzerOptions());
+    }
+
+    /** Analyzes a file. */
+    public static Report analyze(Path capture, AnalyzerOptions options) throws IOException {
+        Analyzer analyzer = new Analyzer(options);
         try (CaptureReader reader = CaptureReader.open(capture)) {
             analyzer.read(reader);
         }

@@ -166,14 +166,17 @@ final class AnalyzeCommand implements Callable<Integer> {
     private int run() throws IOException {
         // The HTML report reads the frames a second time, once it is known which of them matter.
         boolean needsCopy = html != null && isLive() && saved == null;
-        try (TemporaryFile copy = needsCopy ? TemporaryFile.create() : null;
+        AnalyzerOptions options = analysis.toOptions().listOperations(operations);
+        HtmlReport.Contents contents = new HtmlReport.Contents(!htmlWithoutPayload, htmlConnections);
+        try (HtmlReport page = html == null ? null : new HtmlReport(options, contents);
+                TemporaryFile copy = needsCopy ? TemporaryFile.create() : null;
                 TemporaryFile fromHex = hex ? TemporaryFile.create() : null) {
             if (fromHex != null) {
                 CaptureFiles.convertHex(files, fromHex.path());
             }
             List<Path> captures = fromHex == null ? files : List.of(fromHex.path());
             Path recorded = copy != null ? copy.path() : saved;
-            Report report = analyze(captures, recorded);
+            Report report = analyze(options, captures, recorded);
             PrintWriter out = spec.commandLine().getOut();
             if (json) {
                 JsonReport.write(report, out);
@@ -181,8 +184,9 @@ final class AnalyzeCommand implements Callable<Integer> {
                 TextReport.write(report, out, all, terminal.hasColour());
             }
             out.flush();
-            if (html != null) {
-                writeHtml(report, recorded != null && isLive() ? List.of(recorded) : captures, html);
+            if (page != null && html != null) {
+                page.show(report);
+                writeHtml(page, recorded != null && isLive() ? List.of(recorded) : captures, html);
             }
             StandardOutput.check(out); // After Ctrl-C, Main does not get to it.
             boolean failed =
@@ -191,8 +195,7 @@ final class AnalyzeCommand implements Callable<Integer> {
         }
     }
 
-    private Report analyze(List<Path> captures, @Nullable Path recorded) throws IOException {
-        AnalyzerOptions options = analysis.toOptions().listOperations(operations);
+    private Report analyze(AnalyzerOptions options, List<Path> captures, @Nullable Path recorded) throws IOException {
         PrintWriter err = spec.commandLine().getErr();
         LiveFindings live = new LiveFindings(json ? err : spec.commandLine().getOut(), !json && terminal.hasColour());
         if (isLive()) {
@@ -244,9 +247,7 @@ final class AnalyzeCommand implements Callable<Integer> {
         }
     }
 
-    private void writeHtml(Report report, List<Path> sources, Path target) throws IOException {
-        HtmlReport page = new HtmlReport(
-                report, analysis.toOptions(), new HtmlReport.Contents(!htmlWithoutPayload, htmlConnections));
+    private void writeHtml(HtmlReport page, List<Path> sources, Path target) throws IOException {
         for (Path source : sources) {
             CaptureFiles.read(source, "Drawing", spec.commandLine().getErr(), page::read);
         }

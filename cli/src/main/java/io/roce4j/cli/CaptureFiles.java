@@ -3,7 +3,6 @@ package io.roce4j.cli;
 import io.roce4j.analyzer.dissect.HexReader;
 import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.CaptureWriter;
-import io.roce4j.codec.capture.FrameSource;
 import io.roce4j.codec.capture.StoredFrame;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,7 +21,7 @@ final class CaptureFiles {
     private CaptureFiles() {}
 
     interface SourceConsumer {
-        void accept(FrameSource source) throws IOException;
+        void accept(CaptureReader source) throws IOException;
     }
 
     static boolean isStdin(Path file) {

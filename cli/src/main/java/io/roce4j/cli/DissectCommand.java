@@ -136,7 +136,7 @@ final class DissectCommand implements Callable<Integer> {
             }
             // Progress would get in the way of lines that scroll by.
             String activity = saved == null && Terminal.isTerminal(Terminal.STDOUT) ? null : "Dissecting";
-            CaptureFiles.read(capture, name, activity, err, source -> dissect((CaptureReader) source, dissector));
+            CaptureFiles.read(capture, name, activity, err, source -> dissect(source, dissector));
         }
         return ExitStatus.DONE;
     }

@@ -4,6 +4,8 @@ import io.roce4j.analyzer.Analyzer;
 import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.NoRoceException;
 import io.roce4j.analyzer.internal.findings.LayerChoice;
+import io.roce4j.analyzer.internal.notes.NoteLog;
+import io.roce4j.analyzer.internal.rules.IcrcFindings;
 import io.roce4j.analyzer.upper.UpperLayer;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.capture.CaptureReader;
@@ -48,6 +50,7 @@ public final class CaptureDissector implements Closeable {
     private LayerChoice layers = LayerChoice.BUILT_IN;
     private @Nullable Printer printer;
     private @Nullable CaptureWriter writer;
+    private @Nullable NoteLog log;
     private @Nullable CaptureNotes notes;
     private long limit = Long.MAX_VALUE;
     private boolean explainsIcrcs;
@@ -105,10 +108,10 @@ public final class CaptureDissector implements Closeable {
     /** Analyzes the capture that {@link #run} will read again, so that each frame gets its {@link FrameNotes}. */
     public void analyze(FrameSource capture, AnalyzerOptions options) throws IOException {
         close();
-        notes = new CaptureNotes();
-        Analyzer analyzer = new Analyzer(options.listener(notes));
+        log = new NoteLog((rule, count) -> false);
+        Analyzer analyzer = new Analyzer(options.listener(log));
         analyzer.read(capture);
-        notes.rewind(analyzer.finish());
+        notes = new CaptureNotes(log, analyzer.finish());
     }
 
     /**
@@ -227,13 +230,14 @@ public final class CaptureDissector implements Closeable {
         private final Dissector dissector = new Dissector(selection());
         private final List<FrameNotes> analyzed = new ArrayList<>();
         private final List<Dissection> kept = new ArrayList<>();
+        private final IcrcFindings icrcs = new IcrcFindings();
         private final StringBuilder text = new StringBuilder();
         private long firstNumber;
         private int size;
         private long captureStartNanos;
         private long previousNanos;
 
-        void number() throws IOException {
+        void number() {
             size = (int) Math.min(batch.size(), limit - frames);
             if (size == 0) {
                 return;
@@ -272,13 +276,20 @@ public final class CaptureDissector implements Closeable {
                         firstNumber + i, batch, analyzed.isEmpty() ? FrameNotes.NONE : analyzed.get(i), layer);
                 if (explainsIcrcs && analyzed.isEmpty() && frame.hasBadIcrc()) {
                     dissector.resume(captureStartNanos, previous);
-                    frame = dissector.dissect(firstNumber + i, batch, CaptureNotes.ofIcrc(batch), layer);
+                    frame = dissector.dissect(firstNumber + i, batch, icrcNotes(), layer);
                 }
                 previous = batch.timestampNanos();
                 if (filter.test(frame)) {
                     keep(frame);
                 }
             }
+        }
+
+        private FrameNotes icrcNotes() {
+            List<FrameNotes.Note> found = icrcs.of(batch).stream()
+                    .map(finding -> CaptureNotes.noteOf(finding, ""))
+                    .toList();
+            return new FrameNotes(FrameNotes.NO_CONNECTION, false, found);
         }
 
         private void keep(Dissection frame) {
@@ -319,8 +330,8 @@ public final class CaptureDissector implements Closeable {
     /** Deletes the temporary file of an analysis. */
     @Override
     public void close() throws IOException {
-        if (notes != null) {
-            notes.close();
+        if (log != null) {
+            log.close();
         }
     }
 }

@@ -61,6 +61,10 @@ final class Activity {
 
     private boolean isFromA(ObservedPacket packet) {
         Connection.Side a = connection.a();
+        Integer qpOfB = connection.b().qp();
+        if (a.qp() != null && qpOfB != null && !a.qp().equals(qpOfB)) {
+            return qpOfB == packet.destinationQp();
+        }
         if (!a.address().equals(connection.b().address())) {
             return a.address().equals(packet.source());
         }

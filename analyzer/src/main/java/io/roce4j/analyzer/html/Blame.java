@@ -1,8 +1,8 @@
 package io.roce4j.analyzer.html;
 
-import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.notes.Occurrence;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import java.util.function.BiPredicate;
@@ -15,7 +15,7 @@ record Blame(@Nullable KeptPacket packet, String role, Ladder.@Nullable Missing 
 
     static Blame of(Excerpt excerpt) {
         KeptPacket subject = excerpt.subject();
-        Finding finding = excerpt.occurrence();
+        Occurrence finding = excerpt.occurrence();
         if (subject == null || subject.bth() == null || finding.severity() == Severity.NOTE) {
             return NONE;
         }

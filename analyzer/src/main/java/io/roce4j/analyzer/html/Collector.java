@@ -7,6 +7,7 @@ import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.ObservedPacket;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.notes.Occurrence;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.FrameView.Content;
 import io.roce4j.codec.PacketView;
@@ -37,7 +38,7 @@ final class Collector implements AnalysisListener {
     private final Int2ObjectHashMap<ConnectionTrace> traces = new Int2ObjectHashMap<>();
     private final Map<Integer, Occurrences> findings = new LinkedHashMap<>();
     private final Long2ObjectHashMap<List<Excerpt>> wanted = new Long2ObjectHashMap<>();
-    private final List<Finding> occurred = new ArrayList<>();
+    private final List<Occurrence> occurred = new ArrayList<>();
     private final Handshakes handshakes = new Handshakes();
     private final Bystanders bystanders = new Bystanders();
     private final FrameView view = new FrameView();
@@ -146,9 +147,16 @@ final class Collector implements AnalysisListener {
     }
 
     /** It waits for the end of the frame, by which time the packet has been kept. */
-    @Override
-    public void onFinding(Finding finding) {
-        occurred.add(finding);
+    void onOccurrence(Occurrence occurrence) {
+        occurred.add(occurrence);
+    }
+
+    void onRepeat(Rule rule, int connection, long frame) {
+        ConnectionTrace trace = Occurrences.needsWords(rule, 2) ? null : traces.get(connection);
+        Occurrence first = trace == null ? null : trace.firstOf(rule);
+        if (first != null) {
+            occurred.add(first.at(frame));
+        }
     }
 
     @Override
@@ -179,13 +187,14 @@ final class Collector implements AnalysisListener {
     private void fillExcerpts(long number, long nanos, Frame frame) {
         for (Excerpt excerpt : Objects.requireNonNullElse(wanted.get(number), List.<Excerpt>of())) {
             excerpt.add(OtherFrame.of(frame, view).keep(number, nanos, frame));
-            ConnectionTrace trace = traceOf(excerpt.occurrence());
+            ConnectionTrace trace = traces.get(excerpt.occurrence().connection());
             if (trace != null) {
                 trace.surround(number, excerpt);
             }
         }
-        for (Finding occurrence : occurred) {
-            ConnectionTrace trace = traceOf(occurrence);
+        for (int i = 0; i < occurred.size(); i++) {
+            Occurrence occurrence = occurred.get(i);
+            ConnectionTrace trace = traces.get(occurrence.connection());
             if (trace != null) {
                 trace.onOccurrence(occurrence);
             }

@@ -2,9 +2,9 @@ package io.roce4j.analyzer.html;
 
 import io.roce4j.analyzer.CommandReport;
 import io.roce4j.analyzer.Connection;
-import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.ObservedPacket;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.notes.Occurrence;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
@@ -19,6 +19,7 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 import org.agrona.collections.Long2LongHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Follows one connection closely: its plots, its handshake, its first and last packets, and those around findings. */
 final class ConnectionTrace {
@@ -120,7 +121,14 @@ final class ConnectionTrace {
         return fromActive == Objects.equals(connection.a().qp(), request.getInt(CmField.REQ_QPN));
     }
 
-    void onOccurrence(Finding occurrence) {
+    /** The first occurrence of a rule, if it gets ladders for later ones. */
+    @Nullable
+    Occurrence firstOf(Rule rule) {
+        Occurrences finding = findings.get(rule);
+        return finding == null || !finding.repeats() ? null : finding.first().occurrence();
+    }
+
+    void onOccurrence(Occurrence occurrence) {
         Occurrences finding = findings.get(occurrence.rule());
         if (finding != null && finding.repeats()) {
             finding.add(occurrence, this);

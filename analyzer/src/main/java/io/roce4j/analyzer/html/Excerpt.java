@@ -1,7 +1,7 @@
 package io.roce4j.analyzer.html;
 
-import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.notes.Occurrence;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -13,21 +13,21 @@ import org.jspecify.annotations.Nullable;
 final class Excerpt {
     private final List<Long> evidence;
     private final NavigableMap<Long, KeptPacket> packets = new TreeMap<>();
-    private Finding occurrence;
+    private Occurrence occurrence;
 
-    Excerpt(Finding occurrence) {
+    Excerpt(Occurrence occurrence) {
         this.occurrence = occurrence;
         // The latest evidence is the nearest, such as the request that drew a NAK.
         int size = occurrence.evidence().size();
         evidence = occurrence.evidence().subList(Math.max(0, size - Limits.EVIDENCE_FRAMES), size);
     }
 
-    Finding occurrence() {
+    Occurrence occurrence() {
         return occurrence;
     }
 
     /** The report's words sum up all occurrences. These are about this one alone. */
-    void reword(Finding alone) {
+    void reword(Occurrence alone) {
         occurrence = alone;
     }
 

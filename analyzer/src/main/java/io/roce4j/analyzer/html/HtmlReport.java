@@ -1,11 +1,12 @@
 package io.roce4j.analyzer.html;
 
 import com.github.mustachejava.DefaultMustacheFactory;
-import io.roce4j.analyzer.Analyzer;
 import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.TextReport;
-import io.roce4j.codec.capture.FrameSource;
+import io.roce4j.analyzer.internal.notes.NoteLog;
+import io.roce4j.codec.capture.CaptureReader;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -16,20 +17,23 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a report as one self-contained page of under 10 MB, with ladder diagrams and plots. Only a finished report
- * says which packets matter, so this reads the same frames a second time.
+ * says which packets matter, so this keeps the notes of the analysis, and then reads the frames a second time.
  *
  * <pre>{@code
- * HtmlReport page = new HtmlReport(Analyzer.analyze(path), new AnalyzerOptions());
- * try (CaptureReader reader = CaptureReader.open(path)) {
- *     page.read(reader);
+ * try (HtmlReport page = new HtmlReport(options)) {
+ *     page.show(Analyzer.analyze(path, options));
+ *     try (CaptureReader reader = CaptureReader.open(path)) {
+ *         page.read(reader);
+ *     }
+ *     page.write("trace.pcap", writer);
  * }
- * page.write("trace.pcap", writer);
  * }</pre>
  */
-public final class HtmlReport {
+public final class HtmlReport implements Closeable {
     private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
     private static final String PAKO = "/META-INF/resources/webjars/pako/2.1.0/dist/";
     private static final List<String> STYLES =
@@ -55,12 +59,11 @@ public final class HtmlReport {
             "ledgers.js",
             "report.js");
 
-    private final Report report;
+    private record Subject(Report report, StorageCommands storage, Choice choice, Collector collector, Replay replay) {}
+
     private final Contents contents;
-    private final StorageCommands storage;
-    private final Choice choice;
-    private final Collector collector;
-    private final Analyzer analyzer;
+    private final NoteLog notes = new NoteLog(Occurrences::needsWords);
+    private @Nullable Subject subject;
 
     /**
      * What a page holds.
@@ -70,40 +73,46 @@ public final class HtmlReport {
      */
     public record Contents(boolean withPayload, List<Integer> connections) {}
 
-    /**
-     * Starts a page with payload, about the whole capture.
-     *
-     * @param options a new instance with the settings that made the report
-     */
-    public HtmlReport(Report report, AnalyzerOptions options) {
-        this(report, options, new Contents(true, List.of()));
+    /** Starts a page with payload, about the whole capture. It listens to the analysis that is made with these options. */
+    public HtmlReport(AnalyzerOptions options) throws IOException {
+        this(options, new Contents(true, List.of()));
+    }
+
+    /** Starts a page, which listens to the analysis that is made with these options. */
+    public HtmlReport(AnalyzerOptions options, Contents contents) throws IOException {
+        this.contents = contents;
+        options.listener(notes);
     }
 
     /**
-     * Starts a page.
+     * Takes the report of that analysis.
      *
-     * @param options a new instance with the settings that made the report
-     * @throws IllegalArgumentException if the report does not list a connection that is asked for
+     * @throws IllegalArgumentException if it does not list a connection that is asked for
      */
-    public HtmlReport(Report report, AnalyzerOptions options, Contents contents) {
-        this.report = report;
-        this.contents = contents;
-        storage = StorageCommands.of(report, contents.withPayload());
-        choice = Choice.of(report, storage, contents.connections());
-        collector = new Collector(report, choice, storage);
-        analyzer = new Analyzer(options.listener(collector));
+    public void show(Report report) throws IOException {
+        StorageCommands storage = StorageCommands.of(report, contents.withPayload());
+        Choice choice = Choice.of(report, storage, contents.connections());
+        Collector collector = new Collector(report, choice, storage);
+        notes.rewind();
+        subject = new Subject(report, storage, choice, collector, new Replay(notes, collector));
     }
 
     /** Reads the frames behind the report. Several sources in turn are one capture. */
-    public void read(FrameSource source) throws IOException {
-        analyzer.read(source);
+    public void read(CaptureReader source) throws IOException {
+        subject().replay().read(source);
     }
 
     /** Writes the page, which declares UTF-8. The title names the capture. */
     public void write(String title, Writer out) throws IOException {
+        Report report = subject().report();
+        Collector collector = subject().collector();
         collector.finish();
         PageData data = new PageData(
-                report, choice, collector, storage, Summary.of(title, report, contents, collector.overall()));
+                report,
+                subject().choice(),
+                collector,
+                subject().storage(),
+                Summary.of(title, report, contents, collector.overall()));
         StringWriter text = new StringWriter();
         TextReport.write(report, new PrintWriter(text), false, false);
         Map<String, Object> scope = Map.of(
@@ -121,6 +130,19 @@ public final class HtmlReport {
                 .compile(new StringReader(resources(List.of("report.mustache"))), "report")
                 .execute(page, scope);
         out.append(page.getBuffer()).flush();
+    }
+
+    /** Deletes the temporary file of the notes. */
+    @Override
+    public void close() throws IOException {
+        notes.close();
+    }
+
+    private Subject subject() {
+        if (subject == null) {
+            throw new IllegalStateException("the page has no report yet; call show first");
+        }
+        return subject;
     }
 
     private static String resources(List<String> names) throws IOException {

@@ -1,8 +1,8 @@
 package io.roce4j.analyzer.html;
 
-import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.notes.Occurrence;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -28,7 +28,7 @@ record Ladder(
     record Missing(long before, boolean fromA, String text) {}
 
     static Ladder of(Excerpt excerpt) {
-        Finding occurrence = excerpt.occurrence();
+        Occurrence occurrence = excerpt.occurrence();
         Blame blame = Blame.of(excerpt);
         Map<Long, String> roles = new TreeMap<>();
         excerpt.evidence().forEach(frame -> roles.put(frame, "evidence"));

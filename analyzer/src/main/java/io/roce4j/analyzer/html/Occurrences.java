@@ -2,6 +2,7 @@ package io.roce4j.analyzer.html;
 
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.notes.Occurrence;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableSet;
@@ -22,7 +23,7 @@ final class Occurrences {
     Occurrences(Finding finding, int most) {
         this.finding = finding;
         this.most = (int) Math.min(most, finding.count());
-        first = new Excerpt(finding);
+        first = new Excerpt(Occurrence.of(finding));
     }
 
     Finding finding() {
@@ -37,7 +38,14 @@ final class Occurrences {
         return most > 1;
     }
 
-    void add(Finding occurrence, ConnectionTrace trace) {
+    /** Further marks and CNPs say nothing new. Of other rules, only retries get ladders for late occurrences. */
+    static boolean needsWords(Rule rule, long count) {
+        return count == 1
+                || rule == Rule.RETRANSMISSION
+                || (count <= Limits.OCCURRENCES.most() && rule != Rule.ECN_MARKED && rule != Rule.CNP);
+    }
+
+    void add(Occurrence occurrence, ConnectionTrace trace) {
         if (occurrence.frame() == finding.frame()) {
             first.reword(occurrence);
         } else if (later.size() < most - 1 || finding.rule() == Rule.RETRANSMISSION) {

@@ -14,6 +14,7 @@ import io.roce4j.analyzer.internal.findings.FrameTimes;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.notes.BatchNotes;
 import io.roce4j.analyzer.internal.pairing.CmExchanges;
 import io.roce4j.analyzer.internal.pairing.Connections;
 import io.roce4j.analyzer.internal.rules.CmRules;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The stage that sees every record in the capture's order, and takes it to pairing or to what watches the whole link. */
@@ -105,8 +107,9 @@ final class Intake {
             pair(batch, from, to);
         }
         deliveries.flush();
-        if (!listeners.isEmpty()) {
-            notes.show(listeners, findingListeners::tellUpTo);
+        IntConsumer findings = findingListeners::tellUpTo;
+        for (int first = 0; first < batch.size() && !listeners.isEmpty(); ) {
+            first = notes.showFrame(first, listeners, findings);
         }
         if (findingListeners.areThere()) {
             findingListeners.tell();

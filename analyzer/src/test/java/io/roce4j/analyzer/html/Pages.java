@@ -46,12 +46,13 @@ final class Pages {
     }
 
     static Path write(Path capture, String title, HtmlReport.Contents contents, Path directory) throws IOException {
-        HtmlReport page = new HtmlReport(Analyzer.analyze(capture), new AnalyzerOptions(), contents);
-        try (CaptureReader reader = CaptureReader.open(capture)) {
-            page.read(reader);
-        }
+        AnalyzerOptions options = new AnalyzerOptions();
         Path file = Files.createTempFile(directory, "report", ".html");
-        try (Writer out = Files.newBufferedWriter(file)) {
+        try (HtmlReport page = new HtmlReport(options, contents);
+                CaptureReader reader = CaptureReader.open(capture);
+                Writer out = Files.newBufferedWriter(file)) {
+            page.show(Analyzer.analyze(capture, options));
+            page.read(reader);
             page.write(title, out);
         }
         return file;

@@ -151,22 +151,7 @@ final class PacketRules extends Subscriber {
             Rule broken = fault.brokenIfAsSent();
             icrcs.firstPacketsOtherFault = broken == null ? "" : describe(broken, packet);
         }
-        // As Wireshark shows it: in wire order.
-        String expected = Words.hex32(Integer.reverseBytes(fault.expected()));
-        String found = Words.hex32(Integer.reverseBytes(packet.icrc()));
-        Draft finding = side.raise(
-                        Rule.ICRC_MISMATCH,
-                        packet.frame(),
-                        "%s has ICRC %s where %s is right; a receiver that checks drops it in silence.",
-                        packet.opcode(),
-                        found,
-                        expected)
-                .detail("expected", expected)
-                .detail("found", found);
-        Cause cause = fault.cause();
-        if (cause != null) {
-            finding.cause(cause, fault.evidence().get());
-        }
+        IcrcFindings.raise(side.findings(), packet, fault);
     }
 
     private void reportHabits(Side side, Packet packet, Opcode opcode) {

@@ -1,4 +1,4 @@
-package io.roce4j.analyzer.internal;
+package io.roce4j.analyzer.internal.notes;
 
 import io.roce4j.analyzer.AnalysisListener;
 import io.roce4j.analyzer.ObservedPacket;
@@ -46,21 +46,23 @@ public final class BatchNotes implements ObservedPacket {
         }
     }
 
-    /** Shows each packet and frame. Between the two, {@code findings} gets the packet's index. */
-    public void show(List<AnalysisListener> listeners, IntConsumer findings) {
-        for (index = 0; index < batch.size(); index++) {
-            Packet packet = packet();
-            Frame frame = batch.frames().frame(packet.frame());
-            for (int i = 0; i < listeners.size() && !packet.is(Packet.NO_BTH); i++) {
+    /**
+     * Shows the packets of the frame that starts at an index, and then the frame. After each packet {@code findings}
+     * gets its index. Returns where the next frame starts.
+     */
+    public int showFrame(int first, List<AnalysisListener> listeners, IntConsumer findings) {
+        Packet start = batch.packet(first);
+        Frame frame = batch.frames().frame(start.frame());
+        for (index = first; index < batch.size() && packet().frame() == start.frame(); index++) {
+            for (int i = 0; i < listeners.size() && !packet().is(Packet.NO_BTH); i++) {
                 listeners.get(i).onPacket(this, frame);
             }
             findings.accept(index);
-            boolean endsFrame =
-                    index + 1 == batch.size() || batch.packet(index + 1).frame() != packet.frame();
-            for (int i = 0; i < listeners.size() && endsFrame; i++) {
-                listeners.get(i).onFrame(packet.frame(), packet.frameContent(), frame);
-            }
         }
+        for (int i = 0; i < listeners.size(); i++) {
+            listeners.get(i).onFrame(start.frame(), start.frameContent(), frame);
+        }
+        return index;
     }
 
     private Packet packet() {
