@@ -154,9 +154,6 @@ final class AnalyzeCommand implements Callable<Integer> {
         for (Path input : inputs) {
             CaptureFiles.check(input);
         }
-        OutputFile.check(html, inputs);
-        OutputFile.spareCapture(html);
-        OutputFile.check(saved, inputs);
     }
 
     private boolean isLive() {

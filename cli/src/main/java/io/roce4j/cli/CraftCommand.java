@@ -162,7 +162,7 @@ final class CraftCommand implements Callable<Integer> {
         Path script = source.size() == 1 && (words.matches("[^=]*[./][^=]*") || new File(words).isFile())
                 ? Converters.path(words)
                 : null;
-        OutputFile.check(output, script == null ? List.of() : List.of(script));
+
         List<Frame> frames = script == null ? craft.frames(words) : craft.frames(caseOf(script));
         if (frames.isEmpty()) {
             throw new IllegalArgumentException(words + " has no '>' line");

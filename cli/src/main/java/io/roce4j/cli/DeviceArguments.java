@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options of every command that runs a device. */
+/** The options of the commands that run one device on UDP. */
 final class DeviceArguments {
     private static final int MAX_PORT = 65_535;
 
@@ -61,7 +61,7 @@ final class DeviceArguments {
 
     Device open(DeviceOptions options) throws IOException {
         if (pcap != null) {
-            OutputFile.spareForeignCapture(pcap);
+
             options.recordTo(pcap);
         }
         return bind == null ? Device.openLoopback(options) : Device.open(bind, options);

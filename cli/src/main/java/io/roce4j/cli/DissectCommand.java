@@ -109,7 +109,7 @@ final class DissectCommand implements Callable<Integer> {
         }
         Path input = input();
         CaptureFiles.check(input);
-        OutputFile.check(saved, List.of(input));
+
         AnalyzerOptions options = analysis.toOptions();
         Filter filter = Filter.parse(filterText);
         boolean analyzed = findings

@@ -65,9 +65,25 @@ public final class Main {
                 .registerConverter(InetAddress.class, Converters::address)
                 .registerConverter(Path.class, Converters::path)
                 .setExpandAtFiles(false)
+                .setExecutionStrategy(Main::execute)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((mistake, arguments) -> refuse(mistake))
                 .setExecutionExceptionHandler((failure, command, parsed) -> fail(command, describe(failure)));
+    }
+
+    private static int execute(CommandLine.ParseResult parsed) {
+        Integer helped = CommandLine.executeHelpRequest(parsed);
+        if (helped != null) {
+            return helped;
+        }
+        try {
+            if (parsed.hasSubcommand()) {
+                OutputGuard.check(parsed.subcommand());
+            }
+        } catch (IOException e) {
+            return fail(parsed.commandSpec().commandLine(), describe(e));
+        }
+        return new CommandLine.RunLast().execute(parsed);
     }
 
     private static Map<String, Class<?>> commands() {

@@ -17,10 +17,11 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine.ParseResult;
 
-/** No output but that of -w replaces a capture. */
+/** No output replaces an input, and none but that of -w a capture. */
 @Timeout(60)
-class OutputFileTest {
+class OutputGuardTest {
     private static final Path SAMPLE = Path.of(System.getProperty("roce4j.root"), "samples/captures/uc.pcap");
 
     @TempDir
@@ -52,10 +53,39 @@ class OutputFileTest {
                 "probe --self --junit OUT",
                 "ping --pcap OUT",
                 "perf write --pcap OUT",
+                "run --pcap OUT true",
                 "agent --pcap OUT"
             })
     void aCaptureInPlaceOfAnOutputIsSpared(String line) throws IOException {
         assertSpared(line, Files.copy(SAMPLE, directory.resolve("first.pcap")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "probe --self --script OUT --junit OUT",
+                "probe --self --expect-failures LINK --junit OUT",
+                "probe --bind 127.0.0.1 --peer 127.0.0.2 --agent OUT --junit OUT",
+                "run --pcap OUT -- OUT",
+                "run --pcap OUT -- sh -c true;LINK",
+                "craft OUT -w OUT",
+                "dissect -r OUT -w LINK",
+                "analyze SAMPLE --other-end OUT -w OUT",
+                "analyze SAMPLE --plugin OUT --html OUT"
+            })
+    void anInputInPlaceOfAnOutputIsSpared(String line) throws IOException {
+        Path input = Files.writeString(directory.resolve("input"), "precious");
+        Path link = Files.createSymbolicLink(directory.resolve("link"), input);
+        assertThat(roce(line.replace("LINK", link.toString()), input)).isEqualTo(ExitStatus.COULD_NOT_RUN);
+        assertThat(err.toString()).contains("is being read");
+        assertThat(input).hasContent("precious");
+    }
+
+    @Test
+    void oneFileCannotTakeTwoOutputs() {
+        assertThat(roce("analyze SAMPLE -w OUT --html OUT", directory.resolve("new")))
+                .isEqualTo(ExitStatus.COULD_NOT_RUN);
+        assertThat(err.toString()).contains("two outputs");
     }
 
     @Test
@@ -91,7 +121,8 @@ class OutputFileTest {
     void framesMayReplaceWhatWasRecordedButAReportMayNot() throws IOException {
         Path saved = Files.copy(SAMPLE, directory.resolve("saved.pcapng"));
         assertThat(roce("analyze SAMPLE -w OUT", saved)).isZero();
-        assertThatCode(() -> OutputFile.spareForeignCapture(saved)).doesNotThrowAnyException();
+        ParseResult ping = Main.commandLine("ping").parseArgs("ping", "--pcap", saved.toString());
+        assertThatCode(() -> OutputGuard.check(ping.subcommand())).doesNotThrowAnyException();
         assertSpared("analyze --html OUT SAMPLE", saved);
     }
 }
