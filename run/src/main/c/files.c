@@ -1,9 +1,11 @@
 // The open device files. Each is a real descriptor with the sticky bit set, so that dup, fork,
-// poll, mmap and close need no help. A write to it fails, and only then do we look at a descriptor.
+// poll, mmap and close need no help. A write to it fails, and only then do we look at a descriptor,
+// unless the write is a doorbell.
 #include "preload.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <rdma/ib_user_verbs.h>
 #include <rdma/rdma_user_cm.h>
 #include <string.h>
@@ -13,19 +15,19 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-enum { LONGEST_COMMAND = 4096, KNOWN_QPS = 256 };
+enum { LONGEST_COMMAND = 4096, MOST_DESCRIPTORS = 1 << 16, MOST_QPS = 1 << 14 };
 
 enum { DEVICE_MODE = S_ISVTX | S_IRUSR | S_IWUSR };
 
-// Only addresses: a page takes memory once a ring uses it.
-static const off_t RING_SPACE = (off_t)1 << 56;
+// What the device writes for each queue pair at the start of a verbs file. See Doorbell there.
+enum doorbell { TAKES_SENDS = 1, POLLED = 2, FLUSHES_RECEIVES = 4 };
 
-// QPs that took their last doorbell, and so will take the next: we need not wait to hear it.
-static uint32_t sending_qps[KNOWN_QPS];
+// Those bytes, by descriptor. Once a context is closed they are all zero.
+static const uint8_t *doorbells[MOST_DESCRIPTORS];
 
 static bool is_device(const struct stat *status) {
     return status->st_mode == (S_IFIFO | DEVICE_MODE) ||
-           (status->st_mode == (S_IFREG | DEVICE_MODE) && status->st_size == RING_SPACE);
+           (status->st_mode == (S_IFREG | DEVICE_MODE) && status->st_nlink == 0);
 }
 
 static bool find_device(int fd, struct stat *status) {
@@ -40,22 +42,9 @@ static int fail(int error) {
     return -1;
 }
 
-// A file in memory that cannot grow, so a write at its end fails. The device lays the rings in it.
-int open_verbs(int flags) {
-    int fd = memfd_create("roce-rings", MFD_ALLOW_SEALING | (flags & O_CLOEXEC ? MFD_CLOEXEC : 0));
-    if (fd >= 0 && (ftruncate(fd, RING_SPACE) || fcntl(fd, F_SETFL, O_APPEND) ||
-                    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) ||
-                    fchmod(fd, DEVICE_MODE))) {
-        close(fd);
-        return fail(ENOMEM);
-    }
-    return fd;
-}
-
-// The reading end of a pipe, which holds a byte for each event.
-int open_cm(int flags) {
+static int open_device(enum request_kind kind, unsigned device, int flags) {
     int fd = -1;
-    int error = request(OPEN_CM, 0, NULL, 0, &fd);
+    int error = request(kind, device, NULL, 0, &fd);
     if (error)
         return fail(error);
     fchmod(fd, DEVICE_MODE);
@@ -64,32 +53,86 @@ int open_cm(int flags) {
     return fd;
 }
 
-static int verbs_command(int file, uint64_t key, const char *bytes, size_t length) {
-    struct ib_uverbs_cmd_hdr header;
-    uint32_t qp;
-    int fd = -1;
-    size_t qp_at = sizeof header + offsetof(struct ib_uverbs_post_send, qp_handle);
-    memcpy(&header, bytes, sizeof header);
-    if (header.command == IB_USER_VERBS_CMD_GET_CONTEXT)
-        return request(FIRST_COMMAND, key, bytes, length, &file);
-    if (header.command == IB_USER_VERBS_CMD_POST_SEND && length >= qp_at + sizeof qp) {
-        memcpy(&qp, bytes + qp_at, sizeof qp);
-        uint32_t *known = &sending_qps[qp % KNOWN_QPS];
-        bool sending = __atomic_load_n(known, __ATOMIC_RELAXED) == qp;
-        int error = request(sending ? DOORBELL : COMMAND, key, bytes, length, &fd);
-        __atomic_store_n(known, error ? 0 : qp, __ATOMIC_RELAXED);
-        return error;
+// A file in memory, in which the device lays the rings. At the last offset of all, a write to it
+// fails before ulimit -f is looked at.
+int open_verbs(unsigned device, int flags) {
+    int fd = open_device(OPEN_VERBS, device, flags);
+    if (fd >= 0)
+        lseek(fd, LLONG_MAX, SEEK_SET);
+    if (fd >= 0 && fd < MOST_DESCRIPTORS) {
+        void *old = (void *)doorbells[fd];
+        void *table =
+            NEXT(mmap)(old, MOST_QPS, PROT_READ, MAP_SHARED | (old ? MAP_FIXED : 0), fd, 0);
+        __atomic_store_n(&doorbells[fd], table == MAP_FAILED ? NULL : table, __ATOMIC_RELEASE);
     }
-    if ((header.command & IB_USER_VERBS_CMD_COMMAND_MASK) == IB_USER_VERBS_CMD_MODIFY_QP)
-        for (int i = 0; i < KNOWN_QPS; i++)
-            __atomic_store_n(&sending_qps[i], 0, __ATOMIC_RELAXED);
-    return request(COMMAND, key, bytes, length, &fd);
+    return fd;
+}
+
+// The reading end of a pipe, which holds a byte for each event.
+int open_cm(int flags) { return open_device(OPEN_CM, 0, flags); }
+
+static const uint8_t *doorbells_of(int fd) {
+    return fd >= 0 && fd < MOST_DESCRIPTORS ? __atomic_load_n(&doorbells[fd], __ATOMIC_ACQUIRE)
+                                            : NULL;
+}
+
+// The fence keeps what was posted ahead of this read.
+static unsigned read_doorbell(const uint8_t *table, uint32_t qp_handle) {
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    return __atomic_load_n(&table[qp_handle % MOST_QPS], __ATOMIC_RELAXED);
+}
+
+struct post_command {
+    struct ib_uverbs_cmd_hdr header;
+    uint64_t response;
+    uint32_t qp_handle, wr_count, sge_count, wqe_size;
+};
+
+// Returns the queue pair's byte if the write is the provider's doorbell, and else 0.
+static unsigned doorbell_for(int fd, const void *bytes, size_t length) {
+    struct post_command post;
+    const uint8_t *table = length == sizeof post ? doorbells_of(fd) : NULL;
+    if (!table)
+        return 0;
+    memcpy(&post, bytes, sizeof post);
+    bool rings = post.header.command == IB_USER_VERBS_CMD_POST_SEND &&
+                 post.header.in_words == sizeof post / 4;
+    return rings ? read_doorbell(table, post.qp_handle) : 0;
+}
+
+void announce_receives(int fd, uint32_t qp_handle) {
+    const uint8_t *table = doorbells_of(fd);
+    struct post_command post = {{IB_USER_VERBS_CMD_POST_RECV, sizeof post / 4, 0},
+                                .qp_handle = qp_handle};
+    if (!table || read_doorbell(table, qp_handle) & FLUSHES_RECEIVES)
+        (void)!write(fd, &post, sizeof post);
+}
+
+static bool is_in_libibverbs(const void *code) {
+    Dl_info place;
+    return dladdr(code, &place) && strstr(place.dli_fname, "libibverbs");
+}
+
+static int verbs_command(int fd, uint64_t key, const char *bytes, size_t length,
+                         const void *caller) {
+    struct ib_uverbs_cmd_hdr header;
+    size_t cq_at = sizeof header + offsetof(struct ib_uverbs_create_cq, user_handle);
+    void *cq;
+    memcpy(&header, bytes, sizeof header);
+    if (header.command == IB_USER_VERBS_CMD_REG_MR || header.command == IB_USER_VERBS_CMD_REREG_MR)
+        watch_memory(true);
+    // A program that finds ibv_open_device by dlsym has gone past ours.
+    if (header.command == IB_USER_VERBS_CMD_CREATE_CQ && is_in_libibverbs(caller)) {
+        memcpy(&cq, bytes + cq_at, sizeof cq);
+        adopt_context_of(cq);
+    }
+    return request(doorbell_for(fd, bytes, length) & TAKES_SENDS ? DOORBELL : COMMAND, key, bytes,
+                   length, NULL);
 }
 
 // Reading an event's byte waits just as the kernel's command would, and makes the event ours.
 static int cm_command(int file, uint64_t key, const char *bytes, size_t length) {
     struct rdma_ucm_cmd_hdr header;
-    int fd = -1;
     memcpy(&header, bytes, sizeof header);
     if (header.cmd == RDMA_USER_CM_CMD_GET_EVENT) {
         char token;
@@ -97,20 +140,23 @@ static int cm_command(int file, uint64_t key, const char *bytes, size_t length) 
         if (count <= 0)
             return count ? errno : EIO;
     }
-    return request(COMMAND, key, bytes, length, &fd);
+    return request(COMMAND, key, bytes, length, NULL);
 }
 
 EXPORT ssize_t write(int fd, const void *bytes, size_t length) {
+    if (doorbell_for(fd, bytes, length) & POLLED)
+        return (ssize_t)length;
     int saved = errno;
     ssize_t result = NEXT(write)(fd, bytes, length);
     struct stat status;
-    if (result >= 0 || (errno != EBADF && errno != EPERM) || !find_device(fd, &status))
+    if (result >= 0 || (errno != EBADF && errno != EINVAL) || !find_device(fd, &status))
         return result;
     if (length < sizeof(struct ib_uverbs_cmd_hdr) || length > LONGEST_COMMAND)
         return fail(EINVAL);
     // Pipes and files in memory count their inodes apart.
-    int error = S_ISFIFO(status.st_mode) ? cm_command(fd, status.st_ino, bytes, length)
-                                         : verbs_command(fd, ~status.st_ino, bytes, length);
+    int error = S_ISFIFO(status.st_mode)
+                    ? cm_command(fd, status.st_ino, bytes, length)
+                    : verbs_command(fd, ~status.st_ino, bytes, length, __builtin_return_address(0));
     errno = saved;
     return error ? fail(error) : (ssize_t)length;
 }

@@ -7,15 +7,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 struct request_header {
     uint32_t length;
     uint32_t kind;
     uint64_t key;
+    uint64_t serial;
 };
 
 struct reply_header {
@@ -33,6 +38,12 @@ static char directory[sizeof(((struct sockaddr_un *)0)->sun_path) - sizeof "/dev
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int connection = -1;
 static ino_t connection_inode;
+static uint64_t requests;
+static pid_t device_pid;
+
+// They tell this address space from any other that has, or will have, the same PID.
+static uint64_t token;
+static void *sentinel;
 
 // The program may have closed our descriptor, and used its number again.
 static bool is_connected(void) {
@@ -47,15 +58,29 @@ static void disconnect(void) {
     connection = -1;
 }
 
+// Where Yama lets only ancestors trace, this lets the device copy by its fastest means.
+static void trust_device(void) {
+    int saved = errno;
+    if (device_pid > 0)
+        prctl(PR_SET_PTRACER, device_pid);
+    errno = saved;
+}
+
 // A child has other memory than its parent, so it introduces itself anew.
 static void after_fork(void) {
     pthread_mutex_init(&lock, NULL);
     disconnect();
+    token = 0;
+    watch_memory(false);
+    trust_device();
 }
 
 static void read_environment(void) {
     const char *value = getenv("ROCE_RUN_DIRECTORY");
     snprintf(directory, sizeof directory, "%s", value ? value : "");
+    value = getenv("ROCE_RUN_PID");
+    device_pid = value ? (pid_t)strtol(value, NULL, 10) : 0;
+    trust_device();
     pthread_atfork(NULL, NULL, after_fork);
 }
 
@@ -83,9 +108,25 @@ static bool send_request(struct request_header header, const void *body, int fd)
            (ssize_t)(sizeof header + header.length);
 }
 
-// The process hands over its own memory. That needs no right to trace it, and can never come to
-// mean another process, as a PID can.
+// Maps the page that the device touches first in every copy. Its address is random, and children
+// lack it.
+static void choose_identity(void) {
+    enum { LOWEST = 44, RANDOM_BITS = 43, PAGE_BITS = 16 };
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (getrandom(&token, sizeof token, GRND_NONBLOCK) != sizeof token)
+        token = (uint64_t)getpid() << 32 ^ (uint64_t)now.tv_nsec;
+    token |= 1;
+    uintptr_t place = 1UL << LOWEST | token >> (64 - RANDOM_BITS + PAGE_BITS) << PAGE_BITS;
+    sentinel =
+        NEXT(mmap)((void *)place, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    NEXT(madvise)(sentinel, 1, MADV_DONTFORK);
+}
+
+// The process hands over its own memory, which the device can use with no right to trace it.
 static int introduce(void) {
+    if (!token)
+        choose_identity();
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s/device", device_directory());
     struct stat status;
@@ -95,8 +136,9 @@ static int introduce(void) {
     connection_inode = status.st_ino;
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, sizeof address)))
         return errno == EACCES ? EACCES : EIO;
-    int memory = open("/proc/self/mem", O_RDWR | O_CLOEXEC);
-    bool sent = send_request((struct request_header){.kind = HELLO}, NULL, memory);
+    int memory = open("/proc/thread-self/mem", O_RDWR | O_CLOEXEC);
+    bool sent =
+        send_request((struct request_header){sizeof sentinel, HELLO, token, 0}, &sentinel, memory);
     if (memory >= 0)
         close(memory);
     return sent ? 0 : EIO;
@@ -125,24 +167,34 @@ static int receive_reply(int *fd) {
     return message.msg_flags & MSG_CTRUNC ? EMFILE : header.error;
 }
 
+uint64_t last_request(void) { return __atomic_load_n(&requests, __ATOMIC_ACQUIRE); }
+
 int request(enum request_kind kind, uint64_t key, const void *body, size_t length, int *fd) {
-    int cancel_state;
+    // A signal handler that unmaps memory may have interrupted a request.
+    static THREAD_LOCAL bool inside;
+    if (inside)
+        return EDEADLK;
+    inside = true;
+    int cancel_state, received = -1;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&lock);
-    int to_send = *fd;
-    *fd = -1;
+    struct request_header header = {(uint32_t)length, kind, key,
+                                    __atomic_add_fetch(&requests, 1, __ATOMIC_SEQ_CST)};
     int error = is_connected() ? 0 : introduce();
     if (error)
         disconnect();
-    else if (!send_request((struct request_header){(uint32_t)length, kind, key}, body, to_send))
+    else if (!send_request(header, body, -1))
         error = -1;
     else if (kind != DOORBELL)
-        error = receive_reply(fd);
+        error = receive_reply(&received);
     if (error < 0) {
         disconnect();
         error = EIO;
     }
     pthread_mutex_unlock(&lock);
     pthread_setcancelstate(cancel_state, NULL);
+    inside = false;
+    if (fd)
+        *fd = received;
     return error;
 }

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <linux/netlink.h>
 #include <stdarg.h>
@@ -32,6 +33,10 @@ static bool is_ours(const char *path) {
 static const char *move(const char *path, char *moved) {
     bool fits = is_ours(path) &&
                 snprintf(moved, LONGEST_PATH, "%s%s", device_directory(), path) < LONGEST_PATH;
+    int saved = errno;
+    if (fits && strstr(path, "counters"))
+        request(READ_COUNTERS, 0, NULL, 0, NULL);
+    errno = saved;
     return fits ? moved : path;
 }
 
@@ -45,6 +50,7 @@ static const char *move(const char *path, char *moved) {
 
 // clang-format off
 REDIRECT(int, access, (const char *path, int mode), path, mode)
+REDIRECT(int, chdir, (const char *path), path)
 REDIRECT(int, eaccess, (const char *path, int mode), path, mode)
 REDIRECT(int, euidaccess, (const char *path, int mode), path, mode)
 REDIRECT(int, faccessat, (int at, const char *path, int mode, int flags), at, path, mode, flags)
@@ -53,6 +59,10 @@ REDIRECT(FILE *, fopen64, (const char *path, const char *mode), path, mode)
 REDIRECT(DIR *, opendir, (const char *path), path)
 REDIRECT(int, scandir, (const char *path, struct dirent ***list, int (*pick)(const struct dirent *),
     int (*order)(const struct dirent **, const struct dirent **)), path, list, pick, order)
+REDIRECT(int, scandir64, (const char *path, struct dirent64 ***list, int (*pick)(const struct dirent64 *),
+    int (*order)(const struct dirent64 **, const struct dirent64 **)), path, list, pick, order)
+REDIRECT(ssize_t, readlinkat, (int at, const char *path, char *link, size_t size), at, path, link, size)
+REDIRECT(char *, __realpath_chk, (const char *path, char *real, size_t size), path, real, size)
 REDIRECT(char *, realpath, (const char *path, char *real), path, real)
 REDIRECT(ssize_t, readlink, (const char *path, char *link, size_t size), path, link, size)
 REDIRECT(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size), path, name, value, size)
@@ -79,8 +89,11 @@ EXPORT int __xstat64(int version, const char *path, struct stat *status)
     __attribute__((alias("__xstat")));
 
 static int open_ours(const char *path, int flags) {
-    if (strcmp(path, "/dev/infiniband/uverbs0") == 0)
-        return open_verbs(flags);
+    static const char verbs[] = "/dev/infiniband/uverbs";
+    char *end = NULL;
+    unsigned long device = starts_with(path, verbs) ? strtoul(path + strlen(verbs), &end, 10) : 0;
+    if (end && end > path + strlen(verbs) && !*end)
+        return open_verbs((unsigned)device, flags);
     if (strcmp(path, "/dev/infiniband/rdma_cm") == 0)
         return open_cm(flags);
     char moved[LONGEST_PATH];
@@ -107,6 +120,19 @@ EXPORT int __open_2(const char *path, int flags) {
 }
 
 EXPORT int __open64_2(const char *path, int flags) __attribute__((alias("__open_2")));
+
+// glob would read directories by calls within glibc.
+EXPORT int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found) {
+    if (is_ours(pattern) && !(flags & GLOB_ALTDIRFUNC)) {
+        found->gl_opendir = (void *(*)(const char *))opendir;
+        found->gl_readdir = (struct dirent * (*)(void *)) readdir;
+        found->gl_closedir = (void (*)(void *))(void (*)(void))closedir;
+        found->gl_stat = stat;
+        found->gl_lstat = stat;
+        flags |= GLOB_ALTDIRFUNC;
+    }
+    return NEXT(glob)(pattern, flags, on_error, found);
+}
 
 // libibverbs and librdmacm ask RDMA netlink first, and read sysfs only where there is none.
 EXPORT int socket(int domain, int type, int protocol) {

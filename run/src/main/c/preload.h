@@ -21,17 +21,31 @@
         next;                                                                                      \
     })
 
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
 // The order is that of Client.Kind on the other side.
-enum request_kind { HELLO, OPEN_CM, FIRST_COMMAND, COMMAND, DOORBELL };
+enum request_kind { HELLO, OPEN_VERBS, OPEN_CM, COMMAND, DOORBELL, RELEASE, READ_COUNTERS };
 
 // Returns the directory that holds the device's socket and its sysfs tree, or "" outside roce run.
 const char *device_directory(void);
 
-// Sends a request about the open device file with this key, and stores the response where the
-// request says. *fd is a descriptor to send along, or -1, and becomes the one that came back.
-// Returns an errno. A DOORBELL gets no answer.
+// Sends a request, and stores the response where the request says. For a command, the key names
+// the open device file. *fd, if given, gets the descriptor that came back, or -1. Returns an errno.
+// A DOORBELL gets no answer.
 int request(enum request_kind kind, uint64_t key, const void *body, size_t length, int *fd);
 
-// These open the two device files, like open(2).
-int open_verbs(int flags);
+// Returns the number of the process's last request.
+uint64_t last_request(void);
+
+// These open the device files, like open(2).
+int open_verbs(unsigned device, int flags);
 int open_cm(int flags);
+
+// Has the device look at a queue pair's new receives, if it must.
+void announce_receives(int fd, uint32_t qp_handle);
+
+// Starts or stops the reports of memory that goes away.
+void watch_memory(bool watched);
+
+// Puts our wrappers into the libibverbs context of a new completion queue.
+void adopt_context_of(void *cq);

@@ -2,6 +2,7 @@
 // arguments, and ends as the command does. Java cannot do this: it keeps signals for itself, closes
 // inherited descriptors, and changes arguments that are not text.
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -55,8 +56,11 @@ static int read_settings(FILE *control) {
     return words;
 }
 
-static pid_t start_command(char **command, const sigset_t *mask, sighandler_t on_child) {
-    pid_t pid = fork();
+// Tells the device if the command has started, which is when exec closes the pipe with no word.
+static pid_t start_command(char **command, const sigset_t *mask, sighandler_t on_child,
+                           int control) {
+    int failure[2];
+    pid_t pid = pipe2(failure, O_CLOEXEC) ? -1 : fork();
     if (pid < 0)
         fail("cannot start the command", COULD_NOT_RUN);
     if (pid == 0) {
@@ -64,8 +68,16 @@ static pid_t start_command(char **command, const sigset_t *mask, sighandler_t on
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, mask, NULL);
         execvp(command[0], command);
+        int error = errno;
+        (void)!write(failure[1], "", 1);
+        errno = error;
         fail(command[0], errno == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
     }
+    char word;
+    close(failure[1]);
+    if (read(failure[0], &word, 1) == 0)
+        send(control, "", 1, MSG_NOSIGNAL);
+    close(failure[0]);
     return pid;
 }
 
@@ -127,7 +139,7 @@ int main(int argc, char **argv) {
         sigset_t all, before;
         sigfillset(&all);
         sigprocmask(SIG_BLOCK, &all, &before);
-        pid_t command = start_command(argv + argc - words, &before, on_child);
+        pid_t command = start_command(argv + argc - words, &before, on_child, ends[0]);
         // Whoever is at the other end of these should see the command close them.
         for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO; fd++)
             if (fd != ends[0])

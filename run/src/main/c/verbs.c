@@ -1,79 +1,30 @@
-// The two verbs that the rxe provider cannot be left to do.
+// The verbs that the rxe provider cannot be left to do alone.
+#include "abi.h"
 #include "preload.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <rdma/ib_user_verbs.h>
-#include <sched.h>
 #include <unistd.h>
-
-// The parts of libibverbs' stable ABI that we touch, so that building needs none of its headers.
-struct ibv_cq {
-    struct ibv_context *context;
-};
-
-typedef int poll_cq_function(struct ibv_cq *cq, int most, struct ib_uverbs_wc *completions);
-
-struct ibv_context {
-    void *device;
-    void *ops_before[11];
-    poll_cq_function *poll_cq;
-    void *ops_after[20];
-    int cmd_fd;
-    int async_fd;
-};
-
-struct ibv_pd {
-    struct ibv_context *context;
-    uint32_t handle;
-};
-
-struct ibv_mr {
-    struct ibv_context *context;
-    struct ibv_pd *pd;
-    void *addr;
-    size_t length;
-    uint32_t handle;
-    uint32_t lkey;
-    uint32_t rkey;
-};
 
 enum { CHANGE_TRANSLATION = 1, CHANGE_PD = 2, CHANGE_ACCESS = 4 };
 enum { REREG_BAD_INPUT = -1, REREG_COMMAND_FAILED = -4 };
-enum { WITHDRAWN = 1 };
-enum { EMPTY_POLLS_A_YIELD = 64, EMPTY_POLLS_A_CHECK = 4096 };
 
-static poll_cq_function *provider_poll_cq;
+static post_recv_function *provider_post_recv;
 
-static bool device_has_died(const struct ibv_context *context) {
-    struct pollfd events = {.fd = context->async_fd};
-    return poll(&events, 1, 0) > 0 && (events.revents & POLLHUP);
+// The provider rings no doorbell for a receive, but one that is posted in ERR must be flushed.
+static int post_recv(struct ibv_qp *qp, void *requests, void **bad) {
+    int error = __atomic_load_n(&provider_post_recv, __ATOMIC_ACQUIRE)(qp, requests, bad);
+    announce_receives(qp->context->cmd_fd, qp->handle);
+    return error;
 }
 
-// The device marks the completions of a QP that was reset. ibv_wc is laid out as the kernel's.
-static int poll_valid(struct ibv_cq *cq, int most, struct ib_uverbs_wc *completions) {
-    poll_cq_function *poll_ring = __atomic_load_n(&provider_poll_cq, __ATOMIC_RELAXED);
-    int count, kept = 0;
-    while (kept == 0 && (count = poll_ring(cq, most, completions)) > 0)
-        for (int i = 0; i < count; i++)
-            if (completions[i].vendor_err != WITHDRAWN)
-                completions[kept++] = completions[i];
-    return kept;
-}
-
-// A polling program must leave the device a processor, and must learn of its death.
-static int poll_cq(struct ibv_cq *cq, int most, struct ib_uverbs_wc *completions) {
-    static _Thread_local __attribute__((tls_model("initial-exec"))) unsigned empty_polls;
-    int count = poll_valid(cq, most, completions);
-    if (count != 0 || ++empty_polls % EMPTY_POLLS_A_YIELD != 0)
-        return count;
-    if (empty_polls % EMPTY_POLLS_A_CHECK == 0 && device_has_died(cq->context)) {
-        errno = EIO;
-        return -EIO;
+static void adopt(struct ibv_context *context) {
+    if (context && *device_directory()) {
+        wrap_polling(context);
+        WRAP(context->post_recv, provider_post_recv, post_recv);
     }
-    sched_yield();
-    return 0;
 }
+
+void adopt_context_of(void *cq) { adopt(((struct ibv_cq *)cq)->context); }
 
 EXPORT struct ibv_context *ibv_open_device(void *device) {
     // RTLD_NEXT would miss a libibverbs that a plug-in has loaded.
@@ -82,10 +33,7 @@ EXPORT struct ibv_context *ibv_open_device(void *device) {
         library ? (__typeof__(&ibv_open_device))dlsym(library, "ibv_open_device")
                 : NEXT(ibv_open_device);
     struct ibv_context *context = open_context(device);
-    if (context && *device_directory()) {
-        __atomic_store_n(&provider_poll_cq, context->poll_cq, __ATOMIC_RELAXED);
-        context->poll_cq = poll_cq;
-    }
+    adopt(context);
     return context;
 }
 

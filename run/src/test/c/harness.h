@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <infiniband/verbs.h>
+#include <rdma/rdma_cma.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CHECK(condition)                                                                           \
@@ -31,7 +33,7 @@ struct pair {
     char *source, *target;
 };
 
-static struct ibv_context *open_context(void) {
+static inline struct ibv_context *open_context(void) {
     struct ibv_device **list = ibv_get_device_list(NULL);
     CHECK(list && list[0] && !list[1]);
     struct ibv_context *context = ibv_open_device(list[0]);
@@ -57,14 +59,27 @@ static void connect_qp(struct ibv_qp *qp, uint32_t peer) {
     a.qp_state = IBV_QPS_INIT;
     CHECK(!ibv_modify_qp(qp, &a,
                          IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
+    int reliable = qp->qp_type == IBV_QPT_RC ? ~0 : 0;
     a.qp_state = IBV_QPS_RTR;
     CHECK(!ibv_modify_qp(qp, &a,
                          IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-                             IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER));
+                             IBV_QP_RQ_PSN |
+                             (reliable & (IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER))));
     a.qp_state = IBV_QPS_RTS;
     CHECK(!ibv_modify_qp(qp, &a,
-                         IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-                             IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+                         IBV_QP_STATE | IBV_QP_SQ_PSN |
+                             (reliable & (IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+                                          IBV_QP_MAX_QP_RD_ATOMIC))));
+}
+
+static inline struct ibv_qp_attr query(struct ibv_qp *qp) {
+    struct ibv_qp_attr now;
+    CHECK(!ibv_query_qp(qp, &now, IBV_QP_STATE, &(struct ibv_qp_init_attr){0}));
+    return now;
+}
+
+static inline int move(struct ibv_qp *qp, enum ibv_qp_state state) {
+    return ibv_modify_qp(qp, &(struct ibv_qp_attr){.qp_state = state}, IBV_QP_STATE);
 }
 
 static struct pair make_pair(struct ibv_context *context, int with_srq) {
@@ -128,4 +143,39 @@ static void check_works(struct pair *p, int fill) {
     CHECK(perform(p, IBV_WR_SEND, NULL, 5000) == IBV_WC_SUCCESS);
     struct ibv_wc wc = await(p->receive_cq);
     CHECK(wc.wr_id == 7 && wc.byte_len == 5000 && !memcmp(p->source, p->target, 5000));
+}
+
+static struct ibv_context *context;
+static struct pair bystander;
+
+static inline void await_success(pid_t child) {
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static inline int listen_on(struct rdma_event_channel *channel, struct rdma_cm_id **id) {
+    struct sockaddr_in any = {.sin_family = AF_INET, .sin_port = htons(7471)};
+    CHECK(channel && !rdma_create_id(channel, id, NULL, RDMA_PS_TCP));
+    return rdma_bind_addr(*id, (struct sockaddr *)&any) || rdma_listen(*id, 1) ? errno : 0;
+}
+
+struct scenario {
+    const char *name;
+    void (*play)(void);
+};
+
+// Plays the scenario that the first argument names. A pair that had no part in it must still work.
+static int play(const struct scenario *all, int argc, char **argv) {
+    CHECK(argc > 1);
+    alarm(120);
+    srand(argc > 2 ? (unsigned)atoi(argv[2]) : 1);
+    context = open_context();
+    bystander = make_pair(context, 0);
+    for (; all->name; all++)
+        if (!strcmp(all->name, argv[1])) {
+            all->play();
+            check_works(&bystander, 42);
+            return 0;
+        }
+    return 2;
 }

@@ -7,6 +7,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
+import java.net.InetAddress;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,7 +16,6 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -34,8 +34,15 @@ final class RunCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
 
-    @Mixin
-    private DeviceArguments device;
+    @Option(
+            names = "--bind",
+            paramLabel = "ADDRESS",
+            description =
+                    "Put the device on this address of the machine, to reach other runs and hosts. Default: it is private, at 127.0.0.1.")
+    private @Nullable InetAddress bind;
+
+    @Option(names = "--pcap", paramLabel = "FILE", description = "Record the RoCE packets as pcapng.")
+    private @Nullable Path pcap;
 
     @Option(names = "--loss", paramLabel = "PERCENT", description = "Drop this share of the arriving packets.")
     private double loss;
@@ -70,10 +77,15 @@ final class RunCommand implements Callable<Integer> {
                         "roce: " + command.get(0) + " " + obstacle + ", so it cannot see the device itself"));
         OrderlyStop stop = new OrderlyStop();
         return stop.run(() -> {
-            ProgramDevice served = stop.own(new ProgramDevice(stop.own(device.open(options)), quiet ? null : err));
+            ProgramDevice served =
+                    stop.own(new ProgramDevice(bind == null ? List.of() : List.of(bind), options, quiet ? null : err));
             new FileOutputStream(FileDescriptor.out).close(); // Its reader should see the command close it.
             startCommand(served.environment(Path.of(library)));
-            System.in.transferTo(OutputStream.nullOutputStream());
+            // The supervisor sends a byte once the command runs. One that cannot start replaces no recording.
+            if (System.in.read() >= 0) {
+                served.start(pcap);
+                System.in.transferTo(OutputStream.nullOutputStream());
+            }
             return ExitStatus.DONE;
         });
     }

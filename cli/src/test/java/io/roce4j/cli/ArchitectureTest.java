@@ -1,7 +1,7 @@
 package io.roce4j.cli;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -18,7 +18,10 @@ import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-    private static final String HOST = "io.roce4j.transport.internal.host";
+    /** What the transport shares with roce run. */
+    private static final String[] HOST = {
+        "io.roce4j.transport.internal.host", "io.roce4j.transport.internal.cm", "io.roce4j.transport.internal.os"
+    };
 
     static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -99,7 +102,7 @@ class ArchitectureTest {
                     .resideOutsideOfPackage("io.roce4j." + module + "..")
                     .should()
                     .dependOnClassesThat(resideInAPackage("io.roce4j." + module + "..internal..")
-                            .and(resideOutsideOfPackage(HOST)))
+                            .and(resideOutsideOfPackages(HOST)))
                     .check(CLASSES);
         }
     }
@@ -111,7 +114,7 @@ class ArchitectureTest {
                 .resideOutsideOfPackages("io.roce4j.transport..", "io.roce4j.run..")
                 .should()
                 .dependOnClassesThat()
-                .resideInAPackage(HOST)
+                .resideInAnyPackage(HOST)
                 .check(CLASSES);
     }
 
@@ -121,6 +124,7 @@ class ArchitectureTest {
                 .that()
                 .resideInAnyPackage(
                         "io.roce4j.codec..",
+                        "io.roce4j.transport.internal.cm..",
                         "io.roce4j.transport.internal.requester..",
                         "io.roce4j.transport.internal.responder..")
                 .should()

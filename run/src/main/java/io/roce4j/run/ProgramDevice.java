@@ -1,25 +1,27 @@
 package io.roce4j.run;
 
 import io.netty.util.NetUtil;
-import io.roce4j.run.internal.cm.CmDevice;
 import io.roce4j.run.internal.explain.Executables;
 import io.roce4j.run.internal.explain.Explainer;
-import io.roce4j.run.internal.link.OpenFiles;
+import io.roce4j.run.internal.kernel.SoftKernel;
+import io.roce4j.run.internal.link.Adapter;
 import io.roce4j.run.internal.link.Port;
 import io.roce4j.run.internal.link.Server;
-import io.roce4j.run.internal.link.Sysfs;
 import io.roce4j.run.internal.os.Epoll;
-import io.roce4j.run.internal.verbs.VerbsDevice;
 import io.roce4j.transport.Device;
+import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.internal.host.Host;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -27,7 +29,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves a device as {@code rxe0} to the programs that are started with its {@link #environment}. It is what {@code roce
+ * Serves devices as {@code rxe0} and so on to the programs that are started with its {@link #environment}. It is what {@code roce
  * run} is made of, and one process can have one.
  */
 public final class ProgramDevice implements Resource {
@@ -37,34 +39,48 @@ public final class ProgramDevice implements Resource {
     /** A socket's path has at most 107 bytes, and LD_PRELOAD cannot quote. */
     private static final Pattern USABLE_TEMPORARY = Pattern.compile("/[\\w./-]{0,60}");
 
-    private final Port port;
+    private final List<Device> devices;
+    private final Host host;
     private final Path directory;
     private final Explainer explainer;
     private final Server server;
 
     /**
-     * Starts to serve {@code device}, which the caller closes after this.
+     * Opens the devices. Programs wait for them until {@link #start}.
      *
+     * @param bound their addresses on UDP. With none, there is one private device at 127.0.0.1
      * @param explanations where to say why verbs and queue pairs fail, or null to be quiet
      */
-    public ProgramDevice(Device device, @Nullable PrintWriter explanations) throws IOException {
+    public ProgramDevice(List<InetAddress> bound, DeviceOptions options, @Nullable PrintWriter explanations)
+            throws IOException {
         String temporary = System.getenv().getOrDefault("TMPDIR", "");
         boolean usable = USABLE_TEMPORARY.matcher(temporary).matches() && Files.isWritable(Path.of(temporary));
         directory = Files.createTempDirectory(Path.of(usable ? temporary : "/tmp"), "roce-run-");
+        List<Device> opened = List.of();
         try {
-            Host host = Host.of(device);
-            port = Port.of(device);
-            Sysfs.write(directory, port);
+            opened = Host.open(bound.isEmpty() ? List.of(NetUtil.LOCALHOST4) : bound, !bound.isEmpty(), options);
+            devices = opened;
+            host = Host.of(devices.get(0));
+            List<Adapter> adapters = new ArrayList<>();
+            for (int index = 0; index < devices.size(); index++) {
+                adapters.add(new Adapter(devices.get(index), Port.of(devices, index, !bound.isEmpty())));
+            }
             explainer = new Explainer(host, explanations);
             Epoll epoll = new Epoll();
-            OpenFiles files = new OpenFiles(
-                    VerbsDevice.of(device, port, epoll, explainer)::open,
-                    new CmDevice(host, port, epoll, explainer)::open);
-            server = new Server(host, epoll, files, directory, explainer::say);
+            server = new Server(host, epoll, new SoftKernel(adapters, epoll, explainer, directory), directory);
         } catch (IOException | RuntimeException e) {
+            opened.forEach(Device::close);
             delete(directory);
             throw e;
         }
+    }
+
+    /** Starts to serve, and to record every packet in {@code recording} if that names a file. */
+    public void start(@Nullable Path recording) throws IOException {
+        if (recording != null) {
+            host.recordTo(recording);
+        }
+        server.start();
     }
 
     /** Says why {@code command} itself cannot see the device, such as "is statically linked", if its file shows that. */
@@ -78,11 +94,18 @@ public final class ProgramDevice implements Resource {
         if (preload.toString().matches(".*[ :$].*")) {
             preload = Files.createSymbolicLink(directory.resolve("libroce-run.so"), preload);
         }
+        List<String> addresses = devices.stream()
+                .map(device -> NetUtil.toAddressString(device.address()))
+                .toList();
         return Map.of(
                 "ROCE_RUN_DIRECTORY",
                 directory.toString(),
+                "ROCE_RUN_PID",
+                Long.toString(ProcessHandle.current().pid()),
                 "ROCE_ADDRESS",
-                NetUtil.toAddressString(port.address()),
+                addresses.get(0),
+                "ROCE_ADDRESSES",
+                String.join(" ", addresses),
                 "LD_PRELOAD",
                 preload + inherited("LD_PRELOAD"),
                 // AddressSanitizer would else refuse to start behind another library.
@@ -99,7 +122,11 @@ public final class ProgramDevice implements Resource {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {
-            delete(directory);
+            try {
+                devices.forEach(Device::close);
+            } finally {
+                delete(directory);
+            }
         }
     }
 

@@ -2,7 +2,7 @@ package io.roce4j.transport;
 
 /** What a device counts. */
 public enum Counter {
-    /** Packets handed to the link. */
+    /** Packets that left. */
     PACKETS_SENT,
     /** Packets that arrived, good or bad. */
     PACKETS_RECEIVED,
@@ -77,5 +77,13 @@ public enum Counter {
     /** Requests refused because the memory that they need cannot be accessed. */
     REFUSED_MEMORY_FAULT,
     /** Requests refused because their Q_Key is not the queue pair's. */
-    REFUSED_QKEY
+    REFUSED_QKEY,
+    /** Bytes that left, from each BTH through its ICRC. */
+    BYTES_SENT,
+    /** Bytes that arrived, from each BTH through its ICRC. */
+    BYTES_RECEIVED,
+    /** Requests that failed because the peer did not answer. */
+    RETRIES_EXCEEDED,
+    /** Requests that failed because the peer had no receive. */
+    RNR_RETRIES_EXCEEDED
 }

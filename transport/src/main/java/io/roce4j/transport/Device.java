@@ -1,6 +1,6 @@
 package io.roce4j.transport;
 
-import io.roce4j.transport.internal.udp.UdpDriver;
+import io.roce4j.transport.internal.udp.RealTimeDevices;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -28,7 +28,7 @@ public interface Device extends Resource {
 
     /** Like {@link #open(InetAddress)}, with options. */
     static Device open(InetAddress address, DeviceOptions options) throws IOException {
-        return UdpDriver.openDevice(address, options);
+        return RealTimeDevices.onUdp(List.of(address), options).get(0);
     }
 
     /** Opens a device on the first address from 127.0.0.1 to 127.0.0.254 whose port 4791 is free. */
@@ -38,7 +38,7 @@ public interface Device extends Resource {
 
     /** Like {@link #openLoopback()}, with options. */
     static Device openLoopback(DeviceOptions options) throws IOException {
-        return UdpDriver.openLoopbackDevice(options);
+        return RealTimeDevices.onFreeLoopback(options);
     }
 
     /** Returns the device's address. */

@@ -3,6 +3,7 @@ package io.roce4j.transport;
 import io.roce4j.transport.internal.verbs.SoftEventLoop;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
@@ -29,7 +30,11 @@ public interface EventLoop extends Executor, Resource {
     /** Gives {@code handler} every async event of the device, those that wait included, in place of any earlier handler. */
     void onEvent(Consumer<AsyncEvent> handler);
 
-    /** Names who gets what a callback throws. By default it is the thread's handler of uncaught exceptions. The loop goes on. */
+    /**
+     * Names who gets what a callback throws; an {@link Error} or a checked exception comes as the cause of a {@link
+     * CompletionException}. By default it is the thread's handler of uncaught exceptions, which also gets what {@code handler}
+     * throws. The loop goes on.
+     */
     void onError(Consumer<RuntimeException> handler);
 
     /** Wakes the loop to run {@code task}. Throws {@link java.util.concurrent.RejectedExecutionException} if the loop is closed. */

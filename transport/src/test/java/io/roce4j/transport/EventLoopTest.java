@@ -9,6 +9,7 @@ import io.roce4j.transport.cm.Connection;
 import io.roce4j.transport.cm.ConnectionException;
 import io.roce4j.transport.cm.ConnectionManager;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -53,6 +54,48 @@ class EventLoopTest {
     void close() {
         a.device.close();
         b.device.close();
+    }
+
+    @Test
+    void goesOnWhateverACallbackOrItsErrorHandlerThrows() throws Exception {
+        loop.execute(() -> Thread.currentThread()
+                .setUncaughtExceptionHandler((thread, thrown) -> seen.add("uncaught " + thrown.getMessage())));
+        loop.onError(thrown -> {
+            seen.add(thrown.getCause().getClass());
+            throw new AssertionError("again");
+        });
+        loop.execute(() -> {
+            throw new StackOverflowError();
+        });
+        loop.execute(() -> EventLoopTest.<RuntimeException>sneak(new IOException()));
+        loop.execute(() -> Thread.currentThread().setUncaughtExceptionHandler(null));
+        loop.execute(() -> done.complete(1));
+        loop.await(done, Side.PATIENCE);
+        assertThat(seen)
+                .containsExactly(StackOverflowError.class, "uncaught again", IOException.class, "uncaught again");
+    }
+
+    @SuppressWarnings("unchecked")
+    private static <T extends Throwable> void sneak(Throwable thrown) throws T {
+        throw (T) thrown;
+    }
+
+    @Test
+    void keepsNothingOfWaitsThatTimedOutOrOfTimersOnceClosed() throws Exception {
+        for (int i = 0; i < 100; i++) {
+            assertThatThrownBy(() -> loop.await(done, Duration.ZERO)).isInstanceOf(TimeoutException.class);
+        }
+        assertThat(done.getNumberOfDependents()).isOne();
+
+        Runnable task = seen::clear;
+        WeakReference<Runnable> held = new WeakReference<>(task);
+        loop.schedule(Duration.ofDays(1), task);
+        task = null;
+        loop.close();
+        while (!held.refersTo(null)) {
+            System.gc();
+            Thread.sleep(10);
+        }
     }
 
     @Test

@@ -14,6 +14,7 @@ import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
+import io.roce4j.codec.capture.CaptureReader;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -45,6 +46,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real sockets, on loopback addresses only. */
@@ -70,6 +72,39 @@ class UdpLinkTest {
         assertThat(b.device.counters())
                 .containsEntry(Counter.ICRC_ERRORS, 0L)
                 .containsEntry(Counter.PACKETS_DROPPED, 0L);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1000, 65536", "1, 33554432"})
+    void losesNothingThatADeviceSendsToItself(int messages, int size) throws IOException {
+        devices.add(Device.openLoopback(new DeviceOptions().socketBuffer(1)));
+        Side a = new Side(devices.get(0), QpType.UC, config -> config.sendDepth(messages));
+        Side b = new Side(devices.get(0), QpType.UC, config -> config.receiveDepth(messages));
+        QueuePair.connect(a.qp, b.qp);
+        MemoryRegion source = a.pd.register(Memory.allocate(size));
+        MemoryRegion target = b.pd.register(Memory.allocate(size), Access.LOCAL_WRITE);
+        source.memory().putLong(size - Long.BYTES, 42);
+        IntStream.range(0, messages).forEach(id -> b.qp.postReceive(id, target.all()));
+        IntStream.range(0, messages).forEach(id -> a.qp.post(SendRequest.send(source.all())));
+        for (int id = 0; id < messages; id++) {
+            assertThat(b.next().length()).isEqualTo(size);
+        }
+        assertThat(target.memory().getLong(size - Long.BYTES)).isEqualTo(42);
+    }
+
+    /** Linux refuses loopback's broadcast address to a socket that has not asked for broadcasts. */
+    @Test
+    void saysWhyPacketsCannotLeaveAndRecordsNoneOfThem(@TempDir Path directory) throws IOException {
+        Path recording = directory.resolve("unsent.pcapng");
+        Side a = open(QpType.RC, new DeviceOptions().recordTo(recording));
+        a.qp.connect(new Endpoint(Side.address("127.255.255.255"), 20, 0), new QpAttributes().timeout(10));
+        assertThat(a.run(SendRequest.send())).isEqualTo(CompletionStatus.RETRY_EXCEEDED);
+        assertThat(a.qp.failure().orElseThrow()).contains("cannot send its packets to 127.255.255.255");
+        assertThat(a.device.counters()).containsEntry(Counter.PACKETS_SENT, 0L).containsEntry(Counter.SEND_ERRORS, 8L);
+        a.device.close();
+        try (CaptureReader frames = CaptureReader.open(recording)) {
+            assertThat(frames.next()).isFalse();
+        }
     }
 
     @Test

@@ -4,6 +4,7 @@ import io.roce4j.transport.QpAttributes;
 import io.roce4j.transport.QpAttributes.Name;
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.QpDefaults;
+import io.roce4j.transport.internal.cm.Resender;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.Optional;

@@ -4,6 +4,7 @@ import io.roce4j.transport.EventLoop;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.internal.cm.Exchange;
 import io.roce4j.transport.internal.verbs.SoftEventLoop;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -35,12 +37,12 @@ public final class Connection implements Resource {
     }
 
     private final Switchboard board;
-    private final Exchange exchange;
+    private final QpDriver driver;
     private final QueuePair qp;
 
-    Connection(Switchboard board, Exchange exchange, QueuePair qp) {
+    Connection(Switchboard board, QpDriver driver, QueuePair qp) {
         this.board = board;
-        this.exchange = exchange;
+        this.driver = driver;
         this.qp = qp;
     }
 
@@ -51,35 +53,35 @@ public final class Connection implements Resource {
 
     /** Returns the peer's address and port. */
     public InetSocketAddress peer() {
-        return exchange.peer;
+        return driver.exchange.peer();
     }
 
     /** Returns how far the connection has come. */
     public State state() {
-        return board.port.locked(exchange::state);
+        return board.port.locked(driver::state);
     }
 
     /** Returns the private data of the peer's request or acceptance, padded with zeros; empty until that has come. */
     public byte[] privateData() {
-        return board.port.locked(exchange::peerData);
+        return board.port.locked(() -> driver.exchange.peerOffer().privateData().clone());
     }
 
     /** Returns why the connection is closed, unless it is open or ended in an orderly disconnect. */
     public Optional<ConnectionException> failure() {
-        return board.port.locked(() -> Optional.ofNullable(exchange.failure()));
+        return board.port.locked(() -> Optional.ofNullable(driver.failure()));
     }
 
     /** Waits until the connection has been made, even if it has ended since. */
     public void awaitEstablished() throws ConnectionException, InterruptedException {
-        board.port.await(() -> exchange.wasEstablished() || exchange.failure() != null, LONG_WAIT);
-        if (!board.port.locked(exchange::wasEstablished)) {
+        board.port.await(() -> driver.wasEstablished() || driver.failure() != null, LONG_WAIT);
+        if (!board.port.locked(driver::wasEstablished)) {
             throw failure().orElseThrow();
         }
     }
 
     /** Waits up to {@code timeout} for the connection to be {@link State#CLOSED}, and tells whether it is. */
     public boolean awaitClosed(Duration timeout) throws InterruptedException {
-        return state() == State.CLOSED || board.port.await(exchange::isClosed, timeout);
+        return state() == State.CLOSED || board.port.await(driver::isClosed, timeout);
     }
 
     /** Has {@code loop} tell {@code handler} the present state, unless that is CONNECTING, and then each new one. */
@@ -90,18 +92,18 @@ public final class Connection implements Resource {
 
     /** Ends the connection, or the attempt to make it, and returns at once. Unfinished requests are flushed. */
     public void disconnect() {
-        board.run(exchange::disconnect);
+        board.run(driver.exchange::abandon);
     }
 
     /** Disconnects, and waits for the peer's confirmation for as long as two attempts take. */
     @Override
     public void close() {
-        closeAll(board, List.of(exchange));
+        closeAll(board, List.of(driver.exchange), driver::isClosed);
     }
 
     @Override
     public String toString() {
-        return "connection to " + ConnectionException.name(exchange.peer) + ", " + state();
+        return "connection to " + ConnectionException.name(driver.exchange.peer()) + ", " + state();
     }
 
     /** Waits for the connection on behalf of a caller who has no handle yet with which to give it up. */
@@ -120,7 +122,7 @@ public final class Connection implements Resource {
     CompletableFuture<Connection> established(SoftEventLoop loop) {
         CompletableFuture<Connection> future = loop.track(new CompletableFuture<>());
         observe(loop, state -> {
-            if (board.port.locked(exchange::wasEstablished)) {
+            if (board.port.locked(driver::wasEstablished)) {
                 future.complete(this);
             } else {
                 future.completeExceptionally(failure().orElseThrow());
@@ -136,8 +138,8 @@ public final class Connection implements Resource {
 
     private void observe(SoftEventLoop loop, Consumer<State> handler) {
         State[] told = {State.CONNECTING};
-        exchange.observe(() -> {
-            State now = exchange.state();
+        driver.observe(() -> {
+            State now = driver.state();
             if (now != told[0]) {
                 told[0] = now;
                 loop.offer(() -> handler.accept(now));
@@ -145,12 +147,12 @@ public final class Connection implements Resource {
         });
     }
 
-    static void closeAll(Switchboard board, List<Exchange> exchanges) {
-        board.run(() -> exchanges.forEach(Exchange::disconnect));
+    static void closeAll(Switchboard board, List<Exchange> exchanges, BooleanSupplier closed) {
+        board.run(() -> exchanges.forEach(Exchange::abandon));
         long patience =
                 exchanges.stream().mapToLong(Exchange::responseNanos).max().orElse(0);
         try {
-            board.port.await(() -> exchanges.stream().allMatch(Exchange::isClosed), Duration.ofNanos(2 * patience));
+            board.port.await(closed, Duration.ofNanos(2 * patience));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } catch (VerbsException e) {

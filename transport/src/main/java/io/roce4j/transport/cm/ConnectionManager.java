@@ -1,7 +1,9 @@
 package io.roce4j.transport.cm;
 
+import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.ServiceId;
+import io.roce4j.codec.cm.SidrStatus;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.EventLoop;
 import io.roce4j.transport.ProtectionDomain;
@@ -14,11 +16,12 @@ import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.ManagementPort;
+import io.roce4j.transport.internal.cm.Exchange;
+import io.roce4j.transport.internal.cm.Lookup;
 import io.roce4j.transport.internal.verbs.SoftEventLoop;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
@@ -110,7 +113,7 @@ public final class ConnectionManager implements Resource {
 
     /** Like {@link #connect(QueuePair, InetSocketAddress, ConnectOptions)}, but returns at once. */
     public Connection startConnect(QueuePair qp, InetSocketAddress peer, ConnectOptions options) {
-        return board.port.locked(() -> new Connection(board, Exchange.connect(board, qp, peer, options), qp));
+        return board.port.locked(() -> new Connection(board, QpDriver.connect(board, qp, peer, options), qp));
     }
 
     /**
@@ -131,7 +134,7 @@ public final class ConnectionManager implements Resource {
      */
     public Resource publish(int port, QueuePair qp, byte[] privateData) {
         Checks.inRange("the port", port, 1, MAX_PORT);
-        return board.port.locked(() -> board.datagramServices.publish(port, qp, privateData));
+        return board.port.locked(() -> board.publish(port, qp, privateData));
     }
 
     /** Like {@link #resolve(InetSocketAddress, ConnectOptions)}, with the default options. */
@@ -142,15 +145,21 @@ public final class ConnectionManager implements Resource {
     /** Asks a peer for the UD queue pair behind a port (SIDR). Of the options, private data and patience apply. */
     public DatagramService resolve(InetSocketAddress peer, ConnectOptions options)
             throws ConnectionException, InterruptedException {
-        DatagramServices.Lookup lookup = board.port.locked(() -> board.datagramServices.lookUp(peer, options));
+        Lookup lookup = board.port.locked(() ->
+                board.agent.lookUp(board.call(ServiceId.DATAGRAM, peer, options), options.privateData(), ended -> {}));
         try {
             board.port.await(lookup::isOver, Connection.LONG_WAIT);
         } finally {
             board.run(lookup::abandon);
         }
-        CmMessage answer = lookup.answer;
+        CmMessage answer = lookup.answer();
         if (answer == null) {
-            throw Objects.requireNonNull(lookup.failure);
+            throw lookup.waitedNanos() > 0
+                    ? ConnectionException.unanswered(peer, lookup.waitedNanos())
+                    : ConnectionException.aborted(peer, "the lookup was abandoned");
+        }
+        if (answer.get(CmField.SIDR_REP_STATUS) != SidrStatus.OK.code()) {
+            throw ConnectionException.unresolved(peer, answer);
         }
         return new DatagramService(peer.getAddress(), answer);
     }
@@ -164,11 +173,9 @@ public final class ConnectionManager implements Resource {
     /** Closes every listener and connection, and frees QP 1. */
     @Override
     public void close() {
-        board.run(() -> {
-            List.copyOf(board.listeners.values()).forEach(Listener::close);
-            board.datagramServices.close();
-        });
-        Connection.closeAll(board, board.port.locked(board::exchanges));
+        board.run(() -> List.copyOf(board.listeners.values()).forEach(Listener::close));
+        List<Exchange> exchanges = board.port.locked(board.agent::exchanges);
+        Connection.closeAll(board, exchanges, () -> exchanges.stream().allMatch(Exchange::isOver));
         board.run(board::close);
     }
 }

@@ -1,13 +1,16 @@
 package io.roce4j.transport.cm;
 
-import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmType;
+import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.transport.EventLoop;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.internal.Checks;
+import io.roce4j.transport.internal.cm.Exchange;
+import io.roce4j.transport.internal.cm.Messages;
 import io.roce4j.transport.internal.verbs.SoftEventLoop;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** A peer's request for a connection. Accept or reject it once, within 68 seconds; the peer is asked to wait that long. */
 public final class ConnectionRequest {
@@ -19,12 +22,12 @@ public final class ConnectionRequest {
     ConnectionRequest(Switchboard board, Exchange exchange) {
         this.board = board;
         this.exchange = exchange;
-        this.privateData = exchange.peerData();
+        this.privateData = exchange.peerOffer().privateData();
     }
 
     /** Returns the peer's address and port. */
     public InetSocketAddress peer() {
-        return exchange.peer;
+        return exchange.peer();
     }
 
     /** Returns the peer's private data, padded with zeros to 56 bytes. */
@@ -34,12 +37,12 @@ public final class ConnectionRequest {
 
     /** Returns how many READs and atomics the peer would like to have outstanding. */
     public int peerReadDepth() {
-        return exchange.request().getInt(CmField.REQ_INITIATOR_DEPTH);
+        return exchange.peerOffer().responderResources();
     }
 
     /** Returns how many READs and atomics the peer can serve at once. */
     public int peerResponderReadDepth() {
-        return exchange.request().getInt(CmField.REQ_RESPONDER_RESOURCES);
+        return exchange.peerOffer().initiatorDepth();
     }
 
     /** Like {@link #accept(QueuePair, ConnectOptions)}, with the default options. */
@@ -54,8 +57,7 @@ public final class ConnectionRequest {
 
     /** Like {@link #accept(QueuePair, ConnectOptions)}, but returns at once. If the peer has given up, it is closed. */
     public Connection startAccept(QueuePair qp, ConnectOptions options) {
-        answer(() -> exchange.accept(qp, options));
-        return new Connection(board, exchange, qp);
+        return new Connection(board, answer(() -> QpDriver.accept(board, exchange, qp, options)), qp);
     }
 
     /** Like {@link #startAccept}, with the outcome as a future. See {@link ConnectionManager#connectAsync}. */
@@ -68,14 +70,21 @@ public final class ConnectionRequest {
 
     /** Refuses, with up to 148 bytes for the peer's application. */
     public void reject(byte[] reason) {
-        answer(() -> exchange.reject(Messages.fitting(reason, CmType.REJ, 0)));
+        Messages.fitting(reason, CmType.REJ, 0);
+        answer(() -> {
+            if (!exchange.isOver()) {
+                exchange.reject(RejectReason.CONSUMER_DEFINED.code(), reason);
+            }
+            return exchange;
+        });
     }
 
-    private void answer(Runnable action) {
-        board.run(() -> {
+    private <T> T answer(Supplier<T> action) {
+        return board.port.locked(() -> {
             Checks.state(!answered, "the request was already accepted or rejected");
-            action.run();
+            T result = action.get();
             answered = true;
+            return result;
         });
     }
 }

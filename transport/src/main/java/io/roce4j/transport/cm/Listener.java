@@ -1,9 +1,13 @@
 package io.roce4j.transport.cm;
 
+import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.codec.cm.ServiceId;
 import io.roce4j.transport.EventLoop;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.internal.cm.Exchange;
+import io.roce4j.transport.internal.cm.Resender;
+import io.roce4j.transport.internal.cm.Services;
 import io.roce4j.transport.internal.engine.Watch;
 import io.roce4j.transport.internal.verbs.SoftEventLoop;
 import java.time.Duration;
@@ -18,15 +22,25 @@ import java.util.function.Consumer;
 public final class Listener implements Resource {
     private final Switchboard board;
     private final ServiceId service;
-    private final int backlog;
     private final Set<Exchange> waiting = new LinkedHashSet<>();
+    final Services.Service<Exchange> backlog;
     private final Watch<ConnectionRequest> watch = new Watch<>(() -> waiting.isEmpty() ? null : poll().orElse(null));
     private boolean closed;
 
-    Listener(Switchboard board, ServiceId service, int backlog) {
+    Listener(Switchboard board, ServiceId service, int depth) {
         this.board = board;
         this.service = service;
-        this.backlog = backlog;
+        backlog = new Services.Service<>() {
+            @Override
+            public boolean hasRoom() {
+                return waiting.size() < depth;
+            }
+
+            @Override
+            public void add(Exchange request) {
+                queue(request);
+            }
+        };
     }
 
     /** Returns the port. */
@@ -84,22 +98,21 @@ public final class Listener implements Resource {
     public void close() {
         board.run(() -> {
             closed = true;
-            List.copyOf(waiting).forEach(Exchange::disconnect);
+            List.copyOf(waiting).forEach(Exchange::abandon);
             board.listeners.remove(service, this);
         });
     }
 
-    boolean hasRoom() {
-        return waiting.size() < backlog;
-    }
-
-    void add(Exchange exchange) {
+    private void queue(Exchange exchange) {
+        Runnable cancelExpiry = board.port.schedule(
+                Resender.nanos(Exchange.SERVICE_TIMEOUT),
+                () -> exchange.reject(RejectReason.TIMEOUT.code(), new byte[0]));
+        exchange.observe(phase -> {
+            cancelExpiry.run();
+            waiting.remove(exchange);
+        });
         waiting.add(exchange);
         watch.signal();
-    }
-
-    void remove(Exchange exchange) {
-        waiting.remove(exchange);
     }
 
     private void requireOpen() {

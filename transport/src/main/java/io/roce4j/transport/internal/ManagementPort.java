@@ -1,5 +1,6 @@
 package io.roce4j.transport.internal;
 
+import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.VerbsException;
@@ -19,11 +20,11 @@ import org.jspecify.annotations.Nullable;
 public interface ManagementPort {
     /** What the device tells the manager. */
     interface Listener {
-        /** A 256-byte MAD arrived on QP 1 with the management Q_Key. */
-        void onMad(InetAddress source, byte[] mad);
+        /** A CM message arrived on QP 1 with the management Q_Key. */
+        void onMad(InetAddress source, CmMessage message);
 
         /** A connected queue pair got its first packet while in RTR. It is called before the packet is handled. */
-        void onEstablished(QueuePair qp);
+        default void onEstablished(QueuePair qp) {}
 
         /**
          * A queue pair went to ERR, left a connection for RESET, or is being closed.

@@ -19,6 +19,7 @@ import io.roce4j.transport.QpState;
 import io.roce4j.transport.RawPort;
 import io.roce4j.transport.SimulatedNetwork;
 import io.roce4j.transport.cm.Connection.State;
+import io.roce4j.transport.internal.cm.Messages;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -16,6 +16,7 @@ import io.roce4j.transport.SimulatedNetwork;
 import io.roce4j.transport.cm.Connection.State;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -110,6 +111,28 @@ class EndingTest {
         assertThat(incoming.awaitClosed(Duration.ofSeconds(5))).isTrue();
         assertThat(incoming.failure().orElseThrow().reason()).isEqualTo(ConnectionException.Reason.NOBODY_ANSWERING);
         assertThat(server.cq.drain()).extracting(Completion::id).containsExactly(5L);
+    }
+
+    /** The manual promises two intervals and the retries: 6.3 s. */
+    @Test
+    void aDeadPeerIsNoticedAsSoonWithTenThousandConnections() throws Exception {
+        List<Connection> all = new ArrayList<>();
+        for (int i = 0; i < 10_000; i++) {
+            client.call(server);
+            all.add(listener.take()
+                    .accept(
+                            server.manager.createQueuePair(server.domain, QpConfig.of(QpType.RC, server.cq)),
+                            new ConnectOptions().keepAlive(Duration.ofSeconds(1))));
+        }
+        network.advance(Duration.ofMillis(1001));
+        network.setFaults(client.device.address(), Faults.NONE.withLoss(1));
+        network.advance(Duration.ofMillis(4000));
+        assertThat(all).allMatch(connection -> connection.state() == State.ESTABLISHED);
+        network.advance(Duration.ofMillis(2300));
+        assertThat(all.stream()
+                        .filter(connection -> connection.state() != State.CLOSED)
+                        .count())
+                .isZero();
     }
 
     private QueuePair sharing() {

@@ -6,6 +6,8 @@ import io.roce4j.run.internal.link.Command;
 import io.roce4j.run.internal.link.Port;
 import io.roce4j.run.internal.link.Response;
 import io.roce4j.run.internal.os.Errno;
+import io.roce4j.transport.internal.cm.CmAgent;
+import io.roce4j.transport.internal.os.Libc;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The C forms of addresses and paths. */
 final class Addressing {
-    static final int HOP_LIMIT = 64;
 
     /** {@code struct sockaddr_in6}, which also holds the shorter IPv4 form. */
     private static final int SOCKET_ADDRESS_SIZE = 28;
@@ -43,14 +44,14 @@ final class Addressing {
             case AF_INET6 ->
                 new InetSocketAddress(
                         Port.address(Arrays.copyOfRange(bytes, IPV6_ADDRESS, IPV6_ADDRESS + Port.GID_LENGTH)), port);
-            default -> throw new Errno(Errno.EAFNOSUPPORT, "the address is neither IPv4 nor IPv6");
+            default -> throw new Errno(Libc.EAFNOSUPPORT, "the address is neither IPv4 nor IPv6");
         };
     }
 
     static InetSocketAddress requireSocketAddress(Command in) {
         InetSocketAddress address = readSocketAddress(in);
         if (address == null) {
-            throw new Errno(Errno.EINVAL, "the address is unset");
+            throw new Errno(Libc.EINVAL, "the address is unset");
         }
         return address;
     }
@@ -70,23 +71,24 @@ final class Addressing {
         out.bytes(Port.gid(destination))
                 .u32(0)
                 .u8(Port.GIDS - 1)
-                .u8(HOP_LIMIT)
+                .u8(CmAgent.HOP_LIMIT)
                 .u8(trafficClass)
                 .u8(0); // grh
         return out.u16(0).u8(0).u8(0).u8(0).u8(1).u8(Port.NUMBER).u8(0); // is_global, port_num
     }
 
     /** Writes two of {@code struct ib_user_path_rec}: the path, and no alternate. */
-    static void writePaths(Response out, Port port, @Nullable InetSocketAddress destination, int trafficClass) {
+    static void writePaths(
+            Response out, Port port, @Nullable InetSocketAddress destination, int trafficClass, int ackTimeout) {
         out.bytes(destination == null ? new byte[Port.GID_LENGTH] : Port.gid(destination.getAddress()))
                 .bytes(Port.gid(port.address()));
         out.skip(12).u32(1).u32(Mtu.code(port.mtu())).u16(PacketView.DEFAULT_PARTITION_KEY); // reversible, mtu, pkey
-        out.u8(HOP_LIMIT).u8(trafficClass).u8(1).u8(0); // numb_path, sl
+        out.u8(CmAgent.HOP_LIMIT).u8(trafficClass).u8(1).u8(0); // numb_path, sl
         out.u8(EXACTLY)
                 .u8(EXACTLY)
                 .u8(RATE_10_GBIT)
                 .u8(EXACTLY)
-                .u8(CmId.DEFAULT_ACK_TIMEOUT - 1)
+                .u8(Math.max(0, ackTimeout - 1))
                 .u8(0); // up to packet_life_time
         out.skip(PATH_RECORD_SIZE);
     }

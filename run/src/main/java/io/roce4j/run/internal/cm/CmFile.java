@@ -8,7 +8,11 @@ import io.roce4j.run.internal.link.Response;
 import io.roce4j.run.internal.os.Epoll;
 import io.roce4j.run.internal.os.Errno;
 import io.roce4j.run.internal.os.EventPipe;
+import io.roce4j.run.internal.os.ProcessMemory;
 import io.roce4j.transport.QpState;
+import io.roce4j.transport.internal.cm.Exchange;
+import io.roce4j.transport.internal.cm.Offer;
+import io.roce4j.transport.internal.os.Libc;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -20,6 +24,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -54,7 +59,7 @@ final class CmFile implements DeviceFile {
     private static final int PORT_SPACE_IPOIB = 0x0002;
     private static final int PORT_SPACE_IB = 0x013f;
     private static final int QP_TYPE_UD = 4;
-    private static final int PRIVATE_ROOM = 256;
+
     private static final int LONGEST_TIMEOUT = 31;
     private static final byte[] TOKEN = {0};
 
@@ -71,6 +76,16 @@ final class CmFile implements DeviceFile {
     CmFile(CmDevice device, Epoll epoll) {
         this.device = device;
         pipe = new EventPipe(epoll, TOKEN.length);
+    }
+
+    @Override
+    public long key() {
+        return pipe.inode();
+    }
+
+    @Override
+    public int takeDescriptor() {
+        return pipe.takeReadingEnd();
     }
 
     @Override
@@ -97,22 +112,18 @@ final class CmFile implements DeviceFile {
             }
             case RESOLVE_ROUTE -> id(in).resolveRoute();
             case CONNECT -> {
-                Offer offer = Offer.read(in);
+                Offer offer = Parameters.readOffer(in);
                 id(in).connect(offer != null ? offer : Offer.of(new byte[0]));
             }
             case LISTEN -> id(in).listen(in.u32());
             case ACCEPT -> accept(in);
             case REJECT -> reject(in);
-            case DISCONNECT -> id(in).conversation().disconnect();
+            case DISCONNECT -> exchange(in).disconnect();
             case SET_OPTION -> setOption(in);
-            case NOTIFY -> {
-                if (id(in).conversation() instanceof Handshake handshake) {
-                    handshake.onReadyToUse();
-                }
-            }
+            case NOTIFY -> exchange(in).onReadyToUse();
             case DESTROY_ID, QUERY_ROUTE, INIT_QP_ATTR, GET_EVENT, JOIN_IP_MCAST, LEAVE_MCAST, MIGRATE_ID ->
                 answer(command, in, out.to(in.u64(), size));
-            default -> throw new Errno(Errno.EAFNOSUPPORT, "the device has only IP addresses");
+            default -> throw new Errno(Libc.EAFNOSUPPORT, "the device has only IP addresses");
         }
     }
 
@@ -149,7 +160,7 @@ final class CmFile implements DeviceFile {
                 out.u32(id.eventsReported);
             }
             case QUERY_ROUTE -> id(in).describeRoute(out);
-            case INIT_QP_ATTR -> Terms.describe(id(in), QpState.of(in.u32()), out);
+            case INIT_QP_ATTR -> Parameters.writeQpAttributes(out, id(in), QpState.of(in.u32()));
             case GET_EVENT -> nextEvent().write(out);
             case JOIN_IP_MCAST -> {
                 CmId.Membership membership = new CmId.Membership(device.newHandle(), in.u64());
@@ -161,7 +172,7 @@ final class CmFile implements DeviceFile {
             case LEAVE_MCAST -> {
                 CmId.Membership membership = memberships.remove(in.u32());
                 if (membership == null) {
-                    throw new Errno(Errno.ENOENT, "there is no such membership");
+                    throw new Errno(Libc.ENOENT, "there is no such membership");
                 }
                 take(unread -> membership.equals(unread.group()));
                 out.u32(membership.eventsReported);
@@ -178,7 +189,7 @@ final class CmFile implements DeviceFile {
             case ServiceId.CONNECTED -> false;
             case ServiceId.DATAGRAM, PORT_SPACE_IPOIB -> true;
             case PORT_SPACE_IB -> in.u8() == QP_TYPE_UD;
-            default -> throw new Errno(Errno.EINVAL, "the port space is unknown");
+            default -> throw new Errno(Libc.EINVAL, "the port space is unknown");
         };
         CmId id = new CmId(this, portSpace, datagram, userId);
         ids.add(id);
@@ -187,7 +198,7 @@ final class CmFile implements DeviceFile {
 
     private void accept(Command in) {
         long userId = in.u64();
-        Offer offer = Offer.read(in);
+        Offer offer = Parameters.readOffer(in);
         CmId id = id(in);
         id.conversation().accept(offer);
         id.userId = offer != null ? userId : id.userId;
@@ -201,7 +212,7 @@ final class CmFile implements DeviceFile {
         id.conversation()
                 .reject(
                         reason != 0 ? reason : RejectReason.CONSUMER_DEFINED.code(),
-                        Arrays.copyOf(in.bytes(PRIVATE_ROOM), length));
+                        Arrays.copyOf(in.bytes(Parameters.PRIVATE_ROOM), length));
     }
 
     private void setOption(Command in) {
@@ -210,24 +221,30 @@ final class CmFile implements DeviceFile {
         int level = in.u32();
         int name = in.u32();
         if (level != 0 || name < 0 || name > OPTION_ACK_TIMEOUT) {
-            throw new Errno(Errno.ENOSYS, "the option is unknown");
+            throw new Errno(Libc.ENOSYS, "the option is unknown");
         }
         int length = in.u32();
         Errno.require(
                 length == (name == OPTION_TOS || name == OPTION_ACK_TIMEOUT ? 1 : Integer.BYTES),
                 "the option has another size");
         ByteBuffer bytes = ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        ProcessMemory.Range option = in.program().memory().onDemand(address, length);
         try {
-            in.program().memory().range(address, length).read(0, bytes, 0, length);
+            option.read(0, bytes, 0, length);
         } catch (IOException e) {
-            throw new Errno(Errno.EFAULT, "the option's value cannot be read");
+            throw new Errno(Libc.EFAULT, "the option's value cannot be read");
+        } finally {
+            option.close();
         }
         int value = bytes.getInt(0);
         switch (name) {
             case OPTION_TOS -> id.trafficClass = value;
             case OPTION_REUSE_ADDRESS -> id.reuseAddress = value != 0;
-            case OPTION_FAMILY_ONLY -> {} // The device has one family.
-            default -> id.ackTimeout = Math.min(value, LONGEST_TIMEOUT);
+            case OPTION_FAMILY_ONLY -> id.setFamilyOnly(value != 0);
+            default -> {
+                Errno.require(!id.datagram, "only a connection has an ACK timeout");
+                id.ackTimeout = OptionalInt.of(Math.min(value, LONGEST_TIMEOUT));
+            }
         }
     }
 
@@ -241,7 +258,7 @@ final class CmFile implements DeviceFile {
     private void claimOldest() {
         CmEvent event = events.poll();
         if (event == null) {
-            throw new Errno(Errno.EAGAIN, "there is no event");
+            throw new Errno(Libc.EAGAIN, "there is no event");
         }
         if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
             event.owner().backlog++;
@@ -277,6 +294,10 @@ final class CmFile implements DeviceFile {
         events.removeIf(wanted);
         events.forEach(event -> pipe.add(TOKEN));
         return taken;
+    }
+
+    private Exchange exchange(Command in) {
+        return id(in).exchange().orElseThrow(() -> new Errno(Libc.EINVAL, "the id has no connection"));
     }
 
     private CmId id(Command in) {

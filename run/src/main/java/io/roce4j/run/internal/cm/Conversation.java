@@ -1,109 +1,151 @@
 package io.roce4j.run.internal.cm;
 
-import io.netty.util.NetUtil;
-import io.roce4j.codec.Syndrome;
-import io.roce4j.codec.cm.AddressHeader;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
-import io.roce4j.codec.cm.CmType;
-import io.roce4j.codec.cm.ServiceId;
-import io.roce4j.run.internal.link.Response;
+import io.roce4j.codec.cm.RejectReason;
+import io.roce4j.codec.cm.SidrStatus;
 import io.roce4j.run.internal.os.Errno;
-import java.net.InetAddress;
+import io.roce4j.transport.cm.ConnectionManager;
+import io.roce4j.transport.internal.cm.CmAgent;
+import io.roce4j.transport.internal.cm.Exchange;
+import io.roce4j.transport.internal.cm.Lookup;
+import io.roce4j.transport.internal.cm.LookupRequest;
+import io.roce4j.transport.internal.cm.Offer;
+import io.roce4j.transport.internal.os.Libc;
 import org.jspecify.annotations.Nullable;
 
-/** The messages that one id exchanges with one peer, from a request on. */
-abstract sealed class Conversation permits Handshake, Lookup {
-    /** A message is sent up to 8 times, 1.07 s apart. */
-    static final int RESPONSE_TIMEOUT = 18;
+/** Between an id and the connection manager: the program's calls go one way, and RDMA-CM's events the other. */
+sealed interface Conversation {
+    /** Accepts a request with {@code offer}, or with none the reply to ours. */
+    default void accept(@Nullable Offer offer) {
+        throw new Errno(Libc.EINVAL, "no request waits to be accepted");
+    }
 
-    static final int RETRIES = 7;
+    default void reject(int reason, byte[] privateData) {
+        throw new Errno(Libc.EINVAL, "there is nothing to reject");
+    }
 
-    /** How long a closed conversation still answers a peer that repeats itself. */
-    private static final long LINGER_NANOS = (RETRIES + 1) * Syndrome.timeoutNanos(RESPONSE_TIMEOUT);
+    /** Says goodbye as the present phase asks, since the id is gone. */
+    void abandon();
 
-    final CmId id;
-    final CmDevice device;
-    final InetAddress peer;
-    final CmMessage request;
-    final boolean active;
-    final int localId;
-    private Runnable cancelTimer = () -> {};
+    /** A connection, on either side. */
+    record Connection(CmId id, Exchange exchange) implements Conversation {
+        Connection observed() {
+            exchange.observe(this::onPhase);
+            return this;
+        }
 
-    /** The active side passes its request unfinished. */
-    Conversation(CmId id, CmMessage request, boolean active) {
-        this.id = id;
-        this.request = request;
-        this.active = active;
-        device = id.device;
-        peer = id.destination().getAddress();
-        localId = device.random
-                .ints()
-                .filter(free -> free != 0 && !id.device.byLocalId.containsKey(free))
-                .findFirst()
-                .orElseThrow();
-        device.byLocalId.put(localId, this);
-        if (!active) {
-            device.byRemoteId.put(new CmDevice.RemoteId(peer, request.localId()), this);
+        @Override
+        public void accept(@Nullable Offer offer) {
+            if (offer != null) {
+                exchange.accept(offer, CmAgent.ACK_DELAY);
+            } else if (exchange.phase() != Exchange.Phase.DREQ_RECEIVED) {
+                // Else the peer was quick to disconnect, which the program is about to hear.
+                exchange.confirm();
+            }
+        }
+
+        @Override
+        public void reject(int reason, byte[] privateData) {
+            Errno.require(!exchange.wasEstablished(), "there is nothing to reject");
+            exchange.reject(reason, privateData);
+        }
+
+        @Override
+        public void abandon() {
+            exchange.observe(phase -> {});
+            exchange.abandon();
+        }
+
+        private void onPhase(Exchange.Phase phase) {
+            switch (phase) {
+                case REP_RECEIVED -> raise(CmEvent.Type.CONNECT_RESPONSE, 0, exchange.peerOffer());
+                case ESTABLISHED -> {
+                    // For the side that connects, librdmacm makes this event itself.
+                    if (!exchange.isActive()) {
+                        id.raise(CmEvent.Type.ESTABLISHED);
+                    }
+                }
+                case DREQ_RECEIVED -> id.raiseDisconnected(0);
+                case TIME_WAIT -> onEnd();
+                case IDLE -> {
+                    if (exchange.wasEstablished()) {
+                        id.raise(CmEvent.Type.TIMEWAIT_EXIT);
+                    }
+                }
+                case REQ_SENT, REQ_RECEIVED, REP_SENT, DREQ_SENT -> {}
+            }
+        }
+
+        private void onEnd() {
+            switch (exchange.ending()) {
+                case DISCONNECTED -> id.raiseDisconnected(0);
+                case DREQ_UNANSWERED -> id.raiseDisconnected(-Libc.ETIMEDOUT);
+                case UNANSWERED -> id.raiseUnreachable();
+                case REJECTED_BY_PEER ->
+                    raise(
+                            CmEvent.Type.REJECTED,
+                            exchange.rejection().getInt(CmField.REJ_REASON),
+                            Offer.of(exchange.rejection().privateData()));
+                case REJECTED_HERE -> {
+                    if (exchange.rejection().get(CmField.REJ_REASON) == RejectReason.STALE_CONNECTION.code()) {
+                        id.raise(CmEvent.Type.CONNECT_ERROR, -Libc.EINVAL, out -> {});
+                    }
+                }
+                case NONE -> {}
+            }
+        }
+
+        private void raise(CmEvent.Type type, int status, Offer offer) {
+            id.raise(type, status, out -> Parameters.writeOffer(out, offer));
         }
     }
 
-    /** Starts a REQ or SIDR_REQ with RDMA-CM's address header and the program's private data. */
-    static CmMessage requestOf(CmType type, CmField serviceField, CmId id, Offer offer) {
-        return new AddressHeader(
-                        id.source().getAddress(),
-                        id.source().getPort(),
-                        id.destination().getAddress())
-                .writeTo(CmMessage.of(type), offer.privateData())
-                .set(
-                        serviceField,
-                        ServiceId.of(id.portSpace, id.destination().getPort()).value())
-                .set(CmField.MAD_TRANSACTION_ID, id.device.random.nextLong());
+    /** Our question for the UD queue pair behind a port. */
+    record Asking(Lookup lookup) implements Conversation {
+        static void onEnd(CmId id, Lookup lookup) {
+            CmMessage answer = lookup.answer();
+            if (answer == null) {
+                id.raiseUnreachable();
+                return;
+            }
+            int status = answer.getInt(CmField.SIDR_REP_STATUS);
+            Offer offer = Offer.ofDatagrams(
+                    answer.getInt(CmField.SIDR_REP_QPN), answer.getInt(CmField.SIDR_REP_QKEY), answer.privateData());
+            id.raise(
+                    status == SidrStatus.OK.code() ? CmEvent.Type.ESTABLISHED : CmEvent.Type.UNREACHABLE,
+                    status,
+                    out -> Parameters.writeDatagramOffer(
+                            out, offer, id.destination().getAddress(), id.trafficClass));
+        }
+
+        @Override
+        public void abandon() {
+            lookup.abandon();
+        }
     }
 
-    /** Writes the parameters of the listener's event. */
-    abstract void describeRequest(Response out);
+    /** A peer's such question. */
+    record Asked(LookupRequest request) implements Conversation {
+        @Override
+        public void accept(@Nullable Offer offer) {
+            Offer ours = offer != null ? offer : Offer.of(new byte[0]);
+            request.accept(Offer.ofDatagrams(
+                    ours.qpNumber(),
+                    ours.qkey() != 0 ? ours.qkey() : ConnectionManager.DATAGRAM_QKEY,
+                    ours.privateData()));
+        }
 
-    /** Accepts a request with {@code offer}, or with none the reply to ours. */
-    abstract void accept(@Nullable Offer offer);
+        @Override
+        public void reject(int reason, byte[] privateData) {
+            request.reject(privateData);
+        }
 
-    abstract void reject(int reason, byte[] privateData);
-
-    abstract void disconnect();
-
-    abstract void onMessage(CmMessage message);
-
-    /** Says goodbye as the present phase asks, since the id is gone. */
-    abstract void abandon();
-
-    final void close() {
-        abandon();
-        device.host.schedule(LINGER_NANOS, () -> {
-            stopTimer();
-            device.byLocalId.remove(localId);
-            device.byRemoteId.remove(new CmDevice.RemoteId(peer, request.localId()), this);
-        });
-    }
-
-    /** Sends {@code message} again and again, until the timer is stopped or {@code onSilence} must run. */
-    final void insist(CmMessage message, int retries, Runnable onSilence) {
-        device.send(peer, message);
-        startTimer(RESPONSE_TIMEOUT, retries == 0 ? onSilence : () -> insist(message, retries - 1, onSilence));
-    }
-
-    /** Replaces the one timer with one of 4.096 us times 2^{@code timeout}. */
-    final void startTimer(int timeout, Runnable task) {
-        stopTimer();
-        cancelTimer = device.host.schedule(Syndrome.timeoutNanos(timeout), task);
-    }
-
-    final void stopTimer() {
-        cancelTimer.run();
-    }
-
-    /** Tells the program that its request drew no answer. */
-    final void raiseUnreachable() {
-        device.explainer.say("no connection manager answers at " + NetUtil.toAddressString(peer));
-        id.raise(CmEvent.Type.UNREACHABLE, -Errno.ETIMEDOUT, out -> {});
+        @Override
+        public void abandon() {
+            if (!request.isAnswered()) {
+                request.reject(new byte[0]);
+            }
+        }
     }
 }

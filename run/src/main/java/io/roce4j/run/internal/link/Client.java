@@ -1,45 +1,60 @@
 package io.roce4j.run.internal.link;
 
+import io.roce4j.run.internal.os.Descriptors;
 import io.roce4j.run.internal.os.Errno;
+import io.roce4j.run.internal.os.EventPipe;
+import io.roce4j.run.internal.os.ProcessMemory;
 import io.roce4j.run.internal.os.UnixSocket;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.internal.os.Libc;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.function.Consumer;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The connection of one process's preloaded library. */
 final class Client {
-    private static final int HEADER = 16;
+    // struct request_header
+    private static final int KIND = 4;
+    private static final int KEY = 8;
+    private static final int SERIAL = 16;
+    private static final int HEADER = 24;
+
     private static final int LONGEST_BODY = 4096;
     private static final Kind[] KINDS = Kind.values();
 
     /** As {@code enum request_kind} in the library. */
     private enum Kind {
         HELLO,
+        OPEN_VERBS,
         OPEN_CM,
-        /** The command that makes a context. The verbs file comes with it. */
-        FIRST_COMMAND,
         COMMAND,
         /** A command whose answer nobody waits for. */
-        DOORBELL
+        DOORBELL,
+        RELEASE,
+        READ_COUNTERS
     }
 
     private final UnixSocket socket;
+    private final Kernel kernel;
     private final OpenFiles files;
-    private final Consumer<String> complaints;
-
+    private final Programs programs;
     /** What a doorbell answers goes nowhere. */
     private final Response unheard = new Response();
+    /** The pipes of verbs files that have no context yet, and so nothing else to end them. */
+    private final List<EventPipe> unclaimed = new ArrayList<>();
 
     private @Nullable Program program;
+    private boolean postsHaveLeft;
     private boolean broken;
 
-    Client(UnixSocket socket, OpenFiles files, Consumer<String> complaints) {
+    Client(UnixSocket socket, Kernel kernel, OpenFiles files, Programs programs) {
         this.socket = socket;
+        this.kernel = kernel;
         this.files = files;
-        this.complaints = complaints;
+        this.programs = programs;
     }
 
     /** Takes in what has arrived, and tells whether the connection goes on. */
@@ -48,8 +63,8 @@ final class Client {
     }
 
     /**
-     * Serves the requests that were taken in, and tells whether some are left. It stops between a doorbell and a command,
-     * so that what was posted leaves, in the device's turn, before the command can look at its completion or undo it.
+     * Serves the requests that were taken in, and tells whether some are left. It stops between a post and a command, so that
+     * what was posted leaves, in the device's turn, before the command can look at its completion or undo it.
      */
     boolean serve() {
         ByteBuffer input = socket.input().flip();
@@ -57,20 +72,24 @@ final class Client {
             for (boolean rang = false; !broken && input.remaining() >= HEADER; ) {
                 int at = input.position();
                 int length = input.getInt(at);
-                int kind = input.getInt(at + Integer.BYTES);
+                int kind = input.getInt(at + KIND);
                 broken = length < 0 || length > LONGEST_BODY || kind < 0 || kind >= KINDS.length;
                 if (broken || input.remaining() < HEADER + length) {
                     break;
                 }
-                if (rang && KINDS[kind] != Kind.DOORBELL) {
+                postsHaveLeft = KINDS[kind] != Kind.DOORBELL && !postsHaveLeft && (kernel.takePosts() || rang);
+                if (postsHaveLeft) {
                     return true;
                 }
                 rang = KINDS[kind] == Kind.DOORBELL;
                 input.position(at + HEADER + length);
-                broken = !serve(
-                        KINDS[kind],
-                        input.getLong(at + Long.BYTES),
-                        input.slice(at + HEADER, length).order(ByteOrder.nativeOrder()));
+                ByteBuffer body = input.slice(at + HEADER, length).order(ByteOrder.nativeOrder());
+                broken = program == null
+                        ? !introduce(KINDS[kind], input.getLong(at + KEY), body)
+                        : !serve(
+                                KINDS[kind],
+                                input.getLong(at + KEY),
+                                new Command(body, program, input.getLong(at + SERIAL)));
             }
             return false;
         } finally {
@@ -83,46 +102,63 @@ final class Client {
 
     void close() {
         socket.close();
+        unclaimed.forEach(pipe -> Descriptors.close(pipe.takeReadingEnd()));
         if (program != null) {
             program.memory().release();
         }
     }
 
-    private boolean serve(Kind kind, long key, ByteBuffer body) {
-        if (program == null) {
-            program = Program.of(socket.peerPid(), socket.takeDescriptor());
-            return kind == Kind.HELLO;
+    private boolean introduce(Kind kind, long token, ByteBuffer body) {
+        if (kind == Kind.HELLO && body.remaining() == Long.BYTES) {
+            program = programs.introduce(socket.peerPid(), socket.takeDescriptor(), token, body.getLong());
         }
+        return program != null;
+    }
+
+    private boolean serve(Kind kind, long key, Command in) {
         Response response = kind == Kind.DOORBELL ? unheard : new Response();
         int errno = 0;
         try {
             switch (kind) {
-                case HELLO -> throw new Errno(Errno.EINVAL, "the program is known already");
-                case OPEN_CM -> response.descriptor(files.openCm());
-                case FIRST_COMMAND ->
-                    files.openVerbs(key, socket.takeDescriptor()).execute(new Command(body, program), response);
-                case COMMAND, DOORBELL -> files.find(key).execute(new Command(body, program), response);
+                case HELLO -> throw new Errno(Libc.EINVAL, "the program is known already");
+                case OPEN_VERBS -> open(kernel.openVerbs((int) key), response);
+                case OPEN_CM -> open(kernel.openCm(), response);
+                case COMMAND, DOORBELL -> files.find(key).execute(in, response);
+                case RELEASE -> in.program().memory().onRelease(releaseOf(key), in.u64(), in.u64(), in.u64());
+                case READ_COUNTERS -> kernel.refreshCounters();
             }
         } catch (Errno e) {
             errno = e.code();
         } catch (VerbsException e) {
             errno = errnoOf(e);
         } catch (BufferUnderflowException | IllegalArgumentException e) {
-            errno = Errno.EINVAL;
+            errno = Libc.EINVAL;
         } catch (RuntimeException e) {
-            complaints.accept("a command of " + program.name() + " failed inside the device: " + e);
-            errno = Errno.EIO;
+            kernel.say("a command of " + in.program().name() + " failed inside the device: " + e);
+            errno = Libc.EIO;
         }
         return kind == Kind.DOORBELL || response.send(socket, errno);
     }
 
-    private static int errnoOf(VerbsException refusal) {
+    private void open(DeviceFile file, Response response) {
+        unclaimed.add(files.add(file).events());
+        response.descriptor(file.takeDescriptor());
+        unclaimed.removeIf(pipe -> !pipe.hasReadingEnd());
+    }
+
+    private static ProcessMemory.Release releaseOf(long key) {
+        ProcessMemory.Release[] all = ProcessMemory.Release.values();
+        Errno.require(key >= 0 && key < all.length, "the kind of release is unknown");
+        return all[(int) key];
+    }
+
+    static int errnoOf(VerbsException refusal) {
         return switch (refusal.reason()) {
-            case INVALID_ARGUMENT, INVALID_STATE -> Errno.EINVAL;
-            case UNSUPPORTED -> Errno.EOPNOTSUPP;
-            case BUSY -> Errno.EBUSY;
-            case FULL -> Errno.ENOMEM;
-            case CLOSED -> Errno.EIO;
+            case INVALID_ARGUMENT, INVALID_STATE -> Libc.EINVAL;
+            case UNSUPPORTED -> Libc.EOPNOTSUPP;
+            case BUSY -> Libc.EBUSY;
+            case FULL -> Libc.ENOMEM;
+            case CLOSED -> Libc.EIO;
         };
     }
 }

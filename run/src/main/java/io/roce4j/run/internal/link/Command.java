@@ -6,8 +6,10 @@ import java.nio.ByteBuffer;
 public final class Command {
     private final ByteBuffer bytes;
     private final Program program;
+    private final long serial;
 
-    Command(ByteBuffer bytes, Program program) {
+    Command(ByteBuffer bytes, Program program, long serial) {
+        this.serial = serial;
         this.bytes = bytes;
         this.program = program;
     }
@@ -15,6 +17,11 @@ public final class Command {
     /** Returns who wrote it. */
     public Program program() {
         return program;
+    }
+
+    /** Returns its number among the program's requests. */
+    public long serial() {
+        return serial;
     }
 
     public int u8() {

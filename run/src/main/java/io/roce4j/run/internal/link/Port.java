@@ -4,6 +4,7 @@ import io.netty.util.NetUtil;
 import io.roce4j.run.internal.os.Errno;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.Device;
+import io.roce4j.transport.internal.os.Libc;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -11,14 +12,18 @@ import java.net.NetworkInterface;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 
 /**
- * The device's one port, as programs see it.
+ * The one port of a device, as programs see it.
  *
+ * @param index the number in the device's name
  * @param mtu the active MTU in bytes
+ * @param onUdp whether it reaches beyond this run
+ * @param neighbours the addresses of all the run's devices
  */
-public record Port(InetAddress address, String interfaceName, int mtu) {
-    public static final String DEVICE_NAME = "rxe0";
+public record Port(
+        int index, InetAddress address, String interfaceName, int mtu, boolean onUdp, List<InetAddress> neighbours) {
     public static final int NUMBER = 1;
     public static final int GID_LENGTH = 16;
 
@@ -28,13 +33,27 @@ public record Port(InetAddress address, String interfaceName, int mtu) {
     /** The rest is empty, as on any adapter. */
     public static final int GID_TABLE_LENGTH = 8;
 
+    /** A connection manager, and GIDs that are IP addresses. */
+    public static final int CAPABILITIES = 1 << 16 | 1 << 26;
+
     private static final int DEFAULT_HOP_LIMIT = 64;
 
-    public static Port of(Device device) throws IOException {
+    public static Port of(List<Device> devices, int index, boolean onUdp) throws IOException {
+        Device device = devices.get(index);
         // Linux answers for all of 127.0.0.0/8, though lo lists one address.
         NetworkInterface link =
                 device.address().isLoopbackAddress() ? null : NetworkInterface.getByInetAddress(device.address());
-        return new Port(device.address(), link == null ? "lo" : link.getName(), device.activeMtu());
+        return new Port(
+                index,
+                device.address(),
+                link == null ? "lo" : link.getName(),
+                device.activeMtu(),
+                onUdp,
+                devices.stream().map(Device::address).toList());
+    }
+
+    public String deviceName() {
+        return "rxe" + index;
     }
 
     /** Returns the GID of an address, which for IPv4 is its mapped form. */
@@ -81,12 +100,18 @@ public record Port(InetAddress address, String interfaceName, int mtu) {
     public void requireReachable(InetAddress destination) {
         String name = NetUtil.toAddressString(destination);
         Errno.require(!destination.isAnyLocalAddress(), "the destination GID is zero");
+        if (!onUdp && !neighbours.contains(destination) && !destination.isMulticastAddress()) {
+            throw new Errno(
+                    Libc.ENETUNREACH,
+                    name
+                            + " is not in this run, whose device is private: to reach another run, program or host, give roce run --bind an address of this machine");
+        }
         if (destination.getClass() != address.getClass()
                 || (address.isLoopbackAddress()
                         && !destination.isLoopbackAddress()
                         && !destination.isMulticastAddress())) {
             throw new Errno(
-                    Errno.ENETUNREACH,
+                    Libc.ENETUNREACH,
                     name + " cannot be reached from " + NetUtil.toAddressString(address)
                             + ": give roce run --bind this machine's address on that network");
         }

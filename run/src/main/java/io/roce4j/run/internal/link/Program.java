@@ -12,13 +12,13 @@ import java.nio.file.Path;
  * @param name its command and PID, for messages
  */
 public record Program(int pid, String name, ProcessMemory memory) {
-    static Program of(int pid, int memoryDescriptor) {
+    static Program of(int pid, ProcessMemory memory) {
         String command;
         try {
             command = new String(Files.readAllBytes(Path.of("/proc/" + pid + "/comm")), StandardCharsets.UTF_8).strip();
         } catch (IOException e) {
             command = "process";
         }
-        return new Program(pid, command + "[" + pid + "]", new ProcessMemory(pid, memoryDescriptor));
+        return new Program(pid, command + "[" + pid + "]", memory);
     }
 }

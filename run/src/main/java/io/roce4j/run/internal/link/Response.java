@@ -63,6 +63,10 @@ public final class Response {
         return skip(Integer.BYTES);
     }
 
+    ByteBuffer fields() {
+        return bytes.slice(HEADER, LONGEST).order(ByteOrder.nativeOrder());
+    }
+
     /** Sends the answer, or only {@code errno} if that is not 0, and tells whether it went. */
     boolean send(UnixSocket socket, int errno) {
         int length = errno == 0 ? size : 0;

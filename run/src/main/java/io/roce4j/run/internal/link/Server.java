@@ -10,7 +10,6 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 
 /** Serves programs between the turns of the device's own thread. The device's lock thus guards everything in this module. */
 public final class Server {
@@ -19,22 +18,26 @@ public final class Server {
 
     private final Host host;
     private final Epoll epoll;
-    private final OpenFiles files;
-    private final Consumer<String> complaints;
+    private final Kernel kernel;
+    private final OpenFiles files = new OpenFiles();
+    private final Programs programs = new Programs();
     private final UnixSocket listener;
     private final Set<Client> clients = new HashSet<>();
     private final Deque<Client> unfinished = new ArrayDeque<>();
 
     private volatile boolean closed;
 
-    /** Starts to listen in {@code directory}, which only this user may enter. */
-    public Server(Host host, Epoll epoll, OpenFiles files, Path directory, Consumer<String> complaints) {
+    /** Listens in {@code directory}, which only this user may enter. Programs wait there until {@link #start}. */
+    public Server(Host host, Epoll epoll, Kernel kernel, Path directory) {
         this.host = host;
         this.epoll = epoll;
-        this.files = files;
-        this.complaints = complaints;
+        this.kernel = kernel;
         listener = UnixSocket.listen(directory.resolve("device"));
         epoll.watch(listener.fd(), Epoll.IN, events -> accept());
+    }
+
+    /** Starts to serve. */
+    public void start() {
         host.serve(epoll.fd(), this::work);
     }
 
@@ -60,14 +63,15 @@ public final class Server {
             return false;
         }
         try {
+            boolean posted = kernel.takePosts();
             if (unfinished.isEmpty()) {
-                return epoll.dispatch();
+                return epoll.dispatch() || posted || kernel.isPolling();
             }
             for (int left = unfinished.size(); left > 0; left--) {
                 serve(unfinished.remove());
             }
         } catch (RuntimeException e) {
-            complaints.accept("the device met a fault, and goes on: " + e.getMessage());
+            kernel.say("the device met a fault, and goes on: " + e.getMessage());
             LockSupport.parkNanos(PAUSE_AFTER_FAULT);
         }
         return true;
@@ -81,7 +85,7 @@ public final class Server {
 
     private void accept() {
         UnixSocket socket = listener.accept();
-        Client client = new Client(socket, files, complaints);
+        Client client = new Client(socket, kernel, files, programs);
         clients.add(client);
         epoll.watch(socket.fd(), Epoll.IN, events -> {
             if (client.receive()) {

@@ -4,18 +4,27 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.List;
 
 /** The files by which libibverbs, librdmacm and scripts find the device. */
 public final class Sysfs {
     private Sysfs() {}
 
-    /** Writes the tree under {@code root}. */
-    public static void write(Path root, Port port) throws IOException {
+    /** Writes the files of one device under {@code root}, and returns the directory of its port. */
+    public static Path write(Path root, Port port) throws IOException {
+        String node = "uverbs" + port.index();
         String guid = groups(HexFormat.of().formatHex(port.guid()));
         Path classes = root.resolve("sys/class");
         write(classes, "misc/rdma_cm/abi_version", "4", "infiniband_verbs/abi_version", "6");
-        write(classes.resolve("infiniband_verbs/uverbs0"), "ibdev", Port.DEVICE_NAME, "abi_version", "2", "dev", "1:3");
-        Path device = classes.resolve("infiniband/" + Port.DEVICE_NAME);
+        write(
+                classes.resolve("infiniband_verbs/" + node),
+                "ibdev",
+                port.deviceName(),
+                "abi_version",
+                "2",
+                "dev",
+                "1:3");
+        Path device = classes.resolve("infiniband/" + port.deviceName());
         write(
                 device,
                 "node_type",
@@ -30,10 +39,11 @@ public final class Sysfs {
                 "0.0.0");
         write(device, "parent", port.interfaceName());
         Files.createDirectories(device.resolve("device/net/" + port.interfaceName()));
-        Files.createDirectories(device.resolve("device/infiniband_verbs/uverbs0"));
+        Files.createDirectories(device.resolve("device/infiniband_verbs/" + node));
         Path first = device.resolve("ports/" + Port.NUMBER);
         write(first, "state", "4: ACTIVE", "phys_state", "5: LinkUp", "link_layer", "Ethernet", "pkeys/0", "0xffff");
-        write(first, "lid", "0x0", "rate", "10 Gb/sec (1X QDR)");
+        write(first, "lid", "0x0", "lid_mask_count", "0", "sm_lid", "0x0", "sm_sl", "0");
+        write(first, "rate", "10 Gb/sec (1X QDR)", "cap_mask", "0x%08x".formatted(Port.CAPABILITIES), "has_smi", "0");
         for (int index = 0; index < Port.GID_TABLE_LENGTH; index++) {
             byte[] gid = index < Port.GIDS ? Port.gid(port.address()) : new byte[Port.GID_LENGTH];
             write(first, "gids/" + index, groups(HexFormat.of().formatHex(gid)));
@@ -41,11 +51,13 @@ public final class Sysfs {
         }
         // Only stat sees these: opening them is the preloaded library's business.
         Path nodes = Files.createDirectories(root.resolve("dev/infiniband"));
-        Files.createSymbolicLink(nodes.resolve("uverbs0"), Path.of("/dev/null"));
-        Files.createSymbolicLink(nodes.resolve("rdma_cm"), Path.of("/dev/null"));
+        for (String name : port.index() == 0 ? List.of(node, "rdma_cm") : List.of(node)) {
+            Files.createSymbolicLink(nodes.resolve(name), Path.of("/dev/null"));
+        }
+        return first;
     }
 
-    private static void write(Path directory, String... namesAndValues) throws IOException {
+    static void write(Path directory, String... namesAndValues) throws IOException {
         for (int i = 0; i < namesAndValues.length; i += 2) {
             Path file = directory.resolve(namesAndValues[i]);
             Files.createDirectories(file.getParent());

@@ -1,8 +1,7 @@
 package io.roce4j.run.internal.os;
 
-import java.io.IOException;
+import io.roce4j.transport.internal.os.Libc;
 import java.nio.file.Files;
-import java.nio.file.Path;
 
 /** Small jobs on file descriptors. */
 public final class Descriptors {
@@ -19,10 +18,7 @@ public final class Descriptors {
 
     /** Returns the inode behind a descriptor of {@code process}, which is a PID or "self". */
     public static long inode(String process, int fd) {
-        try {
-            return (Long) Files.getAttribute(Path.of("/proc/" + process + "/fd/" + fd), "unix:ino");
-        } catch (IOException e) {
-            throw new Errno(Errno.EBADF, "cannot look at descriptor " + fd + " in /proc/" + process);
-        }
+        return ProcFiles.read(process, task -> (Long) Files.getAttribute(task.resolve("fd/" + fd), "unix:ino"))
+                .orElseThrow(() -> new Errno(Libc.EBADF, "cannot look at descriptor " + fd + " in /proc/" + process));
     }
 }

@@ -1,6 +1,7 @@
 package io.roce4j.run.internal.os;
 
 import com.sun.jna.Platform;
+import io.roce4j.transport.internal.os.Libc;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HashMap;
@@ -24,8 +25,8 @@ public final class Epoll {
 
     private static final int EVENT_SIZE = DATA + Long.BYTES;
 
-    private final int epoll = Libc.check(Libc.epollCreate1(Libc.O_CLOEXEC), "create an epoll instance");
-    private final ByteBuffer events = Libc.allocate(BATCH * EVENT_SIZE);
+    private final int epoll = Errno.check(Libc.epollCreate1(Libc.O_CLOEXEC), "create an epoll instance");
+    private final ByteBuffer events = Libc.struct(BATCH * EVENT_SIZE);
     private final long eventsAddress = Libc.addressOf(events);
 
     /** By a number that is never used again, since a descriptor's may be while its event still waits. */
@@ -85,6 +86,6 @@ public final class Epoll {
     private void control(int operation, int fd, int interest, long key) {
         ByteBuffer event = ByteBuffer.allocate(EVENT_SIZE).order(ByteOrder.nativeOrder());
         event.putInt(0, interest).putLong(DATA, key);
-        Libc.check(Libc.epollCtl(epoll, operation, fd, event.array()), "watch a descriptor");
+        Errno.check(Libc.epollCtl(epoll, operation, fd, event.array()), "watch a descriptor");
     }
 }

@@ -1,5 +1,6 @@
 package io.roce4j.run.internal.os;
 
+import io.roce4j.transport.internal.os.Libc;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
@@ -28,7 +29,7 @@ public final class EventPipe {
 
     public EventPipe(Epoll epoll, int recordSize) {
         int[] ends = new int[2];
-        Libc.check(Libc.pipe2(ends, Libc.O_CLOEXEC), "create a pipe");
+        Errno.check(Libc.pipe2(ends, Libc.O_CLOEXEC), "create a pipe");
         this.epoll = epoll;
         this.recordSize = recordSize;
         readingEnd = ends[0];
@@ -48,6 +49,11 @@ public final class EventPipe {
         int end = readingEnd;
         readingEnd = Descriptors.NONE;
         return end;
+    }
+
+    /** Tells whether the reading end has yet to be passed on. */
+    public boolean hasReadingEnd() {
+        return readingEnd != Descriptors.NONE;
     }
 
     /** Has {@code action} run once no process holds the reading end. */

@@ -1,102 +1,207 @@
 package io.roce4j.run.internal.os;
 
 import io.roce4j.transport.MemoryStore;
-import java.io.BufferedReader;
+import io.roce4j.transport.internal.os.Libc;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A program's memory, through the {@code /proc/self/mem} that it handed over. An access fails once the range is
- * unmapped, or the program has ended or called exec.
+ * A program's memory. An adapter pins registered pages and keeps them when the program lets them go. We cannot, so the
+ * preloaded library reports what goes, and those pages of a registration are refused from then on, whatever is mapped there.
  */
 public final class ProcessMemory {
-    private static final int HEX = 16;
+    private static final long ON_DEMAND = -1;
 
-    private final int pid;
-    private final int fd;
-    private int users = 1;
+    /** As {@code enum release} in the library. */
+    public enum Release {
+        UNMAPPED,
+        /** {@code MADV_DONTNEED}, which takes the pages of private mappings only. */
+        DISCARDED,
+        /** Some mappings in the range may be gone. */
+        UNKNOWN
+    }
+
+    /** The kernel cannot be given a buffer on the heap, which may move. */
+    private ByteBuffer scratch = Libc.struct(0);
+
+    private final Copier copier;
+    private final Mappings mappings;
+    /** By the bit length of their size, and then by their start, so that those near an address are quickly found. */
+    private final Map<Integer, NavigableMap<Long, Set<Range>>> pinned = new HashMap<>();
+
+    private final Runnable onClose;
+    private int users;
     private @Nullable ByteBuffer lastBuffer;
     private long lastBufferAddress;
 
-    /** Takes over {@code fd}, which is {@link Descriptors#NONE} if the program could not open its memory. */
-    public ProcessMemory(int pid, int fd) {
-        this.pid = pid;
-        this.fd = fd;
+    /** A range for the device to use. It keeps the memory open until it is closed. */
+    public final class Range implements MemoryStore {
+        private final long start;
+        private final long length;
+        /** The request that pinned it, or {@link #ON_DEMAND}. */
+        private final long serial;
+
+        private @Nullable Extents released;
+
+        private Range(long start, long length, long serial) {
+            this.start = start;
+            this.length = length;
+            this.serial = serial;
+            users++;
+        }
+
+        @Override
+        public long length() {
+            return length;
+        }
+
+        @Override
+        public void read(long offset, ByteBuffer target, int index, int count) throws IOException {
+            if (target.isDirect()) {
+                copy(addressOf(target) + index, start + offset, count, false);
+            } else {
+                copy(addressOf(scratch(count)), start + offset, count, false);
+                target.put(index, scratch, 0, count);
+            }
+        }
+
+        @Override
+        public void write(long offset, ByteBuffer source, int index, int count) throws IOException {
+            long ours = source.isDirect()
+                    ? addressOf(source) + index
+                    : addressOf(scratch(count).put(0, source, index, count));
+            copy(ours, start + offset, count, true);
+        }
+
+        public void close() {
+            if (serial != ON_DEMAND) {
+                ofSize(length)
+                        .computeIfPresent(
+                                start, (at, ranges) -> ranges.remove(this) && ranges.isEmpty() ? null : ranges);
+            }
+            release();
+        }
+
+        /** Pinned pages keep the rights that they were registered with. On-demand ones have those of the moment. */
+        private void copy(long ours, long theirs, int count, boolean write) throws IOException {
+            long gone = released == null ? -1 : released.firstIn(theirs, theirs + count);
+            if (gone >= 0) {
+                throw new IOException(
+                        "the program has unmapped or freed 0x" + Long.toHexString(gone) + " since it registered it");
+            }
+            if (copier.copy(ours, theirs, count, write)) {
+                return;
+            }
+            boolean allowed = serial != ON_DEMAND || (!copier.mayTrace() && firstLacking(theirs, count, write) < 0);
+            if (!allowed || !copier.force(ours, theirs, count, write)) {
+                throw new IOException("the program has no " + (write ? "writable" : "readable") + " memory at 0x"
+                        + Long.toHexString(theirs));
+            }
+        }
+
+        private void lose(Release how, long from, long to) {
+            released = released == null ? new Extents() : released;
+            switch (how) {
+                case UNMAPPED -> released.add(from, to);
+                case DISCARDED -> released.addAll(mappings.lacking(from, to, Mappings.SHARED));
+                case UNKNOWN -> released.addAll(mappings.lacking(from, to, 0));
+            }
+        }
     }
 
-    /** Keeps the memory open until one more {@link #release}. */
-    public ProcessMemory retain() {
+    /**
+     * Takes over {@code mem}, which is {@link Descriptors#NONE} if the program could not open its memory.
+     *
+     * @param onClose runs when the last user has gone
+     */
+    public ProcessMemory(int pid, int mem, long sentinel, Runnable onClose) {
+        this.onClose = onClose;
+        copier = new Copier(pid, mem, sentinel);
+        mappings = new Mappings(pid);
+    }
+
+    /** Keeps the memory open until one more {@link #release()}. */
+    public void retain() {
         users++;
-        return this;
     }
 
     public void release() {
         if (--users == 0) {
-            Descriptors.close(fd);
+            copier.close();
+            mappings.close();
+            onClose.run();
         }
     }
 
-    /** Returns a range for the device to use, whether or not anything is mapped there now. */
-    public MemoryStore range(long start, long length) {
-        if (fd == Descriptors.NONE) {
+    /** Returns a range that follows whatever the program maps there. */
+    public Range onDemand(long start, long length) {
+        requireOpen();
+        return new Range(start, length, ON_DEMAND);
+    }
+
+    /**
+     * Returns a range of the pages that are there now. Like the kernel, it throws EFAULT unless the program may use them so.
+     *
+     * @param serial the number of the program's request
+     */
+    public Range pin(long start, long length, boolean writable, long serial) {
+        requireOpen();
+        long lacking = firstLacking(start, length, writable);
+        if (lacking >= 0) {
             throw new Errno(
-                    Errno.EACCES,
+                    Libc.EFAULT,
+                    "there is no " + (writable ? "writable" : "readable") + " memory at 0x"
+                            + Long.toHexString(lacking));
+        }
+        Range range = new Range(start, length, serial);
+        ofSize(length).computeIfAbsent(start, at -> new HashSet<>(2)).add(range);
+        return range;
+    }
+
+    /** Takes pages from the ranges that were pinned by requests up to {@code serial}. Later ones have the new pages. */
+    public void onRelease(Release how, long from, long to, long serial) {
+        Errno.require(from >= 0 && from <= to, "the range is not in the address space");
+        pinned.forEach((bits, byStart) -> byStart.subMap(from - (Long.MAX_VALUE >>> (Long.SIZE - 1 - bits)), to)
+                .values()
+                .forEach(ranges -> {
+                    for (Range range : ranges) {
+                        if (range.serial <= serial && range.start + range.length > from) {
+                            range.lose(how, Math.max(from, range.start), Math.min(to, range.start + range.length));
+                        }
+                    }
+                }));
+    }
+
+    private NavigableMap<Long, Set<Range>> ofSize(long length) {
+        return pinned.computeIfAbsent(Long.SIZE - Long.numberOfLeadingZeros(length), bits -> new TreeMap<>());
+    }
+
+    private long firstLacking(long start, long length, boolean writable) {
+        int rights = Mappings.READABLE | (writable ? Mappings.WRITABLE : 0);
+        return mappings.lacking(start, start + length, rights).firstIn(start, start + length);
+    }
+
+    private void requireOpen() {
+        if (!copier.isOpen()) {
+            throw new Errno(
+                    Libc.EACCES,
                     "the program may not open its own /proc/self/mem, through which the device reads"
                             + " and writes: it must be dumpable (see PR_SET_DUMPABLE), keep its user, and have /proc mounted");
         }
-        return new MemoryStore() {
-            @Override
-            public long length() {
-                return length;
-            }
-
-            @Override
-            public void read(long offset, ByteBuffer target, int index, int count) throws IOException {
-                ByteBuffer direct = target.isDirect() ? target : Scratch.of(count);
-                long at = addressOf(direct) + (target.isDirect() ? index : 0);
-                requireAll(Libc.pread(fd, at, count, start + offset), count, start + offset);
-                if (!target.isDirect()) {
-                    target.put(index, direct, 0, count);
-                }
-            }
-
-            @Override
-            public void write(long offset, ByteBuffer source, int index, int count) throws IOException {
-                long at = source.isDirect()
-                        ? addressOf(source) + index
-                        : addressOf(Scratch.of(count).put(0, source, index, count));
-                requireAll(Libc.pwrite(fd, at, count, start + offset), count, start + offset);
-            }
-        };
     }
 
-    /** Throws EFAULT, as the kernel does when it pins pages, unless the program itself may use the whole range so. */
-    public void requireMapped(long start, long length, boolean writable) {
-        long next = start;
-        try (BufferedReader maps =
-                Files.newBufferedReader(Path.of("/proc/" + pid + "/maps"), StandardCharsets.ISO_8859_1)) {
-            for (String line; next - start < length && (line = maps.readLine()) != null; ) {
-                int dash = line.indexOf('-');
-                int space = line.indexOf(' ');
-                long end = Long.parseUnsignedLong(line, dash + 1, space, HEX);
-                if (Long.parseUnsignedLong(line, 0, dash, HEX) <= next
-                        && next < end
-                        && line.startsWith(writable ? "rw" : "r", space + 1)) {
-                    next = end;
-                }
-            }
-        } catch (IOException e) {
-            throw new Errno(Errno.EACCES, "the device may not read /proc/" + pid + "/maps");
+    private ByteBuffer scratch(int size) {
+        if (scratch.capacity() < size) {
+            scratch = Libc.struct(size);
         }
-        if (next - start < length) {
-            throw new Errno(
-                    Errno.EFAULT,
-                    "there is no " + (writable ? "writable" : "readable") + " memory at 0x" + Long.toHexString(next));
-        }
+        return scratch;
     }
 
     @SuppressWarnings("ReferenceEquality")
@@ -106,24 +211,5 @@ public final class ProcessMemory {
             lastBufferAddress = Libc.addressOf(direct);
         }
         return lastBufferAddress;
-    }
-
-    private static void requireAll(long done, int wanted, long address) throws IOException {
-        if (done != wanted) {
-            throw new IOException(
-                    "the program has no memory at 0x" + Long.toHexString(address + Math.max(done, 0)) + " any more");
-        }
-    }
-
-    /** The kernel cannot be given a buffer on the heap, which may move. */
-    private static final class Scratch {
-        private static ByteBuffer buffer = Libc.allocate(0);
-
-        static ByteBuffer of(int size) {
-            if (buffer.capacity() < size) {
-                buffer = Libc.allocate(size);
-            }
-            return buffer;
-        }
     }
 }

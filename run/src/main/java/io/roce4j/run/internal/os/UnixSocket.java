@@ -1,6 +1,7 @@
 package io.roce4j.run.internal.os;
 
 import com.sun.jna.Native;
+import io.roce4j.transport.internal.os.Libc;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
@@ -36,7 +37,7 @@ public final class UnixSocket {
     private static final int OUTPUT = INPUT + BUFFER_SIZE;
 
     private final int fd;
-    private final ByteBuffer block = Libc.allocate(OUTPUT + BUFFER_SIZE);
+    private final ByteBuffer block = Libc.struct(OUTPUT + BUFFER_SIZE);
     private final long address = Libc.addressOf(block);
     private final ByteBuffer input = block.slice(INPUT, BUFFER_SIZE).order(ByteOrder.nativeOrder());
     private int receivedDescriptor = Descriptors.NONE;
@@ -51,9 +52,9 @@ public final class UnixSocket {
         byte[] name = Native.toByteArray(path.toString());
         ByteBuffer address = ByteBuffer.allocate(Short.BYTES + name.length).order(ByteOrder.nativeOrder());
         address.putShort((short) AF_UNIX).put(name);
-        int fd = Libc.check(Libc.socket(AF_UNIX, SOCK_STREAM | FLAGS, 0), "create a socket");
-        Libc.check(Libc.bind(fd, address.array(), address.capacity()), "bind " + path);
-        Libc.check(Libc.listen(fd, BACKLOG), "listen at " + path);
+        int fd = Errno.check(Libc.socket(AF_UNIX, SOCK_STREAM | FLAGS, 0), "create a socket");
+        Errno.check(Libc.bind(fd, address.array(), address.capacity()), "bind " + path);
+        Errno.check(Libc.listen(fd, BACKLOG), "listen at " + path);
         return new UnixSocket(fd);
     }
 
@@ -63,7 +64,7 @@ public final class UnixSocket {
 
     /** Takes a connection that waits. */
     public UnixSocket accept() {
-        return new UnixSocket(Libc.check(Libc.accept4(fd, 0, 0, FLAGS), "accept a program"));
+        return new UnixSocket(Errno.check(Libc.accept4(fd, 0, 0, FLAGS), "accept a program"));
     }
 
     /** Returns the PID of the process that connected. */
@@ -83,7 +84,7 @@ public final class UnixSocket {
         long count =
                 Libc.recvmsg(fd, message(INPUT + input.position(), input.remaining(), CMSG_SPACE), MSG_CMSG_CLOEXEC);
         if (count <= 0) {
-            return count < 0 && Native.getLastError() == Errno.EAGAIN;
+            return count < 0 && Libc.errno() == Libc.EAGAIN;
         }
         if (block.getLong(MSG_CONTROLLEN) > 0) {
             Descriptors.close(receivedDescriptor);

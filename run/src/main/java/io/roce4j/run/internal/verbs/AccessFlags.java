@@ -8,6 +8,7 @@ import java.util.Set;
 
 /** {@code enum ibv_access_flags}. */
 final class AccessFlags {
+    static final int LOCAL_WRITE = 1;
     static final int ON_DEMAND = 1 << 6;
 
     private static final int HUGE_PAGES = 1 << 7;
@@ -16,7 +17,7 @@ final class AccessFlags {
     private static final int OPTIONAL = 0x3ff << 20;
 
     private static final Map<Access, Integer> BITS = Map.of(
-            Access.LOCAL_WRITE, 1,
+            Access.LOCAL_WRITE, LOCAL_WRITE,
             Access.REMOTE_WRITE, 1 << 1,
             Access.REMOTE_READ, 1 << 2,
             Access.REMOTE_ATOMIC, 1 << 3,

@@ -5,7 +5,10 @@ import io.roce4j.run.internal.link.Response;
 import io.roce4j.run.internal.os.Errno;
 import io.roce4j.transport.AsyncEvent;
 import io.roce4j.transport.Completion;
+import io.roce4j.transport.CompletionOpcode;
+import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.Resource;
+import io.roce4j.transport.internal.os.Libc;
 import java.net.Inet4Address;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +27,8 @@ final class CompletionRing implements Resource {
     private static final int PORT = 46;
     private static final int SIZE = 48;
     private static final byte[] BLANK = new byte[SIZE];
+
+    private static final int LOCAL_ACCESS_ERROR = 8;
 
     private static final int WITH_GRH = 1;
     private static final int WITH_IMMEDIATE = 2;
@@ -80,7 +85,7 @@ final class CompletionRing implements Resource {
         ring.bytes()
                 .put(at, BLANK)
                 .putLong(at, id)
-                .putInt(at + STATUS, done.status().code())
+                .putInt(at + STATUS, statusOf(done))
                 .putInt(at + OPCODE, done.opcode().code())
                 .putInt(at + BYTE_LENGTH, (int) done.length())
                 .putInt(
@@ -100,6 +105,24 @@ final class CompletionRing implements Resource {
             channel.raiseCompletion();
         }
         return true;
+    }
+
+    /** For a receive with a bad key, and one that a refused WRITE took, adapters have other statuses than rxe. */
+    static int statusOf(Completion done) {
+        return done.opcode() != CompletionOpcode.RECEIVE
+                ? done.status().code()
+                : switch (done.status()) {
+                    case LOCAL_QP_OPERATION_ERROR -> CompletionStatus.LOCAL_PROTECTION_ERROR.code();
+                    case REMOTE_ACCESS_ERROR -> LOCAL_ACCESS_ERROR;
+                    default -> done.status().code();
+                };
+    }
+
+    static String statusName(Completion done) {
+        int status = statusOf(done);
+        return status == LOCAL_ACCESS_ERROR
+                ? "LOCAL_ACCESS_ERROR"
+                : CompletionStatus.of(status).name();
     }
 
     /** Takes back a reset queue pair's completions, as hardware does. A thread may be polling, so they are only marked. */
@@ -128,7 +151,7 @@ final class CompletionRing implements Resource {
     @Override
     public void close() {
         if (users > 0) {
-            throw new Errno(Errno.EBUSY, "a queue pair uses the completion queue");
+            throw new Errno(Libc.EBUSY, "a queue pair uses the completion queue");
         }
         ring.close();
     }

@@ -7,6 +7,7 @@ import io.roce4j.run.internal.os.EventPipe;
 import io.roce4j.run.internal.os.SharedFile;
 import io.roce4j.transport.AddressHandle;
 import io.roce4j.transport.ProtectionDomain;
+import io.roce4j.transport.internal.os.Libc;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -26,10 +27,14 @@ final class Context {
     /** libibverbs closes it with the context, so its end is the context's. */
     final EventPipe asyncEvents;
 
-    Context(VerbsDevice device, SharedFile file, EventPipe asyncEvents) {
+    /** The start of the file: a {@link Doorbell} for each slot of {@link #queuePairs}. */
+    final SharedFile.Part doorbells;
+
+    Context(VerbsDevice device, SharedFile file) {
         this.device = device;
-        this.asyncEvents = asyncEvents;
         rings = new Rings(file);
+        doorbells = rings.allocate(Limits.QUEUES);
+        asyncEvents = new EventPipe(device.epoll(), EventSource.ASYNC_EVENT_SIZE);
     }
 
     EventSource eventsOf(long userHandle) {
@@ -48,7 +53,7 @@ final class Context {
     EventPipe channel(Program program, int fd) {
         EventPipe channel = channelsByInode.get(Descriptors.inode(Integer.toString(program.pid()), fd));
         if (channel == null) {
-            throw new Errno(Errno.EBADF, "the descriptor is no completion channel of this context");
+            throw new Errno(Libc.EBADF, "the descriptor is no completion channel of this context");
         }
         return channel;
     }
@@ -63,6 +68,7 @@ final class Context {
         registrations.close();
         domains.closeAll();
         channelsByInode.values().forEach(EventPipe::close);
+        doorbells.close();
         rings.close();
     }
 }

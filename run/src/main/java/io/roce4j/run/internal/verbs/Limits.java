@@ -5,6 +5,7 @@ import io.roce4j.run.internal.link.Port;
 import io.roce4j.run.internal.link.Response;
 import io.roce4j.run.internal.os.Errno;
 import io.roce4j.transport.DeviceLimits;
+import io.roce4j.transport.internal.os.Libc;
 
 /** What the device says of itself and its port, and holds programs to. */
 final class Limits {
@@ -44,8 +45,6 @@ final class Limits {
     private static final int ODP_UC = 0b100111;
     private static final int ODP_UD = 0b100011;
 
-    private static final int CM_SUPPORTED = 1 << 16;
-    private static final int IP_BASED_GIDS = 1 << 26;
     private static final int PORT_ACTIVE = 4;
     private static final int WIDTH_1X = 1;
     private static final int SPEED_10_GBIT = 4;
@@ -58,7 +57,7 @@ final class Limits {
     /** Returns an unsigned {@code value} if it is in range. */
     static int check(String name, int value, int least, int most) {
         if (value < least || value > most) {
-            throw new Errno(Errno.EINVAL, name + " must be from " + least + " to " + most);
+            throw new Errno(Libc.EINVAL, name + " must be from " + least + " to " + most);
         }
         return value;
     }
@@ -84,7 +83,7 @@ final class Limits {
 
     /** Writes {@code struct ib_uverbs_query_port_resp}. */
     static void describePort(Port port, Response out) {
-        out.u32(CM_SUPPORTED | IP_BASED_GIDS)
+        out.u32(Port.CAPABILITIES)
                 .u32((int) DeviceLimits.MAX_MESSAGE_LENGTH)
                 .u32(0)
                 .u32(0);

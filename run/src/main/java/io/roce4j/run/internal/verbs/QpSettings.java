@@ -9,7 +9,12 @@ import io.roce4j.run.internal.os.Errno;
 import io.roce4j.transport.QpAttributes;
 import io.roce4j.transport.QpAttributes.Name;
 import io.roce4j.transport.QpState;
+import io.roce4j.transport.QpType;
 import io.roce4j.transport.QueuePair;
+import io.roce4j.transport.internal.host.Host;
+import io.roce4j.transport.internal.os.Libc;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
@@ -30,21 +35,37 @@ final class QpSettings {
     private static final int RNR_RETRY = 1 << 11;
     private static final int RECEIVE_PSN = 1 << 12;
     private static final int READ_DEPTH = 1 << 13;
+    private static final int ALTERNATE_PATH = 1 << 14;
     private static final int MIN_RNR_TIMER = 1 << 15;
     private static final int SEND_PSN = 1 << 16;
     private static final int RESPONDER_READ_DEPTH = 1 << 17;
+    private static final int MIGRATION_STATE = 1 << 18;
     private static final int CAPACITY = 1 << 19;
     private static final int DESTINATION_QP = 1 << 20;
+
+    private static final Map<Integer, String> ONLY_HERE = new TreeMap<>(Map.of(
+            CURRENT_STATE,
+            "IBV_QP_CUR_STATE",
+            PKEY_INDEX,
+            "IBV_QP_PKEY_INDEX",
+            PORT,
+            "IBV_QP_PORT",
+            ALTERNATE_PATH,
+            "IBV_QP_ALT_PATH",
+            MIGRATION_STATE,
+            "IBV_QP_PATH_MIG_STATE"));
 
     /** {@code struct ib_uverbs_qp_dest}. */
     private static final int DESTINATION_SIZE = 32;
 
     private final QueuePair qp;
+    private final Host host;
     private final Port port;
     private byte[] destination = new byte[DESTINATION_SIZE];
     private int accessFlags;
 
-    QpSettings(QueuePair qp, Port port) {
+    QpSettings(QueuePair qp, Host host, Port port) {
+        this.host = host;
         this.qp = qp;
         this.port = port;
     }
@@ -94,12 +115,12 @@ final class QpSettings {
         QpState next = (mask & STATE) != 0 ? QpState.of(state) : qp.state();
         Errno.require((mask & CAPACITY) == 0, "a queue pair cannot be resized");
         Errno.require(
-                qp.state() != QpState.RESET || next != QpState.INIT || (~mask & (PKEY_INDEX | PORT)) == 0,
-                "RESET to INIT needs IBV_QP_PKEY_INDEX and IBV_QP_PORT");
-        // Linux lets a queue pair that was never used go to ERR, as programs do before they destroy it.
-        if (qp.state() != QpState.RESET || next != QpState.ERR) {
-            qp.modify(next, changes);
-        }
+                Integer.compareUnsigned(mask, 2 * DESTINATION_QP) < 0, "the mask has attributes that the device lacks");
+        requireFit(mask, qp.state(), next);
+        Errno.require(
+                !host.isDraining(qp) || next == QpState.ERR || next == QpState.RESET,
+                "the send queue is still draining");
+        qp.modify(next, changes);
         destination = (mask & PATH) != 0 ? path : destination;
         accessFlags = (mask & ACCESS) != 0 ? flags : accessFlags;
     }
@@ -115,13 +136,35 @@ final class QpSettings {
         out.u32(accessFlags).u16(0).u16(0).u8(qp.state().code()).u8(qp.state().code());
         out.u8(Mtu.code(now.has(Name.PATH_MTU) ? now.pathMtu() : port.mtu()))
                 .u8(0)
-                .u8(0);
+                .u8(host.isDraining(qp) ? 1 : 0);
         out.u8(now.has(Name.READ_DEPTH) ? now.readDepth() : 0);
         out.u8(now.has(Name.RESPONDER_READ_DEPTH) ? now.responderReadDepth() : 0);
         out.u8(now.has(Name.MIN_RNR_TIMER) ? now.minRnrTimer() : 0).u8(Port.NUMBER);
         out.u8(now.has(Name.TIMEOUT) ? now.timeout() : 0);
         out.u8(now.has(Name.RETRY_COUNT) ? now.retryCount() : 0);
         out.u8(now.has(Name.RNR_RETRY) ? now.rnrRetry() : 0).u8(0).u8(0);
+    }
+
+    /** The columns of Linux's {@code qp_state_table} for the attributes that the transport does not have. It checks the rest. */
+    private void requireFit(int mask, QpState from, QpState to) {
+        QpType type = qp.config().type();
+        int paths = type == QpType.UD ? 0 : ALTERNATE_PATH | MIGRATION_STATE;
+        int required = from == QpState.RESET && to == QpState.INIT ? PKEY_INDEX | PORT : 0;
+        int allowed = switch (to) {
+            case INIT -> PKEY_INDEX | PORT;
+            case RTR -> PKEY_INDEX | (paths & ALTERNATE_PATH);
+            case RTS -> CURRENT_STATE | (from == QpState.SQE ? 0 : paths);
+            case SQD -> from == QpState.SQD ? PKEY_INDEX | paths | (type == QpType.RC ? PORT : 0) : 0;
+            case RESET, SQE, ERR -> 0;
+        };
+        ONLY_HERE.forEach((bit, name) -> {
+            boolean given = (mask & bit) != 0;
+            if (given ? (allowed & bit) == 0 : (required & bit) != 0) {
+                throw new Errno(
+                        Libc.EINVAL,
+                        from + " to " + to + " on " + type + (given ? " does not take " : " needs ") + name);
+            }
+        });
     }
 
     private static void take(int mask, int bit, int value, IntConsumer setter) {

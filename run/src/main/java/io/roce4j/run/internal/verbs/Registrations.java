@@ -11,9 +11,12 @@ import io.roce4j.transport.MemoryWindow;
 import io.roce4j.transport.ProtectionDomain;
 import io.roce4j.transport.RemoteMemory;
 import io.roce4j.transport.Resource;
+import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.WindowType;
+import io.roce4j.transport.internal.os.Libc;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The memory regions and windows of one context. */
 final class Registrations {
@@ -40,17 +43,14 @@ final class Registrations {
             return new Range(in.program().memory(), in.u64(), in.u64(), in.u64());
         }
 
-        /** Nothing is pinned, so on-demand registration differs only in what is checked now. */
-        Memory open(int flags) {
+        ProcessMemory.Range open(int flags, long serial) {
             boolean onDemand = (flags & AccessFlags.ON_DEMAND) != 0;
             long size = onDemand && start == 0 && length == -1 ? Long.MAX_VALUE : length;
             Errno.require(start >= 0 && size >= 0 && start + size >= 0, "the range is not in the address space");
             Errno.require(((start ^ iova) & PAGE_MASK) == 0, "the address and the iova differ within a page");
-            Memory memory = Memory.of(owner.range(start, size));
-            if (!onDemand) {
-                owner.requireMapped(start, size, AccessFlags.toRights(flags).contains(Access.LOCAL_WRITE));
-            }
-            return memory;
+            return onDemand
+                    ? owner.onDemand(start, size)
+                    : owner.pin(start, size, AccessFlags.toRights(flags).contains(Access.LOCAL_WRITE), serial);
         }
     }
 
@@ -58,18 +58,37 @@ final class Registrations {
         final MemoryRegion region;
         Range range;
         int flags;
+        private ProcessMemory.Range pages;
 
-        Region(ProtectionDomain domain, Range range, int flags) {
-            region = domain.register(range.open(flags), range.iova, AccessFlags.toRights(flags));
+        Region(ProtectionDomain domain, Range range, int flags, long serial) {
             this.range = range;
             this.flags = flags;
-            range.owner.retain();
+            pages = range.open(flags, serial);
+            try {
+                region = domain.register(Memory.of(pages), range.iova, AccessFlags.toRights(flags));
+            } catch (Errno | VerbsException e) {
+                pages.close();
+                throw e;
+            }
         }
 
-        void change(ProtectionDomain domain, Range newRange, int newFlags) {
-            region.reregister(domain, newRange.open(newFlags), newRange.iova, AccessFlags.toRights(newFlags));
-            newRange.owner.retain();
-            range.owner.release();
+        /** The region keeps its pages unless the range changes, or they must be pinned in another way. */
+        void change(ProtectionDomain domain, @Nullable Range moved, int newFlags, long serial) {
+            Range newRange = moved != null ? moved : range;
+            boolean same = moved == null
+                    && ((flags ^ newFlags) & AccessFlags.ON_DEMAND) == 0
+                    && (newFlags & ~flags & AccessFlags.LOCAL_WRITE) == 0;
+            ProcessMemory.Range next = same ? pages : newRange.open(newFlags, serial);
+            ProcessMemory.Range unused = next;
+            try {
+                region.reregister(domain, Memory.of(next), newRange.iova, AccessFlags.toRights(newFlags));
+                unused = pages;
+            } finally {
+                if (!same) {
+                    unused.close();
+                }
+            }
+            pages = next;
             range = newRange;
             flags = newFlags;
         }
@@ -77,7 +96,7 @@ final class Registrations {
         @Override
         public void close() {
             region.close();
-            range.owner.release();
+            pages.close();
         }
     }
 
@@ -89,7 +108,7 @@ final class Registrations {
         Range range = Range.read(in);
         ProtectionDomain domain = domains.get(in.u32());
         int flags = in.u32();
-        int handle = regions.add(() -> new Region(domain, range, flags));
+        int handle = regions.add(next -> new Region(domain, range, flags, in.serial()));
         MemoryRegion region = regions.get(handle).region;
         byIndex.put(region.rkey() >>> TAG_BITS, region);
         out.u32(handle).u32(region.lkey()).u32(region.rkey());
@@ -106,8 +125,9 @@ final class Registrations {
                 "the flags name no known change");
         old.change(
                 (changes & CHANGE_DOMAIN) != 0 ? domains.get(domain) : old.region.domain(),
-                (changes & CHANGE_TRANSLATION) != 0 ? range : old.range,
-                (changes & CHANGE_ACCESS) != 0 ? flags : old.flags);
+                (changes & CHANGE_TRANSLATION) != 0 ? range : null,
+                (changes & CHANGE_ACCESS) != 0 ? flags : old.flags,
+                in.serial());
         out.u32(old.region.lkey()).u32(old.region.rkey());
     }
 
@@ -118,7 +138,7 @@ final class Registrations {
     void allocateWindow(Command in, Response out) {
         ProtectionDomain domain = domains.get(in.u32());
         int type = Limits.check("the window's type", in.u8(), 1, 2);
-        int handle = windows.add(() -> domain.allocateWindow(type == 1 ? WindowType.TYPE_1 : WindowType.TYPE_2B));
+        int handle = windows.add(next -> domain.allocateWindow(type == 1 ? WindowType.TYPE_1 : WindowType.TYPE_2B));
         MemoryWindow window = windows.get(handle);
         byIndex.put(window.rkey() >>> TAG_BITS, window);
         out.u32(handle).u32(window.rkey());
@@ -132,8 +152,7 @@ final class Registrations {
     <T extends RemoteMemory> T find(Class<T> kind, int key) {
         RemoteMemory found = byIndex.get(key >>> TAG_BITS);
         if (!kind.isInstance(found)) {
-            throw new Errno(
-                    Errno.EINVAL, "the key 0x" + Integer.toHexString(key) + " names no " + kind.getSimpleName());
+            throw new Errno(Libc.EINVAL, "the key 0x" + Integer.toHexString(key) + " names no " + kind.getSimpleName());
         }
         return kind.cast(found);
     }

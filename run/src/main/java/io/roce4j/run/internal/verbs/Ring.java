@@ -21,7 +21,7 @@ final class Ring {
 
     private final SharedFile.Part memory;
     private final Rings rings;
-    private final long offset;
+
     private final int slotShift;
     private final int mask;
     private int own;
@@ -31,9 +31,9 @@ final class Ring {
         this.rings = rings;
         slotShift = Integer.SIZE - Integer.numberOfLeadingZeros(entrySize - 1);
         mask = -1 >>> Integer.numberOfLeadingZeros(Math.max(entries, 1));
-        Rings.Place place = rings.allocate(size());
-        offset = place.offset();
-        memory = place.memory();
+        memory = rings.allocate(size());
+        // The program may have written here since the place was last freed.
+        bytes().putInt(PRODUCER, 0).putInt(CONSUMER, 0);
         bytes().putInt(0, slotShift).putInt(INDEX_MASK, mask);
     }
 
@@ -102,11 +102,11 @@ final class Ring {
 
     /** Writes {@code struct mminfo}. */
     void describe(Response response) {
-        response.u64(offset).u32(size()).skip(Integer.BYTES);
+        response.u64(memory.offset()).u32(size()).skip(Integer.BYTES);
     }
 
     void close() {
-        memory.close();
+        rings.free(memory);
     }
 
     private int size() {

@@ -17,6 +17,7 @@ import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.host.Host;
+import io.roce4j.transport.internal.os.Libc;
 import java.net.InetAddress;
 import java.util.HashSet;
 import java.util.Set;
@@ -28,13 +29,9 @@ final class RingQueuePair implements Resource {
     private static final int TYPE_UC = 3;
     private static final int TYPE_UD = 4;
 
-    /** A receive posted in ERR must be flushed, yet rings no doorbell. We look ever less often, and then stop. */
-    private static final long FIRST_LOOK_NANOS = 1_000_000;
-
-    private static final long LAST_LOOK_NANOS = 10_000_000_000L;
-
     final QueuePair qp;
     final EventSource events;
+    final Doorbell doorbell;
     final Set<InetAddress> groups = new HashSet<>();
 
     private final Context context;
@@ -59,11 +56,14 @@ final class RingQueuePair implements Resource {
     private @Nullable String failure;
 
     private boolean failureReported;
-    private Runnable cancelLook = () -> {};
+    /** When {@link BusyQueues} last found a post. */
+    long lastPost;
+
     private boolean closed;
 
     /** Reads {@code struct ib_uverbs_create_qp} from its user handle on. */
-    RingQueuePair(Context context, Command in) {
+    RingQueuePair(Context context, int handle, Command in) {
+        doorbell = new Doorbell(context.doorbells, context.queuePairs.slotOf(handle));
         this.context = context;
         host = context.device.host();
         owner = in.program().name();
@@ -111,7 +111,7 @@ final class RingQueuePair implements Resource {
             host.feedReceives(qp, receives::take);
         }
         entries = new SendEntry(sends, qp, context.registrations, context.addresses);
-        settings = new QpSettings(qp, context.device.port());
+        settings = new QpSettings(qp, host, context.device.port());
         sendCq.users++;
         receiveCq.users++;
         context.device.eventHandlers().put(qp, this::onEvent);
@@ -155,14 +155,36 @@ final class RingQueuePair implements Resource {
     void onDoorbell() {
         if (qp.state().compareTo(QpState.RTS) < 0) {
             discardSends();
-            throw new Errno(Errno.EINVAL, "the queue pair is not ready to send");
+            throw new Errno(Libc.EINVAL, "the queue pair is not ready to send");
         }
+        context.device.busyQueues().add(this);
         postSends();
+    }
+
+    /** Takes what was posted without a doorbell, and tells whether there was anything. */
+    boolean takePosts() {
+        boolean any = !blocked && sends.posted() != unposted;
+        if (any) {
+            postSends();
+        }
+        return any;
+    }
+
+    /** Completes the receives that were posted in ERR. */
+    void flushReceives() {
+        if (closed || receives == null || qp.state() != QpState.ERR) {
+            return;
+        }
+        for (int count = receives.ring().waiting(); count > 0; count--) {
+            receives.take((id, buffers) ->
+                    receiveCq.add(id, failed(id, CompletionStatus.FLUSHED, CompletionOpcode.RECEIVE), false, false));
+        }
     }
 
     void modify(byte[] path, Command in) {
         settings.modify(path, in);
         if (qp.state() == QpState.RESET) {
+            context.device.busyQueues().remove(this);
             discardSends();
             sendCq.withdraw(qp.number());
             receiveCq.withdraw(qp.number());
@@ -171,9 +193,8 @@ final class RingQueuePair implements Resource {
             }
             failure = null;
             failureReported = false;
-        } else if (qp.state() == QpState.ERR) {
-            lookForReceives(FIRST_LOOK_NANOS);
         }
+        showState();
     }
 
     @Override
@@ -181,7 +202,8 @@ final class RingQueuePair implements Resource {
         reportFailure();
         qp.close();
         closed = true;
-        cancelLook.run();
+        context.device.busyQueues().remove(this);
+        doorbell.show(QpState.RESET);
         context.device.eventHandlers().remove(qp);
         qp.config().sendCq().close();
         qp.config().receiveCq().close();
@@ -198,7 +220,7 @@ final class RingQueuePair implements Resource {
             case TYPE_RC -> QpType.RC;
             case TYPE_UC -> QpType.UC;
             case TYPE_UD -> QpType.UD;
-            default -> throw new Errno(Errno.EOPNOTSUPP, "queue pairs are RC, UC or UD");
+            default -> throw new Errno(Libc.EOPNOTSUPP, "queue pairs are RC, UC or UD");
         };
     }
 
@@ -255,7 +277,7 @@ final class RingQueuePair implements Resource {
 
     private void noteStatus(Completion done) {
         if (!done.isSuccess() && done.status() != CompletionStatus.FLUSHED) {
-            onFailure(" with status " + done.status().code() + ", " + done.status());
+            onFailure(" with status " + CompletionRing.statusOf(done) + ", " + CompletionRing.statusName(done));
         }
     }
 
@@ -270,17 +292,18 @@ final class RingQueuePair implements Resource {
 
     /** The rest waits for the end of the transport's step, when it has settled and sent its NAK. */
     private void onFailure(String sign) {
-        if (failure == null && !failureReported) {
+        if (failure == null) {
             failure = sign;
             host.schedule(0, () -> {
                 reportFailure();
-                lookForReceives(FIRST_LOOK_NANOS);
+                showState();
             });
         }
     }
 
     private void reportFailure() {
-        if (failure == null) {
+        if (failure == null || failureReported) {
+            failure = null;
             return;
         }
         QpAttributes now = qp.query();
@@ -297,17 +320,10 @@ final class RingQueuePair implements Resource {
         failureReported = true;
     }
 
-    private void lookForReceives(long delayNanos) {
-        cancelLook.run();
-        if (closed || receives == null || qp.state() != QpState.ERR) {
-            return;
-        }
-        for (int count = receives.ring().waiting(); count > 0; count--) {
-            receives.take((id, buffers) ->
-                    receiveCq.add(id, failed(id, CompletionStatus.FLUSHED, CompletionOpcode.RECEIVE), false, false));
-        }
-        if (delayNanos < LAST_LOOK_NANOS) {
-            cancelLook = host.schedule(delayNanos, () -> lookForReceives(2 * delayNanos));
+    private void showState() {
+        if (!closed) {
+            doorbell.show(qp.state());
+            flushReceives();
         }
     }
 

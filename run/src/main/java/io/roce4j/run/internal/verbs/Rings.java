@@ -1,17 +1,19 @@
 package io.roce4j.run.internal.verbs;
 
 import io.roce4j.run.internal.os.SharedFile;
+import io.roce4j.transport.internal.os.Libc;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
 
-/** Lays the rings of one context in its device file. No place is used twice, so a stale mapping harms nothing. */
+/** Lays the rings of one context in its device file. */
 final class Rings {
-    /** The largest page of any machine. */
-    private static final int ALIGNMENT = 1 << 16;
+    private static final int PAGE = Libc.getpagesize();
 
     private final SharedFile file;
-    private long free;
-
-    /** A place in the file, and our mapping of it. */
-    record Place(long offset, SharedFile.Part memory) {}
+    private final Map<Integer, Deque<Long>> vacantBySize = new HashMap<>();
+    private long end;
 
     Rings(SharedFile file) {
         this.file = file;
@@ -21,14 +23,26 @@ final class Rings {
         return new Ring(this, entries, entrySize);
     }
 
-    Place allocate(int size) {
-        int pages = (size + ALIGNMENT - 1) & -ALIGNMENT;
-        Place place = new Place(free, file.map(free, pages));
-        free += pages;
-        return place;
+    SharedFile.Part allocate(int size) {
+        int pages = (size + PAGE - 1) & -PAGE;
+        Deque<Long> vacant = vacant(pages);
+        SharedFile.Part part = file.map(vacant.isEmpty() ? end : vacant.getFirst(), pages);
+        if (vacant.pollFirst() == null) {
+            end += pages;
+        }
+        return part;
+    }
+
+    void free(SharedFile.Part part) {
+        part.close();
+        vacant(part.size()).addLast(part.offset());
     }
 
     void close() {
         file.close();
+    }
+
+    private Deque<Long> vacant(int size) {
+        return vacantBySize.computeIfAbsent(size, pages -> new ArrayDeque<>());
     }
 }

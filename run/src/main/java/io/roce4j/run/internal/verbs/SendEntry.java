@@ -13,6 +13,7 @@ import io.roce4j.transport.SendRequest;
 import io.roce4j.transport.Sge;
 import io.roce4j.transport.WindowBinding;
 import io.roce4j.transport.WindowType;
+import io.roce4j.transport.internal.os.Libc;
 import java.util.List;
 
 /** Turns a {@code struct rxe_send_wqe} into a request. */
@@ -28,7 +29,7 @@ final class SendEntry {
     private static final int ATOMIC_COMPARE_OR_ADD = 32;
     private static final int ATOMIC_SWAP = 40;
     private static final int ATOMIC_RKEY = 48;
-    private static final int FLUSH_LENGTH = 32;
+
     private static final int FLUSH_RKEY = 36;
     private static final int FLUSH_TYPE = 40;
     private static final int FLUSH_LEVEL = 41;
@@ -128,7 +129,7 @@ final class SendEntry {
             case BIND_WINDOW -> SendRequest.bind(window(), u32(BIND_NEW_KEY), binding());
             case FLUSH -> flush();
             case ATOMIC_WRITE -> SendRequest.atomicWrite(remote(RDMA_RKEY), u64(DATA));
-            default -> throw new Errno(Errno.EINVAL, "the opcode " + opcode + " is unknown");
+            default -> throw new Errno(Libc.EINVAL, "the opcode " + opcode + " is unknown");
         };
     }
 
@@ -146,7 +147,7 @@ final class SendEntry {
         boolean persistent = (ring.bytes().get(at + FLUSH_TYPE) & FLUSH_PERSISTENT) != 0;
         return ring.bytes().get(at + FLUSH_LEVEL) != 0
                 ? SendRequest.flushRegion(remote(FLUSH_RKEY), persistent)
-                : SendRequest.flush(remote(FLUSH_RKEY), Integer.toUnsignedLong(u32(FLUSH_LENGTH)), persistent);
+                : SendRequest.flush(remote(FLUSH_RKEY), Integer.toUnsignedLong(u32(LENGTH)), persistent);
     }
 
     /** Extended posting sets no flag for inline data: it gives a length and no list. */

@@ -1,10 +1,11 @@
 package io.roce4j.run.internal.verbs;
 
 import io.roce4j.run.internal.explain.Explainer;
+import io.roce4j.run.internal.link.Adapter;
 import io.roce4j.run.internal.link.DeviceFile;
 import io.roce4j.run.internal.link.Port;
 import io.roce4j.run.internal.os.Epoll;
-import io.roce4j.run.internal.os.EventPipe;
+import io.roce4j.run.internal.os.Errno;
 import io.roce4j.run.internal.os.SharedFile;
 import io.roce4j.transport.AsyncEvent;
 import io.roce4j.transport.Device;
@@ -15,7 +16,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * What all contexts share.
+ * What all contexts of one device share.
  *
  * @param eventHandlers who gets the async events of each of the transport's objects
  */
@@ -25,19 +26,27 @@ public record VerbsDevice(
         Port port,
         Epoll epoll,
         Explainer explainer,
+        BusyQueues busyQueues,
         Map<Resource, Consumer<AsyncEvent.Type>> eventHandlers) {
-    /** Takes over the async events of {@code device}. */
-    public static VerbsDevice of(Device device, Port port, Epoll epoll, Explainer explainer) {
+    /** Takes over the async events of {@code adapter}. */
+    public static VerbsDevice of(Adapter adapter, Epoll epoll, Explainer explainer, BusyQueues busyQueues) {
         Map<Resource, Consumer<AsyncEvent.Type>> handlers = new HashMap<>();
-        Host host = Host.of(device);
-        host.divertEvents(
-                event -> handlers.getOrDefault(event.source(), type -> {}).accept(event.type()));
-        return new VerbsDevice(device, host, port, epoll, explainer, handlers);
+        adapter.host()
+                .divertEvents(event ->
+                        handlers.getOrDefault(event.source(), type -> {}).accept(event.type()));
+        return new VerbsDevice(
+                adapter.device(), adapter.host(), adapter.port(), epoll, explainer, busyQueues, handlers);
     }
 
-    /** Opens {@code /dev/infiniband/uverbs0}, for which the program has made the file {@code fd}. */
-    public DeviceFile open(int fd) {
-        SharedFile file = new SharedFile(fd);
-        return new VerbsFile(new Context(this, file, new EventPipe(epoll, EventSource.ASYNC_EVENT_SIZE)));
+    /** Opens the device's file in {@code /dev/infiniband}. */
+    public DeviceFile open() {
+        SharedFile file = new SharedFile();
+        try {
+            return new VerbsFile(new Context(this, file), file);
+        } catch (Errno e) {
+            file.close();
+            explainer.say("ibv_open_device failed: " + e.getMessage());
+            throw e;
+        }
     }
 }

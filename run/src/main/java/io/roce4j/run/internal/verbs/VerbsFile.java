@@ -6,11 +6,13 @@ import io.roce4j.run.internal.link.Port;
 import io.roce4j.run.internal.link.Response;
 import io.roce4j.run.internal.os.Errno;
 import io.roce4j.run.internal.os.EventPipe;
+import io.roce4j.run.internal.os.SharedFile;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.ProtectionDomain;
+import io.roce4j.transport.internal.os.Libc;
 import java.net.InetAddress;
 
-/** The commands that libibverbs writes to {@code /dev/infiniband/uverbs0}. */
+/** The commands that libibverbs writes to {@code /dev/infiniband/uverbsN}. */
 final class VerbsFile implements DeviceFile {
     // enum ib_uverbs_write_cmds
     private static final int GET_CONTEXT = 0;
@@ -35,6 +37,7 @@ final class VerbsFile implements DeviceFile {
     private static final int MODIFY_QP = 26;
     private static final int DESTROY_QP = 27;
     private static final int POST_SEND = 28;
+    private static final int POST_RECV = 29;
     private static final int ATTACH_MCAST = 30;
     private static final int DETACH_MCAST = 31;
     private static final int CREATE_SRQ = 32;
@@ -50,7 +53,10 @@ final class VerbsFile implements DeviceFile {
     private final Context context;
     private final Port port;
 
-    VerbsFile(Context context) {
+    private final SharedFile file;
+
+    VerbsFile(Context context, SharedFile file) {
+        this.file = file;
         this.context = context;
         port = context.device.port();
     }
@@ -60,9 +66,14 @@ final class VerbsFile implements DeviceFile {
         int command = in.u32();
         in.skip(Short.BYTES); // in_words
         int outWords = in.u16();
-        if (command == POST_SEND) {
+        if (command == POST_SEND || command == POST_RECV) {
             in.skip(Long.BYTES); // The doorbell's response is never read.
-            context.queuePairs.get(in.u32()).onDoorbell();
+            RingQueuePair pair = context.queuePairs.get(in.u32());
+            if (command == POST_SEND) {
+                pair.onDoorbell();
+            } else {
+                pair.flushReceives();
+            }
         } else if ((command & EXTENDED) != 0) {
             long address = in.u64();
             in.skip(Short.BYTES); // provider_in_words
@@ -77,6 +88,17 @@ final class VerbsFile implements DeviceFile {
         }
     }
 
+    /** Pipes and files in memory count their inodes apart. */
+    @Override
+    public long key() {
+        return ~file.inode();
+    }
+
+    @Override
+    public int takeDescriptor() {
+        return file.duplicate();
+    }
+
     @Override
     public EventPipe events() {
         return context.asyncEvents;
@@ -89,13 +111,17 @@ final class VerbsFile implements DeviceFile {
 
     private void execute(int command, Command in, Response out) {
         switch (command) {
-            case GET_CONTEXT -> out.descriptor(events().takeReadingEnd()).u32(COMPLETION_VECTORS);
+            case GET_CONTEXT -> {
+                Errno.require(events().hasReadingEnd(), "the file has a context already");
+                out.descriptor(events().takeReadingEnd()).u32(COMPLETION_VECTORS);
+            }
             case QUERY_DEVICE -> Limits.describeDevice(port, out);
             case QUERY_PORT -> {
                 Paths.requirePort(in.u8());
                 Limits.describePort(port, out);
             }
-            case ALLOC_PD -> out.u32(context.domains.add(context.device.device()::allocateDomain));
+            case ALLOC_PD ->
+                out.u32(context.domains.add(next -> context.device.device().allocateDomain()));
             case DEALLOC_PD -> context.domains.close(in.u32());
             case CREATE_AH -> explained(in, "ibv_create_ah", () -> createAddressHandle(in, out));
             case DESTROY_AH -> context.addresses.close(in.u32());
@@ -126,7 +152,7 @@ final class VerbsFile implements DeviceFile {
             case QUERY_SRQ -> context.sharedQueues.get(in.u32()).query(out);
             case DESTROY_SRQ ->
                 out.u32(context.sharedQueues.close(in.u32()).events.retire());
-            default -> throw new Errno(Errno.EOPNOTSUPP, "the device lacks this verb");
+            default -> throw new Errno(Libc.EOPNOTSUPP, "the device lacks this verb");
         }
     }
 
@@ -137,7 +163,7 @@ final class VerbsFile implements DeviceFile {
             case CREATE_CQ -> createCompletionQueue(in, out).describe(out.u32(0).u32(EXTENDED_CQ_RESPONSE));
             case CREATE_QP -> createQueuePair(in, out).describeRings(out.u32(0).u32(EXTENDED_QP_RESPONSE));
             case MODIFY_QP -> modifyQueuePair(in);
-            default -> throw new Errno(Errno.EOPNOTSUPP, "the device lacks this verb");
+            default -> throw new Errno(Libc.EOPNOTSUPP, "the device lacks this verb");
         }
     }
 
@@ -146,7 +172,7 @@ final class VerbsFile implements DeviceFile {
         ProtectionDomain domain = context.domains.get(in.u32());
         in.skip(Integer.BYTES);
         AddressVector path = Paths.ofAddressHandle(port, in.bytes(Paths.SIZE));
-        int handle = context.addresses.add(() -> domain.createAddressHandle(path));
+        int handle = context.addresses.add(next -> domain.createAddressHandle(path));
         out.u32(handle).u32(handle); // The second is the provider's ah_num, which sends carry.
     }
 
@@ -157,14 +183,14 @@ final class VerbsFile implements DeviceFile {
         int fd = in.u32();
         EventSource channel = fd < 0 ? null : new EventSource(context.channel(in.program(), fd), userHandle);
         int handle = context.completionQueues.add(
-                () -> new CompletionRing(context.rings, entries, context.eventsOf(userHandle), channel));
+                next -> new CompletionRing(context.rings, entries, context.eventsOf(userHandle), channel));
         Ring ring = context.completionQueues.get(handle).ring();
         out.u32(handle).u32(ring.capacity());
         return ring;
     }
 
     private RingQueuePair createQueuePair(Command in, Response out) {
-        int handle = context.queuePairs.add(() -> new RingQueuePair(context, in));
+        int handle = context.queuePairs.add(next -> new RingQueuePair(context, next, in));
         RingQueuePair pair = context.queuePairs.get(handle);
         pair.describeCapacity(out.u32(handle).u32(pair.qp.number()));
         out.u32(0);
@@ -181,7 +207,7 @@ final class VerbsFile implements DeviceFile {
         EventSource events = context.eventsOf(in.u64());
         ProtectionDomain domain = context.domains.get(in.u32());
         int handle = context.sharedQueues.add(
-                () -> new SharedReceives(context.device.host(), context.rings, domain, in.u32(), in.u32(), events));
+                next -> new SharedReceives(context.device.host(), context.rings, domain, in.u32(), in.u32(), events));
         ReceiveRing receives = context.sharedQueues.get(handle).receives;
         receives.ring()
                 .describe(out.u32(handle)

@@ -13,6 +13,16 @@ public final class Counters {
         values[counter.ordinal()]++;
     }
 
+    /** Counts {@code amount}. */
+    public void add(Counter counter, long amount) {
+        values[counter.ordinal()] += amount;
+    }
+
+    /** Returns one value. */
+    public long get(Counter counter) {
+        return values[counter.ordinal()];
+    }
+
     /** Returns a copy of the values. */
     public Map<Counter, Long> snapshot() {
         Map<Counter, Long> snapshot = new EnumMap<>(Counter.class);

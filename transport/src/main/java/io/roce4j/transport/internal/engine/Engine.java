@@ -7,11 +7,9 @@ import io.roce4j.transport.DeviceLimits;
 import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
-import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Link;
 import io.roce4j.transport.internal.memory.Staging;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -35,6 +33,7 @@ public final class Engine {
     public final Link link;
     public final Driver driver;
     public final Outbox outbox;
+    public final Taps taps;
     public final Timers timers = new Timers();
     public final Counters counters = new Counters();
     public final Staging staging = new Staging();
@@ -50,31 +49,29 @@ public final class Engine {
 
     private final ReentrantLock lock;
     private final Inbox inbox;
-    private final @Nullable Recorder recorder;
+
     private final ArrayDeque<Sender> ready = new ArrayDeque<>();
     private long now;
     private boolean urgent;
     private boolean news;
     private volatile boolean closed;
 
-    /** Creates an engine that owns {@code link}, and closes it if this fails. */
-    public Engine(Link link, Driver driver, DeviceOptions options, RandomGenerator defaultRandom) throws IOException {
+    /** Creates an engine that owns {@code link}. */
+    public Engine(Link link, Driver driver, Taps taps, DeviceOptions options, RandomGenerator random) {
         this.link = link;
         this.driver = driver;
+        this.taps = taps;
+        this.random = random;
         lock = driver.lock();
         congestionControl = options.congestionControl();
-        random =
-                options.seed().isPresent() ? new SplittableRandom(options.seed().getAsLong()) : defaultRandom;
-        try {
-            recorder = options.recording().isPresent()
-                    ? new Recorder(options.recording().get(), driver)
-                    : null;
-        } catch (IOException e) {
-            link.close();
-            throw e;
-        }
-        outbox = new Outbox(link, counters, recorder);
-        inbox = new Inbox(link.address(), counters, recorder, options.loss(), random.nextLong());
+        outbox = new Outbox(link, driver, counters, taps);
+        inbox = new Inbox(link.address(), counters, taps, options.loss(), random.nextLong());
+        taps.attach();
+    }
+
+    /** Returns the random numbers that {@code options} ask for. */
+    public static RandomGenerator randomFor(DeviceOptions options, RandomGenerator unseeded) {
+        return options.seed().isPresent() ? new SplittableRandom(options.seed().getAsLong()) : unseeded;
     }
 
     /** Returns {@code time} in nanoseconds, cut to a range in which deadlines cannot overflow. */
@@ -85,12 +82,6 @@ public final class Engine {
     /** Names who gets the packets whose ICRC is good. */
     public void deliverTo(Consumer<Arrival> receiver) {
         inbox.deliverTo(receiver);
-    }
-
-    /** Shows {@code tap} each packet that is sent or received. */
-    public void tap(Host.PacketTap tap) {
-        outbox.tap = tap;
-        inbox.tap = tap;
     }
 
     /** Takes the device's lock. */
@@ -205,6 +196,7 @@ public final class Engine {
     /** Handles a few datagrams, fewer once {@code enough} holds, and tells whether there were any. */
     public boolean receive(BooleanSupplier enough) {
         now = driver.now();
+        inbox.now = now;
         int count = 0;
         while (count < RECEIVE_BUDGET && link.receive(inbox)) {
             count++;
@@ -272,8 +264,6 @@ public final class Engine {
         events.drain();
         announce();
         link.close();
-        if (recorder != null) {
-            recorder.close();
-        }
+        taps.detach();
     }
 }

@@ -4,7 +4,6 @@ import io.roce4j.codec.DatagramIcrc;
 import io.roce4j.codec.Icrc;
 import io.roce4j.codec.PacketView;
 import io.roce4j.transport.Counter;
-import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.link.Arrival;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,22 +14,45 @@ import org.jspecify.annotations.Nullable;
 /** Takes packets from the link, checks their ICRC, records them and passes the good ones on. */
 final class Inbox implements Consumer<Arrival> {
     private static final int CACHED_FLOWS = 256;
+    private static final int CACHED_QPS = 256;
+    /** One PSN that comes so often with ever other Identifications is being resent, not damaged again and again. */
+    private static final int RESENDS_THAT_PROVE_A_JUMP = 3;
 
-    Host.@Nullable PacketTap tap;
     private final InetAddress ownAddress;
     private final Counters counters;
-    private final @Nullable Recorder recorder;
+    private final Taps taps;
     private final double loss;
     private final SplittableRandom lossRandom;
     private final @Nullable Flow[] flows = new Flow[CACHED_FLOWS];
+    private final PacketView packet = new PacketView();
     private Consumer<Arrival> next = arrival -> {};
+    long now;
 
-    private record Flow(InetAddress source, InetAddress destination, DatagramIcrc icrc) {}
+    /** The packets from one address to another. */
+    private static final class Flow {
+        final InetAddress source;
+        final InetAddress destination;
+        final DatagramIcrc icrc;
+        final @Nullable Identifications[] byQp = new Identifications[CACHED_QPS];
+        int lastIdentification;
+        /** The last packet, if its Identification was out of line. The next one shows whether it was damaged. */
+        @Nullable
+        Arrival doubted;
 
-    Inbox(InetAddress ownAddress, Counters counters, @Nullable Recorder recorder, double loss, long lossSeed) {
+        int doubtedResends;
+
+        Flow(InetAddress source, InetAddress destination) {
+            this.source = source;
+            this.destination = destination;
+            icrc = new DatagramIcrc(
+                    new InetSocketAddress(source, 0), new InetSocketAddress(destination, PacketView.UDP_PORT));
+        }
+    }
+
+    Inbox(InetAddress ownAddress, Counters counters, Taps taps, double loss, long lossSeed) {
         this.ownAddress = ownAddress;
         this.counters = counters;
-        this.recorder = recorder;
+        this.taps = taps;
         this.loss = loss;
         lossRandom = new SplittableRandom(lossSeed);
     }
@@ -45,29 +67,30 @@ final class Inbox implements Consumer<Arrival> {
             return;
         }
         counters.add(Counter.PACKETS_RECEIVED);
+        counters.add(Counter.BYTES_RECEIVED, arrival.length);
         if (arrival.length < PacketView.BTH_LENGTH + Icrc.LENGTH) {
             counters.add(Counter.PACKETS_DROPPED);
             return;
         }
-        boolean intact = checkIcrc(arrival);
+        Flow flow = flowOf(arrival);
+        boolean intact = checkIcrc(flow, arrival);
         // A real adapter discards a frame that the wire damaged before a capture could see it.
-        // What the device sent to itself was seen on its way out.
-        boolean isNew = arrival.knowledge != Arrival.Knowledge.DAMAGED && !arrival.source.equals(ownAddress);
-        if (recorder != null && isNew) {
-            recorder.received(arrival);
+        // What was sent from this process was seen on its way out.
+        if (arrival.knowledge != Arrival.Knowledge.DAMAGED
+                && arrival.knowledge != Arrival.Knowledge.LOOPED
+                && !arrival.source.equals(ownAddress)) {
+            taps.see(arrival);
         }
-        if (tap != null && isNew) {
-            tap.see(arrival.source, arrival.destination, arrival.buffer.fields(), arrival.offset, arrival.length);
-        }
-        if (intact) {
+        if (intact && (arrival.knowledge != Arrival.Knowledge.GUESSED || checkIdentification(flow, arrival))) {
             next.accept(arrival);
         } else {
             counters.add(Counter.ICRC_ERRORS);
         }
     }
 
-    private boolean checkIcrc(Arrival arrival) {
-        int found = icrcOf(arrival)
+    private static boolean checkIcrc(Flow flow, Arrival arrival) {
+        int found = flow.icrc
+                .sourcePort(arrival.sourcePort)
                 .identification(arrival.buffer.fields(), arrival.offset, arrival.length, arrival.identification);
         if (found == DatagramIcrc.NO_MATCH) {
             return false;
@@ -78,16 +101,47 @@ final class Inbox implements Consumer<Arrival> {
         return arrival.identification == found;
     }
 
-    private DatagramIcrc icrcOf(Arrival arrival) {
+    /** Two packets in a row that are out of line show a sender whose values jump. The first is then delivered after all. */
+    private boolean checkIdentification(Flow flow, Arrival arrival) {
+        int qp = view(arrival).destinationQp();
+        int psn = packet.psn();
+        Identifications seen = flow.byQp[qp & (CACHED_QPS - 1)];
+        if (seen == null || seen.key != qp) {
+            seen = new Identifications(qp);
+            flow.byQp[qp & (CACHED_QPS - 1)] = seen;
+        }
+        Arrival doubted = flow.doubted;
+        if (!seen.admits(arrival.identification, flow.lastIdentification, now)) {
+            boolean again = doubted != null && view(doubted).psn() == psn && packet.destinationQp() == qp;
+            flow.doubtedResends = doubted == null
+                    ? 0
+                    : flow.doubtedResends + (doubted.identification == arrival.identification ? 0 : 1);
+            if (doubted == null || (again && flow.doubtedResends < RESENDS_THAT_PROVE_A_JUMP)) {
+                flow.doubted = arrival.copy();
+                return false;
+            }
+            if (!again) {
+                counters.add(Counter.ICRC_ERRORS, -1);
+                next.accept(doubted);
+            }
+        }
+        flow.doubted = null;
+        seen.add(arrival.identification, flow.lastIdentification, now);
+        flow.lastIdentification = arrival.identification;
+        return true;
+    }
+
+    private PacketView view(Arrival arrival) {
+        return packet.wrap(arrival.buffer.fields(), arrival.offset, arrival.length);
+    }
+
+    private Flow flowOf(Arrival arrival) {
         int slot = (arrival.source.hashCode() + 31 * arrival.destination.hashCode()) & (CACHED_FLOWS - 1);
         Flow flow = flows[slot];
         if (flow == null || !flow.source.equals(arrival.source) || !flow.destination.equals(arrival.destination)) {
-            DatagramIcrc icrc = new DatagramIcrc(
-                    new InetSocketAddress(arrival.source, 0),
-                    new InetSocketAddress(arrival.destination, PacketView.UDP_PORT));
-            flow = new Flow(arrival.source, arrival.destination, icrc);
+            flow = new Flow(arrival.source, arrival.destination);
             flows[slot] = flow;
         }
-        return flow.icrc.sourcePort(arrival.sourcePort);
+        return flow;
     }
 }

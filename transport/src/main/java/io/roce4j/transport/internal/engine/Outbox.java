@@ -1,6 +1,7 @@
 package io.roce4j.transport.internal.engine;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.util.NetUtil;
 import io.roce4j.codec.Icrc;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
@@ -9,39 +10,49 @@ import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.Counter;
-import io.roce4j.transport.internal.host.Host;
+import io.roce4j.transport.internal.link.Arrival;
+import io.roce4j.transport.internal.link.Departures;
 import io.roce4j.transport.internal.link.Link;
+import io.roce4j.transport.internal.link.PacketBuffer;
 import io.roce4j.transport.internal.link.Route;
 import io.roce4j.transport.internal.memory.Loan;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Builds packets in the link's own buffer: {@link #begin}, copy the payload into {@link #bytes}, {@link #end}. */
-public final class Outbox {
+public final class Outbox implements Departures {
     private static final int CACHED_ROUTES = 4096;
 
     private final Link link;
     private final Counters counters;
-    private final @Nullable Recorder recorder;
-    private final ByteBuf fields;
-    private final ByteBuffer bytes;
+    private final Driver clock;
+    private final Taps taps;
+    private final Arrival departure;
     private final PacketBuilder header = PacketBuilder.of(Opcode.of(0));
     private final Map<RouteKey, Route> routes = new HashMap<>();
-    Host.@Nullable PacketTap tap;
+    private final Map<InetAddress, Refusal> refusals = new HashMap<>();
+    private Consumer<String> onRefusal = reason -> {};
+    private ByteBuf fields;
     private int start;
     private int length;
     private int identification;
 
     private record RouteKey(AddressVector path, int sourcePort) {}
 
-    Outbox(Link link, Counters counters, @Nullable Recorder recorder) {
+    private record Refusal(long time, String words) {}
+
+    Outbox(Link link, Driver clock, Counters counters, Taps taps) {
         this.link = link;
+        this.clock = clock;
         this.counters = counters;
-        this.recorder = recorder;
+        this.taps = taps;
         fields = link.sendBuffer().fields();
-        bytes = link.sendBuffer().bytes();
+        departure = new Arrival(link.sendBuffer(), link.address());
+        link.reportTo(this);
     }
 
     /** Returns a route for {@code path} from port 4791. */
@@ -53,6 +64,7 @@ public final class Outbox {
     public Route route(AddressVector path, int sourcePort) {
         if (routes.size() == CACHED_ROUTES) {
             routes.clear();
+            refusals.clear();
         }
         return routes.computeIfAbsent(
                 new RouteKey(path, sourcePort), key -> Route.of(link.address(), sourcePort, path));
@@ -74,6 +86,7 @@ public final class Outbox {
     public int begin(Route route, int payloadLength) {
         length = header.length() + payloadLength + Mtu.pad(payloadLength) + Icrc.LENGTH;
         identification = link.reserve(route, length);
+        fields = link.sendBuffer().fields();
         start = fields.writerIndex();
         if (Mtu.pad(payloadLength) != 0) {
             fields.setInt(start + length - Icrc.LENGTH - Integer.BYTES, 0);
@@ -82,31 +95,20 @@ public final class Outbox {
         return fields.writerIndex();
     }
 
-    /** Returns the buffer that takes the payload. */
+    /** Returns the buffer that takes the payload of the packet that was begun. */
     public ByteBuffer bytes() {
-        return bytes;
+        return link.sendBuffer().bytes();
     }
 
     /** Adds the ICRC and queues the packet. */
     public void end(Route route) {
         fields.setIntLE(start + length - Icrc.LENGTH, route.icrc().compute(fields, start, length, identification));
-        if (recorder != null) {
-            recorder.sent(link.address(), route, identification, fields, start, length);
-        }
-        if (tap != null) {
-            tap.see(link.address(), route.path().destination(), fields, start, length);
-        }
         link.commit(route, length);
-        counters.add(Counter.PACKETS_SENT);
     }
 
     /** Tells whether a payload of this length is better lent than copied. */
     public boolean borrows(int payloadLength) {
-        return payloadLength >= Loan.SHORTEST
-                && Mtu.pad(payloadLength) == 0
-                && link.borrows()
-                && recorder == null
-                && tap == null;
+        return payloadLength >= Loan.SHORTEST && Mtu.pad(payloadLength) == 0 && link.borrows() && !taps.isWatched();
     }
 
     /** Adds the ICRC and queues the packet, with {@code payload} in place of a copy. */
@@ -117,7 +119,6 @@ public final class Outbox {
                 route.icrc().compute(fields, start, index - start, payload.bytes(), identification));
         link.borrow(index, payload);
         link.commit(route, length);
-        counters.add(Counter.PACKETS_SENT);
     }
 
     /** Queues a packet that has only headers. */
@@ -129,5 +130,41 @@ public final class Outbox {
     /** Tells whether the link takes more packets now. */
     public boolean isWritable() {
         return link.isWritable();
+    }
+
+    /** Says why the operating system has refused a packet to {@code destination} within the last {@code nanos}, if it has. */
+    public @Nullable String refusalWithin(InetAddress destination, long nanos) {
+        Refusal refusal = refusals.get(destination);
+        return refusal != null && clock.now() - refusal.time <= nanos ? refusal.words : null;
+    }
+
+    /** Tells {@code listener} in words whenever packets are refused for a new reason. */
+    public void onRefusal(Consumer<String> listener) {
+        onRefusal = listener;
+    }
+
+    @Override
+    public void onSent(Route route, int sentIdentification, PacketBuffer buffer, int offset, int sentLength) {
+        counters.add(Counter.PACKETS_SENT);
+        counters.add(Counter.BYTES_SENT, sentLength);
+        if (taps.isWatched()) {
+            departure.describe(link.address(), route);
+            departure.identification = sentIdentification;
+            departure.buffer = buffer;
+            departure.offset = offset;
+            departure.length = sentLength;
+            taps.see(departure);
+        }
+    }
+
+    @Override
+    public void onRefused(Route route, String reason) {
+        counters.add(Counter.SEND_ERRORS);
+        InetAddress destination = route.path().destination();
+        String words = "this host cannot send its packets to " + NetUtil.toAddressString(destination) + ": " + reason;
+        Refusal earlier = refusals.put(destination, new Refusal(clock.now(), words));
+        if (earlier == null || !earlier.words.equals(words)) {
+            onRefusal.accept(words);
+        }
     }
 }

@@ -2,14 +2,10 @@ package io.roce4j.transport.internal.engine;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.capture.CaptureWriter;
-import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.internal.link.Arrival;
-import io.roce4j.transport.internal.link.Route;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -33,22 +29,6 @@ final class Recorder {
         }
     }
 
-    void sent(InetAddress source, Route route, int identification, ByteBuf packet, int offset, int length) {
-        AddressVector path = route.path();
-        FrameBuilder.between(source, path.destination())
-                .sourcePort(route.sourcePort())
-                .identification(identification)
-                .trafficClass(path.trafficClass())
-                .hopLimit(path.hopLimit())
-                .writeHeaders(frame.clear(), length);
-        write(packet, offset, length);
-    }
-
-    void received(Arrival arrival) {
-        arrival.writeHeaders(frame.clear());
-        write(arrival.buffer.fields(), arrival.offset, arrival.length);
-    }
-
     void close() {
         try {
             writer.close();
@@ -61,12 +41,15 @@ final class Recorder {
         }
     }
 
-    private void write(ByteBuf packet, int offset, int length) {
+    void write(Arrival packet) {
         if (failure != null) {
             return;
         }
         try {
-            writer.write(clock.epoch() + clock.now(), frame.writeBytes(packet, offset, length));
+            packet.writeHeaders(frame.clear());
+            writer.write(
+                    clock.epoch() + clock.now(),
+                    frame.writeBytes(packet.buffer.fields(), packet.offset, packet.length));
         } catch (IOException e) {
             failure = e;
         }

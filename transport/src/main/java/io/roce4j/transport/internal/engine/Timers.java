@@ -2,6 +2,7 @@ package io.roce4j.transport.internal.engine;
 
 import java.util.Comparator;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 
 /**
  * One-shot timers. Postponing or cancelling one, which happens on every ACK, only writes a field: the timer keeps its
@@ -19,11 +20,11 @@ public final class Timers {
     /** A timer that can be set again and again. */
     public final class Timer {
         private final long serial = created++;
-        private final Runnable action;
+        private final Consumer<Timer> action;
         private long deadline = NEVER;
         private long queuedFor = NEVER;
 
-        private Timer(Runnable action) {
+        private Timer(Consumer<Timer> action) {
             this.action = action;
         }
 
@@ -63,6 +64,11 @@ public final class Timers {
 
     /** Creates a timer that is not running. */
     public Timer create(Runnable action) {
+        return new Timer(timer -> action.run());
+    }
+
+    /** Like {@link #create(Runnable)}, for an action that needs its timer. */
+    public Timer createKnowing(Consumer<Timer> action) {
         return new Timer(action);
     }
 
@@ -78,7 +84,7 @@ public final class Timers {
             Timer timer = queue.first();
             if (timer.deadline <= now) {
                 timer.discard();
-                timer.action.run();
+                timer.action.accept(timer);
                 any = true;
             } else {
                 timer.requeue();

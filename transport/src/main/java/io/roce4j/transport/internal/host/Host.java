@@ -1,13 +1,21 @@
 package io.roce4j.transport.internal.host;
 
 import io.netty.buffer.ByteBuf;
+import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.transport.AsyncEvent;
 import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionQueue;
+import io.roce4j.transport.Counter;
 import io.roce4j.transport.Device;
+import io.roce4j.transport.DeviceOptions;
+import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.Sge;
+import io.roce4j.transport.internal.udp.RealTimeDevices;
+import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -35,6 +43,15 @@ public interface Host {
         void see(InetAddress source, InetAddress destination, ByteBuf buffer, int offset, int length);
     }
 
+    /**
+     * Opens devices that share one thread, one lock and one recording, and that reach each other through memory.
+     *
+     * @param onUdp whether they also reach other hosts. If not, they have no socket
+     */
+    static List<Device> open(List<InetAddress> addresses, boolean onUdp, DeviceOptions options) throws IOException {
+        return onUdp ? RealTimeDevices.onUdp(addresses, options) : RealTimeDevices.unplugged(addresses, options);
+    }
+
     /** Returns this side of {@code device}. */
     static Host of(Device device) {
         return (Host) device;
@@ -49,21 +66,30 @@ public interface Host {
     /** Gives async events to {@code sink} and no longer queues them. */
     void divertEvents(Consumer<AsyncEvent> sink);
 
-    /** Shows {@code tap} what is sent and received. */
+    /** Shows {@code tap} what this device, and those opened with it, send and receive. */
     void tap(PacketTap tap);
 
-    /** Gives {@code listener} the source and bytes of each MAD. Unlike the other callbacks, it may call verbs. */
-    void listenForMads(BiConsumer<InetAddress, byte[]> listener);
+    /** Records the same from now on. */
+    void recordTo(Path file) throws IOException;
 
-    /** Sends a MAD to QP 1 at {@code destination}. */
-    void sendMad(InetAddress destination, byte[] mad);
+    /** Tells {@code listener} in words when the operating system refuses to send. */
+    void onSendFailure(Consumer<String> listener);
+
+    /** Returns one counter. The caller holds the lock. */
+    long count(Counter counter);
+
+    /** Tells whether a queue pair in SQD has yet to finish a request that it had started. */
+    boolean isDraining(QueuePair qp);
+
+    /** Gives {@code listener} each CM message with its source. Unlike the other callbacks, it may call verbs. */
+    void listenForMads(BiConsumer<InetAddress, CmMessage> listener);
 
     /** Runs {@code task} under the lock after {@code delayNanos}, and returns the action that cancels it. */
     Runnable schedule(long delayNanos, Runnable task);
 
     /**
      * Has the device's own thread call {@code work} before each turn, and wake when {@code fd} is readable. It may call
-     * verbs, and tells whether it found anything to do. This needs a device on UDP.
+     * verbs, and tells whether it found anything to do. This needs a device in real time.
      */
     void serve(int fd, BooleanSupplier work);
 

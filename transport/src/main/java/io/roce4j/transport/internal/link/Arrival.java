@@ -6,8 +6,9 @@ import io.netty.buffer.Unpooled;
 import io.roce4j.codec.FrameBuilder;
 import io.roce4j.transport.RawPort;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
 
-/** One received packet. A link reuses the object and its bytes for the next. */
+/** One packet with what is known of its IP and UDP headers. A link reuses the object and its bytes for the next. */
 public final class Arrival {
     /** How much a link knows of a packet's IP header. */
     public enum Knowledge {
@@ -15,6 +16,8 @@ public final class Arrival {
         GUESSED,
         /** The simulator knows the header. */
         EXACT,
+        /** It came through memory from a device of this process, and was recorded on its way out. */
+        LOOPED,
         /** The simulator knows the header, and has damaged the packet. */
         DAMAGED
     }
@@ -37,7 +40,7 @@ public final class Arrival {
         this.destination = destination;
     }
 
-    /** Returns a copy that outlives the next packet. */
+    /** Returns a copy for a raw port's user. */
     public RawPort.Datagram toDatagram() {
         return new RawPort.Datagram(
                 source, sourcePort, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(buffer.fields(), offset, length)));
@@ -51,5 +54,28 @@ public final class Arrival {
                 .trafficClass(trafficClass)
                 .hopLimit(hopLimit)
                 .writeHeaders(out, length);
+    }
+
+    /** Takes the headers of a packet that {@code from} sends on {@code route}. */
+    public void describe(InetAddress from, Route route) {
+        source = from;
+        sourcePort = route.sourcePort();
+        destination = route.path().destination();
+        trafficClass = route.path().trafficClass();
+        hopLimit = route.path().hopLimit();
+    }
+
+    /** Returns a copy with bytes of its own. */
+    public Arrival copy() {
+        Arrival copy = new Arrival(
+                PacketBuffer.of(ByteBuffer.wrap(ByteBufUtil.getBytes(buffer.fields(), offset, length))), destination);
+        copy.length = length;
+        copy.source = source;
+        copy.sourcePort = sourcePort;
+        copy.identification = identification;
+        copy.trafficClass = trafficClass;
+        copy.hopLimit = hopLimit;
+        copy.knowledge = knowledge;
+        return copy;
     }
 }

@@ -23,7 +23,7 @@ public interface Link {
     /** Returns the UDP port that the queue pair with this number sends from. */
     int sourcePort(int qpNumber);
 
-    /** Returns the buffer that packets are built in. It is the same one every time. */
+    /** Returns the buffer that the last {@link #reserve} made room in. */
     PacketBuffer sendBuffer();
 
     /** Tells whether the link takes more packets now. If not, one that is committed anyway may be lost. */
@@ -55,8 +55,16 @@ public interface Link {
     /** Passes on the packets of the next datagram, if one is there, and tells whether one was. */
     boolean receive(Consumer<Arrival> receiver);
 
-    /** Returns the number of datagrams that could not be sent. */
-    long sendErrors();
+    /** Tells whether packets wait in memory, for which no descriptor would wake a thread. */
+    default boolean hasInput() {
+        return false;
+    }
+
+    /** Notes that the device had nothing to do. */
+    default void notePause() {}
+
+    /** Names who hears what became of each packet. */
+    void reportTo(Departures departures);
 
     /** Starts to receive what is sent to a multicast group. */
     void join(InetAddress group) throws IOException;

@@ -2,6 +2,7 @@ package io.roce4j.transport.internal.memory;
 
 import io.roce4j.transport.Memory;
 import java.io.UncheckedIOException;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -34,8 +35,15 @@ public final class Staging {
 
         /** Copies to {@code target}, at once unless {@code more} of the message follows. */
         public void write(Memory target, long offset, ByteBuffer source, int index, int count, boolean more) {
-            if (holder == null && late == null && (!more || MemoryInsides.get().isBuffers(target))) {
-                target.write(offset, source, index, count);
+            boolean buffers = MemoryInsides.get().isBuffers(target);
+            if (holder == null && late == null && (!more || buffers)) {
+                // Programs poll on a message's last byte. A store orders its own accesses.
+                int head = buffers && !more && count > Long.BYTES ? count - Long.BYTES : 0;
+                if (head > 0) {
+                    target.write(offset, source, index, head);
+                }
+                VarHandle.storeStoreFence();
+                target.write(offset + head, source, index + head, count - head);
                 return;
             }
             if (!equals(holder) || !target.equals(memory) || offset != start + length || length + count > CAPACITY) {

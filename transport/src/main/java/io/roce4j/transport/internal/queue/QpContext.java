@@ -6,6 +6,7 @@ import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.AddressVector;
@@ -35,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the requester and the responder of one queue pair share: its state, its attributes and its queues. */
 public final class QpContext {
+    /** A refusal to send explains a silence this long after the last resend was due. */
+    private static final long REFUSAL_MEMORY = 500_000_000;
+
     /** The queue pair, as its two halves see it. */
     public interface Owner extends QueuePair {
         /** Moves to ERR and flushes both queues. */
@@ -151,8 +155,16 @@ public final class QpContext {
     /** Moves to ERR after a send request has completed with {@code status}. Only a fault of the device raises an event too. */
     public void failAfter(CompletionStatus status) {
         if (state != QpState.ERR) {
-            failure = failure == null ? "a request failed with " + status : failure;
-            peerSilent = status == CompletionStatus.RETRY_EXCEEDED;
+            boolean unanswered = status == CompletionStatus.RETRY_EXCEEDED;
+            String unsent = unanswered
+                    ? engine.outbox.refusalWithin(
+                            route().path().destination(), REFUSAL_MEMORY + Syndrome.timeoutNanos(timeout))
+                    : null;
+            failure = failure != null ? failure : unsent != null ? unsent : "a request failed with " + status;
+            peerSilent = unanswered && unsent == null;
+            if (unanswered || status == CompletionStatus.RNR_RETRY_EXCEEDED) {
+                count(unanswered ? Counter.RETRIES_EXCEEDED : Counter.RNR_RETRIES_EXCEEDED);
+            }
             if (faulted) {
                 engine.raise(AsyncEvent.Type.QP_FATAL, owner);
             }

@@ -42,6 +42,9 @@ final class PeerWindow extends Sender {
 
     private final Engine engine;
     private final ArrayDeque<RcRequester> waiting = new ArrayDeque<>();
+    /** Those that may send one packet whatever the window says. */
+    private final ArrayDeque<RcRequester> probing = new ArrayDeque<>();
+
     private final Timers.Timer stallTimer;
     private long sent;
     private long delivered;
@@ -54,6 +57,9 @@ final class PeerWindow extends Sender {
     private long sampleMark = NO_SAMPLE;
     private long sampleTime;
     private long roundTrip;
+    /** When the first packet left after the peer's last answer. */
+    private long unansweredSince = Timers.NEVER;
+
     private boolean stalled;
     private @Nullable RcRequester inTurn;
 
@@ -75,6 +81,22 @@ final class PeerWindow extends Sender {
         waiting.remove(requester);
     }
 
+    /** Lets {@code requester} send one packet at once. With a silent peer, no turn might come for minutes. */
+    void probe(RcRequester requester) {
+        probing.addLast(requester);
+        engine.schedule(this);
+    }
+
+    /** The peer has answered some queue pair. */
+    void onAnswer() {
+        unansweredSince = Timers.NEVER;
+    }
+
+    /** Tells whether the peer has answered no queue pair for this long. */
+    boolean isSilentFor(long nanos) {
+        return engine.now() - nanos >= unansweredSince;
+    }
+
     void close() {
         stallTimer.discard();
     }
@@ -82,6 +104,7 @@ final class PeerWindow extends Sender {
     /** Accounts for a packet, and returns its mark. If it is {@code timeable}, its answer may time the round trip. */
     long charge(long cost, boolean timeable) {
         sent += cost;
+        unansweredSince = Math.min(unansweredSince, engine.now());
         if (timeable && sampleMark == NO_SAMPLE) {
             sampleMark = sent;
             sampleTime = engine.now();
@@ -136,6 +159,14 @@ final class PeerWindow extends Sender {
 
     @Override
     protected boolean transmit() {
+        for (int budget = BURST; !probing.isEmpty(); budget--) {
+            if (budget == 0 || !engine.outbox.isWritable()) {
+                return true;
+            }
+            inTurn = probing.removeFirst();
+            inTurn.probe();
+            inTurn = null;
+        }
         for (int budget = BURST; !waiting.isEmpty(); ) {
             if (budget < QUANTUM || !engine.outbox.isWritable()) {
                 return true;

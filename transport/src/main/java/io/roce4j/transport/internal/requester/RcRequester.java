@@ -56,6 +56,9 @@ final class RcRequester extends Requester {
     private boolean peerNotReady;
     private boolean waitIsEarly;
 
+    /** When the requester, with nothing in flight, began to wait for a turn. The timer then runs for {@link #probe}. */
+    private long idleWaitStart = Timers.NEVER;
+
     RcRequester(QpContext qp, PeerWindows windows) {
         super(qp);
         this.windows = windows;
@@ -91,10 +94,14 @@ final class RcRequester extends Requester {
             waitingForTurn = true;
             window.enqueue(this);
         }
+        if (waitingForTurn && !peerNotReady && next == unacknowledged && !timer.isSet()) {
+            awaitTurn();
+        }
     }
 
     @Override
     void halt() {
+        stopTimer();
         timer.discard();
         if (window != null) {
             if (waitingForTurn) {
@@ -110,6 +117,25 @@ final class RcRequester extends Requester {
     /** Sends up to {@code wanted} packets, and returns their number. */
     int takeTurn(int wanted) {
         waitingForTurn = false;
+        return send(wanted);
+    }
+
+    /** Sends one packet out of turn. */
+    void probe() {
+        if (waitingForTurn && idleWaitStart != Timers.NEVER) {
+            send(1);
+        }
+    }
+
+    private int send(int wanted) {
+        long waited = 0;
+        if (idleWaitStart != Timers.NEVER) {
+            // With a silent peer the wait for the turn counts towards the timeout, so that its death is noticed in
+            // time.
+            waited = Math.min(qp.engine.now() - idleWaitStart, retries.fullWait() / 2);
+            waited = window().isSilentFor(waited) ? waited : 0;
+            stopTimer();
+        }
         int allowed = peerNotReady ? 0 : qp.beginTurn(wanted);
         int sent = 0;
         while (sent < allowed && cursor < queue.tail() && next - unacknowledged < MAX_OUTSTANDING) {
@@ -130,7 +156,7 @@ final class RcRequester extends Requester {
             }
         }
         if (sent > 0 && !timer.isSet()) {
-            startTimer();
+            startTimer(waited);
         }
         if (retire() || (sent > 0 && sent >= allowed)) {
             resume();
@@ -206,6 +232,7 @@ final class RcRequester extends Requester {
 
     @Override
     public void onResponse(PacketView packet, ByteBuffer bytes) {
+        window().onAnswer();
         long sequence = unacknowledged + Psn.distance((int) unacknowledged, packet.psn());
         if (sequence >= highest) {
             qp.count(Counter.PACKETS_DROPPED);
@@ -275,9 +302,9 @@ final class RcRequester extends Requester {
         peerNotReady = false;
         next = Math.max(next, unacknowledged);
         if (next > unacknowledged) {
-            startTimer();
+            startTimer(0);
         } else {
-            timer.cancel();
+            stopTimer();
         }
     }
 
@@ -326,6 +353,14 @@ final class RcRequester extends Requester {
     }
 
     private void onTimer() {
+        if (idleWaitStart != Timers.NEVER) {
+            if (window().isSilentFor(retries.fullWait() / 2)) {
+                window().probe(this);
+            } else {
+                timer.set(qp.engine.now() + retries.fullWait() / 8);
+            }
+            return;
+        }
         if (peerNotReady) {
             peerNotReady = false;
             resume();
@@ -349,18 +384,30 @@ final class RcRequester extends Requester {
         recovering = true;
         next = unacknowledged;
         cursor = queue.head();
-        timer.cancel();
+        stopTimer();
         resume();
     }
 
-    private void startTimer() {
+    private void awaitTurn() {
+        if (qp.timeout != 0) {
+            idleWaitStart = qp.engine.now();
+            timer.set(idleWaitStart + retries.fullWait() / 2);
+        }
+    }
+
+    private void stopTimer() {
+        idleWaitStart = Timers.NEVER;
+        timer.cancel();
+    }
+
+    private void startTimer(long waited) {
+        stopTimer();
         if (qp.timeout == 0) {
-            timer.cancel();
             return;
         }
         long wait = retries.nextWait(window());
         waitIsEarly = wait < retries.fullWait();
-        timer.set(qp.engine.now() + wait);
+        timer.set(qp.engine.now() + wait - (waitIsEarly ? 0 : waited));
     }
 
     private void fail(CompletionStatus status) {

@@ -127,8 +127,13 @@ public abstract sealed class Requester permits RcRequester, UnreliableRequester 
         }
     }
 
+    /** Tells whether the queue pair is in SQD, and a request that it had started is unfinished. */
+    public final boolean isDraining() {
+        return qp.state == QpState.SQD && queue.head() != unstarted;
+    }
+
     final void checkDrained() {
-        if (notifyDrained && qp.state == QpState.SQD && queue.head() == unstarted) {
+        if (notifyDrained && qp.state == QpState.SQD && !isDraining()) {
             notifyDrained = false;
             qp.engine.raise(AsyncEvent.Type.SQ_DRAINED, qp.owner);
         }

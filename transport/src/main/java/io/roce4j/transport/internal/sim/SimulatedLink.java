@@ -4,8 +4,10 @@ import io.roce4j.codec.Mtu;
 import io.roce4j.codec.PacketView;
 import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.engine.Taps;
 import io.roce4j.transport.internal.engine.Timers;
 import io.roce4j.transport.internal.link.Arrival;
+import io.roce4j.transport.internal.link.Departures;
 import io.roce4j.transport.internal.link.Link;
 import io.roce4j.transport.internal.link.PacketBuffer;
 import io.roce4j.transport.internal.link.Route;
@@ -13,8 +15,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** A device's place on a simulated network. */
 final class SimulatedLink implements Link, Station {
@@ -24,6 +28,7 @@ final class SimulatedLink implements Link, Station {
     private final PacketBuffer sendBuffer = PacketBuffer.of(ByteBuffer.allocate(MAX_PACKET));
     private final Arrival arrival;
     private final int sourcePorts;
+    private @Nullable Departures departures;
     private boolean arrived;
 
     SimulatedLink(Simulator network, InetAddress address, DeviceOptions options, RandomGenerator random)
@@ -32,7 +37,7 @@ final class SimulatedLink implements Link, Station {
         this.address = address;
         sourcePorts = options.sourcePorts();
         arrival = new Arrival(sendBuffer, address);
-        engine = new Engine(this, network, options, random);
+        engine = new Engine(this, network, new Taps(network, options), options, Engine.randomFor(options, random));
     }
 
     @Override
@@ -102,6 +107,7 @@ final class SimulatedLink implements Link, Station {
 
     @Override
     public void commit(Route route, int length) {
+        Objects.requireNonNull(departures).onSent(route, 0, sendBuffer, 0, length);
         network.send(
                 address,
                 route.sourcePort(),
@@ -123,8 +129,8 @@ final class SimulatedLink implements Link, Station {
     }
 
     @Override
-    public long sendErrors() {
-        return 0;
+    public void reportTo(Departures listener) {
+        departures = listener;
     }
 
     @Override

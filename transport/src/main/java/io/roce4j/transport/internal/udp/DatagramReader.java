@@ -3,6 +3,7 @@ package io.roce4j.transport.internal.udp;
 import io.roce4j.transport.internal.link.Addresses;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.PacketBuffer;
+import io.roce4j.transport.internal.os.Libc;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

@@ -1,11 +1,16 @@
 package io.roce4j.transport.internal.udp;
 
 import io.roce4j.codec.PacketView;
+import io.roce4j.transport.internal.link.Departures;
+import io.roce4j.transport.internal.link.Link;
 import io.roce4j.transport.internal.link.PacketBuffer;
 import io.roce4j.transport.internal.link.Route;
 import io.roce4j.transport.internal.memory.Loan;
+import io.roce4j.transport.internal.os.Libc;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +41,11 @@ final class DatagramWriter {
     private final Sockets sockets;
     private final IntUnaryOperator socketOfPort;
     private final Messages messages;
-    private final int[] messageSockets = new int[MAX_MESSAGES];
-    private int messageCount;
+    private final List<Datagram> datagrams = new ArrayList<>();
+
+    @Nullable
+    Departures departures;
+
     private int messagesSent;
     private int used;
     private int batchBytes = FIRST_BATCH;
@@ -55,7 +63,9 @@ final class DatagramWriter {
 
     private @Nullable InetAddress targetAddress;
     private boolean blocked;
-    private long errors;
+
+    /** Packets of {@code segmentSize} bytes from {@code start} on, of which the last may be shorter. */
+    private record Datagram(int socket, Route route, int start, int end, int segmentSize) {}
 
     DatagramWriter(InetAddress address, Sockets sockets, IntUnaryOperator socketOfPort) {
         this.sockets = sockets;
@@ -67,19 +77,17 @@ final class DatagramWriter {
         return !blocked;
     }
 
-    long errors() {
-        return errors;
-    }
-
     /** See {@link Link#reserve}. */
     int reserve(Route route, int length) {
         if (!extendsOpenDatagram(route, length)) {
             endDatagram();
-            if (messageCount == MAX_MESSAGES || used >= batchBytes) {
+            if (datagrams.size() == MAX_MESSAGES || used >= batchBytes) {
                 flush();
             }
-            if (blocked && (messageCount == MAX_MESSAGES || used + MAX_DATAGRAM > CAPACITY)) {
-                errors += messageCount - messagesSent;
+            if (blocked && (datagrams.size() == MAX_MESSAGES || used + MAX_DATAGRAM > CAPACITY)) {
+                while (messagesSent < datagrams.size()) {
+                    refuse("the socket stayed full");
+                }
                 clear();
             }
         }
@@ -112,15 +120,17 @@ final class DatagramWriter {
 
     void flush() {
         endDatagram();
-        while (messagesSent < messageCount) {
-            int socket = messageSockets[messagesSent];
+        while (messagesSent < datagrams.size()) {
+            int socket = datagrams.get(messagesSent).socket;
             int run = 1;
-            while (messagesSent + run < messageCount && messageSockets[messagesSent + run] == socket) {
+            while (messagesSent + run < datagrams.size() && datagrams.get(messagesSent + run).socket == socket) {
                 run++;
             }
             int sent = Libc.sendmmsg(socket, messages.address(messagesSent), run, 0);
             if (sent >= 0) {
-                messagesSent += sent;
+                for (int i = 0; i < sent; i++) {
+                    reportSent(datagrams.get(messagesSent++));
+                }
                 continue;
             }
             int errno = Libc.errno();
@@ -131,8 +141,7 @@ final class DatagramWriter {
             }
             // Before Linux 6.11, an interface without checksum offload refuses GSO with this error.
             maxSegments = errno == Libc.EIO ? 1 : maxSegments;
-            errors++;
-            messagesSent++;
+            refuse(explain(errno, datagrams.get(messagesSent)));
         }
         if (used >= batchBytes) {
             batchBytes = Math.min(LARGEST_BATCH, 2 * batchBytes);
@@ -157,18 +166,40 @@ final class DatagramWriter {
             targetAddress = route.path().destination();
             target = sockets.socketAddress(targetAddress, PacketView.UDP_PORT);
         }
-        vectors.endDatagram(used, messages, messageCount);
-        messages.prepareSend(messageCount, target, route.path(), segments > 1 ? segmentSize : 0);
-        messageSockets[messageCount++] = socketOfPort.applyAsInt(route.sourcePort());
+        vectors.endDatagram(used, messages, datagrams.size());
+        messages.prepareSend(datagrams.size(), target, route.path(), segments > 1 ? segmentSize : 0);
+        datagrams.add(new Datagram(socketOfPort.applyAsInt(route.sourcePort()), route, openStart, used, segmentSize));
         openRoute = null;
         segments = 0;
     }
 
     private void clear() {
         vectors.clear();
-        messageCount = 0;
+        datagrams.clear();
         messagesSent = 0;
         used = 0;
         blocked = false;
+    }
+
+    private void reportSent(Datagram sent) {
+        for (int at = sent.start, index = 0; departures != null && at < sent.end; at += sent.segmentSize) {
+            departures.onSent(sent.route, index++, buffer, at, Math.min(sent.segmentSize, sent.end - at));
+        }
+    }
+
+    private void refuse(String reason) {
+        Datagram refused = datagrams.get(messagesSent++);
+        if (departures != null) {
+            departures.onRefused(refused.route, reason);
+        }
+    }
+
+    /** Older kernels give EINVAL for segments that are too long. */
+    private static String explain(int errno, Datagram datagram) {
+        boolean segmented = datagram.end - datagram.start > datagram.segmentSize;
+        return errno == Libc.EMSGSIZE || (errno == Libc.EINVAL && segmented)
+                ? Libc.strerror(Libc.EMSGSIZE)
+                        + " (EMSGSIZE). The route's MTU is below what the path MTU needs: lower the path MTU, or raise the route's"
+                : Libc.strerror(errno);
     }
 }

@@ -2,6 +2,7 @@ package io.roce4j.transport.internal.udp;
 
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.internal.link.Arrival;
+import io.roce4j.transport.internal.os.Libc;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;

@@ -1,6 +1,8 @@
 package io.roce4j.transport.internal.udp;
 
+import io.roce4j.transport.internal.os.Libc;
 import java.io.IOException;
+import java.util.Set;
 
 /** Lets one thread sleep until a socket is readable, a time has passed, or another thread wakes it. */
 final class Poller {
@@ -16,7 +18,9 @@ final class Poller {
 
     private final int wakeUp;
 
+    /** Also checks that this machine can run the link. */
     Poller() throws IOException {
+        requireLinux();
         epoll = Libc.check("epoll_create1", Libc.epollCreate1(Libc.O_CLOEXEC));
         try {
             wakeUp = Libc.check("eventfd", Libc.eventfd(0, Libc.O_NONBLOCK | Libc.O_CLOEXEC));
@@ -55,5 +59,21 @@ final class Poller {
     void close() {
         Libc.close(epoll);
         Libc.close(wakeUp);
+    }
+
+    private static void requireLinux() throws IOException {
+        if (!System.getProperty("os.name", "").equals("Linux")
+                || !Set.of("amd64", "aarch64").contains(System.getProperty("os.arch", ""))) {
+            throw new IOException(
+                    "the UDP link needs Linux on x86-64 or AArch64: elsewhere Java cannot fix the IP header that the ICRC covers. SimulatedNetwork works everywhere");
+        }
+        try {
+            Libc.errno();
+        } catch (LinkageError e) {
+            throw new IOException(
+                    "JNA cannot load its native library; -Djna.tmpdir names a directory that it can write to and run from ("
+                            + e + ")",
+                    e);
+        }
     }
 }

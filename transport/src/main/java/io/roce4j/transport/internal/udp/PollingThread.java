@@ -10,19 +10,19 @@ import org.jspecify.annotations.Nullable;
 final class PollingThread {
     private static final ThreadLocal<PollingThread> CURRENT = ThreadLocal.withInitial(PollingThread::new);
 
-    private WeakReference<@Nullable UdpDriver> last = new WeakReference<>(null);
-    private @Nullable WeakReference<@Nullable UdpDriver> left;
+    private WeakReference<@Nullable RealTimeDriver> last = new WeakReference<>(null);
+    private @Nullable WeakReference<@Nullable RealTimeDriver> left;
 
     private PollingThread() {}
 
     /** Notes a poll. The second in a row hands the earlier device back, so that polling two in turn hands back neither. */
-    static void polls(UdpDriver driver, WeakReference<@Nullable UdpDriver> reference) {
+    static void polls(RealTimeDriver driver, WeakReference<@Nullable RealTimeDriver> reference) {
         PollingThread thread = CURRENT.get();
         if (!thread.last.refersTo(driver)) {
             thread.left = thread.last;
             thread.last = reference;
         } else if (thread.left != null) {
-            UdpDriver earlier = thread.left.get();
+            RealTimeDriver earlier = thread.left.get();
             thread.left = null;
             if (earlier != null) {
                 earlier.handBack();

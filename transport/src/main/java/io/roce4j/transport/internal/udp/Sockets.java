@@ -3,6 +3,7 @@ package io.roce4j.transport.internal.udp;
 import io.netty.util.NetUtil;
 import io.roce4j.codec.PacketView;
 import io.roce4j.transport.internal.link.Addresses;
+import io.roce4j.transport.internal.os.Libc;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.Inet4Address;
@@ -11,7 +12,6 @@ import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Set;
 
 /** Opens UDP sockets with the options that RoCE needs. The numbers are Linux's. */
 final class Sockets {
@@ -54,9 +54,9 @@ final class Sockets {
         void apply(int socket) throws IOException;
     }
 
-    /** Finds the interface that has {@code address}, having checked that this machine can run the link. */
+    /** Finds the interface that has {@code address}. */
     Sockets(InetAddress address, int bufferSize) throws IOException {
-        requireLinux();
+
         this.address = address;
         this.bufferSize = bufferSize;
         // All of 127/8 is local, though the interface lists one address.
@@ -126,22 +126,6 @@ final class Sockets {
                         ? name.put(host.getAddress())
                         : name.putInt(0).put(host.getAddress()).putInt(nic.getIndex()))
                 .array();
-    }
-
-    private static void requireLinux() throws IOException {
-        if (!System.getProperty("os.name", "").equals("Linux")
-                || !Set.of("amd64", "aarch64").contains(System.getProperty("os.arch", ""))) {
-            throw new IOException(
-                    "the UDP link needs Linux on x86-64 or AArch64: elsewhere Java cannot fix the IP header that the ICRC covers. SimulatedNetwork works everywhere");
-        }
-        try {
-            Libc.errno();
-        } catch (LinkageError e) {
-            throw new IOException(
-                    "JNA cannot load its native library; -Djna.tmpdir names a directory that it can write to and run from ("
-                            + e + ")",
-                    e);
-        }
     }
 
     private int create(InetAddress local, int port, Setup setup) throws IOException {

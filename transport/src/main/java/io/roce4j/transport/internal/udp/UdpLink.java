@@ -5,10 +5,12 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.internal.link.Addresses;
 import io.roce4j.transport.internal.link.Arrival;
+import io.roce4j.transport.internal.link.Departures;
 import io.roce4j.transport.internal.link.Link;
 import io.roce4j.transport.internal.link.PacketBuffer;
 import io.roce4j.transport.internal.link.Route;
 import io.roce4j.transport.internal.memory.Loan;
+import io.roce4j.transport.internal.os.Libc;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.Inet4Address;
@@ -19,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** A link over one UDP socket, and one more for each source port and multicast group. Its owner closes the poller after it. */
+/** A link over one UDP socket, and one more for each source port and multicast group.  */
 final class UdpLink implements Link {
     /** The IP, UDP and longest RoCE headers and the ICRC; on IPv4, the allowance that rxe makes. */
     private static final int IPV4_OVERHEAD = 80;
@@ -27,8 +29,8 @@ final class UdpLink implements Link {
     private static final int IPV6_OVERHEAD = 84;
     private static final int LAST_PORT = 0xFFFF;
 
-    final Poller poller;
-    final DatagramWriter writer;
+    private final Poller poller;
+    private final DatagramWriter writer;
     private final InetAddress address;
     private final Sockets sockets;
     private final int activeMtu;
@@ -44,7 +46,8 @@ final class UdpLink implements Link {
 
     private record Group(InetAddress address, int socket) {}
 
-    UdpLink(InetAddress address, DeviceOptions options) throws IOException {
+    UdpLink(InetAddress address, DeviceOptions options, Poller poller) throws IOException {
+        this.poller = poller;
         Addresses.requireUnicast(address);
         this.address = address;
         sockets = new Sockets(address, options.socketBuffer());
@@ -56,7 +59,7 @@ final class UdpLink implements Link {
                     options.sourcePorts() == 1 ? new int[] {PacketView.UDP_PORT} : openSenders(options.sourcePorts());
             writer = new DatagramWriter(address, sockets, port -> senders.getOrDefault(port, socket));
             reader = new DatagramReader(address);
-            poller = new Poller();
+
             poller.watch(socket);
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
             // Out of descriptors or direct memory. The ports must not stay taken.
@@ -142,8 +145,13 @@ final class UdpLink implements Link {
     }
 
     @Override
-    public long sendErrors() {
-        return writer.errors();
+    public void notePause() {
+        writer.notePause();
+    }
+
+    @Override
+    public void reportTo(Departures departures) {
+        writer.departures = departures;
     }
 
     @Override

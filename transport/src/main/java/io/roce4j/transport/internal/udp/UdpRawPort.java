@@ -19,13 +19,20 @@ import org.jspecify.annotations.Nullable;
 public final class UdpRawPort implements RawPort {
     private static final long INTERRUPT_CHECK_NANOS = 50_000_000;
 
+    private final Poller poller;
     private final UdpLink link;
     private final ArrayDeque<Datagram> unread = new ArrayDeque<>();
     private boolean closed;
 
     /** Binds port 4791 of {@code address}. */
     public UdpRawPort(InetAddress address) throws IOException {
-        link = new UdpLink(address, new DeviceOptions());
+        poller = new Poller();
+        try {
+            link = new UdpLink(address, new DeviceOptions(), poller);
+        } catch (IOException | RuntimeException e) {
+            poller.close();
+            throw e;
+        }
     }
 
     @Override
@@ -66,7 +73,7 @@ public final class UdpRawPort implements RawPort {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            link.poller.await(Math.min(left, INTERRUPT_CHECK_NANOS));
+            poller.await(Math.min(left, INTERRUPT_CHECK_NANOS));
         }
     }
 
@@ -75,7 +82,7 @@ public final class UdpRawPort implements RawPort {
         if (!closed) {
             closed = true;
             link.close();
-            link.poller.close();
+            poller.close();
         }
     }
 

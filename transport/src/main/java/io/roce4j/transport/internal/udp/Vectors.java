@@ -1,6 +1,7 @@
 package io.roce4j.transport.internal.udp;
 
 import io.roce4j.transport.internal.memory.Loan;
+import io.roce4j.transport.internal.os.Libc;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;

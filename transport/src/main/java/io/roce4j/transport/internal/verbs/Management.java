@@ -1,5 +1,6 @@
 package io.roce4j.transport.internal.verbs;
 
+import io.netty.buffer.Unpooled;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
@@ -45,7 +46,9 @@ final class Management implements ManagementPort {
                 || packet.payloadLength() != CmMessage.LENGTH) {
             return false;
         }
-        listener.onMad(source, packet.payload());
+        Listener present = listener;
+        CmMessage.read(Unpooled.wrappedBuffer(packet.payload()), 0, CmMessage.LENGTH)
+                .ifPresent(message -> present.onMad(source, message));
         engine.announce();
         return true;
     }
@@ -89,7 +92,8 @@ final class Management implements ManagementPort {
             Outbox outbox = engine.outbox;
             Route route = outbox.route(AddressVector.to(destination));
             outbox.header(MAD_OPCODE, PacketView.MANAGEMENT_QP, psn++).deth(CmMessage.QKEY, PacketView.MANAGEMENT_QP);
-            outbox.bytes().put(outbox.begin(route, mad.length), mad);
+            int index = outbox.begin(route, mad.length);
+            outbox.bytes().put(index, mad);
             outbox.end(route);
             engine.hurry();
         });

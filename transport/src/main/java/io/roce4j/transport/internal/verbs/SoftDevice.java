@@ -1,6 +1,7 @@
 package io.roce4j.transport.internal.verbs;
 
 import io.netty.util.NetUtil;
+import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.transport.AsyncEvent;
 import io.roce4j.transport.CompletionChannel;
 import io.roce4j.transport.CompletionQueue;
@@ -18,7 +19,9 @@ import io.roce4j.transport.internal.queue.SoftCompletionChannel;
 import io.roce4j.transport.internal.queue.SoftCompletionQueue;
 import io.roce4j.transport.internal.queue.SoftSharedReceiveQueue;
 import io.roce4j.transport.internal.requester.PeerWindows;
+import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -104,11 +107,7 @@ public final class SoftDevice implements Device, Host, ManagementPort.Provider {
 
     @Override
     public Map<Counter, Long> counters() {
-        return engine.locked(() -> {
-            Map<Counter, Long> values = engine.counters.snapshot();
-            values.put(Counter.SEND_ERRORS, engine.link.sendErrors());
-            return values;
-        });
+        return engine.locked(engine.counters::snapshot);
     }
 
     @Override
@@ -147,25 +146,37 @@ public final class SoftDevice implements Device, Host, ManagementPort.Provider {
 
     @Override
     public void tap(PacketTap tap) {
-        engine.run(() -> engine.tap(tap));
+        engine.run(() -> engine.taps.set(tap));
     }
 
     @Override
-    public void listenForMads(BiConsumer<InetAddress, byte[]> listener) {
-        management.listen(new ManagementPort.Listener() {
-            @Override
-            public void onMad(InetAddress source, byte[] mad) {
-                listener.accept(source, mad);
-            }
-
-            @Override
-            public void onEstablished(QueuePair qp) {}
-        });
+    public void recordTo(Path file) throws IOException {
+        engine.lock();
+        try {
+            engine.taps.recordTo(file);
+        } finally {
+            engine.unlock();
+        }
     }
 
     @Override
-    public void sendMad(InetAddress destination, byte[] mad) {
-        management.send(destination, mad);
+    public void onSendFailure(Consumer<String> listener) {
+        engine.run(() -> engine.outbox.onRefusal(listener));
+    }
+
+    @Override
+    public long count(Counter counter) {
+        return engine.counters.get(counter);
+    }
+
+    @Override
+    public boolean isDraining(QueuePair qp) {
+        return engine.locked(((SoftQueuePair) qp)::isDraining);
+    }
+
+    @Override
+    public void listenForMads(BiConsumer<InetAddress, CmMessage> listener) {
+        management.listen(listener::accept);
     }
 
     @Override

@@ -19,11 +19,15 @@ import io.roce4j.transport.internal.engine.Watch;
 import io.roce4j.transport.internal.queue.SoftCompletionQueue;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -40,8 +44,11 @@ public final class SoftEventLoop implements EventLoop, Job, Watch.Runner {
     private final Engine engine;
     private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
     private final Set<CompletableFuture<?>> unfinished = new LinkedHashSet<>();
-    private volatile Consumer<RuntimeException> errorHandler = thrown ->
-            Thread.currentThread().getUncaughtExceptionHandler().uncaughtException(Thread.currentThread(), thrown);
+    private final Set<Timers.Timer> timers = new HashSet<>();
+    /** A future keeps each action that is added to it, so one is added for all waits. */
+    private final Set<CompletableFuture<?>> awaited = Collections.newSetFromMap(new WeakHashMap<>());
+
+    private volatile @Nullable Consumer<RuntimeException> errorHandler;
     private volatile @Nullable Thread running;
     private volatile boolean closed;
 
@@ -119,15 +126,22 @@ public final class SoftEventLoop implements EventLoop, Job, Watch.Runner {
         AtomicBoolean cancelled = new AtomicBoolean();
         return engine.locked(() -> {
             requireOpen();
-            Timers.Timer timer = engine.timers.create(() -> offer(() -> {
-                if (!cancelled.get()) {
-                    task.run();
-                }
-            }));
+            Timers.Timer timer = engine.timers.createKnowing(fired -> {
+                timers.remove(fired);
+                offer(() -> {
+                    if (!cancelled.get()) {
+                        task.run();
+                    }
+                });
+            });
+            timers.add(timer);
             timer.set(engine.driver.now() + Engine.nanos(delay));
             return () -> {
                 cancelled.set(true);
-                engine.run(timer::discard);
+                engine.run(() -> {
+                    timers.remove(timer);
+                    timer.discard();
+                });
             };
         });
     }
@@ -152,14 +166,17 @@ public final class SoftEventLoop implements EventLoop, Job, Watch.Runner {
     }
 
     @Override
+    @SuppressWarnings("CollectionUndefinedEquality") // identity is meant
     public <T> T await(CompletableFuture<T> future, Duration timeout)
             throws InterruptedException, ExecutionException, TimeoutException {
         Checks.state(
                 !Thread.currentThread().equals(running), "a callback cannot wait for its own loop: use thenAccept");
 
-        whenDone(future, engine::announce);
         engine.lock();
         try {
+            if (awaited.add(future)) {
+                whenDone(future, engine::announce);
+            }
             if (!future.isDone() && !engine.driver.await(future::isDone, Engine.nanos(timeout))) {
                 throw new TimeoutException("no result in " + timeout);
             }
@@ -174,6 +191,8 @@ public final class SoftEventLoop implements EventLoop, Job, Watch.Runner {
         List<CompletableFuture<?>> abandoned = engine.locked(() -> {
             closed = true;
             tasks.clear();
+            timers.forEach(Timers.Timer::discard);
+            timers.clear();
             engine.announce();
             return List.copyOf(unfinished);
         });
@@ -211,10 +230,32 @@ public final class SoftEventLoop implements EventLoop, Job, Watch.Runner {
             if (task != null) {
                 task.run();
             }
-        } catch (RuntimeException e) {
-            errorHandler.accept(e);
+        } catch (Throwable thrown) {
+            report(thrown);
         }
         return task != null;
+    }
+
+    private void report(Throwable thrown) {
+        Consumer<RuntimeException> handler = errorHandler;
+        try {
+            if (handler == null) {
+                reportUncaught(thrown);
+            } else {
+                handler.accept(
+                        thrown instanceof RuntimeException unchecked ? unchecked : new CompletionException(thrown));
+            }
+        } catch (Throwable fromHandler) {
+            reportUncaught(fromHandler);
+        }
+    }
+
+    private static void reportUncaught(Throwable thrown) {
+        try {
+            Thread.currentThread().getUncaughtExceptionHandler().uncaughtException(Thread.currentThread(), thrown);
+        } catch (Throwable ignored) {
+            // As the JVM ignores it: nobody is left to tell.
+        }
     }
 
     @Override

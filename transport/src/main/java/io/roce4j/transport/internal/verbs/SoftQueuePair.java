@@ -322,6 +322,10 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
         keepAlive.set(engine.driver.now() + intervalNanos);
     }
 
+    boolean isDraining() {
+        return requester.isDraining();
+    }
+
     private void stopKeepAlive() {
         if (keepAlive != null) {
             keepAlive.discard();

@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.Set;
 
 /** The state machine of a queue pair: its transitions, and the attributes that each requires and allows. */
-final class Transitions {
+public final class Transitions {
     private static final Set<Name> NONE = Set.of();
     private static final Set<Name> RIGHTS = Set.of(ACCESS, QKEY);
     private static final Set<Name> WHILE_SENDING = Set.of(ACCESS, QKEY, MIN_RNR_TIMER);
@@ -89,7 +89,7 @@ final class Transitions {
     }
 
     /** Returns those of {@code attributes} that the step to {@code to} on the way from RESET to RTS requires. */
-    static QpAttributes requiredFor(QpType type, QpState to, QpAttributes attributes) {
+    public static QpAttributes requiredFor(QpType type, QpState to, QpAttributes attributes) {
         Set<Name> required = find(QpState.values()[to.ordinal() - 1], to).required;
         return attributes.only(name -> has(type, name) && required.contains(name));
     }

@@ -1,4 +1,4 @@
-package io.roce4j.transport.cm;
+package io.roce4j.transport.internal.cm;
 
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.cm.CmMessage;
@@ -6,12 +6,12 @@ import io.roce4j.transport.internal.ManagementPort;
 import java.net.InetAddress;
 import java.util.function.LongConsumer;
 
-/** Sends a message again and again until it is stopped or out of retries. Used under the device's lock. */
-final class Resender {
+/** Sends a message again and again until it is stopped or out of retries.  */
+public final class Resender {
     /** Timeout codes that peers name are held to this range: from 4 ms to 69 s. */
-    static final int SHORTEST_TIMEOUT = 10;
+    public static final int SHORTEST_TIMEOUT = 10;
 
-    static final int LONGEST_TIMEOUT = 24;
+    public static final int LONGEST_TIMEOUT = 24;
 
     private final ManagementPort port;
     private final InetAddress peer;
@@ -40,7 +40,8 @@ final class Resender {
         send();
     }
 
-    static long nanos(int timeout) {
+    /** Returns the time that a timeout code stands for. */
+    public static long nanos(int timeout) {
         return Syndrome.timeoutNanos(Math.max(SHORTEST_TIMEOUT, Math.min(timeout, LONGEST_TIMEOUT)));
     }
 

@@ -1,4 +1,4 @@
-package io.roce4j.transport.cm;
+package io.roce4j.transport.internal.cm;
 
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
@@ -7,7 +7,7 @@ import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.transport.internal.Checks;
 
 /** The parts that many CM messages share. */
-final class Messages {
+public final class Messages {
     /** What an MRA or a REJ is about. */
     static final int ABOUT_REQ = 0;
 
@@ -17,7 +17,7 @@ final class Messages {
     private Messages() {}
 
     /** Fills in the transaction and both communication IDs, which are the first two fields of all that have them. */
-    static CmMessage addressed(CmMessage message, long transactionId, int localId, int remoteId) {
+    public static CmMessage addressed(CmMessage message, long transactionId, int localId, int remoteId) {
         return message.set(CmField.MAD_TRANSACTION_ID, transactionId)
                 .set(message.type().fields().get(0), localId)
                 .set(message.type().fields().get(1), remoteId);
@@ -39,7 +39,7 @@ final class Messages {
     }
 
     /** Returns the application's bytes if they fit into a message after {@code taken} others. */
-    static byte[] fitting(byte[] privateData, CmType type, int taken) {
+    public static byte[] fitting(byte[] privateData, CmType type, int taken) {
         int room = type.privateData().width() / Byte.SIZE - taken;
         Checks.argument(
                 privateData.length <= room,

@@ -1,34 +1,33 @@
 package io.roce4j.transport.internal.udp;
 
 import io.netty.util.NetUtil;
-import io.roce4j.transport.Device;
 import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.internal.engine.Driver;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.engine.Job;
+import io.roce4j.transport.internal.engine.Taps;
 import io.roce4j.transport.internal.engine.Timers;
-import io.roce4j.transport.internal.link.Addresses;
-import io.roce4j.transport.internal.verbs.SoftDevice;
+import io.roce4j.transport.internal.link.Link;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ref.WeakReference;
-import java.net.BindException;
-import java.net.InetAddress;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs an engine in real time. A thread that polls busily runs it directly, which saves two thread switches a message,
+ * Runs engines in real time. A thread that polls busily runs them directly, which saves two thread switches a message,
  * and the device's own thread then stands by. When the polling stops, that thread takes over after a millisecond.
  */
-public final class UdpDriver implements Driver {
-    private static final int LAST_LOOPBACK_HOST = 254;
+final class RealTimeDriver implements Driver {
+
     /** Polls closer together than this count as busy polling. */
     private static final long BUSY_GAP = 100_000;
 
@@ -45,10 +44,9 @@ public final class UdpDriver implements Driver {
     private final Condition changed = lock.newCondition();
     private final long origin = System.nanoTime();
     private final long epoch = Duration.between(Instant.EPOCH, Instant.now()).toNanos();
-    private final WeakReference<@Nullable UdpDriver> self = new WeakReference<>(this);
+    private final WeakReference<@Nullable RealTimeDriver> self = new WeakReference<>(this);
     private final Poller poller;
-    private final DatagramWriter writer;
-    private final Engine engine;
+    private final Engine[] engines;
     private final Thread thread;
     private volatile long busyPollSeen = LONG_AGO;
     private long lastPollEnd = LONG_AGO;
@@ -58,39 +56,25 @@ public final class UdpDriver implements Driver {
     private int waiters;
     private BooleanSupplier hostWork = () -> false;
 
-    private UdpDriver(UdpLink link, DeviceOptions options) throws IOException {
-        poller = link.poller;
-        writer = link.writer;
-        engine = new Engine(link, this, options, new SecureRandom());
-        thread = new Thread(this::runInBackground, "roce4j " + NetUtil.toAddressString(link.address()));
+    RealTimeDriver(Poller poller, List<? extends Link> links, DeviceOptions options) throws IOException {
+        this.poller = poller;
+        RandomGenerator random = Engine.randomFor(options, new SecureRandom());
+        Taps taps = new Taps(this, options);
+        engines = links.stream()
+                .map(link -> new Engine(link, this, taps, options, random))
+                .toArray(Engine[]::new);
+        thread = new Thread(
+                this::runInBackground,
+                "roce4j " + NetUtil.toAddressString(links.get(0).address()));
         thread.setDaemon(true);
     }
 
-    /** See {@link Device#open(InetAddress, DeviceOptions)}. */
-    public static Device openDevice(InetAddress address, DeviceOptions options) throws IOException {
-        UdpLink link = new UdpLink(address, options);
-        try {
-            UdpDriver driver = new UdpDriver(link, options);
-            Device device = new SoftDevice(driver.engine);
-            driver.thread.start();
-            return device;
-        } catch (IOException e) {
-            link.poller.close();
-            throw e;
-        }
+    List<Engine> engines() {
+        return List.of(engines);
     }
 
-    /** See {@link Device#openLoopback(DeviceOptions)}. */
-    public static Device openLoopbackDevice(DeviceOptions options) throws IOException {
-        for (int host = 1; ; host++) {
-            try {
-                return openDevice(Addresses.of(new byte[] {127, 0, 0, (byte) host}), options);
-            } catch (BindException taken) {
-                if (host == LAST_LOOPBACK_HOST) {
-                    throw taken;
-                }
-            }
-        }
+    void begin() {
+        thread.start();
     }
 
     @Override
@@ -110,7 +94,7 @@ public final class UdpDriver implements Driver {
 
     @Override
     public void poll(BooleanSupplier done) {
-        if (engine.isClosed()) {
+        if (isClosed()) {
             // Only an event loop's last futures are waited for now.
             lastPollEnd = now();
             return;
@@ -165,7 +149,7 @@ public final class UdpDriver implements Driver {
     }
 
     private void awaitReady(Job job) {
-        engine.lock();
+        engines[0].lock();
         try {
             if (!job.isReady()) {
                 await(job::isReady, Long.MAX_VALUE / 2);
@@ -173,7 +157,7 @@ public final class UdpDriver implements Driver {
         } catch (InterruptedException ignored) {
             // A callback left its thread interrupted. Only closing ends a job.
         } finally {
-            engine.unlock();
+            engines[0].unlock();
         }
     }
 
@@ -194,12 +178,17 @@ public final class UdpDriver implements Driver {
 
     @Override
     public void beforeUnlock() {
-        if (waiters > 0 && engine.takeNews()) {
-            changed.signalAll();
-        }
-        if (asleepUntil != AWAKE
-                && (engine.hasOutput() || engine.timers.earliest() < asleepUntil || engine.isClosed())) {
-            wake();
+        for (Engine engine : engines) {
+            if (waiters > 0 && engine.takeNews()) {
+                changed.signalAll();
+            }
+            if (asleepUntil != AWAKE
+                    && (engine.hasOutput()
+                            || engine.link.hasInput()
+                            || engine.timers.earliest() < asleepUntil
+                            || engine.isClosed())) {
+                wake();
+            }
         }
     }
 
@@ -211,6 +200,14 @@ public final class UdpDriver implements Driver {
 
     /** With {@code mayHold}, ACKs wait once {@code done} holds, to share a datagram with the caller's answer. */
     private boolean turn(BooleanSupplier done, boolean mayHold) {
+        boolean worked = false;
+        for (Engine engine : engines) {
+            worked |= !engine.isClosed() && turn(engine, done, mayHold);
+        }
+        return worked;
+    }
+
+    private boolean turn(Engine engine, BooleanSupplier done, boolean mayHold) {
         boolean worked = engine.hasOutput() && engine.transmit();
         worked |= engine.receive(done);
         worked |= engine.expire();
@@ -220,7 +217,7 @@ public final class UdpDriver implements Driver {
         if (worked) {
             lastWork = now();
         } else {
-            writer.notePause();
+            engine.link.notePause();
         }
         return worked;
     }
@@ -247,7 +244,7 @@ public final class UdpDriver implements Driver {
     }
 
     private void runInBackground() {
-        while (!engine.isClosed()) {
+        while (!isClosed()) {
             long standby = busyPollSeen + STANDBY - now();
             if (standby > 0) {
                 LockSupport.parkNanos(standby);
@@ -263,7 +260,7 @@ public final class UdpDriver implements Driver {
                 thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
             }
         }
-        engine.run(() -> {
+        engines[0].run(() -> {
             asleepUntil = AWAKE;
             poller.close();
         });
@@ -274,23 +271,43 @@ public final class UdpDriver implements Driver {
         lock.lock();
         try {
             asleepUntil = AWAKE;
-            if (!engine.isClosed() && hostWork.getAsBoolean()) {
+            if (!isClosed() && hostWork.getAsBoolean()) {
                 lastWork = now();
             }
-            boolean worked = engine.isClosed() || turn(() -> false, false);
+            boolean worked = turn(() -> false, false);
             yieldLock();
             long now = now();
-            if (worked
-                    || now - lastWork < SPIN
-                    || engine.isClosed()
-                    || (engine.hasOutput() && engine.link.isWritable())) {
-                return 0;
+            long next = worked || now - lastWork < SPIN || isClosed() ? now : nextTurn(now);
+            if (next > now) {
+                asleepUntil = next;
             }
-            asleepUntil =
-                    Math.min(engine.timers.earliest(), engine.hasOutput() ? now + FULL_SOCKET_PAUSE : Timers.NEVER);
-            return asleepUntil - now;
+            return next - now;
         } finally {
             lock.unlock();
         }
+    }
+
+    private long nextTurn(long now) {
+        long next = Timers.NEVER;
+        for (Engine engine : engines) {
+            if (engine.isClosed()) {
+                continue;
+            }
+            if (engine.link.hasInput() || (engine.hasOutput() && engine.link.isWritable())) {
+                return now;
+            }
+            next = Math.min(
+                    Math.min(next, engine.timers.earliest()), engine.hasOutput() ? now + FULL_SOCKET_PAUSE : next);
+        }
+        return next;
+    }
+
+    private boolean isClosed() {
+        for (Engine engine : engines) {
+            if (!engine.isClosed()) {
+                return false;
+            }
+        }
+        return true;
     }
 }
