@@ -171,9 +171,9 @@ interface Operations {
   failed: number;
   unfinished: number;
   bytes: number;
-  minSize: number;
-  meanSize: number;
-  maxSize: number;
+  minSize?: number;
+  meanSize?: number;
+  maxSize?: number;
   latencyMicros?: { p50: number; p90: number; p99: number; max: number };
 }
 

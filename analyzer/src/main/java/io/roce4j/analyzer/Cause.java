@@ -89,7 +89,41 @@ public enum Cause {
             "The peer has no RoCE device on that address, or a firewall rejects the port: check 'rdma link' and the firewall there."),
     HOST_UNREACHABLE(
             "ICMP says that the host cannot be reached, or nobody answers ARP or neighbour discovery for it.",
-            "Check the address, 'ip route get' and 'ip neigh' on the sender, and that the peer is up on that VLAN."),
+            "Check the address, 'ip route get ADDRESS' and 'ip neigh' on the sender, and that the peer is up on that VLAN."),
+    PACKET_FILTERED(
+            "ICMP says that a filter forbids the packet.",
+            "Allow UDP port 4791 in the access list or firewall of the device that sent the ICMP error."),
+    HOP_LIMIT(
+            "ICMP says that the packet's hop limit (TTL) ran out.",
+            "Raise grh.hop_limit in the sender's address handle: many examples set 1, which no router forwards. If it is high already, look for a routing loop."),
+    IP_HEADER(
+            "ICMP says that the packet's IP header is wrong.",
+            "Dissect the packet, and check its IP header and options."),
+    DUPLICATE_ADDRESS(
+            "Two MAC addresses claim the peer's IP address within a second, and the frames go to one of them.",
+            "Find both MAC addresses in the switch's table. If they are two ports of one host, set 'sysctl -w net.ipv4.conf.all.arp_ignore=1' there."),
+    PEER_DISCONNECTED(
+            "The peer sent a DREQ while work was open.",
+            "Look in the peer's log for why it ended the connection, such as a keep-alive timeout or a program that exited."),
+    HOST_SILENT(
+            "A host stopped sending on all its connections at once, and no later frame comes from it.",
+            "Check that the host is up, and its link with 'rdma link'; then look in its kernel log for a reset of the NIC."),
+    PRIORITY_PAUSED("A storm of pause frames held the traffic while it went unanswered.", "See the pfc-storm finding."),
+    ONE_PATH(
+            "Between the same hosts, the trouble strikes some UDP source ports and spares others.",
+            "ECMP and bonds choose a link by the source port, so look for one bad link or spine, and not at the hosts. Another flow label moves a QP to another path."),
+    SLOW_SENDER(
+            "Within its messages, a host puts its packets out far more slowly than its peers, and nothing asked it to.",
+            "Check its link speed with 'ibv_devinfo -v', its PCIe width, rate limits, and the NUMA placement of its memory."),
+    SLOW_RESPONDER(
+            "From the packet that asks for a reply to the reply, a host takes far longer than its peers.",
+            "Check its PCIe bus, IOMMU and power saving, and the queue of the switch port before it."),
+    LONG_TAIL(
+            "A host answers as fast as its peers as a rule, but now and then far more slowly.",
+            "Look for what stops it from time to time: page faults of on-demand paging, firmware work, or another device on its PCIe bus."),
+    LATE_SENDER(
+            "In step after step of a collective the same host starts last, and the others wait for it.",
+            "The network is not at fault. Look at that host's computation: a throttled GPU, a slow data loader, or a busy core."),
     WRONG_MAC(
             "The destination MAC is zero, the sender's own, or not the one that the peer uses on this link.",
             "Check 'ip neigh' on the sender, or the MAC that is wired into the device. A QP keeps the address that it resolved when it went to RTR."),
@@ -109,8 +143,8 @@ public enum Cause {
             "The two directions are tagged differently, and replies go unheard.",
             "Use GIDs of the same VLAN interface on both hosts: check 'ip -d link' and the switch ports' tagging."),
     PRIORITY_UNPROTECTED(
-            "Packets are lost in a priority that the pause frames do not cover.",
-            "Make the traffic's DSCP or VLAN priority map to the priority that has PFC: check 'dcb app show' and 'dcb pfc show' on every hop."),
+            "Packets with DSCP 0 are lost, and their VLAN priority, if any, is not one that the pause frames cover.",
+            "Make the traffic's DSCP or VLAN priority map to the priority that has PFC: check 'dcb app show dev NAME' and 'dcb pfc show dev NAME' on every hop."),
     QP_NOT_READY(
             "The peer is up and sends no ICMP error, yet this QP never answered.",
             "Check with 'rdma resource show qp' on the peer that a QP of this number is in RTR or RTS, and connected to the sender's QP and address. If it is, look for a firewall that drops UDP port 4791. On IPv6 check 'rdma link' too: Linux sends no ICMP error for RoCE packets, whose UDP checksum is zero.");

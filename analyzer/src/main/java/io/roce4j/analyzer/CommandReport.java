@@ -21,7 +21,7 @@ public record CommandReport(
      * @param name such as "I/O queue 1 of disk"
      * @param recognisedBy "cm", "content" or "user"
      * @param allowedDepth the queue's size or the highest grant of credits
-     * @param maxDepth the most commands that the capture shows to be open at once
+     * @param maxDepth the most commands that the capture shows to be open at once; 0 if it has only one direction
      * @param unmatched completions and transfers whose command the capture lacks
      * @param unread SENDs that the layer could not read
      * @param kinds the most frequent first

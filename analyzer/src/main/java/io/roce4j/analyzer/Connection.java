@@ -65,7 +65,7 @@ public record Connection(
      * @param completed those acknowledged; on UC and UD, those sent
      * @param unfinished those with no result in the capture
      * @param bytes the payload of the completed ones
-     * @param minSize like the mean and the maximum, of those whose size the capture shows; if none, of the parts seen
+     * @param minSize like the mean and the maximum, of those whose size the capture shows; null if there is none
      * @param latencyMicros from the first request packet to the last reply, as seen at the capture point
      */
     public record Operations(
@@ -74,9 +74,9 @@ public record Connection(
             long failed,
             long unfinished,
             long bytes,
-            long minSize,
-            long meanSize,
-            long maxSize,
+            @Nullable Long minSize,
+            @Nullable Long meanSize,
+            @Nullable Long maxSize,
             @Nullable Latency latencyMicros) {}
 
     /**

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * so read them through their accessors; their constructors are not API.
  *
  * @param connections the worst first, then the busiest
- * @param findings the worst first, then the conclusions about the fabric, then by frame
+ * @param findings the worst first, then those that cost most connections or time, then by frame
  * @param keys the ledger of R_Keys, those that were refused first
  * @param commands those of upper layers such as NVMe-oF, if a connection carries one
  * @param operations each operation, if the options asked for them

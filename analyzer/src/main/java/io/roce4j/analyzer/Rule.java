@@ -277,6 +277,14 @@ public enum Rule {
             "It waited for longer than a retry could explain, and either the peer's other frames are in the capture or the requester gave up. When retry_cnt runs out the requester gets IBV_WC_RETRY_EXC_ERR; Linux rxe takes 7 as for"
                     + " ever. Responders are silent when the QP is gone, in the error state or not yet in RTR, when the QP"
                     + " number, address, P_Key or ICRC is wrong, or when the path drops the packets."),
+    UNDELIVERABLE(
+            ERROR,
+            "ICMP says that datagrams or UC packets did not arrive.",
+            "They get no replies and are never resent, so their sender sees them succeed. The cause says what the ICMP error was."),
+    DISCONNECTED(
+            ERROR,
+            "A target disconnected while commands were open.",
+            "It sent a DREQ, and the commands got no completion. The host has to connect again and repeat them, or fail them."),
     MESSAGE_STALLED(
             ERROR,
             "A message stops part-way.",
@@ -285,7 +293,7 @@ public enum Rule {
             ERROR,
             "A priority stays paused far longer than flow control needs.",
             "One port, or both ends of a link, paused it for " + Thresholds.STORM_MILLIS
-                    + " ms without a break. A buffer drains in microseconds, and switches' PFC watchdogs act at about this time. Look for a hung NIC or a stalled PCIe bus behind the port, or for a loop of paused links: 'ethtool -S' counts the pauses, and 'dcb pfc show' has the setting."),
+                    + " ms without a break. A buffer drains in microseconds, and switches' PFC watchdogs act at about this time. Look for a hung NIC or a stalled PCIe bus behind the port, or for a loop of paused links: 'ethtool -S NAME' counts the pauses, and 'dcb pfc show dev NAME' has the setting."),
     RNR_STALLED(
             ERROR,
             "A request drew three RNR NAKs or more and was never accepted.",
@@ -398,7 +406,7 @@ public enum Rule {
             WARNING,
             "ECN marks draw no CNP.",
             "A host got " + Thresholds.IGNORED_MARKS
-                    + " marks or more, which is past any NIC's CNP interval, and its replies are in the capture, but it sent no CNP. Its senders never slow down. Switch on its notification point (on ConnectX, ecn/roce_np/enable under /sys/class/net), and check that the mirror carries the CNPs' own priority."),
+                    + " marks or more, which is past any NIC's CNP interval, and its replies are in the capture, but it sent no CNP. Its senders never slow down. Switch on its notification point (on ConnectX, 'echo 1 > /sys/class/net/NAME/ecn/roce_np/enable/PRIORITY'), and check that the mirror carries the CNPs' own priority."),
     TRAFFIC_CLASS_DIFFERS(
             WARNING,
             "One sender's DSCP, priority or ECN capability is not its peers'.",
@@ -407,17 +415,23 @@ public enum Rule {
     LATENCY_OUTLIER(
             WARNING,
             "One host or connection is far slower than its like.",
-            "For operations of one kind and size, its median over at least " + Thresholds.SLOW_OPERATIONS + " is "
-                    + Thresholds.SLOW_FACTOR + " times the usual one of " + Thresholds.PEERS + " or more peers, and "
-                    + Thresholds.SLOW_MICROS
-                    + " us above it. Longer paths and a sniffer's skew explain less than that. Connections with gaps or resends need eight times the operations, as one loss can hold up many. Check the host's link speed, PCIe width, NUMA placement and power saving."),
+            "Latency is split before hosts are compared, each with " + Thresholds.PEERS
+                    + " or more peers. A slow responder takes "
+                    + Thresholds.SLOW_FACTOR + " times the usual delay and " + Thresholds.SLOW_MICROS
+                    + " us more, over at least " + Thresholds.SLOW_OPERATIONS
+                    + " replies; longer paths and a sniffer's skew explain less. A long tail is "
+                    + Thresholds.TAIL_OPERATIONS
+                    + " replies that take twice that, where others have next to none. A slow sender needs "
+                    + Thresholds.PACE_FACTOR
+                    + " times as long for a message. A late sender starts last in three of four steps, and at least "
+                    + Thresholds.LATE_STEPS + ". The cause says which it is."),
     LOSS_OUTLIER(
             WARNING,
-            "One host, or one pair of hosts, has most of the loss.",
-            "It has more than half of all retries, and " + Thresholds.LOSSY_FACTOR
-                    + " times as many for each packet as " + Thresholds.PEERS + " or more other pairs have. It takes "
+            "The loss follows a host, a pair of hosts or a source port.",
+            "It has " + Thresholds.LOSSY_FACTOR + " times as many retries for each packet as " + Thresholds.PEERS
+                    + " or more other pairs have. It takes "
                     + Thresholds.LOSSY_RETRIES
-                    + " retries, since one burst can cause a few. Check the error and discard counters of the ports on its path, and its cables."),
+                    + " retries, since one burst can cause a few. A host is held at fault only where one bad path cannot explain the same. Check the error and discard counters of the ports on its path, and its cables."),
     LOST_BETWEEN_ENDS(
             WARNING,
             "Packets passed one capture point and never reached the other.",
@@ -428,6 +442,30 @@ public enum Rule {
             "The capture file is cut short or damaged.",
             "All frames before the stated offset were analyzed. The capturing program was probably killed, or the"
                     + " disk was full."),
+
+    // What keeps a verdict from being OK
+    STILL_WAITING(
+            NOTE,
+            "Work is still waiting when the capture ends.",
+            "A request or command has had no result for a millisecond or more. It may be waiting out a long timeout, or the capture may have missed its reply. A longer capture would settle it."),
+    RESULTS_UNSEEN(
+            NOTE,
+            "The capture does not show how some commands ended.",
+            "Their completions are missing, encrypted, or cut before the status, so any of them may have failed. Capture both directions, with a snap length of 512 or more."),
+
+    // Slow without loss
+    ONE_SOURCE_PORT(
+            NOTE,
+            "All busy QPs between two hosts use one UDP source port.",
+            "ECMP and bonds choose a link by the source port, so these QPs share one path however many there are. Give each a flow label of its own, or update a driver that derives no port from the QP numbers."),
+    ONE_READ_AT_A_TIME(
+            NOTE,
+            "Only one READ is ever outstanding, and the connection idles between them.",
+            "Each READ follows the end of the last at once, so the round trip limits the rate. Raise max_rd_atomic and the peer's max_dest_rd_atomic, and post more READs at once. A latency test does this on purpose."),
+    ADDRESS_UNRESOLVED(
+            NOTE,
+            "Nobody answers the question for a host's MAC address.",
+            "A host that sends RoCE asked three times or more by ARP or neighbour discovery, and the capture has no frame from that address. No QP can reach it: check the address, the VLAN and that the host is up."),
 
     // The capture
     CAPTURE_GAP(
@@ -446,7 +484,7 @@ public enum Rule {
             "One frame holds several packets.",
             "It was captured before segmentation offload or after receive offload, and never was on the wire in"
                     + " that form. It is split where the ICRCs confirm the boundaries. To avoid it, turn off"
-                    + " tx-udp-segmentation and gro with ethtool -K."),
+                    + " both with 'ethtool -K NAME tx-udp-segmentation off gro off'."),
     CAPTURE_SPARSE(
             NOTE,
             "Most packets are missing from the capture.",
@@ -474,7 +512,7 @@ public enum Rule {
     CAPTURE_DROPPED(
             NOTE,
             "The capturing system says that it dropped frames.",
-            "Give it a larger buffer (tcpdump -B), a capture filter, or a shorter snap length."),
+            "Give it a larger buffer ('tcpdump -B 65536'), a capture filter, or a shorter snap length."),
     CAPTURE_LIMIT(
             NOTE,
             "The capture is past a limit of the analyzer.",

@@ -134,9 +134,15 @@ class FabricTest {
 
     @Test
     void lossIsBlamedOnThePriorityOnlyIfThatIsNotPaused() {
-        cluster.lose(1, 1).ring(2, 2).pause(0, 5, 100);
+        cluster.dscp(0, 0).lose(1, 1).ring(2, 2).pause(0, 5, 100);
         assertThat(wire.finding(Rule.RETRANSMISSION).cause()).isEqualTo(Cause.PRIORITY_UNPROTECTED);
-        cluster.pause(0, 3, 100);
+        cluster.pause(0, 0, 100);
+        assertThat(wire.finding(Rule.RETRANSMISSION).cause()).isNull();
+    }
+
+    @Test
+    void whichPriorityADscpGetsIsNotAssumed() {
+        cluster.lose(1, 1).ring(2, 2).pause(0, 5, 100);
         assertThat(wire.finding(Rule.RETRANSMISSION).cause()).isNull();
     }
 

@@ -32,6 +32,7 @@ class RulesTest {
         TroubleCases.addTo(CASES);
         NoteCases.addTo(CASES);
         StorageCases.addTo(CASES);
+        DeliveryCases.addTo(CASES);
     }
 
     static Stream<Rule> rules() {

@@ -283,6 +283,48 @@ class SilenceTest {
         assertThat(assertFails(Cause.PORT_UNREACHABLE).message()).contains("gave up");
     }
 
+    @ParameterizedTest
+    @MethodSource("data")
+    void eightTriesToAMacThatIsAliveUnderAnotherAddressHaveFailed(Setting given) {
+        use(given).add(Link.answer(new Host(third.address(), b.mac()), a));
+        for (int sent = 0; sent < 8; sent++) {
+            wire.waitMillis(70);
+            request();
+        }
+        assertFails(null);
+    }
+
+    @ParameterizedTest
+    @MethodSource("data")
+    void aHostThatTalksToItselfHasItsOwnMac(Setting given) {
+        use(given).there = () -> a.to(a);
+        tryInVain(request -> {});
+        assertThat(wire.finding(Rule.UNANSWERED).cause()).isNotEqualTo(Cause.WRONG_MAC);
+    }
+
+    @ParameterizedTest
+    @MethodSource("data")
+    void aMacThatHasJustCarriedTrafficIsNotWrong(Setting given) {
+        use(given).add(Link.answer(b, a));
+        there = () -> a.to(b).macs(a.mac(), third.mac());
+        wire.responderQp++;
+        succeedOnce();
+        wire.responderQp--;
+        wire.requesterQp++;
+        tryInVain(request -> {});
+        assertThat(wire.finding(Rule.UNANSWERED).cause()).isNotEqualTo(Cause.WRONG_MAC);
+    }
+
+    @ParameterizedTest
+    @MethodSource("data")
+    void thePeerDisconnectsWithWorkOpen(Setting given) {
+        use(given).succeedOnce();
+        wire.cm(false, CmMessage.of(CmType.DREQ).set(CmField.DREQ_REMOTE_QPN, wire.requesterQp));
+        wire.last().frame = b.to(a);
+        tryInVain(request -> {});
+        assertThat(assertFails(Cause.PEER_DISCONNECTED, "DREQ").culprits()).containsExactly(b.address());
+    }
+
     private SilenceTest use(Setting given) {
         setting = given;
         a = new Host(given.a(), 0x0200_0000_000AL);
@@ -350,8 +392,7 @@ class SilenceTest {
     }
 
     private void add(byte[] frame) {
-        wire.send(0);
-        wire.last().damage = unused -> frame;
+        wire.other(frame);
     }
 
     private static byte[] spoilIpChecksum(byte[] frame) {

@@ -6,6 +6,7 @@ import static io.roce4j.codec.Operation.SEND_MIDDLE;
 import static io.roce4j.codec.Operation.WRITE_LAST;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -42,17 +43,17 @@ class SizesTest {
     }
 
     @Test
-    void partsStandInWhenNoSizeIsKnown() {
+    void sizesThatWereNotSeenAreLeftOut() {
         wire.request(SEND_LAST, 100, 8);
         wire.request(SEND_FIRST, 101, 1024);
         wire.request(SEND_MIDDLE, 102, 1024);
         wire.ack(100, 1);
-        assertThat(minMeanAndMax()).containsExactly(8L, 1028L, 2048L);
+        assertThat(minMeanAndMax()).containsOnlyNulls();
     }
 
     private List<Long> minMeanAndMax() {
         Connection.Operations operations =
                 wire.analyze().connections().get(0).a().operations().get(0);
-        return List.of(operations.minSize(), operations.meanSize(), operations.maxSize());
+        return Arrays.asList(operations.minSize(), operations.meanSize(), operations.maxSize());
     }
 }

@@ -119,12 +119,49 @@ class UpperLayerTest {
                 .containsExactly(tuple(4L, 0L));
     }
 
+    /** The last 16 bits of a completion, less the phase bit: 0x4000 is Do Not Retry, and 0x800 a retry delay. */
+    @ParameterizedTest
+    @CsvSource({
+        "0x303, false",
+        "0x4303, true",
+        "0x082, false",
+        "0x4082, true",
+        "0x806, false",
+        "0x006, true",
+        "0x281, true",
+        "0x4009, false"
+    })
+    void aStatusThatTheHostExpectsOrRetriesIsNoFailure(String status, boolean fails) {
+        queue.warmUp().read(1).complete(1, Integer.decode(status));
+        assertThat(Captures.rules(wire.analyze()).contains(Rule.COMMAND_FAILED)).isEqualTo(fails);
+    }
+
     @Test
-    void aCommandInFlightWhenTheCaptureEndsIsNoFinding() {
+    void oneDirectionAloneGivesNoDepthAndNoOk() {
+        queue.warmUp().read(1).read(2);
+        for (int i = 0; i < 2; i++) {
+            int kept = i;
+            Report report = Captures.analyze(
+                    wire.frames().stream()
+                            .filter(frame -> frame.buffer().getByte(frame.offset() + 29) == 1 + kept)
+                            .toList(),
+                    wire.options);
+            assertThat(report.verdict()).startsWith("UNCONFIRMED");
+            assertThat(
+                            report.commands() == null
+                                    ? 0
+                                    : report.commands().queues().get(0).maxDepth())
+                    .isZero();
+        }
+    }
+
+    @Test
+    void aCommandInFlightWhenTheCaptureEndsIsNoFailureAndNotOk() {
         queue.warmUp().read(1);
         wire.waitMillis(900);
         queue.read(2);
-        assertThat(wire.analyze().findings()).isEmpty();
+        assertThat(Captures.rules(wire.analyze())).containsExactly(Rule.STILL_WAITING);
+        assertThat(wire.analyze().verdict()).startsWith("UNCONFIRMED").contains("900 ms");
     }
 
     @Test

@@ -128,6 +128,12 @@ final class Wire {
                         .set(CmField.REP_RESPONDER_RESOURCES, readDepth));
     }
 
+    /** Adds a frame that is not RoCE. */
+    void other(byte[] frame) {
+        send(0);
+        last().damage = unused -> frame;
+    }
+
     Wire waitMillis(double millis) {
         time += (long) (millis * 1e6);
         return this;

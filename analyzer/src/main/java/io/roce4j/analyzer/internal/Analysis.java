@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal;
 
+import io.roce4j.analyzer.CommandReport;
 import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.OperationRecord;
@@ -124,7 +125,7 @@ public final class Analysis {
     }
 
     public String whyNoRoce() {
-        return NoRoce.explain(census, damage);
+        return NoRoce.explain(census, tallies.surroundings(), damage);
     }
 
     public Report report() {
@@ -135,7 +136,8 @@ public final class Analysis {
         results.noteIfSparse(census.samplingRate());
         Report.Congestion congestion = pauses.close(tallies.timeline());
         Set<Draft> folded = new HashSet<>();
-        Fabric fabric = Diagnosis.of(hosts, pauses, tallies.surroundings(), subjects, folded);
+        CommandReport commands = tallies.layers().report(census.startTime());
+        Fabric fabric = Diagnosis.of(hosts, pauses, tallies.surroundings(), commands, subjects, folded);
         results.drop(folded);
         if (dropped > 0) {
             subjects.capture()
@@ -163,7 +165,7 @@ public final class Analysis {
                 findings,
                 keys.keys(),
                 congestion,
-                tallies.layers().report(census.startTime()),
+                commands,
                 settings.listOperations ? operations : null,
                 betweenEnds,
                 new Report.Omitted(

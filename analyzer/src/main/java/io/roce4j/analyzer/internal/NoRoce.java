@@ -1,7 +1,9 @@
 package io.roce4j.analyzer.internal;
 
+import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.internal.decode.Census;
 import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.codec.FrameView;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,9 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Says what a capture without RoCE does hold, and why that tends to happen. */
 final class NoRoce {
+    private static final int NAMED_ADDRESSES = 3;
+
     private NoRoce() {}
 
-    static String explain(Census census, @Nullable String damage) {
+    static String explain(Census census, Surroundings surroundings, @Nullable String damage) {
         long frames = census.frames();
         List<String> held = new ArrayList<>();
         for (FrameView.Content content : FrameView.Content.values()) {
@@ -25,7 +29,18 @@ final class NoRoce {
         if (damage != null) {
             text.append("\nIt is also damaged: ").append(damage).append('.');
         }
-        return text.append(advice(census)).toString();
+        List<Surroundings.Questions> unresolved = surroundings.unresolved();
+        for (Surroundings.Questions asked : unresolved.subList(0, Math.min(NAMED_ADDRESSES, unresolved.size()))) {
+            text.append('\n').append(asked.describe());
+        }
+        if (!unresolved.isEmpty()) {
+            text.append("\nNo QP can send to an address that does not resolve. ")
+                    .append(Cause.HOST_UNREACHABLE.advice());
+        }
+        long questions =
+                unresolved.stream().mapToLong(Surroundings.Questions::count).sum();
+        // Among other traffic, unanswered questions are commonplace and need not be why RoCE is missing.
+        return text.append(2 * questions > frames ? "" : advice(census)).toString();
     }
 
     /** Advice that fits what the frames are. */

@@ -4,7 +4,7 @@ import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
-import io.roce4j.analyzer.internal.fabric.Diagnosis;
+import io.roce4j.analyzer.internal.fabric.Ranking;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
@@ -47,6 +47,7 @@ final class Results {
     private long connectionCount;
     private long unheard;
     private long completed;
+    private long unfinished;
     private long packets;
     private long gaps;
     private long missingPackets;
@@ -72,6 +73,7 @@ final class Results {
         for (Connection.Side side : List.of(connection.a(), connection.b())) {
             for (Connection.Operations operations : side.operations()) {
                 completed += operations.completed();
+                unfinished += operations.unfinished();
             }
         }
         for (Draft draft : closed.findings()) {
@@ -110,7 +112,7 @@ final class Results {
         findings.forEach(found -> change.accept(found.draft()));
     }
 
-    /** The worst first, then the conclusions, then by frame. */
+    /** In the order of {@link Ranking}. */
     List<Finding> findings() {
         cut();
         if (!merged.isEmpty()) {
@@ -121,11 +123,7 @@ final class Results {
         findings.forEach(found -> all.add(found.draft().toFinding(found.severity(), found.connection())));
         merged.values().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
         subjects.all().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
-        all.sort((one, other) -> one.severity() != other.severity()
-                ? other.severity().compareTo(one.severity())
-                : concludes(one) != concludes(other)
-                        ? Boolean.compare(concludes(other), concludes(one))
-                        : Long.compare(one.frame(), other.frame()));
+        all.sort(Ranking::compare);
         return List.copyOf(all);
     }
 
@@ -144,7 +142,8 @@ final class Results {
                 connectionCount,
                 severity -> connectionsByWorst[severity.ordinal()],
                 unheard + unheardExchanges,
-                completed);
+                completed,
+                unfinished);
     }
 
     /** Keeps the worst findings, with an equal share for each rule of a severity, and the connections that have them. */
@@ -193,9 +192,5 @@ final class Results {
 
     private static long resent(Connection connection) {
         return connection.a().resentPackets() + connection.b().resentPackets();
-    }
-
-    private static boolean concludes(Finding finding) {
-        return Diagnosis.CONCLUSIONS.contains(finding.rule());
     }
 }

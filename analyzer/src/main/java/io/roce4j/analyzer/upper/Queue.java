@@ -11,6 +11,9 @@ public interface Queue {
     @Nullable
     Command complete(long id);
 
+    /** The SEND at hand does not show how its command ended: it is cut short or encrypted, or only the command could tell. */
+    void resultUnseen();
+
     /** The target allows this many commands at once. The largest number ever given holds. */
     void allow(int depth);
 

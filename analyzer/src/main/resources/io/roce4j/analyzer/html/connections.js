@@ -67,8 +67,12 @@ function operationTable({ a, b }) {
       numberColumn("Bytes", (each) => each.bytes),
       {
         title: "Size: min / mean / max",
-        cell: (each) => [each.minSize, each.meanSize, each.maxSize].map(showCount).join(" / "),
-        number: (each) => each.meanSize,
+        cell: (each) =>
+          [each.minSize, each.meanSize, each.maxSize]
+            .filter((size) => size !== undefined)
+            .map(showCount)
+            .join(" / "),
+        number: (each) => each.meanSize ?? 0,
       },
       latency("Latency p50", "p50"),
       latency("p90", "p90"),

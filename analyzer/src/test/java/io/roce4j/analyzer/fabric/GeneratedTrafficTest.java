@@ -7,7 +7,7 @@ import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Severity;
-import io.roce4j.analyzer.internal.fabric.Diagnosis;
+import io.roce4j.analyzer.internal.fabric.Ranking;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Operation;
 import java.io.IOException;
@@ -119,8 +119,7 @@ class GeneratedTrafficTest {
         return switch (finding.severity()) {
             case VIOLATION -> false;
             case ERROR -> truth.failed > 0 && finding.rule().id().equals("nak-remote-access");
-            case WARNING ->
-                (scenario.isTroubled() || truth.timeouts > 0) && !Diagnosis.CONCLUSIONS.contains(finding.rule());
+            case WARNING -> (scenario.isTroubled() || truth.timeouts > 0) && !Ranking.concludes(finding);
             case NOTE -> true;
         };
     }

@@ -10,14 +10,20 @@ import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.NoRoceException;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.TextReport;
 import io.roce4j.codec.capture.CaptureReader;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
@@ -53,6 +59,46 @@ class SharedAnswersTest {
     @TestFactory
     List<DynamicTest> complete() throws IOException {
         return folder("complete");
+    }
+
+    /** Those of several capture points are left out. */
+    @TestFactory
+    List<DynamicTest> diagnoses() throws IOException {
+        Path folder = SHARED.resolve("diagnoses");
+        List<DynamicTest> tests = new ObjectMapper()
+                .readTree(folder.resolve("answers.json").toFile())
+                .propertyStream()
+                .filter(answer -> answer.getValue().get("files").size() == 1)
+                .map(answer -> dynamicTest(answer.getKey(), () -> checkDiagnosis(folder, answer.getValue())))
+                .toList();
+        assertThat(tests).isNotEmpty();
+        return tests;
+    }
+
+    private static void checkDiagnosis(Path folder, JsonNode answer) throws IOException {
+        Report report = null;
+        StringWriter text = new StringWriter();
+        try {
+            report = Analyzer.analyze(folder.resolve(answer.at("/files/0").asText()));
+            TextReport.write(report, new PrintWriter(text), true, false);
+        } catch (NoRoceException e) {
+            text.write(e.getMessage());
+        }
+        String says = text.toString().replaceAll("\\s+", " ");
+        for (Map.Entry<String, JsonNode> entry : answer.properties()) {
+            JsonNode expected = entry.getValue();
+            switch (entry.getKey()) {
+                case "story", "files" -> {}
+                case "says" ->
+                    texts(expected).forEach(pattern -> assertThat(says).containsPattern(pattern));
+                case "never_says" ->
+                    texts(expected).forEach(pattern -> assertThat(says).doesNotContainPattern(pattern));
+                default ->
+                    assertThat(holds(entry.getKey(), expected, report))
+                            .as("%s in %s", entry, says)
+                            .isTrue();
+            }
+        }
     }
 
     private static List<DynamicTest> folder(String name) throws IOException {
@@ -107,6 +153,18 @@ class SharedAnswersTest {
                 texts(expected).allMatch(cause -> findings.stream().anyMatch(found -> gives(found, cause)));
             case "absent" -> texts(expected).noneMatch(rules(report)::contains);
             case "never_names" -> texts(expected).noneMatch(findings.toString()::contains);
+            case "absent_causes" ->
+                texts(expected).noneMatch(cause -> findings.stream().anyMatch(found -> gives(found, cause)));
+            case "culprits" ->
+                findings.stream()
+                        .flatMap(found -> found.culprits().stream())
+                        .collect(Collectors.toSet())
+                        .equals(texts(expected).collect(Collectors.toSet()));
+            case "verdict" ->
+                Pattern.compile(expected.asText()).matcher(report.verdict()).find();
+            case "connections" -> report.connections().size() == expected.asInt();
+            case "slowestMicros" -> report.commands().slowest().get(0).latencyMicros() <= expected.asDouble();
+            case "pausedMicros" -> report.fabric().pauseSenders().get(0).pausedNanos() <= 1000 * expected.asLong();
             case "completed" -> totals.completed() == expected.asLong();
             case "failed" -> totals.failed() == expected.asLong();
             case "unfinished" -> totals.unfinished() == expected.asLong();
@@ -118,7 +176,11 @@ class SharedAnswersTest {
     private static boolean fits(Finding finding, JsonNode wanted) {
         return finding.rule().id().equals(wanted.get("rule").asText())
                 && (!wanted.has("cause") || gives(finding, wanted.get("cause").asText()))
-                && finding.toString().contains(wanted.path("names").asText(""));
+                && new ObjectMapper()
+                        .valueToTree(finding)
+                        .toPrettyString()
+                        .replace("\" : ", "\": ")
+                        .contains(wanted.path("names").asText(""));
     }
 
     private static boolean gives(Finding finding, String id) {

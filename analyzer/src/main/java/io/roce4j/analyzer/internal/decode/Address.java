@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.decode;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.util.NetUtil;
 import io.roce4j.codec.FrameView;
 import java.net.Inet6Address;
@@ -22,6 +23,13 @@ public record Address(long high, long low, int tenant) {
 
     public static Address destinationOf(FrameView frame) {
         return new Address(frame.destinationHigh(), frame.destinationLow(), frame.tenant());
+    }
+
+    /** One that a packet's payload holds. */
+    public static Address read(ByteBuf bytes, int at, boolean ipv6, int tenant) {
+        return ipv6
+                ? new Address(bytes.getLong(at), bytes.getLong(at + Long.BYTES), tenant)
+                : new Address(0, (0xFFFFL << Integer.SIZE) | bytes.getUnsignedInt(at), tenant);
     }
 
     /** Folds one more value into a hash whose high bits are the well-mixed ones. */

@@ -87,7 +87,14 @@ final class ClassRules {
                                             own,
                                             peers.size(),
                                             words.apply(usual))
-                                    .detail("host", host.toString()));
+                                    .at(leg.sent().active().from())
+                                    .blame(host)
+                                    .detail("host", host.toString())
+                                    .total(
+                                            Ranking.TIME_LOST,
+                                            hosts.of(host).outbound.stream()
+                                                    .mapToLong(Leg::retryMicros)
+                                                    .sum()));
                 }
             });
         });

@@ -73,8 +73,8 @@ final class CongestionRules {
                         Words.percent(marks, packetsHere),
                         Words.count(marked.size(), "connection"),
                         Words.count(receiver.sent.cnps, "CNP"))
-                .detail("receiver", receiver.address.toString())
                 .detail("senders", senders.size());
+        weigh(finding, receiver, marked);
         String reaction = describeReaction(marked);
         if (!reaction.isEmpty()) {
             finding.append("%s", reaction);
@@ -96,16 +96,34 @@ final class CongestionRules {
         }
         if (receiver.sent.cnps == 0 && marks >= Thresholds.IGNORED_MARKS) {
             receiver.named.add(Rule.ECN_IGNORED);
-            subjects.of(receiver)
+            Draft finding = subjects.of(receiver)
                     .raise(
                             Rule.ECN_IGNORED,
                             firstMark(marked),
                             "%s answers %s with no CNP. Its other replies are in the capture, so its senders are never told to slow down.",
                             receiver,
-                            Words.count(receiver.received.marks, "ECN mark"))
-                    .detail("receiver", receiver.address.toString());
+                            Words.count(receiver.received.marks, "ECN mark"));
+            weigh(finding, receiver, marked);
             fold(receiver, marked);
         }
+    }
+
+    private static void weigh(Draft finding, Host receiver, List<Leg> marked) {
+        long from = marked.stream()
+                .mapToLong(leg -> leg.sent().marking().from())
+                .min()
+                .orElseThrow();
+        long to = marked.stream()
+                .mapToLong(leg -> leg.sent().marking().to())
+                .max()
+                .orElseThrow();
+        finding.at(from)
+                .blame(receiver.address)
+                .detail("receiver", receiver.address.toString())
+                .total(Ranking.CONGESTED, (to - from) / 1000)
+                .total(
+                        Ranking.TIME_LOST,
+                        receiver.inbound.stream().mapToLong(Leg::retryMicros).sum());
     }
 
     /** Empty where no connection shows its pace both before and after CNPs. */

@@ -1,5 +1,7 @@
 package io.roce4j.analyzer.internal.fabric;
 
+import io.roce4j.analyzer.CommandReport;
+import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.findings.Draft;
@@ -12,32 +14,35 @@ import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the rules about the fabric when all connections have ended, and says how the trouble is spread. */
 public final class Diagnosis {
-    /** These sum up other findings, and so stand before them. */
-    public static final Set<Rule> CONCLUSIONS = Collections.unmodifiableSet(EnumSet.of(
-            Rule.PFC_STORM,
-            Rule.INCAST,
-            Rule.PACKET_TRIMMED,
-            Rule.ECN_IGNORED,
-            Rule.TRAFFIC_CLASS_DIFFERS,
-            Rule.LATENCY_OUTLIER,
-            Rule.LOSS_OUTLIER));
-
     private Diagnosis() {}
 
     /** Adds to {@code folded} the findings of single connections that one for their whole event replaces. */
     public static Fabric of(
-            Hosts hosts, Pauses pauses, Surroundings surroundings, Subjects subjects, Set<Draft> folded) {
-        TrimRules.check(surroundings, hosts, subjects);
+            Hosts hosts,
+            Pauses pauses,
+            Surroundings surroundings,
+            @Nullable CommandReport commands,
+            Subjects subjects,
+            Set<Draft> folded) {
+        // Each of these leaves alone what an earlier one has explained.
+        Refutations.apply(hosts, surroundings);
+        DeliveryRules.check(hosts, surroundings, commands, subjects);
         PauseRules.check(pauses, hosts, subjects);
-        boolean many = hosts.list().size() > Thresholds.PEERS;
+        new OutageRules(hosts, surroundings, subjects, folded).check();
+        TrimRules.check(surroundings, hosts, subjects);
         hosts.list().forEach(new CongestionRules(hosts, subjects, folded)::check);
-        LatencyRules.check(hosts, subjects);
+        new LossRules(hosts, subjects).check();
+        new ResponderRules(hosts, pauses, subjects).check();
+        PaceRules.check(hosts, pauses, subjects);
+        StragglerRules.check(hosts, subjects);
+        ThroughputRules.check(hosts, subjects);
+        boolean many = hosts.list().size() > Thresholds.PEERS;
         if (many) {
             ClassRules.check(hosts, subjects);
-            LossRules.check(hosts, subjects);
         }
         List<Fabric.PauseSender> senders = new ArrayList<>();
         pauses.senders().forEach(pauser -> senders.add(pauser.describe()));
@@ -67,8 +72,8 @@ public final class Diagnosis {
                 all.lost == 0
                         ? "Loss: no packet was resent."
                         : "Loss: " + Words.percent(all.lost, all.packets) + " of the packets are resends, between "
-                                + LossRules.countPairs(hosts, totals -> totals.lost > 0)
-                                + " of " + Words.count(LossRules.countPairs(hosts, totals -> true), "host pair") + "."
+                                + hosts.countPairs(totals -> totals.lost > 0)
+                                + " of " + Words.count(hosts.countPairs(totals -> true), "host pair") + "."
                                 + (named.contains(Rule.LOSS_OUTLIER) ? "" : " No host or pair stands out."));
         if (all.marks + all.cnps > 0) {
             sentences.add(("Congestion: " + Words.percent(all.marks, all.packets)
@@ -83,9 +88,23 @@ public final class Diagnosis {
                     .strip());
         }
         if (latencies.size() > 1) {
-            sentences.add("Latency: the usual host answers in " + Words.duration(1000 * Totals.median(latencies))
-                    + ", and the slowest in " + Words.duration(1000 * Collections.max(latencies)) + ".");
+            sentences.add("Latency: the median operation to the usual host takes "
+                    + Words.duration(1000 * Totals.median(latencies))
+                    + ", and to the slowest " + Words.duration(1000 * Collections.max(latencies))
+                    + ". The longest of all took "
+                    + Words.duration(1000 * longestMicros(hosts)) + ".");
         }
         return List.copyOf(sentences);
+    }
+
+    private static double longestMicros(Hosts hosts) {
+        double longest = 0;
+        for (Leg leg : hosts.legs()) {
+            for (Connection.Operations work : leg.side().operations()) {
+                Connection.Latency latency = work.latencyMicros();
+                longest = latency == null ? longest : Math.max(longest, latency.max());
+            }
+        }
+        return longest;
     }
 }

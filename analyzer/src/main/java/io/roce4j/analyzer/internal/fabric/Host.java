@@ -21,11 +21,19 @@ final class Host {
     /** Those that are kept of the legs that lead to it. */
     final List<Leg> inbound = new ArrayList<>();
 
+    final Map<Address, List<Leg>> inboundFrom = new LinkedHashMap<>();
+    final List<Leg> outbound = new ArrayList<>();
+
     /** The findings about the fabric that point at it. */
     final Set<Rule> named = EnumSet.noneOf(Rule.class);
 
-    /** The source of its frames, which beyond a router is the router's; -1 if unknown. */
+    /** The source of its frames; -1 if it is unknown, or a router's. */
     long mac = -1;
+
+    long lastSent;
+
+    /** It was found slow to answer, which holds up whoever sends to it. */
+    boolean answersLate;
 
     Host(Address address) {
         this.address = address;

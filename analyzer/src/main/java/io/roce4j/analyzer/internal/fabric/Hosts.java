@@ -4,7 +4,6 @@ import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.rules.ClosedConnection;
-import io.roce4j.analyzer.internal.sequence.Ending;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -12,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Sums the connections by host, and by pair of hosts, as they end. */
 public final class Hosts {
@@ -32,9 +32,8 @@ public final class Hosts {
         Connection connection = closed.connection();
         if (connection != null) {
             boolean whole = closed.gaps() == 0;
-            boolean sure = !connection.pairing().equals(Ending.Basis.AMBIGUOUS.id());
-            add(new Leg(connection.id(), connection.a(), closed.a(), closed.b(), whole, sure, closed.findings()));
-            add(new Leg(connection.id(), connection.b(), closed.b(), closed.a(), whole, sure, closed.findings()));
+            add(new Leg(connection, connection.a(), closed.a(), closed.b(), whole, closed.findings()));
+            add(new Leg(connection, connection.b(), closed.b(), closed.a(), whole, closed.findings()));
         }
     }
 
@@ -46,7 +45,10 @@ public final class Hosts {
         Host source = of(leg.source());
         Host destination = of(leg.destination());
         source.sent.add(leg);
-        source.mac = Math.max(source.mac, leg.sent().link().sourceMac());
+        source.mac = leg.sent().link().routed()
+                ? source.mac
+                : Math.max(source.mac, leg.sent().link().sourceMac());
+        source.lastSent = Math.max(source.lastSent, leg.sent().active().to());
         destination.received.add(leg);
         Totals between = source.sentTo.get(destination);
         if (between == null && leg.sent().packets() > 0 && pairs < MOST_PAIRS) {
@@ -59,7 +61,12 @@ public final class Hosts {
         }
         if (legs.size() < MOST_LEGS && leg.sent().packets() > 0) {
             legs.add(leg);
+            source.outbound.add(leg);
             destination.inbound.add(leg);
+            destination
+                    .inboundFrom
+                    .computeIfAbsent(leg.source(), unused -> new ArrayList<>(1))
+                    .add(leg);
         }
     }
 
@@ -70,11 +77,11 @@ public final class Hosts {
     /** The legs from one host to another. */
     List<Leg> between(Address source, Address destination) {
         Host host = hosts.get(destination);
-        return host == null
-                ? List.of()
-                : host.inbound.stream()
-                        .filter(leg -> leg.source().equals(source))
-                        .toList();
+        return host == null ? List.of() : host.inboundFrom.getOrDefault(source, List.of());
+    }
+
+    boolean has(Address address) {
+        return hosts.containsKey(address);
     }
 
     Collection<Host> list() {
@@ -88,6 +95,19 @@ public final class Hosts {
 
     Totals all() {
         return all;
+    }
+
+    /** Pairs of hosts, whichever way, that have a direction which passes a test. */
+    int countPairs(Predicate<Totals> test) {
+        int count = 0;
+        for (Host host : list()) {
+            for (Map.Entry<Host, Totals> route : host.sentTo.entrySet()) {
+                Totals back = route.getKey().sentTo.get(host);
+                boolean countedBack = back != null && test.test(back) && back.firstFrame < route.getValue().firstFrame;
+                count += test.test(route.getValue()) && !countedBack ? 1 : 0;
+            }
+        }
+        return count;
     }
 
     /** The host behind a MAC address, unless several share it. */

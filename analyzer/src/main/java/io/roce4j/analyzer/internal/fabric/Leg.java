@@ -5,6 +5,7 @@ import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.rules.Sent;
+import io.roce4j.analyzer.internal.sequence.Ending;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,15 +14,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param back what came the other way
  * @param whole the capture shows no gap in the connection's requests
+ * @param findings those of the whole connection
  */
-record Leg(
-        int connection,
-        Connection.Side side,
-        Sent sent,
-        Sent back,
-        boolean whole,
-        boolean surelyPaired,
-        List<Draft> findings) {
+record Leg(Connection of, Connection.Side side, Sent sent, Sent back, boolean whole, List<Draft> findings) {
+    int connection() {
+        return of.id();
+    }
+
     Address source() {
         return sent.host();
     }
@@ -30,29 +29,71 @@ record Leg(
         return back.host();
     }
 
-    boolean has(Rule rule) {
-        return findings.stream().anyMatch(finding -> finding.rule() == rule);
+    boolean surelyPaired() {
+        return !of.pairing().equals(Ending.Basis.AMBIGUOUS.id());
     }
 
-    /** What the retries of its connection cost, if it made any of them. */
-    long retryMicros() {
-        long micros = 0;
-        for (int i = 0; sent.retries() > 0 && i < findings.size(); i++) {
-            micros += findings.get(i).rule() == Rule.RETRANSMISSION
-                    ? findings.get(i).totalOf("timeLostMicros")
-                    : 0;
-        }
-        return micros;
+    boolean hasRequests() {
+        return !side.operations().isEmpty();
     }
 
-    /** A bit for each priority that a switch may give it: its tag's, and by the usual default the top of its DSCP. */
-    int priorities() {
+    /** Its first UDP source port, or -1. */
+    int port() {
         Connection.TrafficClass travels = side.trafficClass();
-        if (travels == null) {
-            return 0;
+        return travels == null || travels.sourcePorts().isEmpty()
+                ? -1
+                : travels.sourcePorts().get(0);
+    }
+
+    /** That of its VLAN tag, or -1. Which priority a switch gives to a DSCP does not show on the wire. */
+    int priority() {
+        return sent.link().vlan() < 0 ? -1 : sent.link().priority();
+    }
+
+    boolean isBridged() {
+        return back.packets() > 0 && !sent.link().routed() && !back.link().routed();
+    }
+
+    boolean wasAnswered() {
+        return back.packets() > 0 && side.operations().stream().anyMatch(work -> work.completed() > 0);
+    }
+
+    boolean metCongestion() {
+        return sent.ecnMarked() + sent.cnps() + back.ecnMarked() + back.cnps() > 0;
+    }
+
+    @Nullable
+    Draft finding(Rule rule) {
+        for (Draft finding : findings) {
+            if (finding.rule() == rule) {
+                return finding;
+            }
         }
-        Integer tagged = travels.priority();
-        return (1 << (travels.dscp() >> 3)) | (tagged == null ? 0 : 1 << tagged);
+        return null;
+    }
+
+    boolean has(Rule rule) {
+        return finding(rule) != null;
+    }
+
+    /** The finding that its own requests got no reply, or still wait for one. */
+    @Nullable
+    Draft silence() {
+        for (Draft finding : findings) {
+            if ((finding.rule() == Rule.UNANSWERED || finding.rule() == Rule.STILL_WAITING)
+                    && source().toString().equals(finding.detailOf("requester"))) {
+                return finding;
+            }
+        }
+        return null;
+    }
+
+    /** Its share of what the retries of its connection cost. */
+    long retryMicros() {
+        Draft finding = finding(Rule.RETRANSMISSION);
+        return finding == null || sent.retries() == 0
+                ? 0
+                : 1 + finding.totalOf(Ranking.TIME_LOST) * sent.retries() / (sent.retries() + back.retries());
     }
 
     /** The median of its most frequent kind of operation. */

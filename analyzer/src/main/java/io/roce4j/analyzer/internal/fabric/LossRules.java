@@ -1,99 +1,342 @@
 package io.roce4j.analyzer.internal.fabric;
 
+import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.rules.Sent;
+import io.roce4j.analyzer.internal.sequence.Loss;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
-/** Finds the pair of hosts, or else the host, that has most of the loss. */
+/** Finds what the lossy connections have in common: a source port, a host, or a pair of hosts. */
 final class LossRules {
-    private static final Totals NONE = new Totals();
+    private static final int MOST_FINDINGS = 4;
+    private static final int LISTED_PORTS = 4;
 
-    private LossRules() {}
+    /** Others count as clean only if, at the suspect's rate, they would have lost this often. */
+    private static final int EXPECTED = 6;
 
-    static void check(Hosts hosts, Subjects subjects) {
-        Totals all = hosts.all();
-        int pairs = countPairs(hosts, totals -> true);
-        for (Host host : hosts.list()) {
-            for (Map.Entry<Host, Totals> route : host.sentTo.entrySet()) {
-                Host other = route.getKey();
-                Totals back = other == host ? NONE : other.sentTo.getOrDefault(host, NONE);
-                Totals there = route.getValue();
-                if (there.retries >= back.retries
-                        && there.retries + back.retries >= 0.9 * all.retries
-                        && standsOut(there, back, all, pairs - 1)) {
-                    report(List.of(host, other), "Between " + host + " and " + other, there, back, hosts, subjects);
-                    return;
-                }
-            }
+    /** A bad link in the fabric strikes a share of all flows, and so is unlikely to spare this many for each that it hits. */
+    private static final int SPARED = 16;
+
+    private record Flow(Leg leg, LossCount count) {
+        boolean touches(Address host) {
+            return leg.source().equals(host) || leg.destination().equals(host);
         }
-        Host worst = null;
-        for (Host host : hosts.list()) {
-            if (standsOut(host.sent, host.received, all, pairs - host.sentTo.size())
-                    && (worst == null || retries(host) > retries(worst))) {
-                worst = host;
-            }
-        }
-        if (worst != null) {
-            report(List.of(worst), "To and from " + worst, worst.sent, worst.received, hosts, subjects);
+
+        Address peerOf(Address host) {
+            return leg.source().equals(host) ? leg.destination() : leg.source();
         }
     }
 
-    /** Pairs of hosts, whichever way, that have a direction which passes a test. */
-    static int countPairs(Hosts hosts, Predicate<Totals> test) {
-        int count = 0;
-        for (Host host : hosts.list()) {
-            for (Map.Entry<Host, Totals> route : host.sentTo.entrySet()) {
-                Totals back = route.getKey().sentTo.get(host);
-                boolean countedBack = back != null && test.test(back) && back.firstFrame < route.getValue().firstFrame;
-                count += test.test(route.getValue()) && !countedBack ? 1 : 0;
+    private final Hosts hosts;
+    private final Subjects subjects;
+
+    /** The requesters whose loss is still to be explained. */
+    private final List<Flow> flows = new ArrayList<>();
+
+    LossRules(Hosts hosts, Subjects subjects) {
+        this.hosts = hosts;
+        this.subjects = subjects;
+    }
+
+    void check() {
+        if (hosts.all().retries < Thresholds.LOSSY_RETRIES) {
+            return;
+        }
+        for (Leg leg : hosts.legs()) {
+            Draft retries = leg.finding(Rule.RETRANSMISSION);
+            if (leg.hasRequests()
+                    && leg.silence() == null
+                    && (retries == null || retries.likelyCause() != Cause.REORDERING)
+                    && !hosts.of(leg.destination()).named.contains(Rule.INCAST)) {
+                flows.add(new Flow(leg, LossCount.of(leg)));
             }
         }
-        return count;
+        int found = checkPorts() ? MOST_FINDINGS : 0;
+        while (found < MOST_FINDINGS && checkHosts()) {
+            found++;
+        }
     }
 
-    private static long retries(Host host) {
-        return host.sent.retries + host.received.retries;
+    /** Between the same two hosts, only the path depends on the source port. */
+    private boolean checkPorts() {
+        Map<List<Object>, Map<Integer, List<Flow>>> byPair = new LinkedHashMap<>();
+        for (Flow flow : flows) {
+            Leg leg = flow.leg();
+            byPair.computeIfAbsent(
+                            List.of(
+                                    leg.source(),
+                                    leg.destination(),
+                                    leg.side().operations().get(0).kind(),
+                                    leg.back().packets() > 0),
+                            unused -> new TreeMap<>())
+                    .computeIfAbsent(leg.port(), unused -> new ArrayList<>())
+                    .add(flow);
+        }
+        double disparity = 0;
+        double spared = 0;
+        int freedom = 0;
+        for (Map<Integer, List<Flow>> byPort : byPair.values()) {
+            List<LossCount> ports = byPort.values().stream().map(LossRules::sum).toList();
+            LossCount pair = ports.stream().reduce(LossCount.NONE, LossCount::plus);
+            if (pair.losses() > 1) {
+                disparity += LossCount.disparity(ports);
+                freedom += ports.size() - 1;
+                spared += ports.stream()
+                        .filter(port -> port.rate() < pair.rate() / Thresholds.LOSSY_FACTOR)
+                        .mapToDouble(port -> port.packets() * pair.rate())
+                        .sum();
+            }
+        }
+        if (spared < Math.max(EXPECTED, 0.2 * (double) sum(flows).losses())
+                || !LossCount.isBeyondChance(disparity, freedom, 4)) {
+            return false;
+        }
+        List<Flow> lossy = lossy(flows);
+        String ports = listPorts(lossy.stream()
+                .sorted(Comparator.comparingLong(flow -> -flow.count().losses()))
+                .map(Flow::leg)
+                .toList());
+        report(lossy, "On " + lossy.size() + " of " + flows.size() + " connections")
+                .cause(
+                        Cause.ONE_PATH,
+                        "Between the same hosts, other source ports than " + ports + " lose next to nothing.");
+        return true;
     }
 
-    private static boolean standsOut(Totals there, Totals back, Totals all, int otherPairs) {
-        long retries = there.retries + back.retries;
-        long packets = there.packets + back.packets;
+    /** Takes out the host or pair that stands out most, if one does. */
+    private boolean checkHosts() {
+        Map<Set<Address>, LossCount> suspects = new LinkedHashMap<>();
+        Set<Set<Address>> pairs = new HashSet<>();
+        for (Flow flow : flows) {
+            Set<Address> pair =
+                    new LinkedHashSet<>(List.of(flow.leg().source(), flow.leg().destination()));
+            pairs.add(pair);
+            suspects.merge(pair, flow.count(), LossCount::plus);
+            if (pair.size() > 1) {
+                pair.forEach(host -> suspects.merge(Set.of(host), flow.count(), LossCount::plus));
+            }
+        }
+        LossCount all = sum(flows);
+        Set<Address> worst = Set.of();
+        double best = -1;
+        for (Map.Entry<Set<Address>, LossCount> suspect : suspects.entrySet()) {
+            LossCount own = suspect.getValue();
+            double disparity = own.losses() < Thresholds.LOSSY_RETRIES || own.rate() < 0.999 * all.rate()
+                    ? -1
+                    : LossCount.disparity(List.of(own, all.minus(own)));
+            if (disparity > best + 1e-6) {
+                best = disparity;
+                worst = suspect.getKey();
+            }
+        }
+        Set<Address> named = worst;
+        List<Flow> own = flows.stream()
+                .filter(flow -> !named.isEmpty() && named.stream().allMatch(flow::touches))
+                .toList();
+        if (own.isEmpty() || pairs.size() <= Thresholds.PEERS) {
+            return false;
+        }
+        boolean found = named.size() == 1 ? checkHost(named.iterator().next(), own) : standsOut(own) && checkPair(own);
+        flows.removeIf(flow -> named.stream().allMatch(flow::touches));
+        return found;
+    }
+
+    private boolean standsOut(List<Flow> own) {
+        LossCount here = sum(own);
+        LossCount rest = sum(flows).minus(here);
         // With half a retry more, others that sent too little to lose anything do not count as clean.
-        return otherPairs >= Thresholds.PEERS
-                && retries >= Thresholds.LOSSY_RETRIES
-                && 2 * retries > all.retries
-                && (double) retries * (all.packets - packets)
-                        >= Thresholds.LOSSY_FACTOR * (all.retries - retries + 0.5) * packets;
+        return here.rate() * rest.packets() >= Thresholds.LOSSY_FACTOR * ((double) rest.losses() + 0.5);
     }
 
-    private static void report(
-            List<Host> named, String where, Totals there, Totals back, Hosts hosts, Subjects subjects) {
-        named.forEach(host -> host.named.add(Rule.LOSS_OUTLIER));
-        long frame = hosts.legs().stream()
-                .filter(leg -> named.stream()
-                        .allMatch(host -> host.address.equals(leg.source()) || host.address.equals(leg.destination())))
-                .flatMap(leg -> leg.findings().stream())
-                .filter(finding -> finding.rule() == Rule.RETRANSMISSION)
-                .mapToLong(Draft::frame)
-                .min()
-                .orElse(Math.min(there.firstFrame, back.firstFrame));
-        long packets = there.packets + back.packets;
-        subjects.capture()
+    private boolean checkHost(Address host, List<Flow> own) {
+        long peers =
+                lossy(own).stream().map(flow -> flow.peerOf(host)).distinct().count();
+        double near = shareNear(host, own);
+        if (peers == 1) {
+            Address peer = lossy(own).get(0).peerOf(host);
+            return standsOut(own)
+                    && checkPair(own.stream().filter(flow -> flow.touches(peer)).toList());
+        }
+        // Where all traffic is one host's, its peers' own sides of the capture point are the others.
+        if (!standsOut(own)
+                && !(peers > Thresholds.PEERS
+                        && near >= 0.9
+                        && sum(own).losses() == sum(flows).losses())) {
+            return false;
+        }
+        Draft finding = report(own, "To and from " + host.label());
+        finding.detail("hosts", List.of(host.toString()));
+        if (losesEvenly(host, own) && (peers >= Thresholds.PEERS || near >= 0.6) && rulesOutPath(own)) {
+            hosts.of(host).named.add(Rule.LOSS_OUTLIER);
+            finding.blame(host);
+        } else {
+            finding.append("One bad path to it would look the same.");
+        }
+        return true;
+    }
+
+    /** A host's own link spares none of the connections that use it alike. */
+    private static boolean losesEvenly(Address host, List<Flow> own) {
+        Map<List<Object>, List<LossCount>> alike = new HashMap<>();
+        for (Flow flow : own) {
+            Leg leg = flow.leg();
+            alike.computeIfAbsent(
+                            List.of(
+                                    leg.source().equals(host),
+                                    leg.side().operations().get(0).kind()),
+                            unused -> new ArrayList<>())
+                    .add(flow.count());
+        }
+        for (List<LossCount> parts : alike.values()) {
+            LossCount all = parts.stream().reduce(LossCount.NONE, LossCount::plus);
+            double spared = parts.stream()
+                    .filter(part -> part.losses() == 0)
+                    .mapToDouble(part -> part.packets() * all.rate())
+                    .sum();
+            if (spared >= 0.25 * (double) all.losses()
+                    && LossCount.isBeyondChance(LossCount.disparity(parts), parts.size() - 1, 2.5)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean checkPair(List<Flow> own) {
+        Leg worst = Collections.max(
+                        own, Comparator.comparingLong(flow -> flow.count().losses()))
+                .leg();
+        List<Address> ends = List.of(worst.source(), worst.destination());
+        Draft finding = report(
+                        own,
+                        "Between " + ends.get(0).label() + " and " + ends.get(1).label())
+                .detail("hosts", ends.stream().map(Address::toString).toList());
+        List<Address> open =
+                ends.stream().filter(host -> !isCleanElsewhere(host, own)).toList();
+        List<Address> near =
+                ends.stream().filter(host -> shareNear(host, own) >= 0.7).toList();
+        near.forEach(host -> finding.append("The loss lies between the capture point and %s.", host.label()));
+        List<Address> culprits = open.isEmpty() ? ends : open.size() == 1 ? open : near;
+        if (!rulesOutPath(own)) {
+            finding.append("So few source ports cannot tell a host from one bad path between them.");
+            return true;
+        }
+        for (Address culprit : culprits) {
+            hosts.of(culprit).named.add(Rule.LOSS_OUTLIER);
+            finding.blame(culprit);
+        }
+        return true;
+    }
+
+    /** Whether a host, in the part that it plays on the lossy connections, loses next to nothing with its other peers. */
+    private boolean isCleanElsewhere(Address host, List<Flow> own) {
+        Leg worst = Collections.max(
+                        own, Comparator.comparingLong(flow -> flow.count().losses()))
+                .leg();
+        Predicate<Flow> samePart = flow -> flow.touches(host)
+                && flow.leg().source().equals(host) == worst.source().equals(host)
+                && flow.leg()
+                        .side()
+                        .operations()
+                        .get(0)
+                        .kind()
+                        .equals(worst.side().operations().get(0).kind());
+        LossCount here = sum(own.stream().filter(samePart).toList());
+        LossCount others = sum(flows.stream().filter(samePart).toList()).minus(here);
+        return here.rate() * others.packets() >= EXPECTED + Thresholds.LOSSY_FACTOR * (double) others.losses();
+    }
+
+    private boolean rulesOutPath(List<Flow> own) {
+        List<Flow> lossy = lossy(own);
+        long paths = lossy.stream()
+                .map(flow -> List.of(
+                        flow.leg().source(),
+                        flow.leg().destination(),
+                        flow.leg().port()))
+                .distinct()
+                .count();
+        return lossy.stream().allMatch(flow -> flow.leg().isBridged())
+                || paths > Thresholds.PEERS
+                || paths * (flows.size() - own.size()) >= SPARED;
+    }
+
+    /** Of the losses whose side of the capture point is known. */
+    private static double shareNear(Address host, List<Flow> own) {
+        long near = 0;
+        long placed = 0;
+        for (Flow flow : own) {
+            for (Loss loss : Loss.values()) {
+                long count = flow.leg().sent().losses().of(loss);
+                placed += loss.isNearRequester() || loss.isNearResponder() ? count : 0;
+                near += (flow.leg().source().equals(host) ? loss.isNearRequester() : loss.isNearResponder())
+                        ? count
+                        : 0;
+            }
+        }
+        return placed == 0 ? 0 : (double) near / (double) placed;
+    }
+
+    private Draft report(List<Flow> own, String where) {
+        Draft first = null;
+        long micros = 0;
+        long packets = 0;
+        long replies = 0;
+        for (Flow flow : own) {
+            Leg leg = flow.leg();
+            Draft retries = leg.sent().retries() == 0 ? null : leg.finding(Rule.RETRANSMISSION);
+            first = retries != null && (first == null || retries.frame() < first.frame()) ? retries : first;
+            micros += leg.retryMicros();
+            packets += leg.sent().packets()
+                    + (leg.back().split().isEmpty() ? leg.back().packets() : 0);
+            replies += Stream.of(Loss.values())
+                    .filter(Loss::isOfReply)
+                    .mapToLong(leg.sent().losses()::of)
+                    .sum();
+        }
+        long retries = sum(own).losses();
+        Sent.Span start = own.get(0).leg().sent().active();
+        Draft finding = subjects.of(where)
                 .raise(
                         Rule.LOSS_OUTLIER,
-                        frame,
-                        "%s are %d of the capture's %d retries, and only %s of its packets.",
+                        first == null ? start.frame() : first.frame(),
+                        "%s are %d of the capture's %d retries, and %s of its packets.",
                         where,
-                        there.retries + back.retries,
+                        retries,
                         hosts.all().retries,
                         Words.percent(packets, hosts.all().packets))
-                .detail(
-                        "hosts",
-                        named.stream().map(host -> host.address.toString()).toList());
+                .at(first == null ? start.from() : first.time())
+                .total(Ranking.TIME_LOST, micros);
+        return 2 * replies > retries ? finding.append("Most of what is lost are replies.") : finding;
+    }
+
+    static String listPorts(List<Leg> legs) {
+        List<String> ports =
+                legs.stream().map(leg -> String.valueOf(leg.port())).distinct().toList();
+        return String.join(", ", ports.subList(0, Math.min(LISTED_PORTS, ports.size())))
+                + (ports.size() > LISTED_PORTS ? " and " + (ports.size() - LISTED_PORTS) + " more" : "");
+    }
+
+    private static List<Flow> lossy(List<Flow> flows) {
+        return flows.stream().filter(flow -> flow.count().losses() > 0).toList();
+    }
+
+    private static LossCount sum(List<Flow> flows) {
+        return flows.stream().map(Flow::count).reduce(LossCount.NONE, LossCount::plus);
     }
 }

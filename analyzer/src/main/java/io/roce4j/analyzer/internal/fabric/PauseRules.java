@@ -3,13 +3,18 @@ package io.roce4j.analyzer.internal.fabric;
 import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.findings.Clue;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Sent;
+import io.roce4j.analyzer.internal.timing.Durations;
+import io.roce4j.analyzer.internal.timing.LatencySplit;
+import io.roce4j.analyzer.internal.timing.Transfers;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,11 +33,17 @@ final class PauseRules {
 
     static void check(Pauses pauses, Hosts hosts, Subjects subjects) {
         List<Pauser> storms = new ArrayList<>();
+        double gigabits = gigabitsOf(hosts);
+        int looked = 0;
         for (Pauser pauser : pauses.senders()) {
-            if (pauser.isStorm() && storms.size() < MOST_STORMS && !letsTrafficPass(pauser, hosts)) {
+            if (pauser.isStorm() && looked++ < MOST_STORMS && !letsTrafficPass(pauser, hosts, gigabits)) {
+                pauser.assumeGigabits(0);
                 storms.add(pauser);
+            } else if (looked <= MOST_STORMS || !pauser.isStorm()) {
+                pauser.assumeGigabits(pauser.isStorm() ? Math.max(gigabits, Pauser.USUAL_GIGABITS) : gigabits);
             }
         }
+        storms.sort(Comparator.comparingLong(pauser -> pauser.longest().from()));
         while (!storms.isEmpty()) {
             Pauser first = storms.get(0);
             List<Pauser> together = storms.stream()
@@ -48,22 +59,55 @@ final class PauseRules {
         }
     }
 
-    /** On a fast link, pauses that come seldom expire in between. */
-    private static boolean letsTrafficPass(Pauser pauser, Hosts hosts) {
+    /** The speed that the usual connection shows within its messages, headers allowed for; 0 if none does. */
+    private static double gigabitsOf(Hosts hosts) {
+        Durations pace = new Durations();
+        for (Leg leg : hosts.legs()) {
+            LatencySplit split = leg.sent().split();
+            pace.addAll(split.written().pace());
+            if (split.reads() != null) {
+                pace.addAll(split.reads().data().pace());
+            }
+        }
+        return pace.count() == 0 ? 0 : 1.15 * Byte.SIZE * Transfers.PACE_BYTES / pace.median();
+    }
+
+    /** A priority whose data flows is not paused: on a fast link, pauses that come seldom expire in between. */
+    private static boolean letsTrafficPass(Pauser pauser, Hosts hosts, double gigabits) {
         Sent.Span storm = pauser.longest();
         long slack = storm.nanos() / 4;
-        return hosts.legs().stream()
-                .anyMatch(leg -> leg.sent().link().destinationMac() == pauser.mac()
-                        && Integer.bitCount(leg.priorities()) == 1
-                        && pauser.stops(leg.priorities())
+        boolean addressed =
+                hosts.legs().stream().anyMatch(leg -> leg.sent().link().destinationMac() == pauser.mac());
+        List<Leg> behind = hosts.legs().stream()
+                .filter(leg ->
+                        pauser.mayStop(leg) && (!addressed || leg.sent().link().destinationMac() == pauser.mac()))
+                .toList();
+        List<Leg> flowing = behind.stream()
+                .filter(leg -> leg.silence() == null
                         && leg.sent().active().from() < storm.from() + slack
                         && leg.sent().active().to() > storm.to() - slack
-                        && leg.sent().silence().nanos() < slack);
+                        && leg.sent().silence().nanos() < slack)
+                .toList();
+        if (flowing.isEmpty()) {
+            return false;
+        }
+        boolean noneStopped = behind.stream().noneMatch(leg -> standsStill(leg.sent(), storm));
+        boolean proven = addressed
+                && flowing.stream()
+                        .anyMatch(leg -> leg.priority() == pauser.priority() || pauser.priority() == Pauser.WHOLE_LINK);
+        if (proven || (noneStopped && !pauser.isStormAtAnySpeed())) {
+            return true;
+        }
+        pauser.assumeGigabits(gigabits);
+        boolean expires = !pauser.isStorm();
+        pauser.assumeGigabits(0);
+        return expires;
     }
 
     private static void report(List<Pauser> together, Hosts hosts, Findings findings) {
         Pauser first = together.get(0);
         Draft finding = findings.raise(Rule.PFC_STORM, first.longest().frame(), "%s", first.describeLongest())
+                .at(first.longest().from())
                 .detail("senders", together.stream().map(Pauser::name).toList())
                 .detail("pausedMicros", first.longest().nanos() / 1000);
         if (together.size() == 2) {
@@ -78,23 +122,26 @@ final class PauseRules {
         }
         Map<Long, Optional<Host>> owners = hosts.byMac();
         Set<Integer> still = new TreeSet<>();
+        int failed = 0;
         for (Pauser pauser : together) {
             owners.getOrDefault(pauser.mac(), Optional.empty()).ifPresent(host -> {
                 host.named.add(Rule.PFC_STORM);
+                if (pauser.equals(first)) {
+                    finding.blame(host.address);
+                }
                 finding.append("The frames of %s come from %s.", host, pauser.name());
             });
             for (Leg leg : hosts.legs()) {
                 // A switch port pauses with an address that no frame is sent to.
                 boolean behind =
                         !owners.containsKey(pauser.mac()) || leg.sent().link().destinationMac() == pauser.mac();
-                if (behind
-                        && pauser.stops(leg.priorities())
-                        && standsStill(leg.sent(), pauser.longest())
-                        && still.add(leg.connection())) {
-                    blameStorm(leg, pauser);
+                if (behind && pauser.mayStop(leg) && standsStill(leg.sent(), pauser.longest())) {
+                    still.add(leg.connection());
                 }
+                failed += blameStorm(leg, pauser) ? 1 : 0;
             }
         }
+        finding.total(Ranking.CONNECTIONS, Math.max(1, Math.max(failed, still.size())));
         if (!still.isEmpty()) {
             finding.append(
                             "%s sent nothing while it lasted: %s%s.",
@@ -116,18 +163,29 @@ final class PauseRules {
                         && sent.silence().to() > storm.to() - slack);
     }
 
-    private static void blameStorm(Leg leg, Pauser pauser) {
-        for (Draft finding : leg.findings()) {
-            if (finding.rule() == Rule.UNANSWERED || finding.rule() == Rule.MESSAGE_STALLED) {
-                finding.append("Meanwhile %s", pauser.describeLongest())
-                        .evidence(pauser.longest().frame());
-            }
+    /** Gives the storm as the cause of a silence that began while it lasted, and returns whether there was one. */
+    private static boolean blameStorm(Leg leg, Pauser pauser) {
+        Draft finding = leg.silence() != null ? leg.silence() : leg.finding(Rule.MESSAGE_STALLED);
+        Sent.Span storm = pauser.longest();
+        if (finding == null
+                || !pauser.mayStop(leg)
+                || finding.time() < storm.from() - storm.nanos() / 4
+                || finding.time() > storm.to()
+                || !OutageRules.hasOnlyGuesses(finding)) {
+            return false;
         }
+        finding.suspect(
+                List.of(new Clue(Cause.PRIORITY_PAUSED, storm.frame(), "Meanwhile " + pauser.describeLongest())));
+        return true;
     }
 
+    /** The map from DSCP to priority is unknown, so this takes traffic with no DSCP, which only its tag can lift. */
     private static void blamePriority(Leg leg, int covered) {
         Connection.TrafficClass travels = leg.side().trafficClass();
-        if (travels == null || leg.sent().retries() == 0 || (leg.priorities() & covered) != 0) {
+        if (travels == null
+                || leg.sent().retries() == 0
+                || travels.dscp() != 0
+                || (covered >> Math.max(0, leg.priority()) & 1) != 0) {
             return;
         }
         for (Draft finding : leg.findings()) {
@@ -136,12 +194,14 @@ final class PauseRules {
                         .mapToObj(String::valueOf)
                         .collect(Collectors.joining(" and "));
                 finding.cause(
-                        Cause.PRIORITY_UNPROTECTED,
-                        "The pause frames protect priority " + paused + ", but " + leg.source() + " sends with DSCP "
-                                + travels.dscp()
-                                + (travels.priority() == null
-                                        ? " and no VLAN tag."
-                                        : " and priority " + travels.priority() + "."));
+                                Cause.PRIORITY_UNPROTECTED,
+                                "The pause frames protect priority " + paused + ", but " + leg.source()
+                                        + " sends with DSCP "
+                                        + travels.dscp()
+                                        + (travels.priority() == null
+                                                ? " and no VLAN tag."
+                                                : " and priority " + travels.priority() + "."))
+                        .blame(leg.source());
             }
         }
     }

@@ -5,6 +5,7 @@ import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Sent;
 import io.roce4j.analyzer.internal.sequence.Vantage;
+import java.util.stream.Stream;
 
 /**
  * One port that pauses one priority. A quantum's length depends on the link's speed, which no frame states, so a pause
@@ -13,22 +14,33 @@ import io.roce4j.analyzer.internal.sequence.Vantage;
 final class Pauser {
     static final int WHOLE_LINK = 8;
 
-    /** At 10 Gb/s, the slowest link that RoCE is run on. A frame that comes later than this found the pause expired. */
-    private static final double LONGEST_QUANTUM_NANOS = 51.2;
+    /** From 10 Gb/s, the slowest link that RoCE is run on. */
+    private static final int[] GIGABITS = {10, 25, 50, 100, 200, 400};
 
-    /** At 100 Gb/s, for a pause that expired unseen. */
-    private static final double USUAL_QUANTUM_NANOS = 5.12;
+    private static final int QUANTUM_BITS = 512;
+
+    /** For a pause that expired unseen, where nothing shows the speed. */
+    static final int USUAL_GIGABITS = 100;
+
+    /** What the frames mean on a link of one speed. */
+    private static final class AtSpeed {
+        private long heldNanos;
+        private long expiredQuanta;
+        private long holdFrame;
+        private long holdFrom;
+        private Sent.Span longest = new Sent.Span(0, 0, 0);
+    }
 
     private final long mac;
     private final int priority;
     private final long firstFrame;
+    private final AtSpeed[] speeds =
+            Stream.generate(AtSpeed::new).limit(GIGABITS.length).toArray(AtSpeed[]::new);
+    private int speed;
     private long frames;
-    private long pausedNanos;
     private int quanta;
+    private int mostQuanta;
     private long lastTime;
-    private long holdFrame;
-    private long holdFrom;
-    private Sent.Span longest = new Sent.Span(0, 0, 0);
     private boolean announced;
 
     Pauser(long mac, int priority, long firstFrame) {
@@ -39,17 +51,48 @@ final class Pauser {
 
     void accept(long frame, long time, int asked) {
         long gap = Math.max(0, time - lastTime);
-        boolean held = quanta > 0 && gap <= quanta * LONGEST_QUANTUM_NANOS;
-        pausedNanos += held ? gap : expiry();
-        if (!held) {
-            holdFrame = frame;
-            holdFrom = time;
-        } else if (time - holdFrom > longest.nanos()) {
-            longest = new Sent.Span(holdFrame, holdFrom, time);
+        for (int i = 0; i < speeds.length; i++) {
+            AtSpeed at = speeds[i];
+            if (quanta > 0 && gap <= (long) quanta * QUANTUM_BITS / GIGABITS[i]) {
+                at.heldNanos += gap;
+                at.longest = time - at.holdFrom > at.longest.nanos()
+                        ? new Sent.Span(at.holdFrame, at.holdFrom, time)
+                        : at.longest;
+            } else {
+                at.expiredQuanta += quanta;
+                at.holdFrame = frame;
+                at.holdFrom = time;
+            }
         }
         frames += asked > 0 ? 1 : 0;
         quanta = asked;
+        mostQuanta = Math.max(mostQuanta, asked);
         lastTime = time;
+    }
+
+    /** Times the pauses for a link that is at least this fast. */
+    void assumeGigabits(double gigabits) {
+        speed = 0;
+        while (speed + 1 < GIGABITS.length && GIGABITS[speed + 1] <= gigabits) {
+            speed++;
+        }
+    }
+
+    /** Whether it is a storm however fast the link. */
+    boolean isStormAtAnySpeed() {
+        return isStormAt(speeds.length - 1);
+    }
+
+    private boolean isStormAt(int index) {
+        return speeds[index].longest.nanos() >= Thresholds.STORM_MILLIS * Vantage.MILLISECOND;
+    }
+
+    /** The longest that it may have held traffic up at one time. */
+    long longestHold() {
+        return longest().nanos()
+                + (quanta == 0 && speeds[speed].expiredQuanta == 0
+                        ? 0
+                        : (long) mostQuanta * QUANTUM_BITS / GIGABITS[speed]);
     }
 
     long mac() {
@@ -66,22 +109,23 @@ final class Pauser {
 
     /** Its longest pause without a break. */
     Sent.Span longest() {
-        return longest;
+        return speeds[speed].longest;
     }
 
     boolean isStorm() {
-        return longest.nanos() >= Thresholds.STORM_MILLIS * Vantage.MILLISECOND;
+        return isStormAt(speed);
     }
 
+    /** Before the traffic can refute it, it takes pauses that would hold at 25 Gb/s. */
     boolean hasJustBecomeStorm() {
-        boolean now = !announced && isStorm();
+        boolean now = !announced && isStormAt(1);
         announced |= now;
         return now;
     }
 
-    /** Takes a bit for each priority. */
-    boolean stops(int priorities) {
-        return priority == WHOLE_LINK || ((priorities >> priority) & 1) != 0;
+    /** Without a VLAN tag, its priority is anyone's guess. */
+    boolean mayStop(Leg leg) {
+        return priority == WHOLE_LINK || leg.priority() < 0 || leg.priority() == priority;
     }
 
     String name() {
@@ -93,8 +137,8 @@ final class Pauser {
     }
 
     String describeLongest() {
-        return name() + " pauses " + target() + " for " + Words.duration((double) longest.nanos())
-                + " without a break.";
+        return name() + " pauses " + target() + " for "
+                + Words.duration((double) longest().nanos()) + " without a break.";
     }
 
     Fabric.PauseSender describe() {
@@ -102,12 +146,11 @@ final class Pauser {
                 mac < 0 ? "unknown" : Words.mac(mac),
                 priority == WHOLE_LINK ? null : priority,
                 frames,
-                pausedNanos + expiry(),
-                longest.nanos(),
+                speeds[speed].heldNanos
+                        + (speeds[speed].expiredQuanta + quanta)
+                                * QUANTUM_BITS
+                                / (speed == 0 ? USUAL_GIGABITS : GIGABITS[speed]),
+                longest().nanos(),
                 firstFrame);
-    }
-
-    private long expiry() {
-        return (long) (quanta * USUAL_QUANTUM_NANOS);
     }
 }

@@ -44,7 +44,7 @@ final class TrimRules {
                             cut.destination())
                     .at(cut.time())
                     .times(cut.count());
-            legs.forEach(leg -> finding.total("timeLostMicros", leg.retryMicros()));
+            legs.forEach(leg -> finding.total(Ranking.TIME_LOST, leg.retryMicros()));
         }
     }
 }

@@ -34,6 +34,7 @@ public final class Draft {
     private long count = 1;
     private long time = FrameTimes.UNKNOWN;
     private List<String> culprits = List.of();
+    private List<Clue> suspects = List.of();
     private boolean restsOnPairing;
     private @Nullable Sentence ifUnpaired;
     private List<Sentence> further = List.of();
@@ -71,6 +72,11 @@ public final class Draft {
 
     public boolean hasCause() {
         return !causes.isEmpty();
+    }
+
+    /** Its first sentences, as it was raised. */
+    public String opening() {
+        return opening.toString();
     }
 
     public long time() {
@@ -118,6 +124,25 @@ public final class Draft {
             causes = with(causes, cause);
         }
         return this;
+    }
+
+    /** Gives it the first of some causes, and keeps the others for when the rest of the capture refutes that. */
+    public Draft suspect(List<Clue> likeliestFirst) {
+        if (isRead()) {
+            if (!suspects.isEmpty() && !evidence.isEmpty()) {
+                evidence.remove(suspects.get(0).frame());
+            }
+            suspects = likeliestFirst;
+            causes = List.of();
+            causeEvidence = null;
+            culprits = List.of();
+            suspects.stream().findFirst().ifPresent(clue -> clue.addTo(this));
+        }
+        return this;
+    }
+
+    public List<Clue> suspects() {
+        return suspects;
     }
 
     /** Replaces the likely causes with one that is proven. */

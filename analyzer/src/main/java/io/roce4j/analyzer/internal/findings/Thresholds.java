@@ -10,9 +10,15 @@ public final class Thresholds {
     public static final int SLOW_FACTOR = 4;
     public static final int SLOW_MICROS = 30;
     public static final int SLOW_OPERATIONS = 8;
+    public static final double PACE_FACTOR = 2.5;
+    public static final int TAIL_OPERATIONS = 4;
+    public static final int LATE_STEPS = 4;
     public static final int LOSSY_RETRIES = 8;
-    public static final int LOSSY_FACTOR = 20;
+    public static final int LOSSY_FACTOR = 10;
     public static final int PEERS = 3;
+
+    /** So many connections of a pair of hosts are asked about each that failed. */
+    public static final int WITNESSES = 256;
 
     private Thresholds() {}
 }

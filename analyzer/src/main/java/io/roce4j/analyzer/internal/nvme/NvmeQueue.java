@@ -66,6 +66,9 @@ final class NvmeQueue implements Conversation {
         }
         Command command = queue.complete(bytes.getUnsignedShortLE(12));
         if (command == null || !(command.details() instanceof NvmeCommand sent)) {
+            if (NvmeStatus.of(bytes.getUnsignedShortLE(14)) != 0) {
+                queue.resultUnseen();
+            }
             return true;
         }
         NvmeCommand entry = sent;
@@ -79,7 +82,7 @@ final class NvmeQueue implements Conversation {
         int status = NvmeStatus.of(bytes.getUnsignedShortLE(14));
         if (status != 0) {
             String words = NvmeStatus.describe(status, entry.opcode() == NvmeCommand.FABRICS);
-            if (NvmeStatus.isExpected(status, entry)) {
+            if (NvmeStatus.isExpected(status, entry) || NvmeStatus.isRetried(bytes.getUnsignedShortLE(14), entry)) {
                 command.decline(words);
             } else {
                 command.fail(words);

@@ -1,5 +1,8 @@
 package io.roce4j.analyzer.internal.nvme;
 
+import java.util.List;
+import java.util.Set;
+
 /** The status of a completion, as its type times 256 plus its code. */
 public final class NvmeStatus {
     private static final int INVALID_OPCODE = 0x001;
@@ -9,6 +12,39 @@ public final class NvmeStatus {
     private static final int INVALID_LOG_PAGE = 0x109;
     private static final int COMPARE_FAILURE = 0x285;
     private static final int RESERVATION_CONFLICT = 0x083;
+
+    private static final int ABORTED = 0x007;
+    private static final int FUSED_COMMAND_FAILED = 0x009;
+    private static final int TOO_MANY_ABORTS = 0x103;
+    private static final int TOO_MANY_EVENT_REQUESTS = 0x105;
+
+    /** Only a host that has asked for this status gets it. */
+    private static final int UNWRITTEN_BLOCK = 0x287;
+
+    private static final int PATH_RELATED = 3;
+    private static final int RETRY_DELAY = 0x3000;
+    private static final int DO_NOT_RETRY = 0x8000;
+    private static final int ABORT = 0x08;
+    private static final int DIRECTIVE_RECEIVE = 0x1A;
+    private static final int SECURITY_RECEIVE = 0x82;
+    private static final List<Integer> QUESTIONS = List.of(
+            NvmeCommand.IDENTIFY,
+            NvmeCommand.GET_LOG_PAGE,
+            NvmeCommand.GET_FEATURES,
+            NvmeCommand.SET_FEATURES,
+            DIRECTIVE_RECEIVE,
+            SECURITY_RECEIVE);
+
+    /** The last five: a feature that cannot be saved, changed or set for a namespace, and a command set that is absent or off. */
+    private static final Set<Integer> NOT_SUPPORTED = Set.of(
+            INVALID_OPCODE, INVALID_FIELD, INVALID_NAMESPACE, INVALID_LOG_PAGE, 0x10D, 0x10E, 0x10F, 0x129, 0x12A);
+
+    /** Aborts, sanitizing, an interrupted command, a transient transport error, media that are not ready, and formatting. */
+    private static final Set<Integer> TRANSIENT =
+            Set.of(ABORTED, QUEUE_DELETED, 0x1D, 0x21, 0x22, 0x24, 0x82, 0x84, 0x191);
+
+    /** A busy controller, and a discovery log that has changed. */
+    private static final Set<Integer> TRANSIENT_ON_FABRICS = Set.of(0x181, 0x183, 0x190);
 
     private NvmeStatus() {}
 
@@ -28,19 +64,34 @@ public final class NvmeStatus {
     /** A host finds out what a controller has by asking for it, and tests data and reservations by trying. */
     static boolean isExpected(int status, NvmeCommand command) {
         if (command.isAdmin(NvmeCommand.ASYNC_EVENT_REQUEST)) {
-            return status == QUEUE_DELETED || status == 0x007 || status == INVALID_OPCODE;
+            return status == QUEUE_DELETED
+                    || status == ABORTED
+                    || status == INVALID_OPCODE
+                    || status == TOO_MANY_EVENT_REQUESTS;
         }
-        boolean asks = command.isAdmin(NvmeCommand.IDENTIFY)
-                || command.isAdmin(NvmeCommand.GET_LOG_PAGE)
-                || command.isAdmin(NvmeCommand.GET_FEATURES)
-                || command.isAdmin(NvmeCommand.SET_FEATURES);
-        if (asks) {
-            return status == INVALID_OPCODE
-                    || status == INVALID_FIELD
-                    || status == INVALID_NAMESPACE
-                    || status == INVALID_LOG_PAGE;
+        if (command.isAdmin(ABORT)) {
+            return status == TOO_MANY_ABORTS || status == INVALID_OPCODE;
         }
-        return status == COMPARE_FAILURE || (status == RESERVATION_CONFLICT && !command.hasBlocks());
+        if (QUESTIONS.stream().anyMatch(command::isAdmin) || command.isFabrics(NvmeCommand.PROPERTY_GET)) {
+            return NOT_SUPPORTED.contains(status);
+        }
+        return status == COMPARE_FAILURE
+                || status == FUSED_COMMAND_FAILED
+                || status == UNWRITTEN_BLOCK
+                || (status == RESERVATION_CONFLICT && !command.hasBlocks());
+    }
+
+    /**
+     * Whether the host will try again, or on another path, and may well succeed. Linux and SPDK repeat any command
+     * whose completion lacks Do Not Retry, but an error of the medium or the command is a failure all the same.
+     */
+    static boolean isRetried(int field, NvmeCommand command) {
+        int status = of(field);
+        boolean passes = (field & RETRY_DELAY) != 0
+                || status >>> Byte.SIZE == PATH_RELATED
+                || TRANSIENT.contains(status)
+                || (command.opcode() == NvmeCommand.FABRICS && TRANSIENT_ON_FABRICS.contains(status));
+        return passes && (field & DO_NOT_RETRY) == 0;
     }
 
     private static String generic(int status) {
@@ -52,9 +103,9 @@ public final class NvmeStatus {
             case 0x04 -> "data transfer error";
             case 0x05 -> "aborted for loss of power";
             case 0x06 -> "internal error";
-            case 0x07 -> "aborted on request";
+            case ABORTED -> "aborted on request";
             case QUEUE_DELETED -> "aborted as its queue was deleted";
-            case 0x09 -> "aborted as its fused command failed";
+            case FUSED_COMMAND_FAILED -> "aborted as its fused command failed";
             case 0x0A -> "aborted as its fused command is missing";
             case INVALID_NAMESPACE -> "invalid namespace or format";
             case 0x0C -> "command sequence error";
@@ -76,6 +127,7 @@ public final class NvmeStatus {
             case 0x20 -> "namespace is write-protected";
             case 0x21 -> "command interrupted";
             case 0x22 -> "transient transport error";
+            case 0x24 -> "media not ready";
             case 0x80 -> "LBA out of range";
             case 0x81 -> "capacity exceeded";
             case 0x82 -> "namespace not ready";
@@ -89,8 +141,8 @@ public final class NvmeStatus {
         return switch (status) {
             case 0x101 -> "invalid queue id";
             case 0x102 -> "invalid queue size";
-            case 0x103 -> "too many Abort commands";
-            case 0x105 -> "too many Async Event Requests";
+            case TOO_MANY_ABORTS -> "too many Abort commands";
+            case TOO_MANY_EVENT_REQUESTS -> "too many Async Event Requests";
             case INVALID_LOG_PAGE -> "invalid log page";
             case 0x10A -> "invalid format";
             case 0x10D -> "feature cannot be saved";
@@ -116,7 +168,7 @@ public final class NvmeStatus {
             case 0x284 -> "reference tag check error";
             case COMPARE_FAILURE -> "compare failure";
             case 0x286 -> "access denied";
-            case 0x287 -> "deallocated or unwritten block";
+            case UNWRITTEN_BLOCK -> "deallocated or unwritten block";
             case 0x300 -> "internal path error";
             case 0x301 -> "path is lost for good (ANA)";
             case 0x302 -> "path is inaccessible (ANA)";

@@ -41,8 +41,9 @@ final class CommandLayout {
         out.paragraph(
                 "  ",
                 "#" + queue.connection() + " " + queue.protocol() + (queue.name() == null ? "" : ", " + queue.name())
-                        + ": " + queue.host() + " -> " + queue.target() + ", depth " + queue.maxDepth()
-                        + (queue.allowedDepth() == null ? "" : " of " + queue.allowedDepth()));
+                        + ": " + queue.host() + " -> " + queue.target()
+                        + (queue.maxDepth() == 0 ? "" : ", depth " + queue.maxDepth())
+                        + (queue.allowedDepth() == null || queue.maxDepth() == 0 ? "" : " of " + queue.allowedDepth()));
         List<CommandReport.Kind> shown = first(queue.kinds(), KINDS_ON_SCREEN);
         out.table("    ", shown.stream().map(CommandLayout::row).toList());
         writeMore("    ", queue.kinds().size() - shown.size(), "kind");

@@ -147,8 +147,13 @@ public final class TextLayout {
                     "  " + operations.kind() + " from " + side.address() + ": " + operations.completed() + " done");
             text.append(operations.failed() == 0 ? "" : ", " + operations.failed() + " failed");
             text.append(operations.unfinished() == 0 ? "" : ", " + operations.unfinished() + " unfinished");
-            text.append("; ").append(Words.bytes(operations.minSize()));
-            text.append(operations.minSize() == operations.maxSize() ? "" : " to " + Words.bytes(operations.maxSize()));
+            Long least = operations.minSize();
+            Long most = operations.maxSize();
+            if (least != null && most != null) {
+                text.append("; ")
+                        .append(Words.bytes(least))
+                        .append(least.equals(most) ? "" : " to " + Words.bytes(most));
+            }
             Connection.Latency latency = operations.latencyMicros();
             if (latency != null) {
                 text.append("; p50 ")
@@ -221,6 +226,9 @@ public final class TextLayout {
                 finding.severity(),
                 place + (othersLikeIt == 0 ? "" : "; " + othersLikeIt + " more like it"));
         out.paragraph("    ", finding.message());
+        if (!finding.culprits().isEmpty()) {
+            out.paragraph("    ", "At fault: " + String.join(", ", finding.culprits()) + ".");
+        }
         Cause cause = finding.cause();
         if (cause != null) {
             out.paragraph("    ", "Likely " + cause.id() + ": " + finding.causeEvidence());

@@ -25,8 +25,17 @@ final class NfsStatus {
             """);
 
     /** No program asks in order to hear these. */
-    private static final Set<String> FAULTS =
-            Set.of("IO", "NXIO", "NOSPC", "DQUOT", "BADHANDLE", "SERVERFAULT", "BADXDR");
+    private static final Set<String> FAULTS = Set.of(
+            "IO",
+            "NXIO",
+            "NOSPC",
+            "DQUOT",
+            "BADHANDLE",
+            "SERVERFAULT",
+            "BADXDR",
+            "REQ_TOO_BIG",
+            "REP_TOO_BIG",
+            "TOO_MANY_OPS");
 
     /** These make a read or write fail, where the client recovers from the others by itself. */
     private static final Set<String> FAULTS_OF_IO = Set.of("PERM", "ACCESS", "FBIG", "ROFS", "STALE", "INVAL", "ISDIR");
@@ -47,7 +56,10 @@ final class NfsStatus {
 
     static RpcReply reply(RpcCall call, long status) {
         String name = NAMES.getOrDefault(status, "");
-        boolean failed = FAULTS.contains(name) || (IO.contains(call.request().kind()) && FAULTS_OF_IO.contains(name));
+        // A SEEK for data past the last is how a program finds the end of a sparse file.
+        boolean pastTheData = name.equals("NXIO") && call.request().kind().equals("SEEK");
+        boolean failed = (FAULTS.contains(name) && !pastTheData)
+                || (IO.contains(call.request().kind()) && FAULTS_OF_IO.contains(name));
         return new RpcReply(name(call.version(), status), failed, -1);
     }
 

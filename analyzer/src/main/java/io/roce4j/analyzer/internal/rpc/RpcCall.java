@@ -84,6 +84,11 @@ public record RpcCall(long program, long version, long procedure, boolean wrappe
         return program == NFS && (version == 3 || version == 4);
     }
 
+    /** NFSACL and LOCALIO, which a client does without. */
+    boolean isSideProgram() {
+        return program == 100_227 || program == 400_122;
+    }
+
     boolean isCallback() {
         return program >= FIRST_TRANSIENT_PROGRAM;
     }

@@ -57,6 +57,8 @@ final class RpcConnection implements Conversation {
             command.fail(("RDMA_ERROR " + RpcField.ERROR.meaningOf(header.error())).strip());
         } else if (command != null && header.hasMessage()) {
             readReply(command, in, header.hasDataApart());
+        } else if (command == null && header.isError()) {
+            queue.resultUnseen();
         }
         return true;
     }
@@ -89,8 +91,11 @@ final class RpcConnection implements Conversation {
         }
     }
 
-    private static void readReply(Command command, Xdr in, boolean dataApart) {
+    private void readReply(Command command, Xdr in, boolean dataApart) {
         RpcReply reply = RpcReply.read(in, command.details() instanceof RpcCall call ? call : null, dataApart);
+        if (reply.equals(RpcReply.UNSEEN)) {
+            queue.resultUnseen();
+        }
         if (reply.count() >= 0) {
             command.size(reply.count());
         }

@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal.rules;
 import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.findings.Clue;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
@@ -77,11 +78,11 @@ public final class CmRules implements CmExchanges.Listener {
     public void onQuestion(CmExchanges.Question question) {
         CmMessage message = question.message();
         Route route = question.route();
-        surroundings.noteCmSender(
-                route.source(),
-                route.destination(),
-                question.link(),
-                question.first().frame());
+        surroundings.noteCmSender(route.source(), route.destination(), question.link(), question.first());
+        if (message.type() == CmType.DREQ) {
+            surroundings.noteDisconnect(
+                    route.source(), route.destination(), message.getInt(CmField.DREQ_REMOTE_QPN), question.first());
+        }
         if (message.type() == CmType.REQ && Mtu.ofCode(message.getInt(CmField.REQ_MTU)) == 0) {
             subjects.capture()
                     .raise(
@@ -163,6 +164,7 @@ public final class CmRules implements CmExchanges.Listener {
                         question.silentResends() == 0
                                 ? ""
                                 : ", resent " + Words.count(question.silentResends(), "time"))
+                .at(question.first().time())
                 .evidence(question.latest().frame());
         if (withdrawn) {
             finding.append("The sender gave up waiting.");
@@ -174,7 +176,7 @@ public final class CmRules implements CmExchanges.Listener {
                         "One host sends " + route.version() + ", and the other "
                                 + route.back().version() + ".")
                 : null;
-        Stream.of(clue, stray, Path.packetClue(question.latest()), versions, path.linkClue(), path.lastResort())
+        Stream.of(clue, stray, path.packetClue(question.latest()), versions, path.linkClue(), path.lastResort())
                 .filter(Objects::nonNull)
                 .findFirst()
                 .ifPresent(found -> found.addTo(finding));

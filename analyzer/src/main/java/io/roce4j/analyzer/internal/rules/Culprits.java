@@ -19,11 +19,13 @@ final class Culprits {
             }
             case VCRC_MISMATCH -> {}
             // The findings about a queue are kept with the flow of its host.
-            case TRANSFER_OUTSIDE_COMMAND, TRANSFER_AFTER_COMPLETION, COMMAND_UNFINISHED, COMMAND_FAILED ->
-                finding.blame(flow.destination());
-            case RESPONSES_SKIPPED -> finding.blame(flow.destination());
-            case RNR_NAK, RNR_STALLED, RNR_DESPITE_CREDITS, RNR_WAIT_TOO_SHORT, NAK_REMOTE_OPERATION ->
-                finding.blame(flow.source());
+            case TRANSFER_OUTSIDE_COMMAND,
+                    TRANSFER_AFTER_COMPLETION,
+                    COMMAND_UNFINISHED,
+                    COMMAND_FAILED,
+                    RESPONSES_SKIPPED -> finding.blame(flow.destination());
+
+            case RNR_NAK, RNR_STALLED, RNR_DESPITE_CREDITS, RNR_WAIT_TOO_SHORT -> finding.blame(flow.source());
             default -> {
                 if (finding.rule().severity() == Severity.VIOLATION) {
                     finding.blame(flow.source());

@@ -29,24 +29,14 @@ final class Operations extends Subscriber {
         private long failed;
         private long unfinished;
         private long completedBytes;
-        private boolean hasKnownSize;
+
         private long sizes;
         private long sizeSum;
         private long minSize;
         private long maxSize;
 
-        /** The packets seen of a message stand in for its size only until one size is known. */
-        void addSize(long size, boolean known) {
-            if (hasKnownSize && !known) {
-                return;
-            }
-            if (sizes == 0 || hasKnownSize != known) {
-                hasKnownSize = known;
-                sizes = 0;
-                sizeSum = 0;
-                minSize = size;
-                maxSize = size;
-            }
+        void addSize(long size) {
+            minSize = sizes == 0 ? size : minSize;
             sizes++;
             sizeSum += size;
             minSize = Math.min(minSize, size);
@@ -58,6 +48,7 @@ final class Operations extends Subscriber {
 
     @Override
     void onRetired(Side side, Message message) {
+
         Message.Outcome outcome = message.outcome();
         long givenUpAt = side.givenUpAt();
         boolean givenUp = givenUpAt != Long.MAX_VALUE
@@ -82,7 +73,9 @@ final class Operations extends Subscriber {
     private void count(Side side) {
         SPLIT.of(side).add(retired, retired.mtu(), side.connection());
         Totals totals = totalsOf(side, retired.kind());
-        totals.addSize(retired.size(), retired.isSizeKnown());
+        if (retired.isSizeKnown()) {
+            totals.addSize(retired.size());
+        }
         switch (retired.outcome()) {
             case COMPLETED, SENT -> {
                 totals.completed++;
@@ -116,9 +109,9 @@ final class Operations extends Subscriber {
                         totals.failed,
                         totals.unfinished,
                         totals.completedBytes,
-                        totals.minSize,
-                        totals.sizeSum / totals.sizes,
-                        totals.maxSize,
+                        totals.sizes == 0 ? null : totals.minSize,
+                        totals.sizes == 0 ? null : totals.sizeSum / totals.sizes,
+                        totals.sizes == 0 ? null : totals.maxSize,
                         totals.latencies.close()));
             }
         }

@@ -4,6 +4,7 @@ import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.decode.LinkData;
 import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.findings.Clue;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.sequence.Sighting;
 import io.roce4j.codec.PacketView;
@@ -27,15 +28,17 @@ final class Path {
     }
 
     /** What is wrong with one packet in a way that makes receivers drop it. */
-    static @Nullable Clue packetClue(Sighting packet) {
+    @Nullable
+    Clue packetClue(Sighting packet) {
         if (packet.is(Packet.ICRC_BAD)) {
-            return new Clue(Cause.BAD_ICRC, packet.frame(), "The request's ICRC is wrong.");
+            return new Clue(Cause.BAD_ICRC, packet.frame(), "The request's ICRC is wrong.").against(source);
         }
         return packet.is(Packet.BAD_IP_CHECKSUM)
                 ? new Clue(
-                        Cause.IP_CHECKSUM,
-                        packet.frame(),
-                        "Its IPv4 header checksum is wrong, which the ICRC does not show.")
+                                Cause.IP_CHECKSUM,
+                                packet.frame(),
+                                "Its IPv4 header checksum is wrong, which the ICRC does not show.")
+                        .against(source)
                 : null;
     }
 
@@ -43,6 +46,11 @@ final class Path {
     boolean isPeerInCapture() {
         return surroundings.neighbour(destination) != null
                 || surroundings.sentIcmp(/* source= */ destination, /* destination= */ source);
+    }
+
+    /** Whether the MAC address that the frames go to has sent any, under whatever IP address. */
+    boolean isNextHopAlive() {
+        return link.destinationMac() != link.sourceMac() && surroundings.isLive(link.destinationMac());
     }
 
     /** In which the peer gave its MAC address, or 0. */
@@ -53,22 +61,8 @@ final class Path {
 
     @Nullable
     Clue icmpClue(long sinceFrame) {
-        Surroundings.IcmpError error = surroundings.icmpError(source, destination);
-        if (error == null || error.frame() < sinceFrame) {
-            return null;
-        }
-        String from = "In frame " + error.frame() + ", " + error.sender() + " says by ICMP that ";
-        return new Clue(
-                error.cause(),
-                error.frame(),
-                from
-                        + switch (error.cause()) {
-                            case PORT_UNREACHABLE -> "nothing listens on UDP port 4791.";
-                            case FRAME_TOO_LARGE ->
-                                "the packet is too large"
-                                        + (error.mtu() == 0 ? "." : " for an MTU of " + error.mtu() + ".");
-                            default -> destination + " cannot be reached (code " + error.code() + ").";
-                        });
+        IcmpError error = surroundings.icmpError(source, destination);
+        return error == null || error.frame() < sinceFrame ? null : error.clue();
     }
 
     /** A reply for one of {@code count} PSNs that the requester cannot take as the peer's. */
@@ -86,16 +80,19 @@ final class Path {
             }
             if (stray.port() != PacketView.UDP_PORT && stray.sender().equals(destination)) {
                 return new Clue(
-                        Cause.REPLY_TO_WRONG_PORT,
-                        stray.frame(),
-                        "The reply in frame " + stray.frame() + " goes to UDP port " + stray.port() + ", not 4791.");
+                                Cause.REPLY_TO_WRONG_PORT,
+                                stray.frame(),
+                                "The reply in frame " + stray.frame() + " goes to UDP port " + stray.port()
+                                        + ", not 4791.")
+                        .against(destination);
             }
             if (!stray.sender().equals(destination)) {
                 return new Clue(
-                        Cause.REPLY_FROM_OTHER_ADDRESS,
-                        stray.frame(),
-                        "The reply in frame " + stray.frame() + " fits the request, but comes from " + stray.sender()
-                                + ", not " + destination + ".");
+                                Cause.REPLY_FROM_OTHER_ADDRESS,
+                                stray.frame(),
+                                "The reply in frame " + stray.frame() + " fits the request, but comes from "
+                                        + stray.sender() + ", not " + destination + ".")
+                        .against(destination);
             }
         }
         return null;
@@ -119,20 +116,32 @@ final class Path {
     Clue macClue() {
         long mac = link.destinationMac();
         Surroundings.Neighbour peer = surroundings.neighbour(destination);
-        // A loopback interface shows zeros for both.
-        if (mac < 0 || link.sourceMac() == 0) {
+        // A loopback interface shows zeros for both, and a host that talks to itself its own address.
+        if (mac < 0 || link.sourceMac() == 0 || source.equals(destination)) {
             return null;
         }
         String goes = "The frames go to " + Words.mac(mac);
+        Surroundings.Neighbour rival = surroundings.rival(destination);
+        if (peer != null && rival != null && (peer.mac() == mac || rival.mac() == mac)) {
+            return new Clue(
+                            Cause.DUPLICATE_ADDRESS,
+                            peer.frame(),
+                            goes + ". In frames " + rival.frame() + " and " + peer.frame() + ", both "
+                                    + Words.mac(rival.mac()) + " and " + Words.mac(peer.mac()) + " claim " + destination
+                                    + ".")
+                    .against(destination);
+        }
         if (peer != null && peer.mac() != mac) {
             return new Clue(
-                    Cause.WRONG_MAC,
-                    peer.frame(),
-                    goes + ", but frame " + peer.frame() + " shows that " + destination + " is at "
-                            + Words.mac(peer.mac()) + ".");
+                            Cause.WRONG_MAC,
+                            peer.frame(),
+                            goes + ", but frame " + peer.frame() + " shows that " + destination + " is at "
+                                    + Words.mac(peer.mac()) + ".")
+                    .against(source);
         }
         if (mac == 0 || mac == link.sourceMac()) {
-            return new Clue(Cause.WRONG_MAC, 0, goes + (mac == 0 ? "." : ", the sender's own address."));
+            return new Clue(Cause.WRONG_MAC, 0, goes + (mac == 0 ? "." : ", the sender's own address."))
+                    .against(source);
         }
         return null;
     }
@@ -155,10 +164,11 @@ final class Path {
         long asked = surroundings.unresolvedSince(destination);
         if (asked != 0) {
             return new Clue(
-                    Cause.HOST_UNREACHABLE,
-                    asked,
-                    "From frame " + asked + " on, nobody answers the question for the MAC address of " + destination
-                            + ".");
+                            Cause.HOST_UNREACHABLE,
+                            asked,
+                            "From frame " + asked + " on, nobody answers the question for the MAC address of "
+                                    + destination + ".")
+                    .against(destination);
         }
         return destination.isLinkLocal()
                 ? new Clue(Cause.LINK_LOCAL_GID, 0, destination + " is link-local, and no router forwards to it.")

@@ -31,6 +31,9 @@ final class SideListener extends Side implements FlowListener {
     @Override
     public void onPacket(Packet packet) {
         traffic().count(packet);
+        if (traffic().packets() == 1) {
+            tallies().surroundings().noteLive(link().sourceMac());
+        }
         if (packet.is(Packet.ECN_MARKED) || packet.kind() == Kind.CNP) {
             TrafficRules.noteCongestion(this, packet);
         }

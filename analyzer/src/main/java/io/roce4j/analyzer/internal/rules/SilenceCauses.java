@@ -2,6 +2,8 @@ package io.roce4j.analyzer.internal.rules;
 
 import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.findings.Clue;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.sequence.Ending;
@@ -15,7 +17,6 @@ import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Psn;
 import java.util.Objects;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -59,6 +60,23 @@ final class SilenceCauses {
         return path.isPeerInCapture();
     }
 
+    boolean isNextHopAlive() {
+        return path.isNextHopAlive();
+    }
+
+    /** The peer asked to end this connection, and not an earlier one of the same QP. */
+    @Nullable
+    Clue disconnect() {
+        Side peer = side.peer();
+        Address host = side.flow().destination();
+        Surroundings.Disconnect asked = peer == null
+                ? null
+                : side.tallies()
+                        .surroundings()
+                        .disconnect(host, side.flow().source(), peer.flow().destinationQp());
+        return asked == null || asked.frame() < side.traffic().firstFrame() ? null : asked.clue(host);
+    }
+
     /** Unlike a reply from another address, which may be another connection's, this needs no retries to confirm it. */
     boolean showsThatNoReplyCanCome() {
         Clue stray = strayReply();
@@ -66,7 +84,7 @@ final class SilenceCauses {
     }
 
     boolean showsWhereRepliesWent() {
-        return isRefusedByIcmp() || strayReply() != null;
+        return isRefusedByIcmp() || strayReply() != null || disconnect() != null;
     }
 
     boolean showsWhyRepliesAreDropped() {
@@ -77,43 +95,50 @@ final class SilenceCauses {
         Objects.requireNonNull(droppedReplyClue()).addTo(finding);
     }
 
+    /** Lists all that fit, since the other connections may yet refute some. */
     void explain(Draft finding, Ending ending) {
-        Stream.<Supplier<@Nullable Clue>>of(
-                        () -> psnMismatch(side),
-                        () -> path.icmpClue(request.frame()),
-                        this::strayReply,
-                        () -> packet == null ? null : Path.packetClue(packet),
-                        () -> onConnection(ending),
-                        path::linkClue,
-                        this::tooLarge,
-                        () -> requests.retransmissions().replyFrame() == 0 ? path.lastResort() : null)
-                .map(Supplier::get)
+        boolean neverHeard = requests.retransmissions().replyFrame() == 0;
+        finding.suspect(Stream.<@Nullable Clue>of(
+                        psnMismatch(side),
+                        path.icmpClue(request.frame()),
+                        strayReply(),
+                        disconnect(),
+                        packetClue(),
+                        onConnection(ending),
+                        path.linkClue(),
+                        tooLarge(),
+                        neverHeard && !ending.roceCameBack() ? path.lastResort() : null,
+                        neverHeard ? mutePeer(ending) : null)
                 .filter(Objects::nonNull)
-                .findFirst()
-                .ifPresent(clue -> clue.addTo(finding));
-        if (!finding.hasCause() && requests.retransmissions().replyFrame() == 0) {
-            explainMutePeer(finding, ending);
-        }
+                .toList());
+    }
+
+    /** A fault that all packets have, the answered ones too, is the capture's or does no harm. */
+    private @Nullable Clue packetClue() {
+        Clue clue = packet == null ? null : path.packetClue(packet);
+        Rule rule = clue != null && clue.cause() == Cause.BAD_ICRC ? Rule.ICRC_MISMATCH : Rule.IP_CHECKSUM;
+        boolean onAll = side.findings().amend(rule).count() >= side.traffic().packets();
+        return onAll && requests.messages().passed() > 0 ? null : clue;
     }
 
     /** The host is there and nothing is wrong below RoCE, but this QP never said a word. */
-    private void explainMutePeer(Draft finding, Ending ending) {
+    private @Nullable Clue mutePeer(Ending ending) {
         if (!isPeerInCapture() && !ending.roceCameBack()) {
-            return;
+            return null;
         }
-        boolean mayBeTooLarge = payload() > LARGEST_STANDARD_PAYLOAD && !sentSmallPacketsToo();
-        if (!mayBeTooLarge || side.sequencer().agreement() == null) {
-            finding.cause(
-                            Cause.QP_NOT_READY,
-                            "Other frames show that " + side.flow().destination() + " is up, but its QP "
-                                    + side.flow().destinationQp() + " never answered.")
-                    .evidence(path.neighbourFrame());
+        Clue notReady = new Clue(
+                Cause.QP_NOT_READY,
+                path.neighbourFrame(),
+                "Other frames show that " + side.flow().destination() + " is up, but its QP "
+                        + side.flow().destinationQp() + " never answered.");
+        if (payload() <= LARGEST_STANDARD_PAYLOAD || sentSmallPacketsToo()) {
+            return notReady;
         }
-        if (mayBeTooLarge) {
-            finding.cause(
-                    Cause.FRAME_TOO_LARGE,
-                    "No small packet was tried on this QP, and one of " + payload() + " bytes needs jumbo frames.");
-        }
+        Clue tooLarge = new Clue(
+                Cause.FRAME_TOO_LARGE,
+                0,
+                "No small packet was tried on this QP, and one of " + payload() + " bytes needs jumbo frames.");
+        return side.sequencer().agreement() == null ? notReady.or(tooLarge) : tooLarge;
     }
 
     private boolean isRefusedByIcmp() {
@@ -129,13 +154,15 @@ final class SilenceCauses {
         Side peer = Objects.requireNonNull(side.peer());
         Findings found = peer.findings();
         if (found.has(Rule.ICRC_MISMATCH)) {
-            return new Clue(Cause.BAD_ICRC, found.amend(Rule.ICRC_MISMATCH).frame(), "The replies have wrong ICRCs.");
+            return new Clue(Cause.BAD_ICRC, found.amend(Rule.ICRC_MISMATCH).frame(), "The replies have wrong ICRCs.")
+                    .against(peer.flow().source());
         }
         if (found.has(Rule.IP_CHECKSUM)) {
             return new Clue(
-                    Cause.IP_CHECKSUM,
-                    found.amend(Rule.IP_CHECKSUM).frame(),
-                    "The replies have wrong IPv4 header checksums.");
+                            Cause.IP_CHECKSUM,
+                            found.amend(Rule.IP_CHECKSUM).frame(),
+                            "The replies have wrong IPv4 header checksums.")
+                    .against(peer.flow().source());
         }
         Clue vlan = path.vlanClue(peer.link(), requests.retransmissions().replyFrame());
         return vlan != null
@@ -174,9 +201,10 @@ final class SilenceCauses {
         Draft failure = peer == null ? Findings.none() : peer.findings().amend(Rule.INVALIDATE_FAILURE_ACKED);
         if (failure.isRead()) {
             return new Clue(
-                    Cause.RESPONDER_IN_ERROR,
-                    failure.frame(),
-                    "Frame " + failure.frame() + " shows that the responder's QP failed.");
+                            Cause.RESPONDER_IN_ERROR,
+                            failure.frame(),
+                            "Frame " + failure.frame() + " shows that the responder's QP failed.")
+                    .against(side.flow().destination());
         }
         long refusal = requests.messages().refusalFrame();
         if (refusal != 0) {

@@ -17,6 +17,7 @@ import io.roce4j.codec.Transport;
 import io.roce4j.codec.cm.CmField;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Says when a requester never heard back, or a message stopped part-way. */
 final class SilenceRules extends Subscriber {
@@ -102,7 +103,10 @@ final class SilenceRules extends Subscriber {
                 && quiet > Math.max(LONGEST_OUTAGE, 3 * nextWait / 2);
         boolean wouldShow = (ending.wayBackSeen() || causes.isPeerInCapture()) && !mayHaveStrayed(request, ending);
         boolean tooLong = stopped || spanOf(first, latest) >= LONGEST_OUTAGE || latest.isComplete();
-        if (!(gaveUp || (tooLong && (wouldShow || causes.showsWhereRepliesWent())))) {
+        // No requester tries more often, so replies that took another way would have stopped it.
+        boolean triedAll =
+                latest.silentRetries() >= HIGHEST_RETRY_COUNT && retries.isRunning() && causes.isNextHopAlive();
+        if (!(gaveUp || (tooLong && (wouldShow || triedAll || causes.showsWhereRepliesWent())))) {
             side.noteUnheard();
             return false;
         }
@@ -164,8 +168,14 @@ final class SilenceRules extends Subscriber {
                         || (causes.isPeerInCapture()
                                 && waited >= LONGEST_WAIT
                                 && waiting.size() >= REQUESTS_WITHOUT_RETRY));
-        if (!nobodyThere && !side.tallies().settings().complete) {
-            if (neverHeard && waited > 10 * Vantage.SKEW) {
+        Retry silent = requests.retransmissions().firstSilent();
+        // One ACK before a DREQ may be all that the capture missed.
+        boolean hungUp = causes.disconnect() != null
+                && (silent != null || (waiting.size() > 1 && requests.isOrderly() && waited > Vantage.SKEW));
+        if (!nobodyThere && !hungUp && !side.tallies().settings().complete) {
+            if (!neverHeard) {
+                noteWaiting(side, oldest, ending);
+            } else if (waited > Vantage.SKEW) {
                 side.noteUnheard();
             }
             return false;
@@ -205,8 +215,39 @@ final class SilenceRules extends Subscriber {
                             stopsInRequest ? "" : "its responses to ",
                             Phrases.of(last),
                             waited <= 0 ? "" : " in " + Words.duration((double) waited))
+                    .at(
+                            stopsInRequest
+                                    ? last.lastTime()
+                                    : requests.retransmissions().replyTime())
                     .evidence(last.frame());
+            side.findings().withdraw(Rule.STILL_WAITING);
             side.giveUp(last.first(), "stalled");
+        } else if ((stopsInRequest || stopsInResponses)
+                && requests.retransmissions().replyFrame() != 0
+                && requests.isUnbrokenSoFar()) {
+            noteWaiting(side, last, ending);
+        }
+    }
+
+    /** Nothing proves that it failed, but the capture went on for long enough to show its reply. */
+    private void noteWaiting(Side side, Message request, Ending ending) {
+        Retransmissions retries = side.requests().retransmissions();
+        Retry latest = retries.latest();
+        long waited = ending.time() - Math.max(request.lastTime(), retries.replyTime());
+        if (waited > Vantage.SKEW && !side.findings().has(Rule.STILL_WAITING)) {
+            Draft finding = side.raise(
+                            Rule.STILL_WAITING,
+                            request.frame(),
+                            "%s has waited %s for %s to complete %s.",
+                            side.flow().source(),
+                            Words.duration((double) waited),
+                            side.flow().destination(),
+                            Phrases.of(request))
+                    .at(request.time())
+                    .detail("resends", latest == null || retries.firstSilent() == null ? 0 : latest.silentRetries())
+                    .detail("requester", side.flow().source().toString());
+            finding.suspect(Stream.ofNullable(new SilenceCauses(side, request, request.first()).disconnect())
+                    .toList());
         }
     }
 
@@ -217,12 +258,14 @@ final class SilenceRules extends Subscriber {
     private Draft fail(Side side, Message request, long position, String story) {
         side.giveUp(position, "unanswered");
         return side.raise(
-                Rule.UNANSWERED,
-                request.frame(),
-                "%s It went to QP %d of %s.",
-                story,
-                side.flow().destinationQp(),
-                side.flow().destination());
+                        Rule.UNANSWERED,
+                        request.frame(),
+                        "%s It went to QP %d of %s.",
+                        story,
+                        side.flow().destinationQp(),
+                        side.flow().destination())
+                .at(request.time())
+                .detail("requester", side.flow().source().toString());
     }
 
     private String describeRetries(Side side, Message request, Retry first, Retry latest) {

@@ -5,6 +5,9 @@ import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.decode.LinkData;
 import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.findings.Clue;
+import io.roce4j.analyzer.internal.sequence.Sighting;
+import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
@@ -26,16 +29,34 @@ public final class Surroundings {
     /** One question may be on its way when the capture ends; Linux gives up after three. */
     private static final int QUESTIONS = 3;
 
-    private static final long IPV4_MAPPED = 0xFFFFL << Integer.SIZE;
+    /** Two claims to an address that lie further apart are a failover. */
+    private static final long AT_ONCE = 1000 * Vantage.MILLISECOND;
+
     private static final int ARP_BYTES = 28;
     private static final int ICMP_HEADER = 8;
     private static final int NEIGHBOUR_SOLICITATION = 135;
     private static final int NEIGHBOUR_ADVERTISEMENT = 136;
 
     /** A host that said on this link which MAC address it has. */
-    record Neighbour(long mac, LinkData link, long frame) {}
+    public record Neighbour(long mac, LinkData link, long frame, long time) {}
 
-    record IcmpError(Cause cause, Address sender, int code, int mtu, long frame) {}
+    /** A host's request to end the connection of one of its peer's QPs. */
+    public record Disconnect(long frame, long time) {
+        public Clue clue(Address sender) {
+            return new Clue(
+                            Cause.PEER_DISCONNECTED,
+                            frame,
+                            sender + " disconnected with a DREQ in frame " + frame + ".")
+                    .against(sender);
+        }
+    }
+
+    /** The questions for one host's MAC address. */
+    public record Questions(Address asker, Address host, long firstFrame, long firstTime, int count) {
+        public String describe() {
+            return asker + " asked " + count + " times for the MAC address of " + host + ", and nobody answered.";
+        }
+    }
 
     /** A response that no requests were found for, or that went to another port than 4791. */
     record Stray(Address sender, int psn, int port, long frame) {}
@@ -43,9 +64,11 @@ public final class Surroundings {
     /** The packets from one host to another that are far shorter than their UDP length, and the first of them. */
     public record Trimmed(Address source, Address destination, int dscp, long frame, long time, long count) {}
 
-    private record Questions(long firstFrame, int count) {}
-
     private final Map<Address, Neighbour> neighbours = bounded();
+    private final Map<Address, Neighbour> rivals = bounded();
+    private final Map<Address, Long> lastHeard = bounded();
+    private final Map<Long, Boolean> liveMacs = bounded();
+    private final Map<Long, Disconnect> disconnects = bounded();
     private final Map<Long, Neighbour> cmSenders = bounded();
     private final Map<Address, Questions> questions = bounded();
     private final Map<Long, IcmpError> icmpErrors = bounded();
@@ -55,16 +78,21 @@ public final class Surroundings {
 
     /** Takes a frame without a BTH. */
     public void accept(long frame, long time, FrameView.Content content, FrameView view) {
-        if (content != FrameView.Content.ARP
-                && content != FrameView.Content.ICMP
-                && content != FrameView.Content.OTHER_UDP) {
+        noteLive(view.sourceMac());
+        boolean ip = content == FrameView.Content.ICMP
+                || content == FrameView.Content.OTHER_UDP
+                || content == FrameView.Content.TCP;
+        if (ip) {
+            lastHeard.put(Address.sourceOf(view), time);
+        }
+        if (content == FrameView.Content.TCP || (!ip && content != FrameView.Content.ARP)) {
             return;
         }
         ByteBuf message = view.buffer().slice(view.transportOffset(), Math.max(0, view.capturedTransportLength()));
         if (content == FrameView.Content.ARP) {
-            readArp(frame, message, view);
+            readArp(frame, time, message, view);
         } else if (content == FrameView.Content.ICMP) {
-            readIcmp(frame, message, view);
+            readIcmp(frame, time, message, view);
         } else if (message.capacity() >= PacketView.BTH_LENGTH) {
             PacketView packet = new PacketView().wrap(message, 0, message.capacity());
             Opcode opcode = packet.opcode();
@@ -116,8 +144,37 @@ public final class Surroundings {
                         response.frame()));
     }
 
-    void noteCmSender(Address source, Address destination, LinkData link, long frame) {
-        cmSenders.put(Address.hashOfDirection(source, destination), new Neighbour(link.sourceMac(), link, frame));
+    /** Takes the source of a frame. */
+    void noteLive(long mac) {
+        if (mac > 0) {
+            liveMacs.put(mac, true);
+        }
+    }
+
+    boolean isLive(long mac) {
+        return liveMacs.containsKey(mac);
+    }
+
+    /** When a host last sent something other than a connection's packets, or 0. */
+    public long lastHeard(Address host) {
+        return lastHeard.getOrDefault(host, 0L);
+    }
+
+    void noteCmSender(Address source, Address destination, LinkData link, Sighting question) {
+        lastHeard.put(source, question.time());
+        cmSenders.put(
+                Address.hashOfDirection(source, destination),
+                new Neighbour(link.sourceMac(), link, question.frame(), question.time()));
+    }
+
+    void noteDisconnect(Address source, Address destination, int destinationQp, Sighting request) {
+        disconnects.put(
+                Address.mix(Address.hashOfDirection(source, destination), destinationQp),
+                new Disconnect(request.frame(), request.time()));
+    }
+
+    public @Nullable Disconnect disconnect(Address source, Address destination, int destinationQp) {
+        return disconnects.get(Address.mix(Address.hashOfDirection(source, destination), destinationQp));
     }
 
     /** How the latest CM question from one host to another travelled. Its MAC address may be a router's. */
@@ -126,15 +183,32 @@ public final class Surroundings {
         return cmSenders.get(Address.hashOfDirection(source, destination));
     }
 
-    @Nullable
-    Neighbour neighbour(Address host) {
+    public @Nullable Neighbour neighbour(Address host) {
         return neighbours.get(host);
+    }
+
+    /** Another MAC address that was given for a host just before its latest. */
+    @Nullable
+    Neighbour rival(Address host) {
+        return rivals.get(host);
     }
 
     /** The first of several questions for a host's MAC address, if it never spoke; otherwise 0. */
     long unresolvedSince(Address host) {
         Questions asked = questions.get(host);
-        return asked == null || asked.count() < QUESTIONS || neighbours.containsKey(host) ? 0 : asked.firstFrame();
+        return asked != null && isUnresolved(asked) ? asked.firstFrame() : 0;
+    }
+
+    public List<Questions> unresolved() {
+        return questions.values().stream().filter(this::isUnresolved).toList();
+    }
+
+    private boolean isUnresolved(Questions asked) {
+        return asked.count() >= QUESTIONS && !lastHeard.containsKey(asked.host());
+    }
+
+    public Collection<IcmpError> icmpErrors() {
+        return icmpErrors.values();
     }
 
     /** The latest about RoCE packets from one host to another. */
@@ -160,77 +234,60 @@ public final class Surroundings {
         }
     }
 
-    private void readArp(long frame, ByteBuf arp, FrameView view) {
+    private void readArp(long frame, long time, ByteBuf arp, FrameView view) {
         // Ethernet and IPv4, with their address lengths.
         if (arp.capacity() >= ARP_BYTES && arp.getInt(0) == 0x0001_0800 && arp.getShort(4) == 0x0604) {
-            noteNeighbour(ipv4(arp, 14, view), arp.getLong(8) >>> Short.SIZE, frame, view);
-            if (arp.getShort(6) == 1) {
-                noteQuestion(ipv4(arp, 24, view), frame);
+            Address sender = Address.read(arp, 14, false, view.tenant());
+            noteNeighbour(sender, arp.getLong(8) >>> Short.SIZE, frame, time, view);
+            // A probe for a free address comes from 0.0.0.0, and hopes for no answer.
+            if (arp.getShort(6) == 1 && arp.getInt(14) != 0) {
+                noteQuestion(sender, Address.read(arp, 24, false, view.tenant()), frame, time);
             }
         }
     }
 
-    private void readIcmp(long frame, ByteBuf icmp, FrameView view) {
+    private void readIcmp(long frame, long time, ByteBuf icmp, FrameView view) {
         Address sender = Address.sourceOf(view);
         icmpFrames.put(Address.hashOfDirection(sender, Address.destinationOf(view)), frame);
         if (icmp.capacity() < ICMP_HEADER + 16) {
             return;
         }
         int type = icmp.getUnsignedByte(0);
-        int code = icmp.getUnsignedByte(1);
-        if (!view.isIpv6()) {
-            if (type == 3) {
-                Cause cause =
-                        code == 3 ? Cause.PORT_UNREACHABLE : code == 4 ? Cause.FRAME_TOO_LARGE : Cause.HOST_UNREACHABLE;
-                noteError(new IcmpError(cause, sender, code, icmp.getUnsignedShort(6), frame), icmp, view);
-            }
-        } else if (type == 1 || type == 2) {
-            Cause cause =
-                    type == 2 ? Cause.FRAME_TOO_LARGE : code == 4 ? Cause.PORT_UNREACHABLE : Cause.HOST_UNREACHABLE;
-            noteError(new IcmpError(cause, sender, code, icmp.getInt(4), frame), icmp, view);
-        } else if (type == NEIGHBOUR_SOLICITATION || type == NEIGHBOUR_ADVERTISEMENT) {
-            Address target = ipv6(icmp, ICMP_HEADER, view);
+        if (view.isIpv6() && (type == NEIGHBOUR_SOLICITATION || type == NEIGHBOUR_ADVERTISEMENT)) {
+            Address target = Address.read(icmp, ICMP_HEADER, true, view.tenant());
             // Its first option, if any, is the link-layer address.
             boolean hasOption = icmp.capacity() >= 32 && icmp.getByte(25) == 1 && icmp.getUnsignedByte(24) <= 2;
             long mac = hasOption ? icmp.getLong(24) & 0xFFFF_FFFF_FFFFL : view.sourceMac();
-            noteNeighbour(type == NEIGHBOUR_ADVERTISEMENT ? target : sender, mac, frame, view);
-            if (type == NEIGHBOUR_SOLICITATION) {
-                noteQuestion(target, frame);
+            noteNeighbour(type == NEIGHBOUR_ADVERTISEMENT ? target : sender, mac, frame, time, view);
+            if (type == NEIGHBOUR_SOLICITATION && (sender.high() | sender.low()) != 0) {
+                noteQuestion(sender, target, frame, time);
+            }
+            return;
+        }
+        IcmpError error = IcmpError.read(frame, time, icmp, view);
+        if (error != null) {
+            icmpErrors.put(Address.hashOfDirection(error.source(), error.destination()), error);
+        }
+    }
+
+    private void noteNeighbour(Address host, long mac, long frame, long time, FrameView view) {
+        lastHeard.put(host, time);
+        Neighbour before = mac < 0 ? null : neighbours.put(host, new Neighbour(mac, LinkData.of(view), frame, time));
+        if (before != null && before.mac() != mac) {
+            if (time - before.time() < AT_ONCE) {
+                rivals.put(host, before);
+            } else {
+                rivals.remove(host);
             }
         }
     }
 
-    /** Keeps an error if the packet that it quotes is UDP to port 4791. */
-    private void noteError(IcmpError error, ByteBuf icmp, FrameView view) {
-        boolean ipv6 = view.isIpv6();
-        int udp = ICMP_HEADER + (ipv6 ? 40 : 4 * (icmp.getByte(ICMP_HEADER) & 0xF));
-        if (udp >= ICMP_HEADER + 20
-                && icmp.capacity() >= udp + 4
-                && icmp.getByte(ICMP_HEADER + (ipv6 ? 6 : 9)) == 17
-                && icmp.getUnsignedShort(udp + 2) == PacketView.UDP_PORT) {
-            Address source = ipv6 ? ipv6(icmp, ICMP_HEADER + 8, view) : ipv4(icmp, ICMP_HEADER + 12, view);
-            Address destination = ipv6 ? ipv6(icmp, ICMP_HEADER + 24, view) : ipv4(icmp, ICMP_HEADER + 16, view);
-            icmpErrors.put(Address.hashOfDirection(source, destination), error);
-        }
-    }
-
-    private void noteNeighbour(Address host, long mac, long frame, FrameView view) {
-        if (mac >= 0) {
-            neighbours.put(host, new Neighbour(mac, LinkData.of(view), frame));
-        }
-    }
-
-    private void noteQuestion(Address host, long frame) {
+    private void noteQuestion(Address asker, Address host, long frame, long time) {
         questions.merge(
-                host, new Questions(frame, 1), (before, one) -> new Questions(before.firstFrame(), before.count() + 1));
-    }
-
-    private static Address ipv4(ByteBuf bytes, int at, FrameView view) {
-        return new Address(0, IPV4_MAPPED | bytes.getUnsignedInt(at), view.tenant());
-    }
-
-    private static Address ipv6(ByteBuf bytes, int at, FrameView view) {
-        return new Address(bytes.getLong(at), bytes.getLong(at + Long.BYTES), view.tenant());
+                host,
+                new Questions(asker, host, frame, time, 1),
+                (first, one) ->
+                        new Questions(first.asker(), host, first.firstFrame(), first.firstTime(), first.count() + 1));
     }
 
     private static <K, V> Map<K, V> bounded() {

@@ -160,6 +160,10 @@ final class Traffic {
         return lastFrame;
     }
 
+    long packets() {
+        return packets;
+    }
+
     LinkData link() {
         return link;
     }

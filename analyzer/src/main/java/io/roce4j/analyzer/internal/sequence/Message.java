@@ -389,13 +389,13 @@ public final class Message {
     }
 
     /** Takes the reply that completes it, which is timed unless it was recorded before the request. */
-    void complete(Packet reply) {
+    void complete(Packet reply, boolean timed) {
         if (outcome == 0 || awaitsReplyAgain) {
             awaitsReplyAgain = false;
             if (lastAsksForReply && reply.psn() == (last & Psn.MASK) && !kind().needsOwnResponse()) {
                 replyTime = reply.time();
             }
-            latency = reply.is(Packet.CLOCKED) && reply.frame() > lastFrame ? reply.time() - time : -1;
+            latency = timed && reply.is(Packet.CLOCKED) && reply.frame() > lastFrame ? reply.time() - time : -1;
             end(outcome == 0 ? Outcome.COMPLETED : outcome());
         }
     }
@@ -448,7 +448,7 @@ public final class Message {
             responsesAhead.set((int) (position - first));
         }
         if (nextResponse > lastResponse && (isLast || !wasComplete)) {
-            complete(response);
+            complete(response, true);
         }
         if (atomicMsn < 0 && response.kind() == Kind.ATOMIC_ACKNOWLEDGE && response.isSound()) {
             atomicResult = response.operand();

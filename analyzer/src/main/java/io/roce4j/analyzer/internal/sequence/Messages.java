@@ -34,6 +34,7 @@ public final class Messages extends Window {
     private long acknowledged = NONE;
     private long refusedAt = Long.MAX_VALUE;
     private long askedFor = NONE;
+    private long timedFrom = NONE;
     private long passed;
     private long refusalFrame;
     private int refusal;
@@ -144,6 +145,11 @@ public final class Messages extends Window {
         answeredKept = Math.min(PATIENCE, 4 * answeredKept);
     }
 
+    /** The requests before a position may have had their reply in a hole of the capture, so a later one does not time them. */
+    void timeFrom(long position) {
+        timedFrom = position;
+    }
+
     /** Applies a response that shows the responder to have got everything up to a position. */
     void acknowledge(long position, @Nullable Packet response) {
         if (forgotOpen) {
@@ -161,7 +167,7 @@ public final class Messages extends Window {
             }
             if (message.ends()) {
                 if (response != null && !message.kind().needsOwnResponse()) {
-                    message.complete(response);
+                    message.complete(response, message.last() >= timedFrom);
                 }
                 if (message.pass()) {
                     passed++;

@@ -120,6 +120,11 @@ public final class Requests {
         return from >= first && lastGap <= from && to < next;
     }
 
+    /** The position from which the capture has every request up to another, as far as is remembered. */
+    long unbrokenSince(long position) {
+        return position >= next && position >= frontier() ? position : lastGap <= position ? lastGap : Messages.NONE;
+    }
+
     /** The latest sending of a PSN, if that is remembered. */
     public @Nullable Sighting sightingOf(int psn) {
         return sightings.find(psn);

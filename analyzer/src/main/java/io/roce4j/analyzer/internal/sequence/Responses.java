@@ -31,6 +31,9 @@ public final class Responses {
     private int highestPayload;
     private int highestMsn;
     private boolean repeated;
+    private int firstPsn;
+    private long firstFrame;
+    private boolean joinedRetry;
 
     private int expectedPsn;
     private long expectedFrame;
@@ -209,7 +212,7 @@ public final class Responses {
                 && position < requests.frontier()) {
             requests.retransmissions().onResponse(response);
             if (response.isPositive() && (response.is(Packet.EXTENDED) || response.kind() != Kind.ACKNOWLEDGE)) {
-                noteOwnResponse(response, acknowledge(response, requests, position), position);
+                noteOwnResponse(response, requests, acknowledge(response, requests, position), position);
             }
         }
     }
@@ -227,7 +230,11 @@ public final class Responses {
         }
         Message request = requests == null ? null : acknowledge(response, requests, position);
         listener.onResponse(response, reply);
-        noteOwnResponse(response, request, position);
+        noteOwnResponse(response, requests, request, position);
+        if (firstFrame == 0) {
+            firstPsn = response.psn();
+            firstFrame = response.frame();
+        }
         if (step > 0) {
             highestPsn = response.psn();
             highestFrame = response.frame();
@@ -252,6 +259,7 @@ public final class Responses {
         }
         boolean advances = position > messages.acknowledged();
         long passedBefore = messages.passed();
+        messages.timeFrom(requests.unbrokenSince(position));
         messages.acknowledge(position, response);
         if (position >= requests.next() - 1) {
             requests.retransmissions().onAllAcknowledged();
@@ -277,8 +285,9 @@ public final class Responses {
         }
     }
 
-    private void noteOwnResponse(Packet response, @Nullable Message request, long position) {
-        if (request == null) {
+    private void noteOwnResponse(
+            Packet response, @Nullable Requests requests, @Nullable Message request, long position) {
+        if (requests == null || request == null) {
             return;
         }
         if (response.kind() == Kind.ACKNOWLEDGE) {
@@ -288,9 +297,16 @@ public final class Responses {
                 ackFrame = response.frame();
             }
         } else if (Message.isAnswer(response.kind(), request.kind())) {
-            // A response to a request that came after the highest one is a repeat, and was not overtaken.
+            // A response from before the capture's first one shows a retry that was under way already.
+            joinedRetry |= reply.step() < 0
+                    && request.frame() > firstFrame
+                    && firstFrame != 0
+                    && position - requests.first() < Vantage.FAR
+                    && Psn.distance(firstPsn, response.psn()) < 0;
+            // After a retry, or for a request that came after the highest response, it may be a repeat.
             if (reply.step() < 0
-                    && !request.wasResent()
+                    && !joinedRetry
+                    && !requests.hasRetried()
                     && request.frame() < highestFrame
                     && !request.hasResponseAt(position)) {
                 listener.onOvertaken(Sighting.of(response), highestPsn, highestFrame, true);

@@ -24,6 +24,7 @@ public final class LatencySplit {
         private final Durations delays = new Durations();
         private final Transfers data = new Transfers();
         private long end;
+        private long lastRequest;
         private long overlapping;
         private long inTurn;
         private long idleNanos;
@@ -46,6 +47,10 @@ public final class LatencySplit {
                 busyNanos += busy;
             }
             end = last;
+        }
+
+        public long lastRequest() {
+            return lastRequest;
         }
 
         public Durations delays() {
@@ -83,6 +88,7 @@ public final class LatencySplit {
         if (message.kind() == Kind.READ) {
             Reads known = reads != null ? reads : new Reads();
             reads = known;
+            known.lastRequest = message.time();
             if (timed && message.isStartKnown()) {
                 known.add(message, mtu, burstsKept);
             } else {
@@ -99,6 +105,10 @@ public final class LatencySplit {
             long asked = reads == null ? message.lastTime() : Math.max(message.lastTime(), reads.end);
             ackDelays.add(Math.max(0, message.replyTime() - asked));
         }
+    }
+
+    public boolean isEmpty() {
+        return reads == null && written.messages() == 0;
     }
 
     public Durations ackDelays() {

@@ -19,8 +19,9 @@ public final class Transfers {
 
     private final Durations pace = new Durations();
     private long messages;
-    private long bytes;
+    private long largest;
     private long pacedBytes;
+    private long first;
     private long from;
     private long to;
 
@@ -31,6 +32,7 @@ public final class Transfers {
 
     void add(long start, long end, long size, int burstsKept) {
         if (messages++ == 0) {
+            first = start;
             from = start;
         } else if (start - to > BURST_GAP) {
             if (2 * bursts == earlier.length && bursts < burstsKept) {
@@ -42,7 +44,7 @@ public final class Transfers {
             from = start;
         }
         to = Math.max(to, end);
-        bytes += size;
+        largest = Math.max(largest, size);
     }
 
     void addPace(long nanos, long size) {
@@ -59,12 +61,21 @@ public final class Transfers {
         return pacedBytes;
     }
 
+    public long start() {
+        return first;
+    }
+
+    /** Of the latest message, as first sent. */
+    public long end() {
+        return to;
+    }
+
     public long messages() {
         return messages;
     }
 
-    public long meanSize() {
-        return bytes / Math.max(1, messages);
+    public long largestSize() {
+        return largest;
     }
 
     /** Whether there were bursts before those that are kept. */

@@ -15,6 +15,7 @@ import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,7 @@ final class Commands implements Queue, Reassembly.Listener {
     private int mostOpen = FREE_COMMANDS;
     private boolean forgotOpen;
     private @Nullable Span atHand;
+    private @Nullable Span latestSend;
     private @Nullable String name;
     private long acknowledged = Direction.NONE;
     private int maxDepth;
@@ -77,6 +79,13 @@ final class Commands implements Queue, Reassembly.Listener {
     public @Nullable Command complete(long id) {
         Span completion = take(false);
         TrackedCommand command = open.get(id);
+        // A hole may hide its completion, and a later command with the same id.
+        if (command != null
+                && rules.spansHole(command)
+                && completion.endTime - command.capsule.startTime > totals.slowest()) {
+            abandon(open.remove(id));
+            command = null;
+        }
         if (command == null) {
             if (forgotOpen) {
                 allowance.note(Budget.Loss.RESULTS);
@@ -106,6 +115,11 @@ final class Commands implements Queue, Reassembly.Listener {
     }
 
     @Override
+    public void resultUnseen() {
+        rules.onResultUnseen(Objects.requireNonNull(latestSend));
+    }
+
+    @Override
     public void allow(int depth) {
         rules.allow(depth);
     }
@@ -118,6 +132,7 @@ final class Commands implements Queue, Reassembly.Listener {
     @Override
     public void onSend(Span send, ByteBuf bytes, boolean whole) {
         atHand = send;
+        latestSend = send;
         send.startsMessage =
                 send.fromHost ? conversation.fromHost(bytes, send.length) : conversation.fromTarget(bytes, send.length);
         atHand = null;
@@ -127,6 +142,9 @@ final class Commands implements Queue, Reassembly.Listener {
         if (!send.startsMessage) {
             unread++;
             rules.onGap(send.fromHost);
+            if (!send.fromHost) {
+                rules.onResultUnseen(send);
+            }
         }
         TrackedCommand command = send.command;
         if (command != null && send.fromHost) {
@@ -209,6 +227,9 @@ final class Commands implements Queue, Reassembly.Listener {
             if (command.capsule.last <= acknowledged) {
                 rules.onLeftOpen(command, now, totals.slowest());
             }
+            if (!command.isStanding() && (acknowledged == Direction.NONE || !rules.isSurelyOpen(command))) {
+                rules.onResultUnseen(command.capsule);
+            }
         }
         rules.close(acknowledged);
         List.copyOf(open.values()).forEach(this::abandon);
@@ -224,7 +245,7 @@ final class Commands implements Queue, Reassembly.Listener {
                                     host.source().toString(),
                                     host.destination().toString(),
                                     allowed,
-                                    Math.max(1, maxDepth),
+                                    acknowledged == Direction.NONE ? 0 : Math.max(1, maxDepth),
                                     unmatched,
                                     unread,
                                     totals.kinds(),
@@ -271,6 +292,9 @@ final class Commands implements Queue, Reassembly.Listener {
         if (command != null) {
             abandon(command.elder);
             command.elder = null;
+            if (!command.isStanding() && !rules.isSurelyOpen(command) && !rules.isClosed()) {
+                rules.onResultUnseen(command.capsule);
+            }
             close(command, null);
             count(command);
             if (!command.offers().isEmpty()) {

@@ -21,7 +21,9 @@ final class QueueRules {
             Rule.QUEUE_DEPTH_EXCEEDED,
             Rule.COMMAND_UNFINISHED,
             Rule.COMMAND_FAILED,
-            Rule.COMMAND_SUSPECT);
+            Rule.COMMAND_SUSPECT,
+            Rule.STILL_WAITING,
+            Rule.RESULTS_UNSEEN);
 
     /** A disk that works answers sooner. Less than this before a capture's end, a command is merely in flight. */
     private static final long PATIENCE = 1000 * Vantage.MILLISECOND;
@@ -49,6 +51,9 @@ final class QueueRules {
     private @Nullable TrackedCommand excess;
     private int depthAtExcess;
     private boolean refused;
+    private boolean closed;
+    private @Nullable Span firstUnseen;
+    private long unseen;
     private long lastCompletionTime;
 
     /** There was a gap other than that of a late start. */
@@ -84,6 +89,21 @@ final class QueueRules {
 
     boolean isSurelyOpen(TrackedCommand command) {
         return command.targetGaps == targetGaps;
+    }
+
+    /** Whether the capture has missed messages of both sides since it began. */
+    boolean spansHole(TrackedCommand command) {
+        return command.targetGaps != targetGaps && command.hostGaps != hostGaps;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    /** Takes a command, or a completion, whose status the capture does not show. */
+    void onResultUnseen(Span send) {
+        firstUnseen = firstUnseen == null || send.frame < firstUnseen.frame ? send : firstUnseen;
+        unseen++;
     }
 
     void onGap(boolean fromHost) {
@@ -200,11 +220,31 @@ final class QueueRules {
             boolean proven = complete || !missesMessages || lastCompletionTime - command.capsule.endTime >= PATIENCE;
             String message = "The target acknowledged " + command + ", and had not completed it "
                     + Words.duration((double) Math.max(0, waited)) + " later.";
-            say(() -> raise(Rule.COMMAND_UNFINISHED, proven, command.frame(), message));
+            say(() -> raise(Rule.COMMAND_UNFINISHED, proven, command.frame(), message)
+                    .at(command.capsule.startTime));
+        } else if (waited > Math.max(Vantage.SKEW, 4 * slowest)
+                && isSurelyOpen(command)
+                && !command.isStanding()
+                && !refused) {
+            String message = "The host has waited " + Words.duration((double) waited) + " for the target to complete "
+                    + command + ".";
+            say(() ->
+                    findings.raise(Rule.STILL_WAITING, command.frame(), message).at(command.capsule.startTime));
         }
     }
 
     void close(long acknowledged) {
+        closed = true;
+        Span first = firstUnseen;
+        if (first != null) {
+            unsaid.add(() -> findings.raise(
+                            Rule.RESULTS_UNSEEN,
+                            first.frame,
+                            "The capture does not show the result of %s.",
+                            Words.count(unseen, "command"))
+                    .at(first.startTime)
+                    .times(unseen));
+        }
         raiseWitnessed(acknowledged);
         suspects.forEach(stray -> raise(stray, complete));
         if (excess != null && excess.capsule.last <= acknowledged) {

@@ -1,0 +1,101 @@
+package io.roce4j.analyzer.internal.fabric;
+
+import io.roce4j.analyzer.Cause;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.findings.Subjects;
+import io.roce4j.analyzer.internal.findings.Thresholds;
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.timing.Durations;
+import io.roce4j.analyzer.internal.timing.LatencySplit;
+import io.roce4j.analyzer.internal.timing.Transfers;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds the host that puts out its data, in requests or in READ responses, far more slowly than others. */
+final class PaceRules {
+    /** Timestamps are not exact enough to show a smaller loss on one message. */
+    private static final int LEAST_NANOS_LOST = 2000;
+
+    /** A host with its data. Its connections take turns on its link, so {@code overlap} times their pace is its own. */
+    private record Sender(Host host, List<Transfers> data, Durations pace, double overlap) {
+        double ofEach() {
+            return pace.median();
+        }
+
+        double ofAll() {
+            return pace.median() / overlap;
+        }
+    }
+
+    private PaceRules() {}
+
+    static void check(Hosts hosts, Pauses pauses, Subjects subjects) {
+        List<Sender> senders = new ArrayList<>();
+        for (Host host : hosts.list()) {
+            List<Transfers> all = new ArrayList<>();
+            List<Transfers> free = new ArrayList<>();
+            for (Leg leg : host.outbound) {
+                all.add(leg.sent().split().written());
+                LatencySplit.Reads reads = leg.back().split().reads();
+                if (reads != null) {
+                    all.add(reads.data());
+                }
+                // CNPs, loss and late ACKs all make a healthy sender hold back.
+                if (!leg.metCongestion()
+                        && !hosts.of(leg.destination()).answersLate
+                        && 8 * leg.side().resentPackets() <= leg.sent().packets()) {
+                    free.addAll(all.subList(all.size() - (reads == null ? 1 : 2), all.size()));
+                }
+            }
+            Durations pace = new Durations();
+            free.forEach(each -> pace.addAll(each.pace()));
+            if (pace.count() >= Thresholds.SLOW_OPERATIONS / 2) {
+                senders.add(new Sender(host, free, pace, Bursts.overlap(all)));
+            }
+        }
+        if (senders.size() <= Thresholds.PEERS) {
+            return;
+        }
+        double ofEach = Outliers.median(senders, Sender::ofEach);
+        double ofAll = Outliers.median(senders, Sender::ofAll);
+        long paused = pauses.senders().stream()
+                .mapToLong(pauser -> pauser.describe().pausedNanos())
+                .max()
+                .orElse(0);
+        List<Sender> slow = Outliers.of(
+                senders,
+                sender -> sender.ofEach() >= Thresholds.PACE_FACTOR * ofEach
+                        && sender.ofAll() >= Thresholds.PACE_FACTOR * ofAll);
+        for (Sender sender : slow) {
+            long bytes = sender.data().stream().mapToLong(Transfers::pacedBytes).sum();
+            double lost = (sender.ofEach() - ofEach) * (double) bytes / Transfers.PACE_BYTES;
+            boolean fastElsewhere = sender.data().stream()
+                    .anyMatch(each -> each.pace().count() >= Thresholds.SLOW_OPERATIONS
+                            && each.pace().median() * Thresholds.PACE_FACTOR < sender.ofAll());
+            if (lost >= LEAST_NANOS_LOST * (double) sender.pace().count()
+                    && lost / sender.overlap() > 2.0 * paused
+                    && !fastElsewhere
+                    && !sender.host().named.contains(Rule.LATENCY_OUTLIER)) {
+                Host host = sender.host();
+                Outliers.raise(
+                                host,
+                                subjects,
+                                host.outbound.get(0).sent().active(),
+                                lost / sender.overlap(),
+                                "%s sends its messages at %s, where the other %d hosts send theirs at about %s.",
+                                host,
+                                rate(sender.ofEach()),
+                                senders.size() - slow.size(),
+                                rate(ofEach))
+                        .cause(
+                                Cause.SLOW_SENDER,
+                                "The pace is that of the packets within each message, on connections with no CNPs.")
+                        .blame(host.address);
+            }
+        }
+    }
+
+    private static String rate(double pace) {
+        return Words.rate(Math.round(8e9 * Transfers.PACE_BYTES / pace));
+    }
+}

@@ -1,0 +1,61 @@
+package io.roce4j.analyzer.internal.fabric;
+
+import io.roce4j.analyzer.internal.decode.LinkData;
+import io.roce4j.analyzer.internal.findings.Clue;
+import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Thresholds;
+import io.roce4j.analyzer.internal.rules.Surroundings;
+import io.roce4j.codec.Mtu;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+
+/** What the other connections show against the cause that one connection gave for its silence. */
+final class Refutations {
+    private Refutations() {}
+
+    static void apply(Hosts hosts, Surroundings surroundings) {
+        for (Leg leg : hosts.legs()) {
+            Draft finding = leg.silence();
+            if (finding == null || finding.suspects().isEmpty()) {
+                continue;
+            }
+            List<Leg> others = hosts.between(leg.source(), leg.destination());
+            finding.suspect(finding.suspects().stream()
+                    .map(clue ->
+                            clue.or() != null && isRefuted(clue.or(), leg, others, surroundings) ? clue.alone() : clue)
+                    .filter(clue -> !isRefuted(clue, leg, others, surroundings))
+                    .toList());
+        }
+    }
+
+    /** {@code alike} are all legs between the same two hosts, this one too. */
+    private static boolean isRefuted(Clue clue, Leg leg, List<Leg> alike, Surroundings surroundings) {
+        LinkData link = leg.sent().link();
+        Surroundings.Neighbour claim = surroundings.neighbour(leg.destination());
+        // An address that has moved since is wrong now, whatever it carried before.
+        long since = claim != null && claim.frame() == clue.frame() ? claim.time() : Long.MIN_VALUE;
+        Predicate<Leg> refutes = switch (clue.cause()) {
+            case WRONG_MAC, DUPLICATE_ADDRESS ->
+                other -> other.sent().link().destinationMac() == link.destinationMac()
+                        && other.wasAnswered()
+                        && other.back().active().to() > since;
+            case VLAN_MISMATCH -> other -> other.sent().link().vlan() == link.vlan() && other.wasAnswered();
+            case FRAME_TOO_LARGE -> other -> clue.frame() == 0 && carriedAsLarge(other, leg);
+            case LINK_LOCAL_GID -> other -> clue.frame() == 0 && other.wasAnswered();
+            default -> other -> false;
+        };
+        return alike.stream().limit(Thresholds.WITNESSES).anyMatch(refutes);
+    }
+
+    private static boolean carriedAsLarge(Leg other, Leg silent) {
+        Integer mtu = other.of().mtu();
+        return mtu != null
+                && mtu >= Objects.requireNonNullElse(silent.of().mtu(), Mtu.MAX)
+                && other.back().packets() > 0
+                && other.side().operations().stream()
+                        .anyMatch(work -> !work.kind().equals("READ")
+                                && work.completed() > 0
+                                && work.bytes() / work.completed() >= mtu);
+    }
+}

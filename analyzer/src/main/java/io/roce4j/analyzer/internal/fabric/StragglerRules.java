@@ -1,0 +1,205 @@
+package io.roce4j.analyzer.internal.fabric;
+
+import io.roce4j.analyzer.Cause;
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.findings.Subjects;
+import io.roce4j.analyzer.internal.findings.Thresholds;
+import io.roce4j.analyzer.internal.findings.Words;
+import io.roce4j.analyzer.internal.timing.Transfers;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/** Finds the host that the others wait for in step after step of a collective. */
+final class StragglerRules {
+    private static final int REFERENCES = 3;
+
+    /** A start counts as late beyond this many times the others' usual scatter. */
+    private static final int SCATTERS = 5;
+
+    /** A shorter path or a sniffer's skew can make a host seem this early. */
+    private static final long EARLY_NANOS = 100_000;
+
+    /** A host with its bursts, and the legs that carry them. */
+    private record Rank(Host host, List<Leg> legs, List<Transfers.Burst> bursts) {
+        /** The index of the last burst that starts at or before a time, or -1. */
+        int before(long time) {
+            int found = Collections.binarySearch(
+                    bursts, new Transfers.Burst(time, time), Comparator.comparingLong(Transfers.Burst::from));
+            return found >= 0 ? found : -found - 2;
+        }
+
+        long firstStart() {
+            return legs.stream()
+                    .mapToLong(leg -> leg.sent().split().written().start())
+                    .min()
+                    .orElseThrow();
+        }
+
+        long lastStart() {
+            return bursts.get(bursts.size() - 1).from();
+        }
+
+        Transfers.Burst nearest(long time) {
+            Transfers.Burst earlier = bursts.get(Math.max(0, before(time)));
+            Transfers.Burst later = bursts.get(Math.min(bursts.size() - 1, before(time) + 1));
+            return time - earlier.from() <= later.from() - time ? earlier : later;
+        }
+    }
+
+    /** When most ranks start, and how far from that they usually do. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Steps(long[] starts, double scatter) {}
+
+    private StragglerRules() {}
+
+    static void check(Hosts hosts, Subjects subjects) {
+        // The ranks of one collective send messages of one size, which is often a power of two.
+        Map<Integer, Map<Host, List<Leg>>> bySize = new TreeMap<>();
+        for (Leg leg : hosts.legs()) {
+            Transfers written = leg.sent().split().written();
+            if (written.messages() > 0) {
+                bySize.computeIfAbsent(
+                                Long.numberOfLeadingZeros(written.largestSize() * 10 / 7),
+                                unused -> new LinkedHashMap<>())
+                        .computeIfAbsent(hosts.of(leg.source()), unused -> new ArrayList<>())
+                        .add(leg);
+            }
+        }
+        for (Map<Host, List<Leg>> senders : bySize.values()) {
+            List<Rank> ranks = senders.size() > Thresholds.PEERS ? ranksOf(senders) : List.of();
+            if (ranks.size() > Thresholds.PEERS) {
+                checkBarrier(ranks, hosts, subjects);
+            }
+        }
+    }
+
+    /** A server has many more connections than its clients, and is no rank beside them. */
+    private static List<Rank> ranksOf(Map<Host, List<Leg>> senders) {
+        double usualLegs = Outliers.median(senders.values(), List::size);
+        Map<Host, List<Transfers>> data = new LinkedHashMap<>();
+        senders.forEach((host, legs) -> {
+            if (legs.size() <= 2 * usualLegs) {
+                data.put(
+                        host,
+                        legs.stream().map(leg -> leg.sent().split().written()).toList());
+            }
+        });
+        long from = data.values().stream()
+                .map(Bursts::rememberedFrom)
+                .sorted()
+                .toList()
+                .get(3 * (data.size() - 1) / 4);
+        List<Rank> ranks = new ArrayList<>();
+        data.forEach((host, transfers) -> {
+            List<Transfers.Burst> bursts = Bursts.join(Bursts.of(transfers, from), Transfers.BURST_GAP);
+            if (bursts.size() >= Thresholds.LATE_STEPS) {
+                ranks.add(new Rank(host, senders.getOrDefault(host, List.of()), bursts));
+            }
+        });
+        return ranks;
+    }
+
+    /** Where all wait for all, they start each step together, but for the late one. */
+    private static void checkBarrier(List<Rank> ranks, Hosts hosts, Subjects subjects) {
+        Steps steps = IntStream.range(0, REFERENCES)
+                .mapToObj(i -> stepsOf(ranks, ranks.get(i * ranks.size() / REFERENCES)))
+                .min(Comparator.comparingDouble(Steps::scatter))
+                .orElseThrow();
+        if (steps.starts().length < Thresholds.LATE_STEPS) {
+            return;
+        }
+        List<Rank> late = Outliers.of(ranks, rank -> lagOf(rank, steps) > 0 && !mayBeEarly(rank, ranks, steps));
+        for (Rank rank : late) {
+            double lag = lagOf(rank, steps);
+            report(
+                    rank,
+                    hosts,
+                    subjects,
+                    lag,
+                    "In each step it starts about " + Words.duration(lag) + " after the other "
+                            + (ranks.size() - late.size()) + " hosts, who start together.");
+        }
+    }
+
+    private static Steps stepsOf(List<Rank> ranks, Rank reference) {
+        long[] starts = reference.bursts().stream()
+                .mapToLong(burst -> burst.from()
+                        + (long) Outliers.median(ranks, rank ->
+                                (double) (rank.nearest(burst.from()).from() - burst.from())))
+                .distinct()
+                .toArray();
+        double[] offsets = LongStream.of(starts)
+                .flatMap(start -> ranks.stream()
+                        .mapToLong(rank -> Math.abs(rank.nearest(start).from() - start)))
+                .asDoubleStream()
+                .toArray();
+        return new Steps(starts, Outliers.quantile(offsets, 0.65));
+    }
+
+    /** How much later than the others it usually starts; 0 unless it is late in most steps, and sends in each. */
+    private static double lagOf(Rank rank, Steps steps) {
+        long[] starts = steps.starts();
+        double least = SCATTERS * steps.scatter() + 1500.0 * Thresholds.SLOW_MICROS;
+        List<Double> lags = new ArrayList<>();
+        for (int i = 0; i + 1 < starts.length; i++) {
+            // Its first burst of the step, counted from where the earliest of the others may start.
+            int index = rank.before(starts[i] - (long) (SCATTERS * steps.scatter()) - 1) + 1;
+            Transfers.Burst own = index < rank.bursts().size() ? rank.bursts().get(index) : null;
+            if (own != null
+                    && own.from() - starts[i] >= Math.max(least, (double) (starts[i + 1] - starts[i]) / 50)
+                    && own.from() < starts[i + 1]) {
+                lags.add((double) (own.from() - starts[i]));
+            }
+        }
+        return lags.size() >= Math.max(Thresholds.LATE_STEPS, 0.75 * (starts.length - 1)) ? Totals.median(lags) : 0;
+    }
+
+    /** A host that is a little early looks very late for the step before. Only the first or the last step tells. */
+    private static boolean mayBeEarly(Rank rank, List<Rank> ranks, Steps steps) {
+        long[] starts = steps.starts();
+        double lead = Outliers.median(rank.bursts(), burst -> {
+            int next = Arrays.binarySearch(starts, burst.from());
+            next = next < 0 ? -next - 1 : next;
+            return next == starts.length ? Double.MAX_VALUE : (double) (starts[next] - burst.from());
+        });
+        double half = lagOf(rank, steps) / 2;
+        return lead < Math.min(EARLY_NANOS + SCATTERS * steps.scatter(), 2 * half)
+                && Outliers.median(ranks, other -> (double) (rank.lastStart() - other.lastStart())) < half
+                && (Outliers.median(ranks, other -> (double) (rank.firstStart() - other.firstStart())) < half
+                        || !ranks.stream().flatMap(each -> each.legs().stream()).allMatch(Leg::whole));
+    }
+
+    private static void report(Rank rank, Hosts hosts, Subjects subjects, double lag, String evidence) {
+        Host host = rank.host();
+        // Late ACKs, retries and RNR waits all hold up a sender that is not at fault.
+        boolean heldUp = rank.legs().stream()
+                .anyMatch(leg -> hosts.of(leg.destination()).answersLate
+                        || 2
+                                        * (leg.sent().retries()
+                                                + (leg.has(Rule.RNR_NAK)
+                                                        ? leg.side().resentPackets()
+                                                        : 0))
+                                > rank.bursts().size());
+        if (!heldUp && !host.named.contains(Rule.LATENCY_OUTLIER)) {
+            Outliers.raise(
+                            host,
+                            subjects,
+                            rank.legs().get(0).sent().active(),
+                            lag * rank.bursts().size(),
+                            "%s starts the steps of a collective %s late.",
+                            host,
+                            Words.duration(lag))
+                    .cause(Cause.LATE_SENDER, evidence)
+                    .blame(host.address)
+                    .detail("lateMicros", Outliers.micros(lag));
+        }
+    }
+}
