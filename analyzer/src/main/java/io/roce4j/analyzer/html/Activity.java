@@ -6,21 +6,41 @@ import io.roce4j.codec.Kind;
 import java.util.Base64;
 import java.util.BitSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The little that is followed of every connection: when it ran, when it met congestion, and which payload is new. */
 final class Activity {
     private final Connection connection;
+    private final int id;
     private final BitSet congestedIntervals = new BitSet(0);
 
     /** The requests and responses of A, then of B. */
     private final SeenPsns[] seen = Stream.generate(SeenPsns::new).limit(4).toArray(SeenPsns[]::new);
 
+    /** The QP to which A sends, if that tells the two directions apart; else -1. */
+    private final int qpOfB;
+
+    private @Nullable ConnectionTrace trace;
     private long startNanos;
     private long frames;
     private long lastFrame;
 
     Activity(Connection connection) {
         this.connection = connection;
+        id = connection.id();
+        Integer qpA = connection.a().qp();
+        Integer qpB = connection.b().qp();
+        qpOfB = qpA == null || qpB == null || qpA.equals(qpB) ? -1 : qpB;
+    }
+
+    /** For the few that are followed closely. */
+    @Nullable
+    ConnectionTrace trace() {
+        return trace;
+    }
+
+    void follow(ConnectionTrace closely) {
+        trace = closely;
     }
 
     Connection connection() {
@@ -47,7 +67,7 @@ final class Activity {
         if (packet.isEcnMarked() || packet.isResent() || packet.opcode().kind() == Kind.CNP) {
             congestedIntervals.set(interval);
         }
-        return new KeptPacket.Place(connection.id(), isFromA(packet), frames);
+        return new KeptPacket.Place(id, isFromA(packet), frames);
     }
 
     /** A resend is new too where the capture lacks the first sending. A repeated READ's data is not. */
@@ -60,11 +80,10 @@ final class Activity {
     }
 
     private boolean isFromA(ObservedPacket packet) {
-        Connection.Side a = connection.a();
-        Integer qpOfB = connection.b().qp();
-        if (a.qp() != null && qpOfB != null && !a.qp().equals(qpOfB)) {
+        if (qpOfB >= 0) {
             return qpOfB == packet.destinationQp();
         }
+        Connection.Side a = connection.a();
         if (!a.address().equals(connection.b().address())) {
             return a.address().equals(packet.source());
         }

@@ -35,7 +35,7 @@ final class Collector implements AnalysisListener {
     private final Report.Capture capture;
     private final Timeline overall;
     private final Int2ObjectHashMap<Activity> activities = new Int2ObjectHashMap<>();
-    private final Int2ObjectHashMap<ConnectionTrace> traces = new Int2ObjectHashMap<>();
+
     private final Map<Integer, Occurrences> findings = new LinkedHashMap<>();
     private final Long2ObjectHashMap<List<Excerpt>> wanted = new Long2ObjectHashMap<>();
     private final List<Occurrence> occurred = new ArrayList<>();
@@ -43,11 +43,16 @@ final class Collector implements AnalysisListener {
     private final Bystanders bystanders = new Bystanders();
     private final FrameView view = new FrameView();
     private final boolean hasSilence;
+    private final long lastWanted;
 
     Collector(Report report, Choice choice, StorageCommands storage) {
         capture = report.capture();
         overall = new Timeline(capture.durationNanos(), capture.frames());
-        report.connections().forEach(connection -> register(activities, connection, new Activity(connection)));
+        for (Connection connection : report.connections()) {
+            Activity activity = new Activity(connection);
+            activities.put(connection.id(), activity);
+            connection.aliases().forEach(alias -> activities.put(alias, activity));
+        }
         for (int rank = 0; rank < choice.connections().size(); rank++) {
             follow(choice.connections().get(rank), rank, choice.connections().size());
         }
@@ -56,24 +61,20 @@ final class Collector implements AnalysisListener {
                         place, report.findings().get(place), choice.findings().size()));
         for (int rank = 0; rank < storage.commands().size(); rank++) {
             CommandReport.Command command = storage.commands().get(rank);
-            ConnectionTrace trace = traces.get(command.connection());
+            ConnectionTrace trace = traceOf(command.connection());
             if (trace != null) {
                 trace.expect(command, rank < storage.slowest() ? Limits.PACKETS_OF_A_SLOW_COMMAND : 1);
             }
         }
+        lastWanted = wanted.keySet().stream().mapToLong(Long::longValue).max().orElse(0);
         hasSilence = findings.values().stream()
                 .anyMatch(each -> SILENCES.contains(each.finding().rule()));
-    }
-
-    private static <T> void register(Int2ObjectHashMap<T> byAnyId, Connection connection, T value) {
-        byAnyId.put(connection.id(), value);
-        connection.aliases().forEach(alias -> byAnyId.put(alias, value));
     }
 
     private void follow(Connection connection, int rank, int chosen) {
         int firstPackets = rank < Limits.FIRST_PACKETS.mostTakers() ? Limits.FIRST_PACKETS.among(chosen) : 0;
         ConnectionTrace trace = new ConnectionTrace(connection, Limits.POINTS_OF_A_SERIES.among(chosen), firstPackets);
-        register(traces, connection, trace);
+        activityOf(connection).follow(trace);
         handshakes.follow(trace);
     }
 
@@ -90,7 +91,12 @@ final class Collector implements AnalysisListener {
     }
 
     private @Nullable ConnectionTrace traceOf(Finding finding) {
-        return finding.connection() == null ? null : traces.get(finding.connection());
+        return finding.connection() == null ? null : traceOf(finding.connection());
+    }
+
+    private @Nullable ConnectionTrace traceOf(int connection) {
+        Activity activity = activities.get(connection);
+        return activity == null ? null : activity.trace();
     }
 
     @Override
@@ -107,7 +113,7 @@ final class Collector implements AnalysisListener {
                 : activity.bringsNewPayload(packet, place.fromA());
         boolean isManagement = packet.destinationQp() == PacketView.MANAGEMENT_QP;
         overall.add(nanos, packet, true, isNew && !isManagement);
-        ConnectionTrace trace = traces.get(packet.connection());
+        ConnectionTrace trace = activity == null ? null : activity.trace();
         if (trace != null && place != null) {
             trace.add(packet, nanos, place, isNew, frame);
         }
@@ -119,11 +125,13 @@ final class Collector implements AnalysisListener {
                     isCm ? "CM" : "reply",
                     () -> KeptPacket.of(packet, nanos, place, frame));
         }
-        List<Excerpt> excerpts = wanted.get(packet.frame());
-        if (excerpts != null) {
-            KeptPacket kept = KeptPacket.of(packet, nanos, place, frame);
-            excerpts.forEach(excerpt -> excerpt.add(kept));
+        for (Excerpt excerpt : wanting(packet.frame())) {
+            excerpt.add(KeptPacket.of(packet, nanos, place, frame));
         }
+    }
+
+    private List<Excerpt> wanting(long frame) {
+        return frame > lastWanted ? List.of() : wanted.getOrDefault(frame, List.of());
     }
 
     private static boolean isStray(ObservedPacket packet, @Nullable Activity activity) {
@@ -152,7 +160,7 @@ final class Collector implements AnalysisListener {
     }
 
     void onRepeat(Rule rule, int connection, long frame) {
-        ConnectionTrace trace = Occurrences.needsWords(rule, 2) ? null : traces.get(connection);
+        ConnectionTrace trace = Occurrences.needsWords(rule, 2) ? null : traceOf(connection);
         Occurrence first = trace == null ? null : trace.firstOf(rule);
         if (first != null) {
             occurred.add(first.at(frame));
@@ -185,16 +193,16 @@ final class Collector implements AnalysisListener {
     }
 
     private void fillExcerpts(long number, long nanos, Frame frame) {
-        for (Excerpt excerpt : Objects.requireNonNullElse(wanted.get(number), List.<Excerpt>of())) {
+        for (Excerpt excerpt : wanting(number)) {
             excerpt.add(OtherFrame.of(frame, view).keep(number, nanos, frame));
-            ConnectionTrace trace = traces.get(excerpt.occurrence().connection());
+            ConnectionTrace trace = traceOf(excerpt.occurrence().connection());
             if (trace != null) {
                 trace.surround(number, excerpt);
             }
         }
         for (int i = 0; i < occurred.size(); i++) {
             Occurrence occurrence = occurred.get(i);
-            ConnectionTrace trace = traces.get(occurrence.connection());
+            ConnectionTrace trace = traceOf(occurrence.connection());
             if (trace != null) {
                 trace.onOccurrence(occurrence);
             }
@@ -220,7 +228,7 @@ final class Collector implements AnalysisListener {
     }
 
     ConnectionTrace traceOf(Connection chosen) {
-        return Objects.requireNonNull(traces.get(chosen.id()));
+        return Objects.requireNonNull(traceOf(chosen.id()));
     }
 
     /** By their places in the report's list. */

@@ -188,10 +188,8 @@ final class SideListener extends Side implements FlowListener {
 
     @Override
     public long load(int depth) {
-        return switch (depth) {
-            case 1 -> connection() + subscribers.onResponse.length;
-            case 2 -> traffic().load() + (upperLayer.isGuessing() ? 1 : 0) + msn().last;
-            default -> 0;
-        };
+        return depth == 1
+                ? connection() + subscribers.onResponse.length
+                : traffic().load() + (upperLayer.isGuessing() ? 1 : 0) + msn().last;
     }
 }

@@ -95,7 +95,12 @@ public final class Deliveries {
     private void load(int from, int to, int depth) {
         long sum = 0;
         for (int group = from; group < to; group++) {
-            sum += sequencers[firstRows[group]].load(depth);
+            int packetsToCome = 0;
+            for (int row = firstRows[group]; depth == Sequencer.DEPTH - 1 && row != 0; row = next[row]) {
+                sum += packets[row].time() + packets[row].place();
+                packetsToCome++;
+            }
+            sum += sequencers[firstRows[group]].load(depth, packetsToCome);
         }
         loaded += sum;
     }

@@ -157,12 +157,11 @@ public final class Requests {
     }
 
     /** As {@link Sequencer#load}. */
-    long load(int depth) {
+    long load(int depth, int packetsToCome) {
         return switch (depth) {
             case 1 -> next + (overtaken == null ? 0 : 1);
             case 2 -> retransmissions.replyFrame() + messages.size() + messages.passed() + sightings.capacity();
-            default ->
-                sightings.load() + messages.newest().load() + messages.get(0).load();
+            default -> sightings.load(packetsToCome) + messages.load((packetsToCome + 1) / 2);
         };
     }
 

@@ -133,18 +133,26 @@ public final class Sequencer {
     }
 
     /** Brings the state of its connection into the cache, one depth of references at a time. The result means nothing. */
-    long load(int depth) {
-        return depth == 0 ? doubling : loadOwn(depth) + (peer == null ? 0 : peer.loadOwn(depth));
+    long load(int depth, int packetsToCome) {
+        if (depth == 0) {
+            return doubling;
+        }
+        return loadOwn(depth, packetsToCome) + (peer == null ? 0 : peer.loadOwn(depth, packetsToCome));
     }
 
-    private long loadOwn(int depth) {
-        long sum = listener.load(depth) + (requests == null ? 0 : requests.load(depth));
-        if (depth == 1) {
-            sum += ids.last() + mtu.agreed() + (responses == null ? 0 : responses.highestFrame() + responses.ackPsn());
-        }
+    private long loadOwn(int depth, int packetsToCome) {
+        long sum = requests == null ? 0 : requests.load(depth, packetsToCome);
         return sum
-                + (others == null ? 0 : depth == 1 ? others.capacity() : others.load())
-                + (depth == 2 ? mtu.own() : 0);
+                + switch (depth) {
+                    case 1 ->
+                        doubling
+                                + ids.last()
+                                + mtu.agreed()
+                                + listener.load(depth)
+                                + (responses == null ? 0 : responses.highestFrame() + responses.ackPsn());
+                    case 2 -> mtu.own() + listener.load(depth) + (others == null ? 0 : others.capacity());
+                    default -> others == null ? 0 : others.load(2);
+                };
     }
 
     /** Applies again the responses that had been held against other requests, or none. */

@@ -98,8 +98,12 @@ final class Sightings {
         }
     }
 
-    /** Brings the places of the next PSNs into the cache. */
-    long load() {
-        return words[((highest + 1) & mask) * WORDS] + words[((highest + 3) & mask) * WORDS];
+    /** Brings the places of the next PSNs into the cache, of which a line holds two. */
+    long load(int psns) {
+        long sum = 0;
+        for (int ahead = 1; ahead <= Math.min(psns + 1, mask); ahead += 2) {
+            sum += words[((highest + ahead) & mask) * WORDS];
+        }
+        return sum;
     }
 }

@@ -52,6 +52,15 @@ class Window {
         return low - 1;
     }
 
+    /** Brings the newest into the cache, and the places of so many to come. */
+    long load(int toCome) {
+        long sum = 0;
+        for (int index = size - 1; index < size + Math.min(toCome, ring.length - 1); index++) {
+            sum += get(index).load();
+        }
+        return sum;
+    }
+
     /** Doubles the room, if the limits allow. It is {@code needed} where a message would otherwise lose its outcome. */
     boolean grow(boolean needed) {
         long bytes = (long) size * MESSAGE_BYTES;
