@@ -37,20 +37,21 @@ final class Replay implements NoteLog.Reader {
 
     void read(CaptureReader reader) throws IOException {
         try {
-            new Pipeline(reader, frames).run(this::show);
+            new Pipeline(reader, frames).run(this::show, () -> {});
         } catch (DamagedCaptureException expected) {
             // The report has told of it.
         }
     }
 
-    private void show(Decoder decoded) {
+    private void show(Decoder decoded, Runnable release) {
         batch = decoded;
         frames += batch.frames().size();
-        notes.begin(batch);
-        for (first = 0; first < batch.size(); first = notes.showFrame(first, listeners, unused -> {})) {
+
+        for (first = 0; first < batch.size(); first = notes.showFrame(batch, first, listeners, unused -> {})) {
             next = first;
             log.readFrame(this);
         }
+        release.run();
     }
 
     @Override
@@ -63,8 +64,10 @@ final class Replay implements NoteLog.Reader {
             if (packet.is(Packet.MIRROR_CLOCK)) {
                 mirrorClock.correct(packet);
             }
-            notes.noteConnection(next, connection);
-            notes.noteArrival(next++, packet, arrival);
+            batch.noteConnection(next++, connection);
+            if (arrival != Arrival.NEW) {
+                packet.markRepeat(arrival == Arrival.COPY);
+            }
         }
     }
 

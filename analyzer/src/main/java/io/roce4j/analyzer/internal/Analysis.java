@@ -68,7 +68,8 @@ public final class Analysis {
         results = new Results(settings, subjects);
         Surroundings surroundings = new Surroundings();
         pauses = new Pauses(subjects, census);
-        tallies = new Tallies(settings, findingListeners, census, surroundings, new Layers(settings, roles), this::add);
+        tallies = new Tallies(
+                settings, findingListeners.sibling(), census, surroundings, new Layers(settings, roles), this::add);
         intake = new Intake(settings, findingListeners, subjects, census, surroundings, pauses, tallies);
     }
 
@@ -88,7 +89,7 @@ public final class Analysis {
     public void read(FrameSource source) throws IOException {
         try {
             if (source instanceof CaptureReader reader) {
-                new Pipeline(reader, census.frames()).run(intake::accept);
+                intake.acceptAll(reader);
             } else {
                 while (source.next()) {
                     accept(source);

@@ -21,17 +21,20 @@ import io.roce4j.analyzer.internal.rules.CmRules;
 import io.roce4j.analyzer.internal.rules.Subscribers;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
-import io.roce4j.analyzer.internal.sequence.Arrival;
 import io.roce4j.analyzer.internal.sequence.Budget;
 import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.PacketView;
+import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.cm.CmMessage;
+import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
-import java.util.function.IntConsumer;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The stage that sees every record in the capture's order, and takes it to pairing or to what watches the whole link. */
@@ -55,7 +58,7 @@ final class Intake {
     private final FrameView view = new FrameView();
 
     private @Nullable Consumer<Packet> tap;
-    private final Budget budget;
+    private final Tallies tallies;
 
     /** What is known of every packet from here on. */
     private int commonFlags;
@@ -74,10 +77,10 @@ final class Intake {
         this.census = census;
         this.surroundings = surroundings;
         this.pauses = pauses;
-        budget = tallies.budget();
+        this.tallies = tallies;
         listeners = List.copyOf(settings.listeners);
         commonFlags = settings.complete ? Packet.COMPLETE : 0;
-        deliveries = new Deliveries(findingListeners.areThere() ? this::onFollowed : null);
+        deliveries = new Deliveries(tallies.findingListeners()::moveTo);
         connections = new Connections(
                 settings,
                 deliveries,
@@ -97,22 +100,39 @@ final class Intake {
         tap = consumer;
     }
 
-    /** Pairs a batch's packets, follows them, and shows the listeners what they were. */
+    /** Takes a batch through all stages on this thread. */
     void accept(Decoder batch) {
+        pair(batch);
+        deliveries.flush();
+        show(batch);
+    }
+
+    /** Takes all of a reader's batches. Past the first megabyte, their packets are followed on another thread. */
+    void acceptAll(CaptureReader reader) throws IOException {
+        ExecutorService follower = Executors.newSingleThreadExecutor(task -> Pipeline.daemon(task, "roce-follower"));
+        try {
+            new Pipeline(reader, census.frames())
+                    .run(
+                            (batch, release) -> {
+                                pair(batch);
+                                boolean alone = reader.bytesRead() < Pipeline.BYTES_ALONE || Pipeline.CORES == 1;
+                                deliveries.handOver(alone ? Runnable::run : follower, () -> {
+                                    show(batch);
+                                    release.run();
+                                });
+                            },
+                            () -> deliveries.awaitHanded(0));
+        } finally {
+            follower.shutdownNow();
+        }
+    }
+
+    private void pair(Decoder batch) {
         census.add(batch.census());
-        notes.begin(batch);
         for (int from = 0; from < batch.size(); from += Connections.FOUND_AT_ONCE) {
             int to = Math.min(batch.size(), from + Connections.FOUND_AT_ONCE);
             connections.findFlows(batch, from, to);
             pair(batch, from, to);
-        }
-        deliveries.flush();
-        IntConsumer findings = findingListeners::tellUpTo;
-        for (int first = 0; first < batch.size() && !listeners.isEmpty(); ) {
-            first = notes.showFrame(first, listeners, findings);
-        }
-        if (findingListeners.areThere()) {
-            findingListeners.tell();
         }
         batch.preset(commonFlags);
     }
@@ -121,25 +141,32 @@ final class Intake {
         for (int i = from; i < to; i++) {
             Packet packet = batch.packet(i);
             frameTimes.note(packet.frame(), packet.time());
-            deliveries.moveTo(i);
-            if (budget.isShortAt(packet.frame())) {
-                connections.trim();
+            findingListeners.moveTo(packet.frame());
+            deliveries.moveTo(packet.frame());
+            if (packet.frame() % Budget.FRAMES_BETWEEN_TRIMS == 0) {
+                deliveries.later(tallies::trimIfShort);
             }
-            notes.noteConnection(i, accept(packet));
-            findingListeners.word(i);
+            batch.noteConnection(i, accept(packet));
         }
     }
 
-    private void onFollowed(int index, Packet packet, Arrival arrival) {
-        notes.noteArrival(index, packet, arrival);
-        findingListeners.word(index);
+    private void show(Decoder batch) {
+        if (findingListeners.areThere() && batch.size() > 0) {
+            findingListeners.gather();
+            LongConsumer findings = findingListeners::tellUpTo;
+            for (int first = 0; first < batch.size() && !listeners.isEmpty(); ) {
+                first = notes.showFrame(batch, first, listeners, findings);
+            }
+            findings.accept(batch.packet(batch.size() - 1).frame());
+        }
     }
 
     /** Ends every exchange and connection, and returns how many exchanges are left waiting. */
     long close() {
         connections.closeAll();
         exchanges.close();
-        budget.losses().forEach(this::onLoss);
+        deliveries.flush();
+        tallies.budget().losses().forEach(this::onLoss);
         return cmRules.unheard();
     }
 

@@ -10,8 +10,9 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,11 +22,16 @@ import org.jspecify.annotations.Nullable;
  * thread fills only its own batches, since writing to memory that another core has cached is several times slower.
  */
 public final class Pipeline {
-    /** More would only wait for the reader, or for the caller. */
-    private static final int HELPERS =
-            Math.max(1, Math.min(3, Runtime.getRuntime().availableProcessors() - 1));
+    static final int CORES = Runtime.getRuntime().availableProcessors();
 
-    private static final int BATCHES_OF_A_THREAD = 4;
+    /** A capture of this size is done before threads would pay. */
+    static final int BYTES_ALONE = 1 << 20;
+
+    /** More would only wait for the reader, or for the caller. */
+    private static final int HELPERS = Math.max(1, Math.min(3, CORES - 1));
+
+    private static final int BATCHES_OF_A_THREAD = 5;
+    private static final int PATIENCE_MILLIS = 10;
 
     /** A batch that was read; without one, the end of the capture. */
     private record Turn(@Nullable Decoder batch, CompletableFuture<?> decoded, BlockingQueue<Decoder> owner) {}
@@ -42,17 +48,23 @@ public final class Pipeline {
         nextFrame = framesBefore + 1;
     }
 
-    /** If the capture is damaged, this throws once the good frames are handed on. */
-    public void run(Consumer<Decoder> consumer) throws IOException {
+    /**
+     * The consumer gets each batch, and what to run when it is through with it. {@code finish} makes it get through
+     * with all. If the capture is damaged, this throws once the good frames are handed on.
+     */
+    public void run(BiConsumer<Decoder, Runnable> consumer, Runnable finish) throws IOException {
         BlockingQueue<Decoder> own = newBatches();
         try {
-            for (Turn turn = next(own); ; turn = next(own)) {
-                turn.decoded().get();
-                if (turn.batch() == null) {
+            while (true) {
+                Turn turn = next(own, finish);
+                Decoder batch = turn.batch();
+                if (batch == null) {
+                    finish.run();
+                    turn.decoded().get();
                     return;
                 }
-                consumer.accept(turn.batch());
-                turn.owner().add(turn.batch());
+                turn.decoded().get();
+                consumer.accept(batch, () -> turn.owner().add(batch));
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -72,9 +84,9 @@ public final class Pipeline {
     }
 
     /** While nothing is ready, the caller decodes too, unless that could keep it waiting for a pipe. */
-    private Turn next(BlockingQueue<Decoder> own) throws InterruptedException {
-        // A capture of one batch needs no thread.
-        if (helpers.isEmpty() && !ended && (reader.mayWait() || reader.bytesRead() > 1 << 20)) {
+    private Turn next(BlockingQueue<Decoder> own, Runnable finish) throws InterruptedException {
+
+        if (helpers.isEmpty() && !ended && (reader.mayWait() || reader.bytesRead() > BYTES_ALONE)) {
             IntStream.range(0, HELPERS).forEach(unused -> startHelper());
         }
         for (Turn head = turns.peek(); head == null || !head.decoded().isDone(); head = turns.peek()) {
@@ -83,25 +95,35 @@ public final class Pipeline {
             }
             fill(own);
         }
-        return turns.take();
+        Turn turn = turns.poll(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+        if (turn == null) {
+            finish.run(); // Listeners should not wait for a silent pipe.
+        }
+        return turn != null ? turn : turns.take();
     }
 
     private void startHelper() {
         BlockingQueue<Decoder> free = newBatches();
         helpers.add(free);
-        Thread thread = new Thread(
-                () -> {
-                    try {
-                        while (!ended) {
-                            fill(free);
-                        }
-                    } catch (InterruptedException e) {
-                        end(CompletableFuture.failedFuture(e), free);
-                    }
-                },
-                "roce-decoder");
-        thread.setDaemon(true); // It may be stuck reading a pipe.
-        thread.start();
+        daemon(
+                        () -> {
+                            try {
+                                while (!ended) {
+                                    fill(free);
+                                }
+                            } catch (InterruptedException e) {
+                                end(CompletableFuture.failedFuture(e), free);
+                            }
+                        },
+                        "roce-decoder")
+                .start();
+    }
+
+    /** It may be stuck reading a pipe when the analysis has ended. */
+    static Thread daemon(Runnable task, String name) {
+        Thread thread = new Thread(task, name);
+        thread.setDaemon(true);
+        return thread;
     }
 
     private static BlockingQueue<Decoder> newBatches() {

@@ -30,6 +30,7 @@ public final class Decoder {
 
     private boolean sawWrongIcrc;
     private Packet[] packets = {};
+    private int[] connections = {};
     private int size;
     private int sample;
     private int commonFlags;
@@ -75,6 +76,15 @@ public final class Decoder {
 
     public Packet packet(int index) {
         return packets[index];
+    }
+
+    /** The id that pairing gave the connection of a packet, or 0. */
+    public int connection(int index) {
+        return connections[index];
+    }
+
+    public void noteConnection(int index, int id) {
+        connections[index] = id;
     }
 
     private void decode(Frame frame, long number) {
@@ -199,6 +209,7 @@ public final class Decoder {
 
     private void grow() {
         packets = Arrays.copyOf(packets, size + size / 2 + 1);
+        connections = new int[packets.length];
         for (int i = size; i < packets.length; i++) {
             packets[i] = new Packet(batch);
         }

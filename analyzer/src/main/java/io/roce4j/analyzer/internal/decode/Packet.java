@@ -114,6 +114,10 @@ public final class Packet {
     /** What a copy keeps of its frame. */
     private record Kept(Address source, Address destination, LinkData link, ByteBuf payload) {}
 
+    // These share a byte with the content of the frame.
+    private static final byte RESENT = 1 << 5;
+    private static final byte COPY = 1 << 6;
+
     private static final Extra NO_EXTRA = new Extra();
 
     private final @Nullable Batch batch;
@@ -167,7 +171,20 @@ public final class Packet {
 
     /** What its frame carries; under sFlow, what the first sample does. */
     public FrameView.Content frameContent() {
-        return CONTENTS[frameContent];
+        return CONTENTS[frameContent & (RESENT - 1)];
+    }
+
+    /** Notes that the capture had shown this very packet, or else that it was sent before. */
+    public void markRepeat(boolean copy) {
+        frameContent |= copy ? COPY : RESENT;
+    }
+
+    public boolean isResent() {
+        return (frameContent & RESENT) != 0;
+    }
+
+    public boolean isCopy() {
+        return (frameContent & COPY) != 0;
     }
 
     /** In nanoseconds. */

@@ -5,9 +5,12 @@ import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
-/** Those who hear of findings as they occur. A finding is worded once its rule has finished adding to it. */
+/** Those who hear of findings as they occur. A finding is worded once its rule has finished adding to it. Each thread
+ * that raises findings has an instance, and one of them tells. */
 public final class FindingListeners {
     /** One occurrence. It has no draft if nobody wants its words. */
     private static final class Occurrence {
@@ -16,7 +19,7 @@ public final class FindingListeners {
         private final boolean surelyPaired;
         private final @Nullable Draft draft;
         private @Nullable Finding finding;
-        private int index;
+        private long frame;
 
         Occurrence(Rule rule, int connection, boolean surelyPaired, @Nullable Draft draft) {
             this.rule = rule;
@@ -27,14 +30,35 @@ public final class FindingListeners {
     }
 
     private final Settings settings;
-    private final FrameTimes frameTimes = new FrameTimes();
-    private final List<Occurrence> occurrences = new ArrayList<>();
-    private int worded;
+    private final FrameTimes frameTimes;
+    private final List<Occurrence> raised = new ArrayList<>();
+    private final Queue<Occurrence> worded;
+    private final List<Occurrence> inOrder = new ArrayList<>();
     private int told;
-    private boolean sorted;
+    private long atHand;
 
     public FindingListeners(Settings settings) {
+        this(settings, new FrameTimes(), new ConcurrentLinkedQueue<>());
+    }
+
+    private FindingListeners(Settings settings, FrameTimes frameTimes, Queue<Occurrence> worded) {
         this.settings = settings;
+        this.frameTimes = frameTimes;
+        this.worded = worded;
+    }
+
+    /** One for another thread, whose findings this one tells. */
+    public FindingListeners sibling() {
+        return new FindingListeners(settings, frameTimes, worded);
+    }
+
+    /** The frame to which whatever is raised now is due. */
+    public long atHand() {
+        return atHand;
+    }
+
+    long timeOf(long frame) {
+        return frameTimes.of(frame, atHand);
     }
 
     public FrameTimes frameTimes() {
@@ -60,7 +84,7 @@ public final class FindingListeners {
 
     Draft willTell(Draft draft, int connection, boolean surelyPaired) {
         if (wantWords(draft.rule(), draft.count())) {
-            occurrences.add(new Occurrence(draft.rule(), connection, surelyPaired, draft));
+            raised.add(new Occurrence(draft.rule(), connection, surelyPaired, draft));
         }
         return draft;
     }
@@ -72,40 +96,51 @@ public final class FindingListeners {
         }
         boolean plain = !wantWords(rule, count);
         if (plain && !ignores(rule)) {
-            occurrences.add(new Occurrence(rule, connection, true, null));
+            raised.add(new Occurrence(rule, connection, true, null));
         }
         return plain;
     }
 
-    /** Words what was raised since the last call, as due to the packet at an index of its batch. */
-    public void word(int index) {
-        for (; worded < occurrences.size(); worded++) {
-            Occurrence next = occurrences.get(worded);
-            Draft draft = next.surelyPaired || next.draft == null ? next.draft : next.draft.withoutPairing();
-            next.finding = draft == null ? null : draft.toFinding(settings.severityOf(next.rule), next.connection);
-            next.index = index;
+    /** Goes on to a frame, or to another step for the same one, so what was raised until now is finished. */
+    public void moveTo(long frame) {
+        if (!raised.isEmpty()) {
+            word();
         }
+        atHand = frame;
     }
 
-    /** Passes on what is due to the packets up to an index, in their order. */
-    public void tellUpTo(int index) {
-        if (!sorted) {
-            occurrences.sort((one, other) -> Integer.compare(one.index, other.index));
-            sorted = true;
+    private void word() {
+        for (Occurrence next : raised) {
+            Draft draft = next.surelyPaired || next.draft == null ? next.draft : next.draft.withoutPairing();
+            next.finding = draft == null ? null : draft.toFinding(settings.severityOf(next.rule), next.connection);
+            next.frame = atHand;
+            worded.add(next);
         }
-        while (told < occurrences.size() && occurrences.get(told).index <= index) {
-            tell(occurrences.get(told++));
+        raised.clear();
+    }
+
+    /** Gathers what all threads have worded. */
+    public void gather() {
+        word();
+        inOrder.subList(0, told).clear();
+        told = 0;
+        for (Occurrence next = worded.poll(); next != null; next = worded.poll()) {
+            inOrder.add(next);
+        }
+        inOrder.sort((one, other) -> Long.compare(one.frame, other.frame));
+    }
+
+    /** Passes on those of them that are due to the frames up to one, in their order. */
+    public void tellUpTo(long frame) {
+        while (told < inOrder.size() && inOrder.get(told).frame <= frame) {
+            tell(inOrder.get(told++));
         }
     }
 
     /** Passes on all that is left. */
     public void tell() {
-        word(Integer.MAX_VALUE);
-        tellUpTo(Integer.MAX_VALUE);
-        occurrences.clear();
-        worded = 0;
-        told = 0;
-        sorted = false;
+        gather();
+        tellUpTo(Long.MAX_VALUE);
     }
 
     private void tell(Occurrence occurrence) {

@@ -33,8 +33,7 @@ public final class Findings {
         if (countsAgain(rule) || listeners.ignores(rule)) {
             return Draft.UNREAD;
         }
-        Draft draft = new Draft(rule, frame, message, arguments)
-                .at(listeners.frameTimes().of(frame));
+        Draft draft = new Draft(rule, frame, message, arguments).at(listeners.timeOf(frame));
         Draft first = amend(rule);
         if (first.isRead()) {
             draft.times(first.times(first.count() + 1).count());
@@ -57,10 +56,7 @@ public final class Findings {
         return !listeners.wantWords(rule, 1) || listeners.ignores(rule)
                 ? Draft.UNREAD
                 : listeners.willTell(
-                        new Draft(rule, frame, message, arguments)
-                                .at(listeners.frameTimes().of(frame)),
-                        connection,
-                        sure);
+                        new Draft(rule, frame, message, arguments).at(listeners.timeOf(frame)), connection, sure);
     }
 
     /** Takes nothing, in place of a finding that is not raised. */

@@ -9,21 +9,23 @@ import java.util.Arrays;
 public final class FrameTimes {
     static final long UNKNOWN = 0;
 
-    private static final int KEPT = 1 << 16;
+    /** Pairing runs ahead of the rules by far less than half of this. */
+    private static final int KEPT = 1 << 17;
 
-    private long[] times = new long[1024];
-    private long latest;
+    private volatile long[] times = new long[1024];
 
     /** Frames come in order, and before any rule sees them. */
     public void note(long frame, long time) {
-        if (frame >= times.length && times.length < KEPT) {
-            times = Arrays.copyOf(times, KEPT);
+        long[] ring = times;
+        if (frame >= ring.length && ring.length < KEPT) {
+            ring = Arrays.copyOf(ring, KEPT);
+            times = ring;
         }
-        times[(int) frame & (times.length - 1)] = time;
-        latest = frame;
+        ring[(int) frame & (ring.length - 1)] = time;
     }
 
-    long of(long frame) {
-        return frame > latest || latest - frame >= KEPT ? UNKNOWN : times[(int) frame & (times.length - 1)];
+    long of(long frame, long atHand) {
+        long[] ring = times;
+        return frame > atHand || atHand - frame >= KEPT / 2 ? UNKNOWN : ring[(int) frame & (ring.length - 1)];
     }
 }

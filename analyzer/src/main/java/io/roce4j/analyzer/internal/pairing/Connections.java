@@ -4,7 +4,6 @@ import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Agreement;
-import io.roce4j.analyzer.internal.sequence.Arrival;
 import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.sequence.FlowId;
@@ -100,12 +99,6 @@ public final class Connections {
         }
     }
 
-    /** Has all flows forget what is answered. */
-    public void trim() {
-        deliveries.flush();
-        table.all().forEach(flow -> flow.sequencer().trim());
-    }
-
     /** Notes an IP packet without a BTH; see {@link Address#hashOfDirection}. */
     public void noteOtherTraffic(long direction) {
         table.noteOtherTraffic(direction);
@@ -169,7 +162,7 @@ public final class Connections {
             return flow;
         }
         if (goesBack) {
-            deliveries.assume(request, Arrival.RESENT);
+            request.markRepeat(false);
         }
         if (doubtful.add(flow, request) >= MOST_HELD_REQUESTS) {
             release(doubtful, flow);
@@ -263,18 +256,18 @@ public final class Connections {
         // A refusal is explained by what all connections did with the key before it.
         boolean refused = sawRefusal && (flow.hasRefused() || (peer != null && peer.hasRefused()));
         if (refused) {
-            deliveries.flush();
+            deliveries.keepOrder();
         }
         deliveries.add(flow.sequencer(), flow.connection(), packet);
         if (refused) {
-            deliveries.flush();
+            deliveries.keepOrder();
         }
     }
 
     private void identify(Flow flow) {
         if (flow.connection() == 0 && !flow.id().isManagement()) {
             flow.takeNumber(++lastNumber);
-            flow.announce(null, false);
+            flow.announce(null, false).run(); // Nothing is on its way to it yet.
         }
     }
 

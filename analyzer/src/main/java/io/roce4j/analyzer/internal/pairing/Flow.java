@@ -166,11 +166,13 @@ final class Flow extends PsnProgress {
         countPaired(hasResponses() ? 1 : 0);
     }
 
-    /** Tells the sequencer where the flow now stands.  */
-    void announce(@Nullable Agreement agreement, boolean sure) {
+    /** Returns what tells the sequencer where the flow now stands.  */
+    Runnable announce(@Nullable Agreement agreement, boolean sure) {
 
         connection = peer == null || peer.number == 0 || (number != 0 && number < peer.number) ? number : peer.number;
-        sequencer.pair(connection, peer == null ? null : peer.sequencer, agreement, sure);
+        int taken = connection;
+        Sequencer other = peer == null ? null : peer.sequencer;
+        return () -> sequencer.pair(taken, other, agreement, sure);
     }
 
     void settle() {

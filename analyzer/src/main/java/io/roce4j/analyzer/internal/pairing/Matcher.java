@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.pairing;
 
+import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Agreement;
 import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.analyzer.internal.sequence.Ending;
@@ -196,27 +197,24 @@ final class Matcher {
 
     private void reapplyResponses(Flow responder) {
         TentativePairing tentative = responder.tentative();
-        if (tentative != null) {
-            deliveries.flush();
-            responder
-                    .sequencer()
-                    .reapply(tentative.latest().stream()
-                            .filter(response -> response.isPositive() || Syndrome.isFatalNak(response.syndrome()))
-                            .toList());
+        if (tentative != null && responder.hasResponses()) {
+            List<Packet> responses = tentative.latest().stream()
+                    .filter(response -> response.isPositive() || Syndrome.isFatalNak(response.syndrome()))
+                    .toList();
+            deliveries.later(() -> responder.sequencer().reapply(responses));
         }
     }
 
     /** Makes two flows one connection. Each agreement is for the requests of one of them. */
     void join(Flow one, Flow other, QpPairing pairing, @Nullable Agreement ofOne, @Nullable Agreement ofOther) {
-        deliveries.flush();
 
         forget(one);
         forget(other);
         one.setPeer(other, pairing);
         other.setPeer(one, pairing);
         boolean sure = certainty.of(one, other, pairing).isSure();
-        one.announce(ofOne, sure);
-        other.announce(ofOther, sure);
+        deliveries.later(one.announce(ofOne, sure));
+        deliveries.later(other.announce(ofOther, sure));
         tentativelyPaired.add(one);
         tentativelyPaired.add(other);
         if (pairing.basis() != Ending.Basis.TRAFFIC) {
@@ -225,7 +223,6 @@ final class Matcher {
     }
 
     private void part(Flow flow) {
-        deliveries.flush();
 
         for (Flow side : List.of(flow, Objects.requireNonNull(flow.peer()))) {
             forget(side);
@@ -233,7 +230,7 @@ final class Matcher {
             if (side.number() == 0) {
                 side.takeNumber(numbers.getAsInt());
             }
-            side.announce(null, false);
+            deliveries.later(side.announce(null, false));
             unpaired.add(side);
         }
     }

@@ -24,6 +24,7 @@ public final class IcrcFindings {
     public List<Finding> of(Frame frame) {
         decoder.frames().hold(frame, 1);
         decoder.decode();
+        nobody.moveTo(1);
         Findings findings = new Findings(nobody);
         for (int i = 0; i < decoder.size(); i++) {
             Packet packet = decoder.packet(i);

@@ -30,6 +30,9 @@ final class SideListener extends Side implements FlowListener {
 
     @Override
     public void onPacket(Packet packet) {
+        if (traffic().isEmpty()) {
+            tallies().noteLive(sequencer(), true);
+        }
         traffic().count(packet);
         if (traffic().packets() == 1) {
             tallies().surroundings().noteLive(link().sourceMac());
@@ -180,6 +183,7 @@ final class SideListener extends Side implements FlowListener {
 
     @Override
     public void onEnding(Ending ending) {
+        tallies().noteLive(sequencer(), false);
         upperLayer.onEnding(ending);
         for (Subscriber each : subscribers.onEnding) {
             each.onEnding(this, ending);

@@ -6,10 +6,13 @@ import io.roce4j.analyzer.internal.findings.FindingListeners;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Budget;
+import io.roce4j.analyzer.internal.sequence.Sequencer;
 import io.roce4j.analyzer.internal.upper.Layers;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** What all flows of one analysis add to. */
@@ -22,7 +25,8 @@ public final class Tallies {
     private final Surroundings surroundings;
     private final Layers layers;
     private final Consumer<ClosedConnection> results;
-    private final Budget budget = new Budget();
+    private final Budget budget;
+    private final Set<Sequencer> live = new LinkedHashSet<>();
     private final Keys keys = new Keys();
     private final Timeline timeline = new Timeline();
     private final List<OperationRecord> operations = new ArrayList<>();
@@ -40,6 +44,7 @@ public final class Tallies {
             Consumer<ClosedConnection> results) {
         this.settings = settings;
         this.findingListeners = findingListeners;
+        budget = new Budget(findingListeners::atHand);
         this.census = census;
         this.surroundings = surroundings;
         this.layers = layers;
@@ -93,6 +98,22 @@ public final class Tallies {
         }
     }
 
+    /** Has all flows forget what is answered, if memory is short. */
+    public void trimIfShort() {
+        if (budget.isShort()) {
+            live.forEach(Sequencer::trim);
+        }
+    }
+
+    /** Notes that a flow has had its first packet, or has ended. */
+    void noteLive(Sequencer flow, boolean isLive) {
+        if (isLive) {
+            live.add(flow);
+        } else {
+            live.remove(flow);
+        }
+    }
+
     Settings settings() {
         return settings;
     }
@@ -106,7 +127,7 @@ public final class Tallies {
         return surroundings;
     }
 
-    FindingListeners findingListeners() {
+    public FindingListeners findingListeners() {
         return findingListeners;
     }
 

@@ -144,6 +144,10 @@ final class Traffic {
         return packets + marks + port;
     }
 
+    boolean isEmpty() {
+        return packets == 0;
+    }
+
     Transport transport() {
         return transport;
     }

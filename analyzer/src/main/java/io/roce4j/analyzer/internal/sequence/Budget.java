@@ -2,6 +2,7 @@ package io.roce4j.analyzer.internal.sequence;
 
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.function.LongSupplier;
 
 /**
  * The memory that all flows of an analysis may take for what they remember. Answered work stays only until memory runs
@@ -13,8 +14,8 @@ public final class Budget {
     /** Latencies are never given back while a connection lives, so they have a limit of their own. */
     private static final long LATENCY_BYTES = 64 << 20;
 
-    /** Too few packets to use up the quarter between {@link #isShortAt} and {@link #hasPlenty}. */
-    private static final int PACKETS_BETWEEN_TRIMS = 65_536;
+    /** Too few to use up the quarter between {@link #isShort} and {@link #hasPlenty}. */
+    public static final int FRAMES_BETWEEN_TRIMS = 65_536;
 
     /** What a limit has cost. */
     public enum Loss {
@@ -27,15 +28,18 @@ public final class Budget {
     }
 
     private final Map<Loss, Long> losses = new EnumMap<>(Loss.class);
-    private long frame;
+    private final LongSupplier frame;
     private long spent;
     private long spentOnLatencies;
-    private long packets;
 
-    /** Counts a packet, and returns whether all flows should give back what is answered before it is taken. */
-    public boolean isShortAt(long number) {
-        frame = number;
-        return ++packets % PACKETS_BETWEEN_TRIMS == 0 && spent > BYTES / 2;
+    /** {@code frame} gives the number of the frame at hand. */
+    public Budget(LongSupplier frame) {
+        this.frame = frame;
+    }
+
+    /** Whether all flows should give back what is answered. */
+    public boolean isShort() {
+        return spent > BYTES / 2;
     }
 
     /** The frame at which each first occurred. */
@@ -61,6 +65,6 @@ public final class Budget {
     }
 
     void note(Loss loss) {
-        losses.putIfAbsent(loss, frame);
+        losses.putIfAbsent(loss, frame.getAsLong());
     }
 }
