@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>io.roce4j</groupId>
-      <artifactId>roce4j-codec</artifactId>
+      <artifactId>roce4j-analyzer</artifactId>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>

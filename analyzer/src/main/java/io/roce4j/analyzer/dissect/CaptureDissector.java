@@ -214,7 +214,10 @@ public final class CaptureDissector implements Closeable {
     private Selection selection() {
         List<Field> fields = new ArrayList<>(filter.fields);
         if (printer != null) {
-            fields.addAll(printer instanceof FramePrinter known ? known.fields() : List.of(Dissector.SUMMARY));
+            fields.addAll(
+                    printer instanceof FramePrinter known
+                            ? known.fields()
+                            : Fields.all().toList());
         }
         if (explainsIcrcs) {
             fields.add(CrcFields.ICRC.status());

@@ -51,6 +51,10 @@ public final class Fields {
         return Dissector.ANALYSIS_FIELDS.stream().anyMatch(field -> field.name().equals(name));
     }
 
+    static Stream<Field> all() {
+        return BY_NAME.values().stream();
+    }
+
     static @Nullable Field find(String name) {
         return BY_NAME.get(name);
     }

@@ -14,7 +14,7 @@ abstract class FramePrinter implements Printer {
 
     /** The fields that it prints, where the summary stands for all. */
     List<Field> fields() {
-        return List.of(Dissector.SUMMARY);
+        return Fields.all().toList();
     }
 
     /** Changes nothing but {@code text}. */

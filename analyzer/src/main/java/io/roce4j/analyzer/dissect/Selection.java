@@ -2,6 +2,8 @@ package io.roce4j.analyzer.dissect;
 
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The fields that a dissector works out. It belongs to one thread. */
@@ -20,11 +22,14 @@ final class Selection {
         return new Selection(null);
     }
 
-    /** The summary is made from the other fields, and so needs them all. */
+    /** The summary brings in the fields that it is made from. */
     static Selection of(Collection<Field> fields) {
-        boolean[] wanted = new boolean[fields.stream().mapToInt(Field::id).max().orElse(0) + 1];
-        fields.forEach(field -> wanted[field.id()] = true);
-        return new Selection(fields.contains(Dissector.SUMMARY) ? null : wanted);
+        List<Field> needed = Stream.concat(
+                        fields.stream(), fields.contains(Dissector.SUMMARY) ? Summary.fields() : Stream.empty())
+                .toList();
+        boolean[] wanted = new boolean[needed.stream().mapToInt(Field::id).max().orElse(0) + 1];
+        needed.forEach(field -> wanted[field.id()] = true);
+        return new Selection(wanted);
     }
 
     boolean has(Field field) {

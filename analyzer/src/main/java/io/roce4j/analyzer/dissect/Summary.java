@@ -6,16 +6,67 @@ import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.codec.cm.ServiceId;
 import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
+import java.util.Set;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The line for a frame, made from its fields. */
 final class Summary {
-    private final Map<String, Node> innermost = new HashMap<>(256);
-    private final StringJoiner words = new StringJoiner(" ");
+    /** The fields that it is made from, besides those of {@link #READ_GROUPS}. */
+    private static final Set<String> READ = Set.of(
+            "eth.dst",
+            "eth.src",
+            "infiniband",
+            "infiniband.aeth.msn",
+            "infiniband.atomicacketh.origremdt",
+            "infiniband.atomiceth.cmpdt",
+            "infiniband.atomiceth.swapdt",
+            "infiniband.bth.a",
+            "infiniband.bth.destqp",
+            "infiniband.bth.psn",
+            "infiniband.bth.se",
+            "infiniband.cm",
+            "infiniband.deth.srcqp",
+            "infiniband.grh.dgid",
+            "infiniband.grh.sgid",
+            "infiniband.ieth",
+            "infiniband.immdt",
+            "infiniband.lrh",
+            "infiniband.lrh.dlid",
+            "infiniband.lrh.slid",
+            "infiniband.mad.attributeid",
+            "infiniband.mad.method",
+            "infiniband.mad.mgmtclass",
+            "infiniband.reth.dmalen",
+            "infiniband.reth.r_key",
+            "infiniband.reth.va",
+            "infiniband.xrceth.srq",
+            "ip.checksum",
+            "ip.dsfield.ecn",
+            "ip.dst",
+            "ip.src",
+            "ipv6.dst",
+            "ipv6.src",
+            "ipv6.tclass.ecn",
+            "sll.src.eth",
+            Dissector.RELATIVE_TIME.name(),
+            Dissector.CONTENT.name(),
+            Dissector.LENGTH.name(),
+            LayerFields.WORDS.name(),
+            LinkFields.SAMPLE.name(),
+            LinkFields.RIGHT_CHECKSUM.name(),
+            TransportFields.OPCODE.name(),
+            TransportFields.SYNDROME.name(),
+            TransportFields.MALFORMED.name(),
+            TransportFields.PAYLOAD_LENGTH.name());
+
+    private static final List<String> READ_GROUPS = List.of("infiniband.cm.", "macc.");
+
+    private final Map<String, Node> innermost = new HashMap<>(64);
+    private final StringBuilder words = new StringBuilder(128);
 
     /** The summary of the next frame that an sFlow datagram holds. */
     private @Nullable Summary next;
@@ -33,6 +84,15 @@ final class Summary {
 
     private Summary() {}
 
+    static Stream<Field> fields() {
+        return Stream.concat(
+                Fields.all()
+                        .filter(field -> READ.contains(field.name())
+                                || READ_GROUPS.stream().anyMatch(field.name()::startsWith)),
+                Stream.of(CrcFields.ICRC, CrcFields.VCRC)
+                        .flatMap(crc -> Stream.of(crc.status(), crc.found(), crc.expected())));
+    }
+
     /** Such as "192.0.2.1 -> 192.0.2.2". */
     String ends() {
         if (innermost.containsKey("infiniband.lrh")) {
@@ -43,11 +103,12 @@ final class Summary {
     }
 
     private String address(String... names) {
-        return Stream.of(names)
-                .flatMap(name -> Stream.ofNullable(innermost.get(name)))
-                .reduce((one, other) -> one.offset() > other.offset() ? one : other)
-                .map(Node::value)
-                .orElse("?");
+        Node last = null;
+        for (String name : names) {
+            Node node = innermost.get(name);
+            last = node == null || (last != null && last.offset() > node.offset()) ? last : node;
+        }
+        return last == null ? "?" : last.value();
     }
 
     String value(Field field) {
@@ -78,7 +139,7 @@ final class Summary {
     String describe() {
         if (!innermost.containsKey("infiniband")) {
             boolean isSample = innermost.containsKey(LinkFields.SAMPLE.name());
-            words.add(
+            say(
                     isSample
                             ? "a sample that is not RoCE"
                             : value(Dissector.CONTENT) + ", " + value(Dissector.LENGTH) + " bytes");
@@ -91,27 +152,27 @@ final class Summary {
         describeIfBad("ICRC", CrcFields.ICRC);
         describeIfBad("VCRC", CrcFields.VCRC);
         if (value(CrcFields.ICRC.status()).equals("unchecked")) {
-            words.add("[cut short, ICRC unchecked]");
+            say("[cut short, ICRC unchecked]");
         }
         Node rightChecksum = wrongIpChecksum();
         if (rightChecksum != null) {
-            words.add("[bad IP checksum " + address("ip.checksum") + ", expected " + rightChecksum.value() + "]");
+            say("[bad IP checksum " + address("ip.checksum") + ", expected " + rightChecksum.value() + "]");
         }
         if (!value(TransportFields.MALFORMED).isEmpty()) {
-            words.add("[malformed: " + value(TransportFields.MALFORMED) + "]");
+            say("[malformed: " + value(TransportFields.MALFORMED) + "]");
         }
         if (!value(LayerFields.WORDS).isEmpty()) {
-            words.add("| " + TextPrinter.printable(value(LayerFields.WORDS)));
+            say("| " + TextPrinter.printable(value(LayerFields.WORDS)));
         }
         if (next != null) {
-            words.add("| " + next.ends() + "  " + next.describe());
+            say("| " + next.ends() + "  " + next.describe());
         }
-        return words.toString();
+        return words.substring(Math.min(1, words.length()));
     }
 
     private void describeIfBad(String name, CrcFields.Crc crc) {
         if (value(crc.status()).equals("bad")) {
-            words.add("[bad " + name + " " + value(crc.found()) + ", expected " + value(crc.expected()) + "]");
+            say("[bad " + name + " " + value(crc.found()) + ", expected " + value(crc.expected()) + "]");
         }
     }
 
@@ -128,7 +189,7 @@ final class Summary {
     private void describeTransport() {
         Node opcode = innermost.get(TransportFields.OPCODE.name());
         if (opcode != null) {
-            words.add(opcode.field.meaning().apply(opcode.number));
+            say(opcode.field.meaning().apply(opcode.number));
         }
         decimal("infiniband.bth.destqp", "qp");
         decimal("infiniband.bth.psn", "psn");
@@ -149,7 +210,8 @@ final class Summary {
         add(TransportFields.PAYLOAD_LENGTH.name(), length -> length == 0 ? "" : "payload=" + length);
         add("infiniband.bth.a", set -> set == 0 ? "" : "ackreq");
         add("infiniband.bth.se", set -> set == 0 ? "" : "solicited");
-        Stream.of("ip.dsfield.ecn", "ipv6.tclass.ecn").forEach(name -> add(name, ecn -> ecn == 3 ? "ecn-marked" : ""));
+        add("ip.dsfield.ecn", ecn -> ecn == 3 ? "ecn-marked" : "");
+        add("ipv6.tclass.ecn", ecn -> ecn == 3 ? "ecn-marked" : "");
         add(
                 TransportFields.SYNDROME.name(),
                 code -> code == Syndrome.ACK ? "" : "(" + Syndrome.describe((int) code) + ")");
@@ -173,13 +235,20 @@ final class Summary {
     }
 
     private void decimal(String name, String key) {
-        add(name, value -> key + "=" + Long.toUnsignedString(value));
+        Node node = innermost.get(name);
+        if (node != null) {
+            say(key).append('=').append(Long.toUnsignedString(node.number));
+        }
+    }
+
+    private StringBuilder say(String word) {
+        return words.append(' ').append(word);
     }
 
     private void bytes(String name, String key) {
         Node node = innermost.get(name);
         if (node != null) {
-            words.add(key + "=0x" + node.value());
+            say(key + "=0x" + node.value());
         }
     }
 
@@ -187,7 +256,7 @@ final class Summary {
         Node node = innermost.get(name);
         String word = node == null ? "" : wording.apply(node.number);
         if (!word.isEmpty()) {
-            words.add(word);
+            say(word);
         }
     }
 }

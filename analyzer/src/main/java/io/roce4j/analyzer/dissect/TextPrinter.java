@@ -2,6 +2,7 @@ package io.roce4j.analyzer.dissect;
 
 import java.io.Writer;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -23,6 +24,11 @@ final class TextPrinter extends FramePrinter {
 
     static String printable(String text) {
         return CONTROL.matcher(text).replaceAll(" ");
+    }
+
+    @Override
+    List<Field> fields() {
+        return details.contains(Detail.TREE) ? super.fields() : List.of(Dissector.SUMMARY);
     }
 
     @Override

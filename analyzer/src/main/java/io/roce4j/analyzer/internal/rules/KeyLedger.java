@@ -15,6 +15,7 @@ import java.util.stream.Stream;
  */
 final class KeyLedger {
     private static final int MOST_ROWS = 65_536;
+    private static final int MOST_WAITING = 64;
     private static final int TAGS = 256;
 
     /** No SEND uses a key, so its kind stands for an invalidation. */
@@ -52,8 +53,10 @@ final class KeyLedger {
             return words[at + COUNT] != 0;
         }
 
-        void add(Address responder, long keyAndKind, long start, long last, long count, long frame) {
-            long id = idOf(responder, (int) keyAndKind);
+        /** Adds a row from elsewhere. */
+        void add(Address responder, long[] from, int row) {
+            long id = from[row + ID];
+            long keyAndKind = from[row + KEY_AND_KIND];
             int at = first(id);
             while (isUsed(at) && (words[at + ID] != id || words[at + KEY_AND_KIND] != keyAndKind)) {
                 at = next(at);
@@ -63,12 +66,12 @@ final class KeyLedger {
                 responders[at / WORDS] = responder;
                 words[at + ID] = id;
                 words[at + KEY_AND_KIND] = keyAndKind;
-                words[at + START] = start;
+                words[at + START] = from[row + START];
             }
-            words[at + START] = KeyHistory.lower(start, words[at + START]);
-            words[at + LAST] = KeyHistory.higher(last, words[at + LAST]);
-            words[at + COUNT] += count;
-            words[at + FRAME] = Math.max(frame, words[at + FRAME]);
+            words[at + START] = KeyHistory.lower(from[row + START], words[at + START]);
+            words[at + LAST] = KeyHistory.higher(from[row + LAST], words[at + LAST]);
+            words[at + COUNT] += from[row + COUNT];
+            words[at + FRAME] = Math.max(from[row + FRAME], words[at + FRAME]);
         }
 
         /** The first row of a key, or -1. */
@@ -98,6 +101,15 @@ final class KeyLedger {
     private Table older = new Table(1);
     private long forgotten;
 
+    /** Uses that wait to be entered together, so that the cache misses of their rows overlap. */
+    private final long[] waiting = new long[WORDS * MOST_WAITING];
+
+    private final Address[] waitingResponders = new Address[MOST_WAITING];
+    private int waitingRows;
+
+    @SuppressWarnings("UnusedVariable") // It keeps the loads from being optimized away.
+    private long loaded;
+
     void worked(Address responder, Message request) {
         long last = request.address() + request.dmaLength() - 1;
         enter(responder, request.remoteKey(), request.kind(), request.address(), last, request.frame());
@@ -108,16 +120,31 @@ final class KeyLedger {
     }
 
     private void enter(Address responder, int key, Kind kind, long start, long last, long frame) {
-        if (2 * newer.rows == newer.responders.length) {
-            makeRoom();
+        int row = WORDS * waitingRows;
+        waitingResponders[waitingRows++] = responder;
+        waiting[row + ID] = idOf(responder, key);
+        waiting[row + KEY_AND_KIND] = ((long) kind.ordinal() << Integer.SIZE) | Integer.toUnsignedLong(key);
+        waiting[row + START] = start;
+        waiting[row + LAST] = last;
+        waiting[row + COUNT] = 1;
+        waiting[row + FRAME] = frame;
+        if (waitingRows == MOST_WAITING) {
+            enterWaiting();
         }
-        newer.add(
-                responder,
-                ((long) kind.ordinal() << Integer.SIZE) | Integer.toUnsignedLong(key),
-                start,
-                last,
-                1,
-                frame);
+    }
+
+    private void enterWaiting() {
+        for (int row = 0; row < waitingRows; row++) {
+            int at = newer.first(waiting[WORDS * row + ID]);
+            loaded += newer.words[at] + newer.words[Math.min(at + 2 * WORDS, newer.words.length) - 1];
+        }
+        for (int row = 0; row < waitingRows; row++) {
+            if (2 * newer.rows == newer.responders.length) {
+                makeRoom();
+            }
+            newer.add(waitingResponders[row], waiting, WORDS * row);
+        }
+        waitingRows = 0;
     }
 
     private void makeRoom() {
@@ -131,22 +158,16 @@ final class KeyLedger {
             return;
         }
         newer = new Table(Math.min(2 * MOST_ROWS, 4 * full.responders.length));
-        long[] words = full.words;
-        for (int at = 0; at < words.length; at += WORDS) {
+        for (int at = 0; at < full.words.length; at += WORDS) {
             if (full.isUsed(at)) {
-                newer.add(
-                        full.responders[at / WORDS],
-                        words[at + KEY_AND_KIND],
-                        words[at + START],
-                        words[at + LAST],
-                        words[at + COUNT],
-                        words[at + FRAME]);
+                newer.add(full.responders[at / WORDS], full.words, at);
             }
         }
     }
 
     /** It is empty if the key was not seen. */
     KeyHistory history(Address responder, int key) {
+        enterWaiting();
         KeyHistory history = new KeyHistory(responder, key);
         long id = idOf(responder, key);
         for (Table table : List.of(older, newer)) {
@@ -164,6 +185,7 @@ final class KeyLedger {
     }
 
     boolean has(Address responder, int key) {
+        enterWaiting();
         long id = idOf(responder, key);
         return newer.find(id) >= 0 || older.find(id) >= 0;
     }
@@ -181,6 +203,7 @@ final class KeyLedger {
 
     /** The responders and keys that were used last, the latest first, and enough rows for so many of them. */
     Stream<List<Object>> latest(int keys) {
+        enterWaiting();
         TreeMap<Long, List<List<Object>>> byFrame = new TreeMap<>();
         long least = 0;
         for (Table table : List.of(newer, older)) {
@@ -198,6 +221,7 @@ final class KeyLedger {
 
     /** One that was forgotten and came again counts twice. */
     long keys() {
+        enterWaiting();
         return forgotten + older.keysNotIn(newer) + newer.keysNotIn(new Table(1));
     }
 
