@@ -107,7 +107,7 @@ final class Intake {
         show(batch);
     }
 
-    /** Takes all of a reader's batches. Past the first megabyte, their packets are followed on another thread. */
+    /** Takes all of a reader's batches. Past the first megabytes, their packets are followed on another thread. */
     void acceptAll(CaptureReader reader) throws IOException {
         ExecutorService follower = Executors.newSingleThreadExecutor(task -> Pipeline.daemon(task, "roce-follower"));
         try {

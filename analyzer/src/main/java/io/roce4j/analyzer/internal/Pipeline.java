@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class Pipeline {
     static final int CORES = Runtime.getRuntime().availableProcessors();
 
-    /** A capture of this size is done before threads would pay. */
-    static final int BYTES_ALONE = 1 << 20;
+    /** At first the JIT compiler makes better use of another core, and a short capture is done by then. */
+    static final int BYTES_ALONE = Integer.getInteger("alone", 16) << 20;
 
     /** More would only wait for the reader, or for the caller. */
     private static final int HELPERS = Math.max(1, Math.min(3, CORES - 1));
