@@ -25,7 +25,7 @@ public final class Pipeline {
     static final int CORES = Runtime.getRuntime().availableProcessors();
 
     /** At first the JIT compiler makes better use of another core, and a short capture is done by then. */
-    static final int BYTES_ALONE = Integer.getInteger("alone", 16) << 20;
+    static final int BYTES_ALONE = 16 << 20;
 
     /** More would only wait for the reader, or for the caller. */
     private static final int HELPERS = Math.max(1, Math.min(3, CORES - 1));

@@ -42,6 +42,10 @@ public final class Allowance {
         drawnForLatencies = 0;
     }
 
+    SpareMessages spares() {
+        return budget.spares;
+    }
+
     /** Makes room for more latencies, or with a negative amount for fewer. */
     boolean drawForLatencies(long bytes) {
         if (bytes > 0 && !budget.hasForLatencies(bytes)) {

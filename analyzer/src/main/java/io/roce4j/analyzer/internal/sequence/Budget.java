@@ -29,6 +29,7 @@ public final class Budget {
 
     private final Map<Loss, Long> losses = new EnumMap<>(Loss.class);
     private final LongSupplier frame;
+    final SpareMessages spares = new SpareMessages();
     private long spent;
     private long spentOnLatencies;
 

@@ -22,6 +22,10 @@ public final class Messages extends Window {
 
     private static final int FEWEST_LACKING = 8;
 
+    /** After this long, a NIC that had missed the replies would have resent the burst. */
+    private static final long BETWEEN_BURSTS = 10 * Vantage.MILLISECOND;
+
+    private final boolean forgetsBursts;
     private final PathMtu mtu;
     private final FlowListener listener;
 
@@ -42,11 +46,12 @@ public final class Messages extends Window {
     private int kindsAccepted;
     private boolean forgotOpen;
 
-    Messages(PathMtu mtu, FlowListener listener, Allowance allowance, boolean roomy) {
+    Messages(PathMtu mtu, FlowListener listener, Allowance allowance, Retention retention) {
         super(allowance);
         this.mtu = mtu;
         this.listener = listener;
-        answeredKept = roomy ? PATIENCE : FEWEST;
+        forgetsBursts = retention == Retention.SHORTEST;
+        answeredKept = retention == Retention.LONG ? PATIENCE : FEWEST;
     }
 
     public @Nullable Message atOrBefore(long position) {
@@ -97,6 +102,9 @@ public final class Messages extends Window {
         if (followsDirectly && newest().isContinuedBy(packet.opcode())) {
             newest().extend(packet, position);
             return newest();
+        }
+        if (isDoneWithBurst() && packet.time() - newest().time() > BETWEEN_BURSTS) {
+            forgetBurst();
         }
         makeRoom();
         Message message = open(size());
@@ -220,6 +228,23 @@ public final class Messages extends Window {
             retireOldest();
         }
         shrink();
+    }
+
+    /** Brings into the cache the messages that so many new ones, or their responses, will touch. */
+    long load(int toCome) {
+        int leaving = isDoneWithBurst() ? size() - answeredKept : toCome - room();
+        return newest().load() + load(0, leaving) + load(firstOpen, firstOpen + toCome);
+    }
+
+    private boolean isDoneWithBurst() {
+        return forgetsBursts && firstOpen == size() && size() > answeredKept;
+    }
+
+    private void forgetBurst() {
+        while (isDoneWithBurst() && !oldestLacksSomething()) {
+            retireOldest();
+            releaseRemoved();
+        }
     }
 
     private void makeRoom() {

@@ -54,13 +54,13 @@ public final class Requests {
             Identifications ids,
             BooleanSupplier seenTwice,
             Allowance allowance,
-            boolean roomy) {
+            Retention retention) {
         this.seenTwice = seenTwice;
         this.listener = listener;
         this.mtu = mtu;
         this.ids = ids;
-        messages = new Messages(mtu, listener, allowance, roomy);
-        sightings = new Sightings(allowance, roomy ? 256 : 8);
+        messages = new Messages(mtu, listener, allowance, retention);
+        sightings = new Sightings(allowance, retention == Retention.LONG ? 256 : 8);
     }
 
     public Messages messages() {

@@ -14,8 +14,6 @@ import org.jspecify.annotations.Nullable;
  * One side of a connection: it takes the packets of one flow in the capture's order.
  */
 public final class Sequencer {
-    /** The first connections remember more of what was answered, since most captures have only a few. */
-    private static final int FEW = 32;
 
     /** NICs keep CNPs for one QP microseconds apart; ConnectX by default 4. */
     private static final long SHORTEST_CNP_INTERVAL = 1500;
@@ -34,7 +32,7 @@ public final class Sequencer {
     private @Nullable Responses responses;
     private @Nullable Sightings others;
     private @Nullable Sightings cnps;
-    private boolean roomy;
+    private Retention retention = Retention.SHORT;
 
     /** Rises with each copy and falls with any other packet, so it is positive where the capture doubles all. */
     private long doubling;
@@ -85,7 +83,7 @@ public final class Sequencer {
         }
         peer = other;
         exchange = agreed;
-        roomy = connection <= FEW;
+        retention = Retention.of(connection);
 
         mtu.pairWith(other == null ? null : other.mtu);
         mtu.agreeOn(agreed == null ? 0 : agreed.mtu());
@@ -182,7 +180,7 @@ public final class Sequencer {
                 }
             }
         }
-        requests = new Requests(listener, mtu, ids, this::isSeenTwice, allowance, roomy);
+        requests = new Requests(listener, mtu, ids, this::isSeenTwice, allowance, retention);
         return requests;
     }
 
@@ -201,7 +199,7 @@ public final class Sequencer {
 
     /** For any packet but a request. */
     private boolean isCopy(Packet packet) {
-        Sightings seen = others == null ? new Sightings(allowance, roomy ? 256 : 4) : others;
+        Sightings seen = others == null ? new Sightings(allowance, retention == Retention.LONG ? 256 : 4) : others;
         if (others == null) {
             others = seen;
         }

@@ -1,5 +1,8 @@
 package io.roce4j.analyzer.internal.sequence;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /** A flow's latest messages in PSN order: those still open, and a few before them that were answered. */
 class Window {
     private static final int MOST = 16_384;
@@ -9,7 +12,9 @@ class Window {
     private static final int FREE = 4;
 
     final Allowance allowance;
-    private Message[] ring = {new Message()};
+    /** A free place may have no instance. */
+    private @Nullable Message[] ring = new Message[1];
+
     private int head;
     private int size;
 
@@ -21,13 +26,17 @@ class Window {
         return size;
     }
 
+    int room() {
+        return ring.length - size;
+    }
+
     boolean isFull() {
         return size == ring.length;
     }
 
     /** In PSN order. */
     public Message get(int index) {
-        return ring[(head + index) & (ring.length - 1)];
+        return Objects.requireNonNull(ring[(head + index) & (ring.length - 1)]);
     }
 
     public Message newest() {
@@ -52,15 +61,6 @@ class Window {
         return low - 1;
     }
 
-    /** Brings the newest into the cache, and the places of so many to come. */
-    long load(int toCome) {
-        long sum = 0;
-        for (int index = size - 1; index < size + Math.min(toCome, ring.length - 1); index++) {
-            sum += get(index).load();
-        }
-        return sum;
-    }
-
     /** Doubles the room, if the limits allow. It is {@code needed} where a message would otherwise lose its outcome. */
     boolean grow(boolean needed) {
         long bytes = (long) size * MESSAGE_BYTES;
@@ -81,9 +81,9 @@ class Window {
     }
 
     private void resize(int capacity) {
-        Message[] resized = new Message[capacity];
-        for (int i = 0; i < capacity; i++) {
-            resized[i] = i < size ? get(i) : new Message();
+        @Nullable Message[] resized = new Message[capacity];
+        for (int i = 0; i < size; i++) {
+            resized[i] = get(i);
         }
         ring = resized;
         head = 0;
@@ -91,8 +91,9 @@ class Window {
 
     /** Opens a place at an index of a window that is not full. */
     Message open(int index) {
-        Message free = get(size);
-        if (index < size) {
+        Message kept = ring[(head + size) & (ring.length - 1)];
+        Message free = kept != null ? kept : allowance.spares().take();
+        if (index < size || kept == null) {
             for (int i = size; i > index; i--) {
                 set(i, get(i - 1));
             }
@@ -115,7 +116,22 @@ class Window {
         size--;
     }
 
-    private void set(int index, Message message) {
+    /** Hands the instance of the message that was just removed to whichever flow needs one next. */
+    void releaseRemoved() {
+        allowance.spares().give(get(-1));
+        set(-1, null);
+    }
+
+    /** Brings the messages from one index up to another into the cache. */
+    long load(int from, int to) {
+        long sum = 0;
+        for (int index = from; index < Math.min(size, to); index++) {
+            sum += get(index).load();
+        }
+        return sum;
+    }
+
+    private void set(int index, @Nullable Message message) {
         ring[(head + index) & (ring.length - 1)] = message;
     }
 }
