@@ -33,9 +33,24 @@ public final class Agent {
 
     /** Takes the device, and where to send the words behind each {@code error errno=N}. */
     public Agent(Device device, Consumer<String> explanations) {
-        this.resources = new Resources(device);
+        this(device, Memory.allocate(Resources.SIZE), explanations);
+    }
+
+    /** Like {@link #Agent(Device, Consumer)}, with the caller's memory as the buffer. */
+    public Agent(Device device, Memory memory, Consumer<String> explanations) {
+        this.resources = new Resources(device, memory);
         this.queuePairs = new QueuePairCommands(resources);
         this.explanations = explanations;
+    }
+
+    /** Replaces the buffer. Regions that are open keep the old one. */
+    public void useMemory(Memory memory) {
+        resources.memory = memory;
+    }
+
+    /** The QP that commands name with {@code qp=slot}. */
+    public QueuePair queuePair(int slot) {
+        return resources.queuePairs.get(slot);
     }
 
     /** Answers each line that is not blank, until "quit" or the end of the input. */
@@ -139,16 +154,17 @@ public final class Agent {
         MemoryRegion region = resources.regions.get(command);
         region.reregister(
                 command.has("pd") ? resources.domain(command) : region.domain(),
-                region.memory(),
-                region.address(),
+                command.has("len") ? resources.range(command, 0) : region.memory(),
+                command.has("len") ? resources.address(command) : region.address(),
                 command.has("access") ? command.access("") : region.access());
     }
 
     private static WindowType windowType(Command command) {
-        return switch (command.integer("type", 2)) {
-            case 1 -> WindowType.TYPE_1;
-            case 2 -> WindowType.TYPE_2B;
-            default -> throw new IllegalArgumentException("type must be 1 or 2");
+        return switch (command.text("type", "2")) {
+            case "1" -> WindowType.TYPE_1;
+            case "2" -> WindowType.TYPE_2B;
+            case "2a" -> WindowType.TYPE_2A;
+            default -> throw new IllegalArgumentException("type must be 1, 2 or 2a");
         };
     }
 

@@ -22,7 +22,7 @@ final class Command {
     private static final Map<String, String> KEYS = Map.ofEntries(
             entry("qp", "qp type pd srq cqe qpn"),
             entry("mr", "mr pd off len access rkey va"),
-            entry("rereg", "mr pd access"),
+            entry("rereg", "mr pd access off len"),
             entry("dereg", "mr"),
             entry("mw", "mw pd type"),
             entry("demw", "mw"),
@@ -128,6 +128,9 @@ final class Command {
                 case 'a' -> rights.add(Access.REMOTE_ATOMIC);
                 case 'b' -> rights.add(Access.WINDOW_BIND);
                 case 'z' -> rights.add(Access.ZERO_BASED);
+                case 'g' -> rights.add(Access.FLUSH_GLOBAL);
+                case 'p' -> rights.add(Access.FLUSH_PERSISTENT);
+                case 'o' -> rights.add(Access.RELAXED_ORDERING);
                 default -> {} // verbs-shell ignores other letters, so scripts write access=- for no rights
             }
         });

@@ -169,6 +169,8 @@ final class QueuePairCommands {
             case "cas" ->
                 SendRequest.compareSwap(buffer, remote, command.number("value", 0), command.number("swap", 0));
             case "faa" -> SendRequest.fetchAdd(buffer, remote, command.number("value", 0));
+            case "atomic_write" -> SendRequest.atomicWrite(remote, command.number("value", 0));
+            case "flush" -> SendRequest.flush(remote, buffer.length(), false);
             case "bind" -> SendRequest.bind(resources.windows.get(command), remote.rkey(), resources.binding(command));
             case "local_inv" -> SendRequest.localInvalidate(command.integer("inv", 0));
             default -> throw new IllegalArgumentException("there is no op=" + command.text("op", ""));

@@ -20,7 +20,7 @@ final class Resources {
     static final int SIZE = 16 << 20;
 
     final Device device;
-    final Memory memory = Memory.allocate(SIZE);
+    Memory memory;
     final Slots<QueuePair> queuePairs = new Slots<>("qp");
     final Slots<MemoryRegion> regions = new Slots<>("mr");
     final Slots<MemoryWindow> windows = new Slots<>("mw");
@@ -30,7 +30,8 @@ final class Resources {
     /** For each region's slot, the address that the memory's first byte would have in it. */
     private final Map<Integer, Long> origins = new HashMap<>();
 
-    Resources(Device device) {
+    Resources(Device device, Memory memory) {
+        this.memory = memory;
         this.device = device;
     }
 
@@ -40,7 +41,7 @@ final class Resources {
     }
 
     MemoryRegion register(Command command) {
-        Memory range = range(command, SIZE);
+        Memory range = range(command, (int) memory.length());
         long offset = command.number("off", 0);
         long address = command.number("va", BASE + offset);
         Set<Access> access = command.access("lwrab");
@@ -61,8 +62,9 @@ final class Resources {
     }
 
     Memory range(Command command, int defaultLength) {
-        int offset = command.upTo(SIZE, "off", 0);
-        return memory.slice(offset, command.upTo(SIZE - offset, "len", defaultLength));
+        int size = (int) memory.length();
+        int offset = command.upTo(size, "off", 0);
+        return memory.slice(offset, command.upTo(size - offset, "len", defaultLength));
     }
 
     Sge segment(Command command) {

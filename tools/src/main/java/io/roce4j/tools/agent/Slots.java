@@ -27,8 +27,15 @@ final class Slots<T extends Resource> {
     }
 
     T get(Command command) {
-        return find(command)
-                .orElseThrow(() -> new IllegalArgumentException("there is no " + key + " " + command.slot(key)));
+        return get(command.slot(key));
+    }
+
+    T get(int slot) {
+        T object = objects.get(slot);
+        if (object == null) {
+            throw new IllegalArgumentException("there is no " + key + " " + slot);
+        }
+        return object;
     }
 
     void close(Command command) {
