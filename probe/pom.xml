@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>io.roce4j</groupId>
-      <artifactId>roce4j-transport</artifactId>
+      <artifactId>roce4j-tools</artifactId>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

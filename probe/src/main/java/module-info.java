@@ -1,6 +1,7 @@
-// Conformance cases and a fuzzer for RoCE devices. It is open because Jackson reads and makes its records.
-open module io.roce4j.probe {
+// Conformance cases and a fuzzer for RoCE devices.
+module io.roce4j.probe {
     requires transitive io.roce4j.transport;
+    requires io.roce4j.tools;
     requires com.fasterxml.jackson.databind;
     requires io.netty.common;
     requires java.management;

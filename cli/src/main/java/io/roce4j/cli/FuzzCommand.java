@@ -74,7 +74,7 @@ final class FuzzCommand implements Callable<Integer> {
     @Nullable
     Integer cmPort;
 
-    @Option(names = "--replay", paramLabel = "FILE", description = "Play a saved .roce or .json failure instead.")
+    @Option(names = "--replay", paramLabel = "FILE", description = "Play a saved failure instead.")
     @Nullable
     Path replay;
 

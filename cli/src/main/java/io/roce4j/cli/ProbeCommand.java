@@ -14,9 +14,7 @@ import java.io.PrintWriter;
 import java.io.Writer;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -40,6 +38,8 @@ import picocli.CommandLine.Spec;
             "  roce probe --self --script mine.roce"
         })
 final class ProbeCommand implements Callable<Integer> {
+    private static final String CLEAR_LINE = "\r\u001b[K";
+
     @Spec
     CommandSpec spec;
 
@@ -89,10 +89,11 @@ final class ProbeCommand implements Callable<Integer> {
         for (Path script : scripts) {
             all.addAll(Probe.readScript(script));
         }
-        List<ProbeCase> cases = Probe.select(all, only, except).stream()
-                .filter(each -> Collections.disjoint(needsOf(each), options.without))
-                .toList();
+        List<ProbeCase> cases = Probe.select(all, only, except);
         if (list || print) {
+            cases = cases.stream()
+                    .filter(each -> needsOf(each).stream().noneMatch(need -> need.isWaivedBy(options.without)))
+                    .toList();
             out.print(print ? scriptsOf(cases) : options.json ? listAsJson(cases) : listAsText(cases));
             out.flush();
             return ExitStatus.DONE;
@@ -100,32 +101,46 @@ final class ProbeCommand implements Callable<Integer> {
         List<ProbeCase> knownToFail = expectedFailures == null ? List.of() : Probe.select(all, expectedFailures);
         Target target = options.target();
         // Who skips even the plainest READ has a device without READ, which reading back would upset.
-        if (scripts.isEmpty() && Probe.select(all, List.of("read/only"), except).isEmpty()) {
+        if (options.qpn != null
+                && scripts.isEmpty()
+                && Probe.select(all, List.of("read/only"), except).isEmpty()) {
             target.without(Need.READ);
         }
         ProbeReport report;
         // Opened first, so that a wrong path does not cost the user a whole run.
         try (Writer xml = junit == null ? Writer.nullWriter() : OutputFile.text(junit)) {
-            report = Probe.run(target, cases, result -> {
-                if (!options.json) {
-                    out.println(result.outcome().name().toLowerCase(Locale.ROOT) + "  "
-                            + result.probeCase().name());
-                }
-            });
+            report = run(target, cases);
             report.expectFailures(knownToFail);
             try {
                 OutputFile.writeTo(options.out, () -> report.saveCaptures(options.out));
             } finally {
-                out.print(options.json ? report.toJson() : "\n" + report.toText());
+                out.print(options.json ? report.toJson() : report.toText());
                 out.flush();
                 xml.write(report.toJUnitXml());
             }
         }
-        if (report.with(CaseResult.Outcome.SKIP).size() == cases.size()) {
+        if (report.with(CaseResult.Outcome.SKIP).size() == report.results().size()) {
             throw new IllegalArgumentException("none of the selected cases can run on this target");
         }
-        boolean skipFails = failOnSkip && !report.with(CaseResult.Outcome.SKIP).isEmpty();
+        boolean skipFails = failOnSkip && !report.unexplainedSkips().isEmpty();
         return report.surprises().isEmpty() && !skipFails ? ExitStatus.DONE : ExitStatus.FAULT_FOUND;
+    }
+
+    /** A terminal shows the case that ended last, on one line that is gone afterwards. */
+    private ProbeReport run(Target target, List<ProbeCase> cases) throws IOException {
+        PrintWriter err = Terminal.isTerminal(Terminal.STDERR)
+                ? spec.commandLine().getErr()
+                : new PrintWriter(Writer.nullWriter());
+        try {
+            return Probe.run(
+                    target,
+                    cases,
+                    result -> err.append(CLEAR_LINE + result.outcome() + " "
+                                    + result.probeCase().name())
+                            .flush());
+        } finally {
+            err.append(CLEAR_LINE).flush();
+        }
     }
 
     private Set<Need> needsOf(ProbeCase probeCase) {

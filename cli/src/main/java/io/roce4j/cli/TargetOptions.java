@@ -93,6 +93,22 @@ final class TargetOptions {
     String send;
 
     @Option(
+            names = "--post-rkey",
+            paramLabel = "N",
+            converter = Converters.Unsigned.class,
+            description = "The R_Key that the requester has wired in (default: it is asked for 0x12345).")
+    @Nullable
+    Long postKey;
+
+    @Option(
+            names = "--post-va",
+            paramLabel = "N",
+            converter = Converters.Unsigned.class,
+            description = "The address that it has wired in (default: it is asked for 0x20000000 and up).")
+    @Nullable
+    Long postAddress;
+
+    @Option(
             names = "--sim",
             paramLabel = "SOCKET",
             description = "Exchange frames with the simulation on this Unix socket.")
@@ -112,7 +128,8 @@ final class TargetOptions {
             paramLabel = "NEED",
             converter = TargetValues.NeedName.class,
             split = ",",
-            description = "Leave out what needs this, such as agent, send, read, atomic or responder.")
+            description = "Leave out what needs this, such as agent, responder, send, read, atomic, immediate, empty,"
+                    + " padding, retransmission, naks, msn or icrc.")
     List<Need> without = new ArrayList<>();
 
     @Option(
@@ -197,6 +214,8 @@ final class TargetOptions {
         Optional.ofNullable(length).ifPresent(target::keyLength);
         Optional.ofNullable(reset).ifPresent(target::resetCommand);
         Optional.ofNullable(send).ifPresent(target::sendCommand);
+        Optional.ofNullable(postKey).ifPresent(key -> target.postKey(TargetValues.bits("--post-rkey", key, 32)));
+        Optional.ofNullable(postAddress).ifPresent(target::postAddress);
         Optional.ofNullable(sim).ifPresent(target::simulatedAt);
         Optional.ofNullable(mac).ifPresent(target::mac);
         Optional.ofNullable(ackTimeout).ifPresent(target::ackTimeout);

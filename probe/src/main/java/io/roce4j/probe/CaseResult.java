@@ -4,6 +4,7 @@ import io.roce4j.probe.internal.Recording;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** How one case ended. */
 public final class CaseResult {
@@ -20,15 +21,37 @@ public final class CaseResult {
     private final ProbeCase probeCase;
     private final Outcome outcome;
     private final String message;
-    private final List<String> trace;
-    private final Recording recording;
+    final Recording recording;
 
-    CaseResult(ProbeCase probeCase, Outcome outcome, String message, List<String> trace, Recording recording) {
+    /** What failures of one kind have in common. */
+    String cause = "";
+
+    /** What the device was found to lack, if that is the failure or the reason to skip. */
+    @Nullable
+    Need lack;
+
+    /** The case whose entry in a list of expected failures covers this result. */
+    ProbeCase listedAs;
+
+    CaseResult(ProbeCase probeCase, Outcome outcome, String message, Recording recording) {
         this.probeCase = probeCase;
         this.outcome = outcome;
         this.message = message;
-        this.trace = List.copyOf(trace);
         this.recording = recording;
+        listedAs = probeCase;
+    }
+
+    /** The failure of an exchange that a survey tried on the occasion of a case. */
+    static CaseResult lack(Need need, ProbeCase exchange, ProbeCase occasion, String message, Recording recording) {
+        String sentence = "The device has this, or the run is given --without " + need.id() + ".";
+        CaseResult result = new CaseResult(
+                new ProbeCase("lacks/" + need.id(), sentence, "A plain exchange.", exchange.script()),
+                Outcome.FAIL,
+                exchange.expectation() + ": " + message,
+                recording);
+        result.lack = need;
+        result.listedAs = occasion;
+        return result;
     }
 
     /** The case that ran. */
@@ -48,7 +71,7 @@ public final class CaseResult {
 
     /** What happened, a line each: packets sent ({@code >}), packets received ({@code <}), verbs and completions. */
     public List<String> trace() {
-        return trace;
+        return List.copyOf(recording.trace);
     }
 
     /** Writes the case's packets as pcapng. */

@@ -1,19 +1,25 @@
 package io.roce4j.probe;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.Mtu;
+import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.LinkType;
 import io.roce4j.codec.capture.StoredFrame;
+import io.roce4j.probe.internal.Connection;
 import io.roce4j.probe.internal.Limits;
-import io.roce4j.probe.internal.Retries;
+import io.roce4j.probe.internal.Settings;
+import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.SourceLine;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Verb;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 
 /**
@@ -38,7 +44,7 @@ public final class Craft {
     private int firstPsn;
     private int rkey;
     private long address;
-    private int mtu = 1024;
+    private final Settings settings = new Settings();
 
     /** Frames from one address to another, to QP 2, with the first PSN, the key and the region's address all 0. */
     public Craft(InetAddress source, InetAddress destination) {
@@ -70,46 +76,61 @@ public final class Craft {
 
     /** Sets the script's {@code mtu}, which is otherwise 1024. */
     public Craft mtu(int bytes) {
-        mtu = Mtu.require(bytes);
+        settings.mtu = Mtu.require(bytes);
         return this;
     }
 
     /** The frame of one packet, written as after a script's {@code >}. */
     public List<Frame> frames(String packet) {
         String file = "the packet";
-        return frames(ScriptFile.casesOf(file, SourceLine.split(file, packet.replaceFirst("^\\s*>?\\s*", "> ")))
+        return frames(ScriptFile.casesOf(file, SourceLine.split(file, packet.replaceFirst("^\\s*>?\\s*", "> ")), false)
                 .get(0));
     }
 
     /** The frames that a case injects. Its other lines play no part, but that {@code wait} moves the timestamps. */
     public List<Frame> frames(ProbeCase probeCase) {
-        Plan plan = Plan.of(probeCase, mtu, Retries.NOT_GIVEN);
+        Plan plan = new Plan(probeCase, settings);
         Connection connection = new Connection(
-                plan.type,
-                qpNumber,
-                SOURCE_QP,
-                plan.choosesPsn ? plan.firstPsn : firstPsn,
-                0,
-                address,
-                Map.of(Key.REGION, rkey));
+                plan.type(), qpNumber, SOURCE_QP, (int) plan.chosen.get(Field.FIRST_PSN, firstPsn), address);
+        connection.keys.put(Key.REGION, rkey);
         List<Frame> frames = new ArrayList<>();
         long bytes = 0;
-        for (Plan.Injection each : plan.injections) {
-            FrameBuilder headers = FrameBuilder.between(source, destination);
-            link.accept(headers);
-            Packet packet = each.packet();
+        long nanos = 0;
+        for (Step step : plan.steps) {
+            nanos += step.get(Field.TIME);
             try {
-                byte[] frame = packet.toFrame(headers, connection, each.psn(), 0, packet.payloadFor(frames.size() + 1));
-                bytes += frame.length;
-                Limits.check("the size of all frames", bytes, 0, MOST_BYTES);
-                frames.add(StoredFrame.of(
-                        LinkType.ETHERNET,
-                        each.nanos() + (long) GAP_NANOS * frames.size(),
-                        Unpooled.wrappedBuffer(frame)));
+                if (step.verb == Verb.INJECT) {
+                    ByteBuf frame =
+                            frameOf(step, connection.write(step, step.payload(frames.size() + 1), Unpooled.buffer()));
+                    bytes += frame.readableBytes();
+                    Limits.check("the size of all frames", bytes, 0, MOST_BYTES);
+                    frames.add(StoredFrame.of(LinkType.ETHERNET, nanos + (long) GAP_NANOS * frames.size(), frame));
+                }
             } catch (IllegalArgumentException e) {
-                throw each.line() == null ? e : each.line().error(String.valueOf(e.getMessage()));
+                throw step.located(e);
             }
         }
         return frames;
+    }
+
+    private ByteBuf frameOf(Step step, ByteBuf packet) {
+        FrameBuilder headers = FrameBuilder.between(source, destination)
+                .trafficClass(step.integer(Field.TOS))
+                .hopLimit((int) step.get(Field.TTL, 64))
+                .identification(step.integer(Field.IP_ID))
+                .sourcePort((int) step.get(Field.SPORT, 0xC000))
+                .icrc(right -> step.has(Field.ICRC)
+                        ? Integer.reverseBytes(step.integer(Field.ICRC))
+                        : step.is(Field.BAD_ICRC) ? ~right : right);
+        link.accept(
+                step.has(Field.VLAN)
+                        ? headers.vlan(step.integer(Field.VLAN), step.integer(Field.VLAN) >> 13)
+                        : headers);
+        if (packet.readableBytes() >= PacketView.BTH_LENGTH) {
+            return Unpooled.wrappedBuffer(headers.build(ByteBufUtil.getBytes(packet)));
+        }
+        ByteBuf frame = Unpooled.buffer();
+        headers.writeHeaders(frame, packet.readableBytes());
+        return frame.writeBytes(packet);
     }
 }

@@ -1,22 +1,23 @@
 package io.roce4j.probe;
 
-import io.roce4j.probe.internal.fuzz.Finding;
-import io.roce4j.probe.internal.fuzz.ScenarioScript;
+import io.roce4j.probe.internal.Printable;
+import io.roce4j.probe.internal.fuzz.Explorer;
+import io.roce4j.probe.internal.script.Value;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A way in which the target went wrong, with the shortest sequence found that shows it. */
 public final class FuzzFailure {
-    private final Finding finding;
+    final Explorer.Finding finding;
 
-    FuzzFailure(Finding finding) {
+    FuzzFailure(Explorer.Finding finding) {
         this.finding = finding;
     }
 
     /** What kind of harm was done, such as {@code memory-changed} or {@code illegal-reply}. */
     public String kind() {
-        return finding.violation().harm().id();
+        return Value.nameOf(finding.violation().harm());
     }
 
     /** What was expected, and what happened. PSNs count from the one that the QP expected. */
@@ -34,14 +35,11 @@ public final class FuzzFailure {
         return finding.repeatable();
     }
 
-    /** Writes the sequence as the JSON that {@link Fuzzer#replay} reads. */
-    public void writeSequence(Path file) throws IOException {
-        finding.scenario().write(file);
-    }
-
-    /** Writes the sequence as a script, which {@link Fuzzer#replay} reads too. */
+    /** Writes the sequence as a script, which {@link Fuzzer#replay} reads. */
     public void writeScript(Path file) throws IOException {
-        Files.writeString(file, ScenarioScript.write(finding.scenario()));
+        Files.writeString(
+                file,
+                "# " + Printable.of(toString()) + "\n" + finding.scenario().toScript());
     }
 
     /** Writes the sequence's packets as pcapng. */

@@ -4,11 +4,10 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.roce4j.probe.internal.Printable;
-import io.roce4j.probe.internal.fuzz.Finding;
+import io.roce4j.probe.internal.fuzz.Explorer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -20,31 +19,28 @@ import java.util.stream.Collectors;
 public final class FuzzReport {
     private static final int SCHEMA = 1;
 
+    /** How much of the end of a trace the text shows. */
+    private static final int TRACE_LINES = 40;
+
     private final String target;
-    private final long seed;
-    private final long packets;
-    private final long leftOut;
-    private final Duration time;
+    private final Explorer.Outcome outcome;
     private final List<FuzzFailure> failures;
     private final Map<FuzzFailure, String> stems = new HashMap<>();
 
-    FuzzReport(Target target, long seed, long packets, long leftOut, Duration time, List<Finding> findings) {
+    FuzzReport(Target target, Explorer.Outcome outcome) {
         this.target = target.toString();
-        this.seed = seed;
-        this.packets = packets;
-        this.leftOut = leftOut;
-        this.time = time;
-        failures = findings.stream().map(FuzzFailure::new).toList();
+        this.outcome = outcome;
+        failures = outcome.findings().stream().map(FuzzFailure::new).toList();
     }
 
     /** The seed that repeats the run. */
     public long seed() {
-        return seed;
+        return outcome.seed();
     }
 
     /** The packets sent to the target, without those sent while shrinking. */
     public long packets() {
-        return packets;
+        return outcome.packets();
     }
 
     /** The distinct failures. */
@@ -52,13 +48,13 @@ public final class FuzzReport {
         return failures;
     }
 
-    /** Writes each failure as {@code fuzz-SEED-N.roce}, {@code .json} and {@code .pcapng} in a directory. The reports then name them. */
+    /** Writes each failure as {@code fuzz-SEED-N.roce} and {@code .pcapng} in a directory. The reports then name them. */
     public void saveFailures(Path directory) throws IOException {
         for (int i = 0; i < failures.size(); i++) {
             String stem = Files.createDirectories(directory)
-                    .resolve("fuzz-" + seed + "-" + (i + 1))
+                    .resolve("fuzz-" + seed() + "-" + (i + 1))
                     .toString();
-            failures.get(i).writeSequence(Path.of(stem + ".json"));
+
             failures.get(i).writeScript(Path.of(stem + ".roce"));
             failures.get(i).writeCapture(Path.of(stem + ".pcapng"));
             stems.put(failures.get(i), stem);
@@ -73,22 +69,26 @@ public final class FuzzReport {
             lines.add("  " + failure.steps() + " steps"
                     + (failure.isRepeatable() ? "" : ", which did not fail again when replayed"));
             if (stems.containsKey(failure)) {
-                lines.add("  script:   " + stems.get(failure) + ".roce");
-                lines.add("  sequence: " + stems.get(failure) + ".json");
-                lines.add("  capture:  " + stems.get(failure) + ".pcapng");
+                lines.add("  script:  " + stems.get(failure) + ".roce");
+
+                lines.add("  capture: " + stems.get(failure) + ".pcapng");
             }
+            failure.finding.recording().time().forEach(line -> lines.add("  " + line));
+            List<String> trace = failure.finding.recording().trace;
+            trace.subList(Math.max(0, trace.size() - TRACE_LINES), trace.size())
+                    .forEach(line -> lines.add("    " + line));
         }
-        if (leftOut > 0) {
-            lines.add(leftOut + " steps left out, as dangerous or not possible on this target");
+        if (outcome.leftOut() > 0) {
+            lines.add(outcome.leftOut() + " steps left out, as dangerous or not possible on this target");
         }
         lines.add(String.format(
                 Locale.ROOT,
                 "%s: %,d packets in %.1f s (%,d a second), seed %d, %d %s",
                 target,
-                packets,
+                packets(),
                 seconds(),
                 packetsPerSecond(),
-                seed,
+                seed(),
                 failures.size(),
                 failures.size() == 1 ? "failure" : "failures"));
         return lines.stream().map(line -> Printable.of(line) + "\n").collect(Collectors.joining());
@@ -100,11 +100,11 @@ public final class FuzzReport {
                 .createObjectNode()
                 .put("schema", SCHEMA)
                 .put("target", target)
-                .put("seed", seed)
-                .put("packets", packets)
+                .put("seed", seed())
+                .put("packets", packets())
                 .put("seconds", seconds())
                 .put("packetsPerSecond", packetsPerSecond())
-                .put("stepsLeftOut", leftOut)
+                .put("stepsLeftOut", outcome.leftOut())
                 .put("failures", failures.size());
         ArrayNode details = root.putArray("details");
         for (FuzzFailure failure : failures) {
@@ -113,9 +113,10 @@ public final class FuzzReport {
                     .put("message", failure.message())
                     .put("steps", failure.steps())
                     .put("repeatable", failure.isRepeatable());
+            failure.finding.recording().simulationNanos.ifPresent(nanos -> node.put("simulationNanos", nanos));
             if (stems.containsKey(failure)) {
                 node.put("script", stems.get(failure) + ".roce")
-                        .put("sequence", stems.get(failure) + ".json")
+                        .put("sequence", stems.get(failure) + ".roce")
                         .put("capture", stems.get(failure) + ".pcapng");
             }
         }
@@ -123,10 +124,10 @@ public final class FuzzReport {
     }
 
     private double seconds() {
-        return Math.max(1, time.toMillis()) / 1000.0;
+        return Math.max(1, outcome.time().toMillis()) / 1000.0;
     }
 
     private long packetsPerSecond() {
-        return Math.round(packets / seconds());
+        return Math.round(packets() / seconds());
     }
 }

@@ -1,17 +1,13 @@
 package io.roce4j.probe;
 
 import io.roce4j.probe.internal.Limits;
-import io.roce4j.probe.internal.Recording;
-import io.roce4j.probe.internal.Violation;
 import io.roce4j.probe.internal.fuzz.Explorer;
-import io.roce4j.probe.internal.fuzz.Finding;
 import io.roce4j.probe.internal.fuzz.Player;
 import io.roce4j.probe.internal.fuzz.Scenario;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -107,50 +103,32 @@ public final class Fuzzer {
      */
     public FuzzReport run(LongConsumer progress) throws IOException {
         Duration limit = time != null ? time : packets == Long.MAX_VALUE ? DEFAULT_TIME : LONGEST_TIME;
-        try (Player player = new Player(target::open, seed, cmPort)) {
+        try (Player player = new Player(target.settings, seed, cmPort)) {
             Explorer explorer = new Explorer(
                     player,
                     seed,
-                    target.pathMtu(),
+                    target.settings,
                     new Explorer.Budget(limit, packets, failures, shrinking, () -> stopped));
-            List<Finding> findings = explorer.run(progress);
-            return new FuzzReport(
-                    target, seed, explorer.packets(), explorer.stepsLeftOut(), explorer.elapsed(), findings);
+            return new FuzzReport(target, explorer.run(progress));
         } catch (UncheckedIOException e) {
             throw e.getCause();
         }
     }
 
     /**
-     * Plays a sequence that {@link FuzzFailure#writeScript} or {@link FuzzFailure#writeSequence} saved, from this target or another.
+     * Plays a sequence that {@link FuzzFailure#writeScript} or an earlier release saved, from this target or another.
      *
      * @throws IOException if the file is no such sequence, or the target cannot be reached or cannot play it
      */
     public FuzzReport replay(Path file) throws IOException {
         Scenario scenario = Scenario.read(file);
-        try (Player player = new Player(target::open, scenario.seed(), cmPort)) {
+        try (Player player = new Player(target.settings, scenario.seed(), cmPort)) {
             if (!player.canPlay(scenario.campaign())) {
-                throw new IOException(file + " needs "
-                        + switch (scenario.campaign()) {
-                            case RESPONDER -> "--agent or --self";
-                            case REQUESTER -> "--self";
-                            case CM -> "--cm-port or --self";
-                            case FIXED_RESPONDER -> "a fixed device";
-                            case FIXED_REQUESTER -> "a fixed device that can be made to send";
-                        });
+                throw new IOException(file + " needs " + scenario.campaign().needs);
             }
-            long start = System.nanoTime();
-            Recording recording = new Recording();
-            Violation violation = player.replay(scenario, recording);
-            List<Finding> findings =
-                    violation == null ? List.of() : List.of(new Finding(violation, scenario, recording, true));
-            return new FuzzReport(
-                    target,
-                    scenario.seed(),
-                    player.packetsSent(),
-                    player.stepsLeftOut(),
-                    Duration.ofNanos(System.nanoTime() - start),
-                    findings);
+            return new FuzzReport(target, Explorer.replay(player, scenario));
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
         }
     }
 }

@@ -1,15 +1,8 @@
 package io.roce4j.probe;
 
-import io.roce4j.codec.Mtu;
 import io.roce4j.probe.internal.Limits;
-import io.roce4j.probe.internal.Recording;
-import io.roce4j.probe.internal.Retries;
 import io.roce4j.probe.internal.Session;
-import io.roce4j.probe.internal.TargetLost;
-import io.roce4j.probe.internal.Unavailable;
-import io.roce4j.probe.internal.Violation;
 import io.roce4j.probe.internal.script.SourceLine;
-import io.roce4j.transport.VerbsException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -34,8 +27,6 @@ import java.util.stream.Collectors;
 public final class Probe {
     private static final long SELF_SEED = 4791;
 
-    private record Planned(ProbeCase probeCase, Plan plan) {}
-
     private Probe() {}
 
     /** The suite that ships with the library. */
@@ -49,7 +40,7 @@ public final class Probe {
      * @throws IllegalArgumentException if the file cannot be divided into cases
      */
     public static List<ProbeCase> readScript(Path file) throws IOException {
-        return ScriptFile.casesOf(file.toString(), SourceLine.read(file));
+        return ScriptFile.casesOf(file.toString(), SourceLine.read(file), false);
     }
 
     /** The text of a case, as a script file of its own, unless it was written in Java. */
@@ -63,7 +54,7 @@ public final class Probe {
 
     /** What a case asks of a target with this path MTU. */
     public static Set<Need> needs(ProbeCase probeCase, int mtu) {
-        return Plan.of(probeCase, Mtu.require(mtu), Retries.NOT_GIVEN).needs();
+        return new Plan(probeCase, Target.self().mtu(mtu).settings).needs();
     }
 
     /**
@@ -126,7 +117,8 @@ public final class Probe {
 
     /**
      * Runs the cases in order; on a fixed device without a reset, those that may end its QP come last. If the agent is lost
-     * on the way, as when the peer crashes, the case in hand fails and the rest are skipped.
+     * on the way, as when the peer crashes, the case in hand fails and the rest are skipped. What a fixed device turns out
+     * to lack is one failure named {@code lacks/NEED}, and the cases that depend on it are skipped.
      *
      * @param progress gets each result as it is known
      * @throws IOException if the target cannot be reached at all
@@ -134,55 +126,24 @@ public final class Probe {
      */
     public static ProbeReport run(Target target, List<ProbeCase> cases, Consumer<CaseResult> progress)
             throws IOException {
-        List<Planned> queue = plan(cases, target);
-        List<CaseResult> results = new ArrayList<>();
-        try (Session session = target.open(SELF_SEED)) {
-            if (session.isFixed() && !session.fixed().meets(Need.RESET)) {
-                queue.sort(Comparator.comparing(planned -> planned.plan().fate));
-            }
-            Bench opened = session.isFixed() ? new SingleQpBench(session) : new FreshQpBench(session);
-            Bench bench = opened;
-            for (Planned planned : queue) {
-                List<String> trace = new ArrayList<>();
-                Recording recording = new Recording();
-                CaseResult.Outcome outcome = CaseResult.Outcome.FAIL;
-                String message = "";
-                try {
-                    bench.run(planned.plan(), trace, recording);
-                    outcome = CaseResult.Outcome.PASS;
-                } catch (Violation e) {
-                    message = e.text();
-                } catch (Unavailable e) {
-                    outcome = CaseResult.Outcome.SKIP;
-                    message = e.reason();
-                } catch (TargetLost e) {
-                    message = "the target was lost: " + e.getMessage();
-                    bench = (plan, lines, packets) -> {
-                        throw new Unavailable(
-                                "the target was lost in " + planned.probeCase().name());
-                    };
-                } catch (IllegalArgumentException | VerbsException e) {
-                    throw Plan.faulty(planned.probeCase(), e);
-                }
-                CaseResult result = new CaseResult(planned.probeCase(), outcome, message, trace, recording);
-                results.add(result);
-                progress.accept(result);
-            }
-            return new ProbeReport(target.toString(), results, opened.notes());
-        } catch (UncheckedIOException e) {
-            throw e.getCause();
-        }
-    }
-
-    private static List<Planned> plan(List<ProbeCase> cases, Target target) {
-        List<Planned> queue = new ArrayList<>();
+        List<Plan> plans = new ArrayList<>();
         Set<String> names = new HashSet<>();
         for (ProbeCase probeCase : cases) {
             if (!names.add(probeCase.name())) {
                 throw new IllegalArgumentException("two cases are named " + probeCase.name());
             }
-            queue.add(new Planned(probeCase, Plan.of(probeCase, target.pathMtu(), target.retries())));
+            plans.add(new Plan(probeCase, target.settings));
         }
-        return queue;
+        List<CaseResult> results = new ArrayList<>();
+        try (Session session = new Session(target.settings, SELF_SEED)) {
+            if (session.isFixed() && !session.host.meets(Need.RESET)) {
+                plans.sort(Comparator.comparing(plan -> plan.fate));
+            }
+            Bench bench = new Bench(session);
+            plans.forEach(plan -> bench.judge(plan).forEach(progress.andThen(results::add)));
+            return new ProbeReport(target.toString(), results, bench.notes());
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        }
     }
 }

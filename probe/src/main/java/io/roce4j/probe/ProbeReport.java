@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import javax.xml.stream.XMLOutputFactory;
@@ -26,6 +27,7 @@ import javax.xml.stream.XMLStreamWriter;
 /** The results of a run, as text, JSON or JUnit XML. */
 public final class ProbeReport {
     private static final int SCHEMA = 1;
+    private static final int NAMES_SHOWN = 12;
     private static final String NO_LONGER_FAILS = "it passes, but is listed as an expected failure";
 
     private final String target;
@@ -60,13 +62,19 @@ public final class ProbeReport {
     public List<CaseResult> surprises() {
         return results.stream().filter(this::isSurprise).toList();
     }
+    /** The cases that could not run, but for those behind a lack that is itself reported. */
+    public List<CaseResult> unexplainedSkips() {
+        return with(Outcome.SKIP).stream().filter(result -> result.lack == null).toList();
+    }
 
+    /** A case that was listed for a lack may pass, since the lack is now reported apart from it. */
     private boolean isSurprise(CaseResult result) {
-        return result.outcome() == (isExpectedToFail(result) ? Outcome.PASS : Outcome.FAIL);
+        return result.outcome() == (isExpectedToFail(result) ? Outcome.PASS : Outcome.FAIL)
+                && (result.outcome() == Outcome.FAIL || results.stream().allMatch(each -> each.lack == null));
     }
 
     private boolean isExpectedToFail(CaseResult result) {
-        return expectedFailures.contains(result.probeCase().name());
+        return expectedFailures.contains(result.listedAs.name());
     }
 
     private long knownFailures() {
@@ -83,19 +91,32 @@ public final class ProbeReport {
         }
     }
 
-    /** Each failure in full, the reasons for skipping, and the totals. */
+    /** The first failure of each cause in full, what the device lacks, the reasons for skipping, and the totals. */
     public String toText() {
         StringBuilder text = new StringBuilder();
-        for (CaseResult result : surprises()) {
-            text.append(
-                    result.outcome() == Outcome.PASS
-                            ? result + ": " + NO_LONGER_FAILS + "\n"
-                            : Printable.of(result.toString()) + "\n"
-                                    + details(result).indent(2) + "\n");
+        surprises().stream()
+                .filter(result -> result.lack == null)
+                .collect(Collectors.groupingBy(
+                        result -> result.cause.isEmpty() ? result : result.cause,
+                        LinkedHashMap::new,
+                        Collectors.toList()))
+                .values()
+                .forEach(alike -> text.append(describe(alike)));
+        List<CaseResult> lacks = with(Outcome.FAIL).stream()
+                .filter(result -> result.lack != null)
+                .toList();
+        lacks.forEach(lack -> text.append(isSurprise(lack) ? Printable.of(lack.toString()) + "\n" : ""));
+        if (!lacks.isEmpty()) {
+            String needs = lacks.stream()
+                    .map(lack -> Objects.requireNonNull(lack.lack).id())
+                    .collect(Collectors.joining(","));
+            text.append("To accept what the device lacks, add: --without ")
+                    .append(needs)
+                    .append("\n\n");
         }
         notes.forEach(note -> text.append("note: ").append(note).append('\n'));
         with(Outcome.SKIP).stream()
-                .collect(Collectors.groupingBy(CaseResult::message, LinkedHashMap::new, Collectors.counting()))
+                .collect(Collectors.groupingBy(ProbeReport::reasonInShort, LinkedHashMap::new, Collectors.counting()))
                 .forEach((reason, count) -> text.append(count)
                         .append(" skipped: ")
                         .append(Printable.of(reason))
@@ -106,6 +127,30 @@ public final class ProbeReport {
                 + with(Outcome.SKIP).size() + " skipped\n";
     }
 
+    private static String reasonInShort(CaseResult skip) {
+        return skip.lack != null
+                ? "needs what the device lacks"
+                : skip.message().replaceFirst("(?<=needs an agent),.*", "");
+    }
+
+    private String describe(List<CaseResult> alike) {
+        CaseResult first = alike.get(0);
+        if (first.outcome() == Outcome.PASS) {
+            return first + ": " + NO_LONGER_FAILS + "\n";
+        }
+        String others = alike.stream()
+                .skip(1)
+                .limit(NAMES_SHOWN)
+                .map(each -> each.probeCase().name())
+                .collect(Collectors.joining(", "));
+        return Printable.of(first.toString()) + "\n" + details(first).indent(2)
+                + (alike.size() == 1
+                        ? ""
+                        : "  " + (alike.size() - 1) + " more failed in the same way: " + others
+                                + (alike.size() > NAMES_SHOWN + 1 ? ", ...\n" : "\n"))
+                + "\n";
+    }
+
     private String details(CaseResult failure) {
         List<String> lines = new ArrayList<>();
         lines.add("expects: " + failure.probeCase().expectation());
@@ -113,6 +158,7 @@ public final class ProbeReport {
         if (captures.containsKey(failure)) {
             lines.add("capture: " + captures.get(failure));
         }
+        failure.recording.time().forEach(lines::add);
         failure.trace().forEach(line -> lines.add("  " + line));
         return lines.stream().map(Printable::of).collect(Collectors.joining("\n"));
     }
@@ -139,6 +185,7 @@ public final class ProbeReport {
             }
             if (result.outcome() == Outcome.FAIL) {
                 result.trace().forEach(node.putArray("trace")::add);
+                result.recording.simulationNanos.ifPresent(nanos -> node.put("simulationNanos", nanos));
             }
             if (isExpectedToFail(result)) {
                 node.put("expectedToFail", true);

@@ -1,45 +1,86 @@
 package io.roce4j.probe;
 
 import io.roce4j.probe.internal.script.SourceLine;
+import io.roce4j.probe.internal.script.Syntax;
+import io.roce4j.probe.internal.script.Words;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Divides a script file into its cases. */
 final class ScriptFile {
     private static final String STANDARD =
             "send write read atomic psn duplicate order length access bounds window receive header state uc ud extended requester";
 
-    /** The lines of one case. They are compiled for each run, since they may use the target's MTU and timers. */
-    record Body(List<SourceLine> lines) implements Consumer<Script> {
+    private static final int MOST_REPEATS = 100_000;
+
+    /** The lines of one case. They are read for each run, since they may use the target's MTU and timers. */
+    record Body(List<SourceLine> lines, boolean builtIn) implements Consumer<Script> {
         @Override
         public void accept(Script script) {
-            new ScriptCompiler(script).compile(lines);
+            for (Iterator<SourceLine> each = lines.iterator(); each.hasNext(); ) {
+                SourceLine line = each.next();
+                if (line.keyword().equals("repeat")) {
+                    repeat(line, each, script.plan);
+                } else {
+                    script.plan.add(Syntax.CASES.read(line, script.plan::variable));
+                }
+            }
+        }
+
+        private static void repeat(SourceLine head, Iterator<SourceLine> rest, Plan plan) {
+            Words words = Words.of(head, plan::variable);
+            words.next("repeat");
+            long count = words.next("the count").number(0, MOST_REPEATS);
+            words.end();
+            List<SourceLine> body = new ArrayList<>();
+            while (rest.hasNext()) {
+                SourceLine line = rest.next();
+                if (line.keyword().equals("repeat")) {
+                    throw line.error("a repeat cannot be inside another");
+                }
+                if (line.text().strip().equalsIgnoreCase("end")) {
+                    LongStream.range(0, count)
+                            .boxed()
+                            .forEach(round -> body.forEach(each -> plan.add(
+                                    Syntax.CASES.read(each, name -> name.equals("i") ? round : plan.variable(name)))));
+                    return;
+                }
+                body.add(line);
+            }
+            throw head.error("this repeat has no end");
         }
     }
 
     private ScriptFile() {}
 
     static List<ProbeCase> standardCases() {
-        List<ProbeCase> cases = new ArrayList<>();
-        for (String group : STANDARD.split(" ", -1)) {
-            String file = group + ".roce";
-            try (InputStream input = ScriptFile.class.getResourceAsStream("cases/" + file)) {
-                cases.addAll(casesOf(file, SourceLine.read(file, input)));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+        return Stream.of(STANDARD.split(" "))
+                .flatMap(group -> builtIn(group).stream())
+                .toList();
+    }
+
+    static List<ProbeCase> builtIn(String group) {
+        String file = group + ".roce";
+        try (InputStream input = ScriptFile.class.getResourceAsStream("cases/" + file)) {
+            return casesOf(
+                    file, SourceLine.split(file, new String(input.readAllBytes(), StandardCharsets.UTF_8)), true);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        return List.copyOf(cases);
     }
 
     /** A file without a {@code case} line is one case, named after the file. */
-    static List<ProbeCase> casesOf(String file, List<SourceLine> lines) {
+    static List<ProbeCase> casesOf(String file, List<SourceLine> lines, boolean builtIn) {
         List<ProbeCase> cases = new ArrayList<>();
         Set<String> names = new HashSet<>();
         List<SourceLine> body = null;
@@ -57,7 +98,8 @@ final class ScriptFile {
                     throw line.error("two cases are named " + parts[0]);
                 }
                 try {
-                    cases.add(new ProbeCase(parts[0], parts.length > 1 ? parts[1] : "", ground, new Body(body)));
+                    cases.add(
+                            new ProbeCase(parts[0], parts.length > 1 ? parts[1] : "", ground, new Body(body, builtIn)));
                 } catch (IllegalArgumentException e) {
                     throw line.error(String.valueOf(e.getMessage()));
                 }
@@ -67,7 +109,7 @@ final class ScriptFile {
                 throw line.error("this line belongs to no case");
             } else {
                 body = new ArrayList<>(List.of(line));
-                cases.add(new ProbeCase(nameAfter(file), "", ground, new Body(body)));
+                cases.add(new ProbeCase(nameAfter(file), "", ground, new Body(body, builtIn)));
             }
         }
         if (cases.isEmpty()) {

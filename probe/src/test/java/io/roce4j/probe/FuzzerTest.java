@@ -32,14 +32,19 @@ class FuzzerTest {
         return counts;
     }
 
-    /** Release 0.1.0 wrote the files, and sent this many packets when it replayed them. */
+    /** Earlier releases wrote the files, and sent this many packets when they replayed them. */
     @ParameterizedTest
-    @CsvSource({"responder, 26", "requester, 21", "cm, 34"})
-    void replaysWhatTheReleaseSaved(String campaign, int packets) throws Exception {
-        Path file =
-                Path.of(getClass().getResource("released/" + campaign + ".json").toURI());
-
-        FuzzReport report = new Fuzzer(Target.self()).replay(file);
+    @CsvSource({
+        "responder.json, 26",
+        "requester.json, 21",
+        "cm.json, 34",
+        "responder.roce, 224",
+        "requester.roce, 38",
+        "cm.roce, 54"
+    })
+    void replaysWhatAReleaseSaved(String name, int packets) throws Exception {
+        FuzzReport report = new Fuzzer(Target.self())
+                .replay(Path.of(getClass().getResource("released/" + name).toURI()));
 
         assertThat(report.failures()).isEmpty();
         assertThat(report.packets()).isEqualTo(packets);
@@ -64,17 +69,16 @@ class FuzzerTest {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            {"step":"ResetQp","qp":9}]}      | line 2: qp must be from 0 to 3, not 9
-            {"step":"Inject","key":-1}]}     | key must be from 0 to 7, not -1
-            {"step":"Inject","opcod":4}]}    | "opcod"
-            {"step":"Inject","opcode":256}]} | opcode must be from 0 to 255, not 256
-            {"step":"Inject","length":-1}]}  | length must be from 0 to 4294967295, not -1
-            {"step":"Respond","syndrome":256}]}    | syndrome must be from 0 to 255, not 256
-            {"step":"Register","access":[null]}]}  | a right is null
-            {"step":"Explode"}]}             | Explode
-            {"step":"OpenQp"}]}              | type is missing
-            null]}                           | a step is null
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            {"step":"ResetQp","qp":9}]}      | :2:13: the value must be from 0 to 3, not 9
+            {"step":"Inject","key":-1}]}     | must be from 0 to 7, not -1
+            {"step":"Inject","opcod":4}]}    | 'opcod=' has no place here
+            {"step":"Inject","opcode":256}]} | must be from 0 to 255, not 256
+            {"step":"Inject","length":-1}]}  | must be from 0 to 4294967295, not -1
+            {"step":"Respond","syndrome":256}]}    | must be from 0 to 255, not 256
+            {"step":"Register","access":[null]}]}  | 'null' is none of
+            {"step":"Explode"}]}             | 'explode' is none of
+            null]}                           | the first word is missing
             {"step":"ResetQp"},              | line 2
             """)
     void aBadSequenceIsRefusedWithItsCause(String steps, String cause) {
@@ -88,13 +92,12 @@ class FuzzerTest {
     void aBadScriptIsRefusedWithItsPlace() throws IOException {
         Path script = Files.writeString(directory.resolve("a.roce"), "fuzz responder seed=1 mtu=256\nreset-qp qp=9");
         assertThatThrownBy(() -> new Fuzzer(Target.self()).replay(script))
-                .hasMessageEndingWith("a.roce:2:1: qp must be from 0 to 3, not 9");
+                .hasMessageEndingWith("a.roce:2:13: the value must be from 0 to 3, not 9");
     }
 
     @Test
     void otherVersionsAndOtherFilesAreRefused() {
-        assertThatThrownBy(() -> replay("{\"version\":2}"))
-                .hasMessageContaining("has version 2, and this program reads version 1");
+        assertThatThrownBy(() -> replay("{\"version\":2}")).hasMessageContaining("it needs version 1");
         assertThatThrownBy(() -> replay("")).hasMessageContaining("is not a saved sequence");
     }
 

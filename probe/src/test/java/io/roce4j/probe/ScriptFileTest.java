@@ -44,7 +44,7 @@ class ScriptFileTest {
             > write; set mtu=256           ! 2:1: a script's set-up comes before its first step
             wait 5                         ! 1:6: a time needs its unit
             repeat 2; > write              ! 1:1: this repeat has no end
-            completion request=0           ! 1:20: no request 0 has been posted
+            completion request=0           ! 1:1: no request 0 has been posted
             > write; case a                ! 1:1: this line belongs to no case
             case a; > write; case a        ! 3:1: two cases are named a
             case ../a; > write             ! 1:1: a case's name is
@@ -60,16 +60,25 @@ class ScriptFileTest {
             > write; < ack credits=6                                        ! credits 6], got [ACK
             > read length=2; < read-response data=0000                      ! data 0000], got
             post write; < send                                              ! expected [RC SEND Only, psn 0], got [RC WRITE Only
-            post write; < write after=1ms                                   ! came after 0 ms, sooner than 1 ms
+            post write; < write after=1ms                                   ! came after 0us, sooner than 1ms
             post write; < write; < write within=timeout/2                   ! got silence
             post write; < write; < silence for=2*timeout                    ! expected silence, got [RC WRITE Only
             post write; < write; completion request=0                       ! got no completion
-            post write; < write; > ack; completion request=0 failed         ! with a failure, got: request 0 done
+            post write; < write; > ack; completion request=0 failed         ! request=0 failed], got: request 0 done
             post write; < write; > ack; wait 1us; completion none           ! expected no completion
             post read bytes=8; < read; > read-response bytes=8; completion request=0 ! memory has
             """)
     void whatIsUntrueFails(String lines, String complaint) throws IOException {
         assertThat(run(lines).results().get(0).message()).contains(complaint);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '!', textBlock = """
+            > write bytes=8 at=16; < ack                   ! the packet of line 1 does not say where its payload goes; if it is to be stored, add lands=16
+            > write bytes=8 flip=1 may-land=0; < nak-access ! add the line qp-ends
+            """)
+    void whatAScriptForgetsIsNamed(String lines, String hint) throws IOException {
+        assertThat(run(lines).toText()).contains(hint);
     }
 
     @Test
@@ -91,11 +100,11 @@ class ScriptFileTest {
     @Test
     void aCaseKnowsWhatItNeeds() throws IOException {
         assertThat(Probe.needs(read("> fetch-add flip=1\n< nak-access\nqp-ends").get(0), 1024))
-                .containsExactly(Need.RESET, Need.RESPONDER, Need.ATOMIC);
+                .containsExactly(Need.RESET, Need.RESPONDER, Need.ATOMIC, Need.NAKS);
         assertThat(Probe.needs(read("post read\nwait timeout").get(0), 1024))
-                .containsExactly(Need.REQUESTER, Need.READ, Need.ACK_TIMEOUT);
+                .containsExactly(Need.REQUESTER, Need.READ, Need.EMPTY, Need.ACK_TIMEOUT);
         assertThat(Probe.needs(read("post-receive\n> write cut=6").get(0), 1024))
-                .containsExactly(Need.AGENT, Need.RESPONDER, Need.DANGEROUS);
+                .containsExactly(Need.RESPONDER, Need.EMPTY, Need.RECEIVES, Need.DANGEROUS);
     }
 
     @Test

@@ -34,7 +34,7 @@ class ScriptTest {
                         "expected [ACK, psn 1], got [ACK",
                         s -> s.inject(0, write(0)).expect(ack(1))),
                 untrue(
-                        "expected [ACK, psn 0, msn 2]",
+                        "expected [ACK, psn 0, msn 2], got [ACK, 0 credits, psn 0, msn 1]: msn is 1, not 2",
                         s -> s.inject(0, write(0)).expect(ack(0).msn(2))),
                 untrue("got silence", s -> s.inject(0, write(0).badIcrc()).expect(ack(0))),
                 untrue("expected silence, got [ACK", s -> s.inject(0, write(0))),
@@ -42,10 +42,10 @@ class ScriptTest {
                         "got [NAK, remote access error",
                         s -> s.inject(0, write(8).flipKey(1)).expectFatal(invalidRequest(0))),
                 untrue(
-                        "wait 0.64 ms",
+                        "timer is 1, not 12",
                         s -> s.rnrTimer(1).inject(0, send(0)).expect(rnrNak(0).timer(12))),
                 untrue(
-                        "value 0x1,",
+                        "value is 0x0, not 0x1",
                         s -> s.accept(0, write(8).filledWith(0))
                                 .inject(1, fetchAdd(1))
                                 .expect(atomicAck(1, 1))),
@@ -59,7 +59,7 @@ class ScriptTest {
                 untrue("at offset 8", s -> s.accept(0, write(8).at(8)).mayChange(0, 8)),
                 untrue("a READ response has", s -> s.inject(0, read(8)).expectRead(0, 1, 8)),
                 untrue(
-                        "expected [READ Response FIRST",
+                        "expected [RC READ Response First",
                         s -> s.inject(0, read(8)).expectRead(0, 0, s.mtu() + 8)),
                 untrue("expected no completion", s -> s.postReceive(8).accept(0, send(0))),
                 untrue("got no completion", s -> s.postReceive(8).expectCompletion(received(0))),
@@ -67,16 +67,16 @@ class ScriptTest {
                         "got: receive 0 done with 0 bytes",
                         s -> s.postReceive(8).accept(0, send(0)).expectCompletion(written(0))),
                 untrue(
-                        "with immediate 0x2",
+                        "imm=0x2",
                         s -> s.postReceive(8)
                                 .accept(0, send(0).immediate(1))
                                 .expectCompletion(received(0).immediate(2))),
                 untrue(
-                        "with a failure",
+                        "expected [completion failed]",
                         s -> s.postReceive(8).accept(0, send(0)).expectCompletion(failed())),
                 untrue("should have stayed up", s -> s.inject(0, writeLast(8)).expect(invalidRequest(0))),
                 untrue("should be in ERR", s -> s.inject(0, write(0)).expectFatal(ack(0))),
-                untrue("QP_FATAL was not raised", s -> s.expectEvent(AsyncEvent.Type.QP_FATAL)));
+                untrue("qp-fatal was not raised", s -> s.expectEvent(AsyncEvent.Type.QP_FATAL)));
     }
 
     private static Arguments untrue(String complaint, Consumer<Script> script) {

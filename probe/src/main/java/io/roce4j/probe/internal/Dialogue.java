@@ -12,7 +12,6 @@ import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -91,25 +90,23 @@ final class Dialogue implements AutoCloseable {
             throw new Unavailable(partner + " refused '" + command.replaceFirst(" .*", "") + "': " + quote(reply));
         }
         if (!reply.equals("ok") && !reply.startsWith("ok ")) {
-            throw nonsense(command, reply);
+            throw new TargetLost(partner + " answered '" + quote(command) + "' with '" + quote(reply)
+                    + "', which is no reply of " + language);
         }
-        return reply.substring(2).strip();
+        return reply.substring(2).strip().replace('\t', ' ');
     }
 
-    /** Returns what {@code parser} makes of the reply's value for {@code key}. */
-    <T> T call(String command, String key, Function<String, T> parser) {
-        String reply = call(command);
-        return valueOf(command, reply, key, parser).orElseThrow(() -> nonsense(command, reply));
-    }
-
-    <T> Optional<T> valueOf(String command, String reply, String key, Function<String, T> parser) {
+    /** What {@code parser} makes of the reply's value for {@code key}. */
+    static <T> Optional<T> valueOf(String reply, String key, Function<String, T> parser) {
         try {
-            return Arrays.stream(reply.split("\\s+"))
-                    .filter(word -> word.startsWith(key + "="))
-                    .map(word -> parser.apply(word.substring(key.length() + 1)))
-                    .findFirst();
+            for (String word : reply.split(" ", -1)) {
+                if (word.startsWith(key + "=")) {
+                    return Optional.of(parser.apply(word.substring(key.length() + 1)));
+                }
+            }
+            return Optional.empty();
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-            throw nonsense(command, reply);
+            throw new TargetLost("the answer '" + quote(reply) + "' has no valid " + key + "=");
         }
     }
 
@@ -162,11 +159,6 @@ final class Dialogue implements AutoCloseable {
 
     private TargetLost ended(String command) {
         return new TargetLost(partner + " ended before it answered '" + quote(command) + "'");
-    }
-
-    private TargetLost nonsense(String command, String reply) {
-        return new TargetLost(partner + " answered '" + quote(command) + "' with '" + quote(reply)
-                + "', which is no reply of " + language);
     }
 
     private static String quote(String reply) {

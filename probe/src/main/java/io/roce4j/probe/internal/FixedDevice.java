@@ -2,185 +2,294 @@ package io.roce4j.probe.internal;
 
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Operation;
-import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
-import io.roce4j.codec.Transport;
+import io.roce4j.probe.Key;
 import io.roce4j.probe.Need;
-import io.roce4j.probe.internal.Violation.Harm;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.transport.QpType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.Collection;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A device with one QP and no verbs. It is known through packets alone, and restored by a reset if it has one. */
-public final class FixedDevice {
-    /** How much of the key's range is used. */
-    public static final int REGION_MTUS = 4;
-
+/** A device with one QP. It is known through its packets, and through what its bench or the user's commands can do. */
+public final class FixedDevice extends Host {
     private static final int ATTEMPTS = 4;
     private static final int SILENCES = 2;
+    private static final int COMMAND_MINUTES = 10;
+
+    /** The WRITEs that ask for the PSN store again the word that lies this far before the region's end. */
+    private static final int SCRATCH = 72;
 
     private final Wire wire;
-    private final Wiring wiring;
-    private final Controls controls;
-    private int psn;
-    private int msn;
-    private int messagesSent;
+    private final List<String> abilities;
+    private final Set<Need> lacks;
+    public final int regionLength;
+
+    /** Where the responder stands, and the region in use. */
+    private final Connection responder;
+
+    /** The messages that the requester has sent since its reset, which the MSN of our responses has to count. */
+    int messagesSent;
+
+    /** Whether the last reset chose the PSN or the transport. */
+    boolean customised;
+
+    /** The time after which the requester sends again, or 0 if that is not known. */
+    public long timerNanos;
+
+    public @Nullable Boolean keepsMemory;
+    private ExpectedMemory memory;
+
+    /** The bytes that the region was last seen to hold. */
+    private byte @Nullable [] held;
+
     private boolean ended;
     private boolean synchronised;
     private boolean everAnswered;
-    private @Nullable Boolean keepsMemory;
 
-    /** The bytes that the device was last seen to hold at {@link #heldAddress}. */
-    private byte @Nullable [] held;
-
-    private long heldAddress;
-
-    FixedDevice(Wire wire, Wiring wiring, Controls controls) {
+    FixedDevice(Settings settings, Wire wire, UnaryOperator<String> bench, List<String> abilities) {
+        super(settings, bench);
         this.wire = wire;
-        this.wiring = wiring;
-        this.controls = controls;
-        psn = wiring.psn();
+        this.abilities = abilities;
+        lacks = wire.lacks;
+        regionLength = Settings.REGION_MTUS * settings.mtu;
+        responder = connection(QpType.RC, settings.psn, settings.address);
+        memory = new ExpectedMemory(regionLength, 0);
+        timerNanos = meets(Need.ACK_TIMEOUT) ? Syndrome.timeoutNanos(settings.retries.integer(Field.ACK_TIMEOUT)) : 0;
     }
 
-    public Wiring wiring() {
-        return wiring;
+    private Connection connection(QpType type, int psn, long address) {
+        Connection connection = new Connection(type, settings.qpNumber, Connection.UNKNOWN_QP, psn, address);
+        connection.keys.put(Key.REGION, settings.rkey);
+        return connection;
     }
 
-    public int regionLength() {
-        return REGION_MTUS * wiring.mtu();
-    }
-
-    /** The PSN that the responder expects. */
-    public int psn() {
-        return psn;
-    }
-
-    public int msn() {
-        return msn;
-    }
-
-    /** The messages that the requester has sent since its reset, which the MSN of our responses has to count. */
-    public int messagesSent() {
-        return messagesSent;
-    }
-
+    @Override
     public boolean meets(Need need) {
-        Retries retries = wiring.retries();
-        return !wiring.lacks().contains(need)
+        boolean benchResets = abilities.contains("reset") && settings.resetCommand == null;
+        return !settings.without.contains(need)
                 && switch (need) {
                     case AGENT -> false;
-                    case RESET -> controls.reset() != null;
-                    case REQUESTER -> controls.post() != null;
-                    case REGION_START, REGION_END -> wiring.length() > 0;
-                    case ACK_TIMEOUT -> retries.timeout() > 0;
-                    case RETRY_COUNT -> retries.count() != Retries.UNKNOWN;
-                    case RNR_RETRY ->
-                        retries.rnrCount() != Retries.UNKNOWN && retries.rnrCount() != Retries.UNLIMITED_RNR;
-                    default -> true;
+                    case RESET -> benchResets || settings.resetCommand != null;
+                    case REQUESTER -> abilities.contains("post") || settings.sendCommand != null;
+                    case REGION_START, REGION_END -> settings.keyLength > 0;
+                    case ACK_TIMEOUT -> settings.retries.is(Field.ACK_TIMEOUT) && super.meets(need);
+                    case RETRY_COUNT -> settings.retries.has(Field.RETRY_COUNT) && super.meets(need);
+                    case RNR_RETRY -> settings.retries.has(Field.RNR_RETRY) && super.meets(need);
+                    case START_PSN -> benchResets && abilities.contains("psn");
+                    case UC -> benchResets && abilities.contains("uc");
+                    case RECEIVES -> meets(Need.RESET) && abilities.contains("recv");
+                    case COMPLETIONS -> abilities.contains("poll") && settings.sendCommand == null;
+                    case MEMORY -> showsMemory() || !lacks.contains(Need.READ);
+                    case TIMER_OR_COMPLETIONS -> timerNanos > 0 || meets(Need.COMPLETIONS);
+                    default -> super.meets(need);
                 };
     }
 
-    public void require(Collection<Need> needs) {
-        for (Need need : needs) {
-            if (!meets(need)) {
-                throw new Unavailable(need.reason());
-            }
-        }
+    /** Whether the bench reads and writes the device's memory. */
+    public boolean showsMemory() {
+        return abilities.contains("memory");
     }
 
-    /** How long the requester may take over what a packet or a post asks for. Later than this, its timer may be the cause. */
+    /** Later than this, the requester's timer may be the cause of a packet. */
+    @Override
     public long promptNanos() {
-        return meets(Need.ACK_TIMEOUT)
-                ? Math.min(
-                        wire.patienceNanos(),
-                        Syndrome.timeoutNanos(wiring.retries().timeout()) / 2)
-                : wire.patienceNanos();
+        return timerNanos == 0 ? super.promptNanos() : Math.min(super.promptNanos(), timerNanos / 2);
     }
 
-    public void post(Work work) {
+    /**
+     * Brings the QP to what a {@code set} step says, and the region to the bytes that are expected, as far as that can be done.
+     *
+     * @param atEnd whether the region lies at the end of the key's range
+     */
+    public Connection open(Step setup, ExpectedMemory expected, boolean asResponder, boolean atEnd) {
+        long address = settings.address + (atEnd ? settings.keyLength - regionLength : 0);
+        held = address == responder.address ? held : null;
+        responder.address = address;
+        memory = expected;
+        revive();
+        boolean known = showsMemory();
+        if (asResponder) {
+            awaken();
+            known = known || (meets(Need.MEMORY) && fillByPackets());
+        }
+        if (setup.has(Field.FIRST_PSN) || setup.is(Field.TRANSPORT)) {
+            int psn = (int) setup.get(Field.FIRST_PSN, settings.psn);
+            reset((setup.has(Field.FIRST_PSN) ? " psn=" + psn : "") + (setup.is(Field.TRANSPORT) ? " type=uc" : ""));
+            responder.firstPsn = psn;
+            customised = true;
+            known &= showsMemory() || Objects.equals(keepsMemory, true);
+        }
+        if (showsMemory()) {
+            load(0, regionLength);
+        } else if (!known) {
+            expected.forget(0, regionLength);
+        }
         held = null;
-        Objects.requireNonNull(controls.post()).accept(work);
+        Connection connection = connection(setup.type(QpType.RC), responder.firstPsn, address);
+        connection.firstMsn = responder.firstMsn;
+        return connection;
+    }
+
+    @Override
+    String range(int offset, int length) {
+        return " off=" + (responder.address - settings.address + offset) + " len=" + length;
+    }
+
+    private void load(int offset, int length) {
+        call("load" + range(offset, length) + " hex=" + HexFormat.of().formatHex(memory.read(offset, length)));
+    }
+
+    @Override
+    public void postReceive(int qp, long id, int offset, int length, int region, int staleKey) {
+        if (showsMemory() && length > 0) {
+            load(offset, length);
+        }
+        call("recv id=" + id + range(offset, length));
+    }
+
+    @Override
+    void post(long id, Step work) {
+        held = null;
+        if (settings.sendCommand != null) {
+            run("--send", settings.sendCommand, wordsOf(id, work));
+        } else {
+            call("post " + wordsOf(id, work));
+        }
         messagesSent++;
     }
 
-    /** Notes that the QP has ended. */
+    @Override
+    @Nullable
+    WorkDone nextCompletion(int qp, Wait wait) {
+        long deadline = wire.nanoTime() + settings.nanos(wait);
+        while (meets(Need.COMPLETIONS)) {
+            Optional<WorkDone> done =
+                    Dialogue.valueOf(call("poll"), "wc", WorkDone::parse).flatMap(found -> found);
+            if (done.isPresent() || wire.nanoTime() >= deadline) {
+                return done.orElse(null);
+            }
+            wire.pause(settings.nanos(Wait.QUIET));
+        }
+        return null;
+    }
+
+    /** Compares a range, if the bench shows it. */
+    public void checkShown(int offset, int length) {
+        if (showsMemory() && length > 0) {
+            memory.check(offset, dump(responder.address - settings.address + offset, length));
+        }
+    }
+
+    /** READs the region back, after a reset if the QP has ended, and tells whether that could be done. */
+    public boolean checkByReading(List<String> trace) {
+        boolean possible = !showsMemory() && meets(Need.MEMORY) && (synchronised || Objects.equals(keepsMemory, true));
+        if (possible) {
+            trace.add(synchronised ? "read the region back" : "reset, and read the region back");
+            awaken();
+            memory.check(0, readBack());
+        }
+        return possible;
+    }
+
+    /** Notes that the QP has ended, or holds something that only a reset takes back. */
     public void markEnded() {
         ended = true;
         synchronised = false;
     }
 
     /** After a failure nothing is known, and a reset is the surest way on. */
-    public void distrust() {
+    @Override
+    public void releaseAll() {
         ended |= meets(Need.RESET);
         synchronised = false;
         held = null;
-        wire.discardPending(Wait.QUIET);
     }
 
-    /** Resets a QP that has ended. */
-    public void revive() {
-        if (!ended) {
-            return;
+    /** Notes the PSN that the responder is thought to expect. */
+    public void expects(int psn) {
+        responder.firstPsn = psn;
+    }
+
+    private void revive() {
+        if (ended || customised) {
+            require(Need.RESET);
+            reset("");
         }
-        require(List.of(Need.RESET));
+    }
+
+    private void reset(String arguments) {
         try {
-            Objects.requireNonNull(controls.reset()).run();
+            if (settings.resetCommand != null) {
+                run("--reset", settings.resetCommand, "");
+            } else {
+                call("reset" + arguments);
+            }
         } catch (Unavailable e) {
             throw new TargetLost(e.reason());
         }
         wire.discardPending(Wait.NONE);
         ended = false;
+        customised = false;
+        synchronised = false;
         held = null;
-        psn = wiring.psn();
+        responder.firstPsn = settings.psn;
+        responder.firstMsn = 0;
         messagesSent = 0;
     }
 
     /** Brings the responder to a known PSN and MSN. */
-    public void awaken() {
+    private void awaken() {
         revive();
-        if (synchronised || answers(psn, Wait.PATIENT)) {
+        if (synchronised || answers(Wait.PATIENT)) {
             return;
         }
         if (!everAnswered) {
-            throw new UncheckedIOException(new IOException(wire.peer().getHostAddress()
-                    + " does not acknowledge an empty WRITE to QP " + wiring.qpNumber()
-                    + ": check that the QP is up, allows WRITE and is connected to "
-                    + wire.local().getHostAddress()
-                    + ", and that UDP port 4791 is open both ways"));
+            throw new UncheckedIOException(
+                    new IOException(settings.peer.getHostAddress() + " does not acknowledge a WRITE of 8 bytes to QP "
+                            + settings.qpNumber + ": check --rkey and --va, that the QP is up and connected to "
+                            + settings.local.getHostAddress() + ", and that UDP port 4791 is open both ways"));
         }
-        if (meets(Need.RESET)) {
-            throw new TargetLost("after a reset the QP does not acknowledge an empty WRITE");
-        }
-        throw new Unavailable(Need.RESET.reason());
+        require(Need.RESET);
+        throw new TargetLost("after a reset the QP does not acknowledge a WRITE");
     }
 
-    /** Sends empty WRITEs. A wrong guess draws a sequence NAK or a duplicate's ACK, and either tells the right PSN. */
-    public boolean answers(int guess, Wait wait) {
-        synchronised = false;
-        psn = guess;
+    /** Sends plain WRITEs. A wrong PSN draws a sequence NAK or a duplicate's ACK, and either tells the right one. */
+    public boolean answers(Wait wait) {
+        int at = regionLength - SCRATCH;
+        byte[] word = memory.read(at, Long.BYTES);
         int silences = wait == Wait.PATIENT ? SILENCES : 1;
         for (int attempt = 0; attempt < ATTEMPTS && silences > 0; attempt++) {
-            wire.send(request(Operation.WRITE_ONLY, wiring.address(), 0));
+            wire.send(responder, Step.inject(Operation.WRITE_ONLY).set(Field.AT, at), word);
             PacketView reply = wire.receive(wait);
             if (reply == null || reply.opcode().kind() != Kind.ACKNOWLEDGE) {
                 silences--;
                 continue;
             }
             boolean acknowledged = Syndrome.isAck(reply.syndrome());
-            boolean right = acknowledged && reply.psn() == psn;
-            psn = Psn.add(reply.psn(), acknowledged ? 1 : 0);
-            if (right) {
-                msn = reply.msn();
+            synchronised = acknowledged && reply.psn() == responder.firstPsn;
+            responder.firstPsn = Psn.add(reply.psn(), acknowledged ? 1 : 0);
+            if (synchronised) {
+                responder.firstMsn = reply.msn();
                 wire.discardPending(attempt == 0 ? Wait.NONE : Wait.QUIET);
-                synchronised = true;
+                memory.store(at, word);
                 everAnswered = true;
+                held = null;
                 return true;
             }
         }
@@ -188,83 +297,83 @@ public final class FixedDevice {
         return false;
     }
 
-    /** Makes the region at this address hold the bytes. The first time, it also tries whether they outlast a reset. */
-    public void prepare(long address, byte[] bytes) {
-        awaken();
-        if (!meets(Need.READ)) {
-            return;
+    /** The first time, this also tries whether the bytes outlast a reset. */
+    private boolean fillByPackets() {
+        byte[] bytes = memory.read(0, regionLength);
+        // One packet to a message, so that a fault in longer ones is left for its own case.
+        for (int at = 0, mtu = settings.mtu; at < regionLength; at += mtu) {
+            if (held == null || !Arrays.equals(held, at, at + mtu, bytes, at, at + mtu)) {
+                Step write = Step.inject(Operation.WRITE_ONLY).set(Field.AT, at);
+                responder.firstMsn = exchange(
+                                write,
+                                memory.read(at, mtu),
+                                Step.expect(Operation.ACKNOWLEDGE, 0),
+                                "filling the region")
+                        .msn();
+            }
         }
-        fill(address, bytes);
         if (keepsMemory == null && meets(Need.RESET)) {
             markEnded();
             awaken();
-            keepsMemory = Arrays.equals(readBack(address), bytes);
-            fill(address, bytes);
+            keepsMemory = Arrays.equals(readBack(), bytes);
+            fillByPackets();
         }
-        held = null;
+        return true;
     }
 
-    /** Whether memory can be judged after a packet that ended the QP. */
-    public boolean showsMemoryAfterReset() {
-        return Objects.equals(keepsMemory, true);
-    }
-
-    public boolean losesMemoryInReset() {
-        return Objects.equals(keepsMemory, false);
-    }
-
-    /** One packet to a message, so that a fault in longer ones is left for its own case. */
-    private void fill(long address, byte[] bytes) {
-        byte[] old = heldAddress == address ? held : null;
-        for (int at = 0; at < bytes.length; at += wiring.mtu()) {
-            int end = at + wiring.mtu();
-            if (old == null || !Arrays.equals(old, at, end, bytes, at, end)) {
-                PacketView reply = exchange(
-                        request(Operation.WRITE_ONLY, address + at, end - at)
-                                .payload(Arrays.copyOfRange(bytes, at, end)),
-                        Operation.ACKNOWLEDGE,
-                        0,
-                        "filling the region");
-                msn = reply.msn();
-            }
-        }
-    }
-
-    public byte[] readBack(long address) {
-        ByteBuffer bytes = ByteBuffer.allocate(regionLength());
+    private byte[] readBack() {
+        ByteBuffer bytes = ByteBuffer.allocate(regionLength);
         while (bytes.hasRemaining()) {
-            PacketBuilder read = request(Operation.READ_REQUEST, address + bytes.position(), wiring.mtu());
-            bytes.put(exchange(read, Operation.READ_RESPONSE_ONLY, wiring.mtu(), "reading the region back")
+            Step read = Step.inject(Operation.READ_REQUEST)
+                    .set(Field.AT, bytes.position())
+                    .set(Field.LENGTH, settings.mtu);
+            bytes.put(exchange(
+                            read,
+                            new byte[0],
+                            Expectation.readResponse(0, Position.ONLY, settings.mtu, false),
+                            "reading the region back")
                     .payload());
-            msn = Psn.add(msn, 1);
+            responder.firstMsn = Psn.add(responder.firstMsn, 1);
         }
         held = bytes.array();
-        heldAddress = address;
-        return bytes.array();
+        return held;
     }
 
-    private PacketView exchange(PacketBuilder request, Operation answer, int size, String purpose) {
-        wire.send(request);
+    private PacketView exchange(Step request, byte[] payload, Step answer, String purpose) {
+        wire.send(responder, request, payload);
         PacketView reply = wire.receive(Wait.PATIENT);
-        if (reply == null
-                || reply.opcode() != answer.on(Transport.RC)
-                || reply.psn() != psn
-                || !Syndrome.isAck(reply.syndrome())
-                || reply.payloadLength() != size) {
-            throw new Violation(
-                    reply == null ? Harm.MISSING_REPLY : Harm.ILLEGAL_REPLY,
-                    "in " + purpose + ", expected [" + answer.text() + ", psn 0, " + size + " bytes], got "
-                            + (reply == null ? "silence" : "[" + PacketText.of(reply, psn) + "]"));
+        try {
+            Expectation.check(answer, reply, responder);
+        } catch (Violation e) {
+            throw new Violation(e.harm(), "in " + purpose + ", " + e.text());
         }
-        psn = Psn.add(psn, 1);
-        return reply;
+        responder.firstPsn = Psn.add(responder.firstPsn, 1);
+        return Objects.requireNonNull(reply);
     }
 
-    private PacketBuilder request(Operation operation, long address, int length) {
-        return PacketBuilder.of(operation.on(Transport.RC))
-                .destinationQp(wiring.qpNumber())
-                .psn(psn)
-                .ackRequest(true)
-                .reth(address, wiring.rkey(), length);
+    /** The words become variables. The command's output goes to stderr, where it cannot spoil a report. */
+    private static void run(String option, String command, String words) {
+        ProcessBuilder builder = new ProcessBuilder("sh", "-c", "exec </dev/null >&2\n" + command)
+                .redirectError(ProcessBuilder.Redirect.INHERIT);
+        Pattern.compile("(\\w+)=(\\w+)")
+                .matcher(words)
+                .results()
+                .forEach(word ->
+                        builder.environment().put("ROCE_" + word.group(1).toUpperCase(Locale.ROOT), word.group(2)));
+        try {
+            Process process = builder.start();
+            if (!process.waitFor(COMMAND_MINUTES, TimeUnit.MINUTES)) {
+                process.descendants().forEach(ProcessHandle::destroy);
+                process.destroy();
+                throw new TargetLost("the " + option + " command did not end in " + COMMAND_MINUTES + " minutes");
+            }
+            if (process.exitValue() != 0) {
+                throw new Unavailable("the " + option + " command ended with status " + process.exitValue());
+            }
+        } catch (IOException e) {
+            throw new TargetLost("the " + option + " command cannot be run: " + e.getMessage());
+        } catch (InterruptedException e) {
+            throw TargetLost.interrupted();
+        }
     }
 }

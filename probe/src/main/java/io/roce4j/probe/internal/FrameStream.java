@@ -14,7 +14,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,51 +26,51 @@ final class FrameStream implements Medium {
     private static final int ARP_ATTEMPTS = 3;
 
     private final Dialogue simulation;
-    private final Remote remote;
+    private final Settings settings;
     private final Deque<ByteBuf> waiting = new ArrayDeque<>();
     private final FrameView view = new FrameView();
-    private @Nullable ByteBuf lastFrame;
+    private ByteBuf lastFrame = Unpooled.EMPTY_BUFFER;
     private long peerMac;
     private long now;
 
-    /** A {@code peerMac} of 0 is found by ARP. */
-    FrameStream(Dialogue simulation, Remote remote, long peerMac) {
+    FrameStream(Dialogue simulation, Settings settings) {
         this.simulation = simulation;
-        this.remote = remote;
-        this.peerMac = peerMac;
+        this.settings = settings;
+        peerMac = settings.mac;
     }
 
-    /** Returns which of "reset" and "post" the simulation can do. */
+    /** Returns what the bench can do, and finds the MAC address by ARP unless it was given. */
     List<String> greet() {
-        List<String> abilities = simulation.call("hello", "can", text -> List.of(text.split(",")));
+        List<String> abilities = Dialogue.valueOf(simulation.call("hello"), "can", text -> List.of(text.split(",")))
+                .orElse(List.of());
         call("run ns=0");
         for (int attempt = 0; attempt < ARP_ATTEMPTS && peerMac == 0 && local() instanceof Inet4Address; attempt++) {
-            transmit(Arp.request(OUR_MAC, local(), remote.peer()));
-            runUntil(patienceNanos(), () -> peerMac != 0);
+            transmit(Arp.request(OUR_MAC, local(), settings.peer));
+            runUntil(settings.nanos(Wait.PATIENT), () -> peerMac != 0);
         }
         if (peerMac == 0) {
-            throw new TargetLost("the simulation does not answer ARP for "
-                    + remote.peer().getHostAddress() + ": give its MAC address with --mac");
+            throw new TargetLost("the simulation does not answer ARP for " + settings.peer.getHostAddress()
+                    + ": give its MAC address with --mac");
         }
         return abilities;
     }
 
-    /** Has the simulation do something, takes its time and the frame that has left the device, and tells if one has. */
-    boolean call(String command) {
+    /** Has the simulation do something, and takes its time and the frame that has left the device. */
+    String call(String command) {
         String reply = simulation.call(command);
-        now = simulation
-                .valueOf(command, reply, "now", Long::parseLong)
+        now = Dialogue.valueOf(reply, "now", Long::parseLong)
                 .orElseThrow(() -> new TargetLost("the simulation's answer lacks its time, as in 'ok now=100'"));
-        Optional<byte[]> frame = simulation.valueOf(command, reply, "frame", HexFormat.of()::parseHex);
-        frame.map(Unpooled::wrappedBuffer).ifPresent(this::accept);
-        return frame.isPresent();
+        Dialogue.valueOf(reply, "frame", HexFormat.of()::parseHex)
+                .map(Unpooled::wrappedBuffer)
+                .ifPresent(this::accept);
+        return reply;
     }
 
     private void accept(ByteBuf frame) {
         FrameView.Content content = wrap(frame);
         Arp arp = content == FrameView.Content.ARP ? Arp.parse(frame) : null;
         if (arp != null) {
-            peerMac = peerMac == 0 && arp.isFrom(remote.peer()) ? arp.senderMac() : peerMac;
+            peerMac = peerMac == 0 && arp.isFrom(settings.peer) ? arp.senderMac() : peerMac;
             if (arp.asksFor(local())) {
                 transmit(arp.reply(OUR_MAC));
             }
@@ -105,13 +104,13 @@ final class FrameStream implements Medium {
         boolean more = true;
         // At the deadline, frames that have already left are still fetched. A device that never stops is cut off.
         for (int late = 0; more && !done.getAsBoolean() && late < MOST_WAITING; late += now >= deadline ? 1 : 0) {
-            more = call("run ns=" + Math.max(0, deadline - now));
+            more = call("run ns=" + Math.max(0, deadline - now)).contains("frame=");
         }
     }
 
     @Override
     public InetAddress local() {
-        return remote.local();
+        return settings.local;
     }
 
     @Override
@@ -128,7 +127,7 @@ final class FrameStream implements Medium {
 
     @Override
     public RawPort.@Nullable Datagram receive(Wait wait) {
-        return receiveWithin(remote.nanos(wait));
+        return receiveWithin(settings.nanos(wait));
     }
 
     @Override
@@ -140,18 +139,13 @@ final class FrameStream implements Medium {
         }
         lastFrame = frame;
         return wrap(frame) == FrameView.Content.ROCE_V2
-                ? new RawPort.Datagram(remote.peer(), view.sourcePort(), datagramOf(frame))
-                : new RawPort.Datagram(remote.peer(), 0, Unpooled.EMPTY_BUFFER);
+                ? new RawPort.Datagram(settings.peer, view.sourcePort(), datagramOf(frame))
+                : new RawPort.Datagram(settings.peer, 0, Unpooled.EMPTY_BUFFER);
     }
 
     @Override
     public void pause(long nanos) {
         runUntil(nanos, () -> false);
-    }
-
-    @Override
-    public long patienceNanos() {
-        return remote.timeout().toNanos();
     }
 
     @Override

@@ -1,82 +1,331 @@
 package io.roce4j.probe.internal;
 
+import io.netty.util.NetUtil;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Operation;
+import io.roce4j.probe.Need;
+import io.roce4j.probe.internal.Violation.Harm;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.QpState;
+import io.roce4j.transport.QpType;
 import io.roce4j.transport.WindowType;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Verbs on the target's side. Objects are named by small numbers that the caller picks, and memory is one buffer at
- * {@link #BASE}. A verb that the target refuses throws {@link Unavailable}.
+ * Verbs on the target's side, as the text commands of verbs-shell. Objects are named by small numbers that the caller
+ * picks, and offsets count from the start of the first region. A verb that the target refuses throws {@link Unavailable}.
  */
-public interface Host {
-    long BASE = 0x10000000L;
+public class Host {
+    /** The address of the agent's one buffer. */
+    public static final long BASE = 0x10000000L;
 
-    /** Creates and connects a QP, and returns its number. */
-    int createQp(int qp, QpSetup setup);
+    /** The id of binds and invalidations, which share a completion queue with the other work. */
+    private static final long LOCAL_WORK = 1L << 40;
+
+    /** The letters of the rights, in the order of {@link Access}. Only our own agent knows those after z. */
+    private static final String LETTERS = "lwrabzgpo";
+
+    private record Window(WindowType type, int key) {}
+
+    final Settings settings;
+    private final UnaryOperator<String> dialogue;
+    private final Map<Integer, Deque<WorkDone>> earlyCompletions = new HashMap<>();
+    private final Set<Integer> sharedQueues = new HashSet<>();
+    private final Map<Integer, Integer> regionKeys = new TreeMap<>();
+    private final Map<Integer, Window> windows = new TreeMap<>();
+    int origin;
+
+    Host(Settings settings, UnaryOperator<String> dialogue) {
+        this.settings = settings;
+        this.dialogue = dialogue;
+    }
+
+    public boolean meets(Need need) {
+        return !settings.without.contains(need)
+                && switch (need) {
+                    case DANGEROUS, EXTENDED -> settings.allowed.contains(need);
+                    case MEMORY, TIMER_OR_COMPLETIONS -> true;
+                    default -> !need.isWaivedBy(settings.without);
+                };
+    }
+
+    public void require(Need need) {
+        if (!meets(need)) {
+            throw new Unavailable(need.reason());
+        }
+    }
+
+    /** How long the requester may take over what a packet or a post asks for. */
+    public long promptNanos() {
+        return settings.nanos(Wait.PATIENT);
+    }
+
+    /** Makes the buffer hold the background, with the first region at {@code start}. */
+    public ExpectedMemory fill(int length, int start) {
+        origin = start;
+        call("fill off=0 seed=0 len=" + length);
+        return new ExpectedMemory(length, start);
+    }
+
+    public void check(ExpectedMemory memory) {
+        memory.check(-origin, dump(0, memory.length()));
+    }
+
+    byte[] dump(long offset, int length) {
+        return ask(
+                "dump off=" + offset + " len=" + length,
+                "hex",
+                text -> HexFormat.of().parseHex(text, 0, 2 * length));
+    }
+
+    /** Creates a QP as a {@code set} or {@code open-qp} step describes it, connected to the probe. */
+    public Connection createQp(int qp, Step setup, int probeQp) {
+        String shared = setup.is(Field.SRQ) ? " srq=" + qp : "";
+        if (setup.is(Field.SRQ)) {
+            call("srq pd=" + setup.get(Field.PD) + shared);
+            sharedQueues.add(qp);
+        }
+        int number = number(
+                "qp qp=" + qp + " type=" + setup.word(Field.TRANSPORT) + " pd=" + setup.get(Field.PD) + " cqe="
+                        + setup.get(Field.CQ_SIZE, 64) + shared,
+                "qpn");
+        earlyCompletions.put(qp, new ArrayDeque<>());
+        return connect(qp, setup, number, probeQp);
+    }
 
     /** Connects a QP that is in RESET. */
-    void connect(int qp, QpSetup setup);
+    public Connection connect(int qp, Step setup, int number, int probeQp) {
+        int psn = setup.integer(Field.FIRST_PSN);
+        long depth = setup.get(Field.READ_DEPTH);
+        call("connect qp=" + qp + " peer=" + NetUtil.toAddressString(settings.local) + " dqpn=" + probeQp
+                + " mtu=" + setup.get(Field.MTU) + " rq_psn=" + psn + " sq_psn=" + psn + " qkey=" + Connection.QUEUE_KEY
+                + " access=" + letters(setup.get(Field.QP_ACCESS)) + " dest_rd_atomic=" + depth + " rd_atomic="
+                + Math.max(1, depth)
+                + " timeout=" + setup.get(Field.ACK_TIMEOUT, 14) + " retry=" + setup.get(Field.RETRY_COUNT, 3)
+                + " rnr_retry=" + setup.get(Field.RNR_RETRY, 3) + " rnr_timer=" + setup.get(Field.RNR_TIMER)
+                + (setup.is(Field.RTR) ? " rts=0" : "") + (settings.gidIndex < 0 ? "" : " gid=" + settings.gidIndex));
+        return new Connection(setup.type(QpType.RC), number, probeQp, psn, BASE + origin);
+    }
 
-    void moveTo(int qp, QpState state);
+    /** An RC QP with every remote right that all devices know. */
+    public static Step plainQp(int mtu) {
+        return new Step(Verb.SET)
+                .set(Field.MTU, mtu)
+                .set(Field.READ_DEPTH, 4)
+                .set(Field.RNR_TIMER, 1)
+                .set(Field.QP_ACCESS, List.of(Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC));
+    }
 
-    /** The state, as libibverbs numbers it. */
-    int state(int qp);
+    public void moveTo(int qp, QpState state) {
+        call("modify qp=" + qp + " state=" + state.code());
+    }
 
-    void destroyQp(int qp);
+    public boolean hasEnded(int qp) {
+        return number("query qp=" + qp, "state") == QpState.ERR.code();
+    }
+
+    public void destroyQp(int qp) {
+        earlyCompletions.remove(qp);
+        call("destroy qp=" + qp);
+        if (sharedQueues.remove(qp)) {
+            call("desrq srq=" + qp);
+        }
+    }
 
     /** Returns the region's key. */
-    int register(int region, int domain, int offset, int length, Set<Access> access);
+    public int register(int region, int domain, int offset, int length, Set<Access> access) {
+        int key = number(
+                "mr mr=" + region + " pd=" + domain + range(offset, length) + " access=" + letters(Step.bitsOf(access)),
+                "rkey");
+        regionKeys.put(region, key);
+        return key;
+    }
 
     /** Returns the region's key, which some devices change. */
-    int reregister(int region, int domain, Set<Access> access);
+    public int reregister(int region, int domain, Set<Access> access) {
+        String reply = call("rereg mr=" + region + " pd=" + domain + " access=" + letters(Step.bitsOf(access)));
+        Dialogue.valueOf(reply, "rkey", Integer::parseUnsignedInt).ifPresent(key -> regionKeys.put(region, key));
+        return Objects.requireNonNull(regionKeys.get(region));
+    }
 
     /** Re-registers a region over another range. */
-    void relocate(int region, int offset, int length);
+    public void relocate(int region, int offset, int length) {
+        requireOwnAgent(true, "re-register a range");
+        call("rereg mr=" + region + range(offset, length));
+    }
 
-    void deregister(int region);
+    public void deregister(int region) {
+        call("dereg mr=" + region);
+        regionKeys.remove(region);
+    }
 
     /** Returns the window's first key. */
-    int allocateWindow(int window, int domain, WindowType type);
+    public int allocateWindow(int window, int domain, WindowType type) {
+        String name = type == WindowType.TYPE_2A && !settings.isSelf() ? "2" : Field.TYPE.text(type.ordinal());
+        int key = number("mw mw=" + window + " pd=" + domain + " type=" + name, "rkey");
+        windows.put(window, new Window(type, key));
+        return key;
+    }
 
     /** Binds a window under its next key, waits for that to complete, and returns the key. */
-    int bind(int qp, int window, int region, int offset, int length, Set<Access> access);
+    public int bind(int qp, Step bind) {
+        int window = bind.integer(Field.WINDOW);
+        Window old = Objects.requireNonNull(windows.get(window));
+        String arguments = " qp=" + qp + " id=" + LOCAL_WORK + " mw=" + window + " mr=" + bind.get(Field.REGION)
+                + range(bind.integer(Field.AT), bind.integer(Field.BYTES)) + " access="
+                + letters(bind.get(Field.ACCESS));
+        int key = (old.key() & ~0xFF) | ((old.key() + 1) & 0xFF);
+        if (old.type() == WindowType.TYPE_1) {
+            key = number("bind1" + arguments, "rkey");
+        } else {
+            call("post op=bind rkey=" + Integer.toUnsignedString(key) + arguments);
+        }
+        awaitLocalWork(qp, "bind");
+        windows.put(window, new Window(old.type(), key));
+        return key;
+    }
 
     /** Invalidates a type 2 window and waits for that to complete. */
-    void invalidate(int qp, int key);
+    public void invalidate(int qp, int key) {
+        call("post op=local_inv qp=" + qp + " id=" + LOCAL_WORK + " inv=" + Integer.toUnsignedString(key));
+        awaitLocalWork(qp, "local invalidate");
+    }
 
-    void deallocateWindow(int window);
+    private void awaitLocalWork(int qp, String name) {
+        WorkDone done = nextCompletion(qp, Wait.PATIENT);
+        for (; done != null && done.id() != LOCAL_WORK; done = nextCompletion(qp, Wait.PATIENT)) {
+            Objects.requireNonNull(earlyCompletions.get(qp)).add(done);
+        }
+        if (done == null || !done.succeeded()) {
+            String outcome = done == null ? "never completed" : "completed with status " + done.status();
+            throw new Violation(Harm.WRONG_COMPLETION, "a valid " + name + " " + outcome);
+        }
+    }
+
+    public void deallocateWindow(int window) {
+        windows.remove(window);
+        call("demw mw=" + window);
+    }
 
     /** Posts a receive under the region's L_Key, or under {@code staleKey} if the region is closed. */
-    void postReceive(int qp, long id, int offset, int length, int region, int staleKey);
+    public void postReceive(int qp, long id, int offset, int length, int region, int staleKey) {
+        String key = regionKeys.containsKey(region) ? " mr=" + region : " lkey=" + Integer.toUnsignedString(staleKey);
+        call("recv qp=" + qp + " id=" + id + range(offset, length) + key);
+    }
 
-    /** Posts a request whose buffer lies in a region that starts at {@code origin}. */
-    void post(int qp, long id, int region, int origin, Work work);
+    /** Posts a request on QP 0, from region 0. */
+    void post(long id, Step work) {
+        Kind kind = work.operation().kind();
+        requireOwnAgent(kind == Kind.FLUSH || kind == Kind.ATOMIC_WRITE, "post " + kind);
+        call("post " + wordsOf(id, work));
+    }
+
+    String wordsOf(long id, Step work) {
+        boolean swaps = work.operation() == Operation.COMPARE_SWAP;
+        String name = switch (work.operation()) {
+            case SEND_ONLY_WITH_IMMEDIATE -> "send_imm";
+            case SEND_ONLY_WITH_INVALIDATE -> "send_inv";
+            case WRITE_ONLY_WITH_IMMEDIATE -> "write_imm";
+            case COMPARE_SWAP -> "cas";
+            case FETCH_ADD -> "faa";
+            default -> work.operation().kind().name().toLowerCase(Locale.ROOT);
+        };
+        return "op=" + name + range(work.integer(Field.LOCAL), work.integer(Field.BYTES))
+                + " va=" + Long.toUnsignedString(work.get(Field.VA)) + " rkey="
+                + Integer.toUnsignedString(work.integer(Field.RKEY))
+                + (work.has(Field.INVALIDATE) ? " inv=" + work.get(Field.INVALIDATE) : " imm=" + work.get(Field.IMM))
+                + " value=" + Long.toUnsignedString(work.get(swaps ? Field.COMPARE : Field.OPERAND))
+                + " swap=" + Long.toUnsignedString(swaps ? work.get(Field.OPERAND) : 0)
+                + " signaled=" + (1 - work.get(Field.UNSIGNALED)) + " fence=" + work.get(Field.FENCE)
+                + " solicited=" + work.get(Field.SOLICITED) + " id=" + id;
+    }
 
     /** The QP's next completion. */
+    public @Nullable WorkDone poll(int qp, Wait wait) {
+        Deque<WorkDone> early = earlyCompletions.get(qp);
+        return early == null || early.isEmpty() ? nextCompletion(qp, wait) : early.poll();
+    }
+
+    public void expectNoCompletion(int qp) {
+        WorkDone extra = poll(qp, Wait.NONE);
+        if (extra != null) {
+            throw new Violation(Harm.EXTRA_COMPLETION, "expected no completion, got: " + extra);
+        }
+    }
+
     @Nullable
-    WorkDone poll(int qp, Wait wait);
+    WorkDone nextCompletion(int qp, Wait wait) {
+        long millis = wait == Wait.PATIENT ? TimeUnit.NANOSECONDS.toMillis(settings.nanos(wait)) : 1;
+        return ask("poll qp=" + qp + " count=1 ms=" + millis, "wc", WorkDone::parse)
+                .orElse(null);
+    }
 
     /** Takes the async events that wait, as libibverbs numbers them. */
-    List<Integer> events();
-
-    /** Sets byte i of the memory to i mod 251. */
-    void fill(int length);
-
-    /** An array that starts with the memory's first {@code length} bytes. It is good until the next packet. */
-    byte[] memory(int length);
+    public List<Integer> events() {
+        return ask(
+                "events",
+                "events",
+                text -> Stream.of(text.split(","))
+                        .filter(word -> !word.isEmpty())
+                        .map(Integer::valueOf)
+                        .toList());
+    }
 
     /** Closes every object. */
-    void releaseAll();
+    public void releaseAll() {
+        List.copyOf(windows.keySet()).forEach(this::deallocateWindow);
+        events();
+        List.copyOf(earlyCompletions.keySet()).forEach(this::destroyQp);
+        List.copyOf(regionKeys.keySet()).forEach(this::deregister);
+    }
 
-    /** What {@link #fill} leaves. */
-    static byte[] background(int length) {
-        byte[] bytes = new byte[length];
-        for (int i = 0; i < length; i++) {
-            bytes[i] = (byte) (i % 251);
+    String call(String command) {
+        return dialogue.apply(command);
+    }
+
+    private int number(String command, String key) {
+        return ask(command, key, Integer::parseUnsignedInt);
+    }
+
+    <T> T ask(String command, String key, Function<String, T> parser) {
+        return Dialogue.valueOf(call(command), key, parser)
+                .orElseThrow(() -> new TargetLost("the answer to '" + command + "' lacks " + key + "="));
+    }
+
+    String range(int offset, int length) {
+        return " off=" + (origin + offset) + " len=" + length;
+    }
+
+    private String letters(long rights) {
+        requireOwnAgent(rights >> Access.FLUSH_GLOBAL.ordinal() != 0, "grant FLUSH or relaxed ordering");
+        StringBuilder letters = new StringBuilder();
+        for (long left = rights; left != 0; left &= left - 1) {
+            letters.append(LETTERS.charAt(Long.numberOfTrailingZeros(left)));
         }
-        return bytes;
+        return letters.toString();
+    }
+
+    private void requireOwnAgent(boolean needed, String deed) {
+        if (needed && !settings.isSelf()) {
+            throw new Unavailable("verbs-shell cannot " + deed);
+        }
     }
 }

@@ -23,9 +23,6 @@ interface Medium {
     /** Lets time pass, and keeps what arrives. */
     void pause(long nanos);
 
-    /** How long an answer that is owed may take. */
-    long patienceNanos();
-
     long timestampNanos();
 
     /** What stands before a packet that is sent. */

@@ -1,28 +1,84 @@
 package io.roce4j.probe.internal;
 
 import io.roce4j.codec.Header;
+import io.roce4j.codec.Kind;
+import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Operation;
+import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Position;
+import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
 import io.roce4j.probe.Need;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.transport.QpType;
 import java.util.EnumSet;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** The parts of the protocol that a packet uses. */
+/** What a packet or a request asks of a target. */
 public final class Needs {
     private Needs() {}
 
-    public static Set<Need> of(Operation operation) {
-        Set<Need> needs = switch (operation.kind()) {
+    /** The parts of the protocol that a step uses. */
+    public static Set<Need> of(Step step) {
+        Opcode opcode = step.operation() == Operation.CNP
+                ? Opcode.CNP
+                : step.copy().unset(Field.TRANSPORT).opcode(QpType.RC);
+        Set<Need> needs = switch (opcode.kind()) {
             case SEND -> EnumSet.of(Need.SEND);
             case READ -> EnumSet.of(Need.READ);
             case ATOMIC -> EnumSet.of(Need.ATOMIC);
             case FLUSH, ATOMIC_WRITE -> EnumSet.of(Need.EXTENDED);
             default -> EnumSet.noneOf(Need.class);
         };
-        if (operation.on(Transport.RC).has(Header.IMM_DT)
-                || operation.on(Transport.RC).has(Header.IETH)) {
-            needs.add(Need.IMMEDIATE);
-        }
+        long size = opcode.has(Header.RETH) ? step.get(Field.LENGTH, step.get(Field.BYTES)) : step.get(Field.BYTES);
+        boolean sized = opcode.isSegmented() || opcode.kind() == Kind.READ;
+        boolean acknowledges = opcode.kind() == Kind.ACKNOWLEDGE;
+
+        Map.of(
+                        Need.IMMEDIATE,
+                        opcode.has(Header.IMM_DT) || opcode.has(Header.IETH),
+                        Need.EMPTY,
+                        sized && size == 0 && opcode.kind().isRequest() && opcode.position() == Position.ONLY,
+                        Need.PADDING,
+                        ((opcode.kind() != Kind.ATOMIC
+                                        && (size | step.get(Field.BYTES)) % 4 != 0
+                                        && size <= Step.MOST_BYTES)
+                                || step.is(Field.PAD)),
+                        Need.NAKS,
+                        acknowledges && !Syndrome.isAck(step.syndrome()),
+                        Need.ICRC,
+                        step.is(Field.BAD_ICRC))
+                .forEach((need, used) -> needs.addAll(used ? Set.of(need) : Set.of()));
         return needs;
+    }
+
+    /**
+     * What the user has to allow before a kernel gets these bytes, which can reach unguarded code in Linux rxe.
+     * Invalidating a free window does not show in them, so its sender checks that.
+     */
+    public static @Nullable Need hazardOf(PacketView packet) {
+        if (!packet.isComplete()) {
+            return Need.DANGEROUS;
+        }
+        Opcode opcode = packet.opcode();
+        Transport transport = opcode.transport();
+        boolean known = transport == Transport.RC || transport == Transport.UC || transport == Transport.UD;
+        boolean reth = opcode.has(Header.RETH);
+        long start = reth || opcode.has(Header.ATOMIC_ETH) ? packet.virtualAddress() : 0;
+        boolean wraps = Long.compareUnsigned(start + (reth ? packet.dmaLength() : Long.BYTES), start) < 0;
+        // Linux 6.1 skips the key check of an empty WRITE, and then copies the payload to a null region.
+        boolean unchecked =
+                opcode.kind() == Kind.WRITE && reth && packet.dmaLength() == 0 && packet.payloadLength() > 0;
+        if (!known || !opcode.isDefined() || wraps || unchecked) {
+            return Need.DANGEROUS;
+        }
+        // These two are undefined opcodes to Linux 6.1, and nothing on the wire tells a peer's version.
+        if (opcode.kind() == Kind.FLUSH || opcode.kind() == Kind.ATOMIC_WRITE) {
+            return packet.payloadLength() == opcode.maxPayload(0) ? Need.EXTENDED : Need.DANGEROUS;
+        }
+        return null;
     }
 }

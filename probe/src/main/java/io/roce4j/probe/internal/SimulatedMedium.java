@@ -38,11 +38,6 @@ record SimulatedMedium(SimulatedNetwork network, RawPort port) implements Medium
     }
 
     @Override
-    public long patienceNanos() {
-        return PATIENCE.toNanos();
-    }
-
-    @Override
     public RawPort.@Nullable Datagram receive(Wait wait) {
         RawPort.Datagram datagram = port.poll();
         if (datagram == null && wait != Wait.QUIET) {

@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 /** Holds the sender to its rate, and hears the peer alone. */
 final class UdpMedium implements Medium {
     private final RawPort port;
-    private final Remote remote;
+    private final Settings settings;
     private final Runnable roundTrip;
     private long nextSend = System.nanoTime();
 
-    UdpMedium(RawPort port, Remote remote, Runnable roundTrip) {
+    UdpMedium(RawPort port, Settings settings, Runnable roundTrip) {
         this.port = port;
-        this.remote = remote;
+        this.settings = settings;
         this.roundTrip = roundTrip;
     }
 
@@ -31,11 +31,6 @@ final class UdpMedium implements Medium {
     @Override
     public void send(InetAddress peer, ByteBuf packet) {
         port.send(peer, packet);
-    }
-
-    @Override
-    public long patienceNanos() {
-        return remote.timeout().toNanos();
     }
 
     @Override
@@ -52,7 +47,7 @@ final class UdpMedium implements Medium {
     @Override
     public void pace() {
         sleepUntil(nextSend);
-        nextSend = System.nanoTime() + TimeUnit.SECONDS.toNanos(1) / remote.rate();
+        nextSend = System.nanoTime() + TimeUnit.SECONDS.toNanos(1) / settings.rate;
     }
 
     @Override
@@ -60,7 +55,7 @@ final class UdpMedium implements Medium {
         if (wait == Wait.QUIET) {
             roundTrip.run();
         }
-        return receiveWithin(remote.nanos(wait));
+        return receiveWithin(settings.nanos(wait));
     }
 
     @Override
@@ -82,7 +77,7 @@ final class UdpMedium implements Medium {
     }
 
     private boolean isAnswer(RawPort.Datagram datagram) {
-        return datagram.source().equals(remote.peer()) && !Wire.isNotification(datagram.bytes());
+        return datagram.source().equals(settings.peer) && !Wire.isNotification(datagram.bytes());
     }
 
     @Override

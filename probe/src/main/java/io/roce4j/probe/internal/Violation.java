@@ -1,7 +1,5 @@
 package io.roce4j.probe.internal;
 
-import java.util.Locale;
-
 /** The target broke a rule. It ends the case or the fuzzer's episode. */
 public final class Violation extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -20,20 +18,28 @@ public final class Violation extends RuntimeException {
         WRONG_STATE,
         LEAK,
         UNBOUNDED_MEMORY,
-        BYSTANDER_HARMED;
-
-        public String id() {
-            return name().toLowerCase(Locale.ROOT).replace('_', '-');
-        }
+        BYSTANDER_HARMED
     }
 
     private final Harm harm;
     private final String text;
 
+    private final String cause;
+
     public Violation(Harm harm, String text) {
+        this(harm, text, text.replaceAll("0x\\p{XDigit}+|-?\\d+", ""));
+    }
+
+    /** The cause is what stays the same when one fault is met with other numbers. */
+    public Violation(Harm harm, String text, String cause) {
         super(text, null, false, false);
         this.harm = harm;
         this.text = text;
+        this.cause = cause;
+    }
+
+    public String cause() {
+        return cause;
     }
 
     public Harm harm() {

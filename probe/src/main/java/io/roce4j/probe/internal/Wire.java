@@ -1,10 +1,12 @@
 package io.roce4j.probe.internal;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.roce4j.codec.DatagramIcrc;
 import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.FrameView;
+import io.roce4j.codec.Icrc;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
@@ -12,36 +14,51 @@ import io.roce4j.codec.Transport;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.LinkType;
 import io.roce4j.codec.capture.StoredFrame;
+import io.roce4j.probe.Need;
+import io.roce4j.probe.internal.Violation.Harm;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.RawPort;
+import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Packets to and from one peer. Every packet leaves through here, so this is where hazards are held back. */
 public final class Wire {
-    /** As a cut: the whole packet. */
-    public static final int WHOLE = Integer.MAX_VALUE;
+    /** The cause of a violation that is a wrong ICRC. */
+    public static final String WRONG_ICRC = "a wrong ICRC";
 
-    private final Function<Frame, String> icrcDiagnosis;
-    private final InetAddress peer;
-    private final Medium medium;
-    private final Set<Hazard> allowed;
+    private static final int IDENTIFICATION = 4;
+    private static final int CHECKSUM = 10;
+    private static final int DONT_FRAGMENT = 0x4000;
+    private static final Step FAULTLESS = new Step(Verb.INJECT);
+
+    /** What the device lacks, as the user has said or a survey has found. */
+    public final Set<Need> lacks;
+
+    final Medium medium;
+    private final Settings settings;
     private final DatagramIcrc outgoingIcrc;
     private final DatagramIcrc incomingIcrc;
     private final ByteBuf outgoing = Unpooled.buffer();
     private final PacketView view = new PacketView();
-    private @Nullable Recording recording;
-    private long sent;
 
-    Wire(InetAddress peer, Medium medium, Set<Hazard> allowed, Function<Frame, String> icrcDiagnosis) {
-        this.icrcDiagnosis = icrcDiagnosis;
-        this.peer = peer;
+    @Nullable
+    Recording recording;
+
+    long sent;
+
+    Wire(Settings settings, Medium medium) {
+        this.settings = settings;
         this.medium = medium;
-        this.allowed = allowed;
+        lacks = EnumSet.copyOf(settings.without);
         InetSocketAddress here = new InetSocketAddress(medium.local(), RawPort.UDP_PORT);
-        InetSocketAddress there = new InetSocketAddress(peer, RawPort.UDP_PORT);
+        InetSocketAddress there = new InetSocketAddress(settings.peer, RawPort.UDP_PORT);
         outgoingIcrc = new DatagramIcrc(here, there);
         incomingIcrc = new DatagramIcrc(there, here);
     }
@@ -51,67 +68,52 @@ public final class Wire {
     }
 
     public InetAddress peer() {
-        return peer;
-    }
-
-    public long packetsSent() {
-        return sent;
-    }
-
-    public void recordTo(@Nullable Recording target) {
-        recording = target;
-    }
-
-    /** Throws {@link Unavailable} unless the user has accepted the hazard. */
-    public void require(Hazard hazard) {
-        if (!allowed.contains(hazard)) {
-            throw new Unavailable(hazard.need().reason());
-        }
+        return settings.peer;
     }
 
     public void send(PacketBuilder packet) {
-        send(packet, false, WHOLE);
-    }
-
-    /** Sends the packet's first {@code cut} bytes, and then the ICRC of what was kept. */
-    public void send(PacketBuilder packet, boolean badIcrc, int cut) {
         packet.writeTo(outgoing.clear());
-        transmit(badIcrc, cut);
+        send(outgoing, FAULTLESS);
     }
 
-    /** Like {@link #send(PacketBuilder, boolean, int)}, for bytes that no builder writes. */
-    public void send(byte[] packet, boolean badIcrc, int cut) {
-        outgoing.clear().writeBytes(packet);
-        transmit(badIcrc, cut);
+    /** Sends a step's packet, and returns it until the next is sent. */
+    public PacketView send(Connection connection, Step step, byte[] payload) {
+        return send(connection.write(step, payload, outgoing), step);
     }
 
-    private void transmit(boolean badIcrc, int cut) {
-        outgoing.writerIndex(Math.min(cut, outgoing.writerIndex()));
-        if (outgoing.writerIndex() >= PacketView.BTH_LENGTH) {
-            outgoingIcrc.append(outgoing, 0, 0);
+    /** Sends the bytes, and the ICRC that the step asks for if they hold a BTH. */
+    public PacketView send(ByteBuf packet, Step step) {
+        int length = packet.writerIndex();
+        if (length >= PacketView.BTH_LENGTH) {
+            outgoingIcrc.append(packet, 0, 0);
         }
-        if (badIcrc && outgoing.isReadable()) {
-            spoilIcrc();
+        if (step.is(Field.BAD_ICRC)) {
+            spoilIcrc(packet);
         }
-        int length = outgoing.writerIndex();
-        Hazard hazard = length < PacketView.BTH_LENGTH ? Hazard.DANGEROUS : Hazard.of(view.wrap(outgoing, 0, length));
-        if (hazard != null) {
-            require(hazard);
+        Need hazard = length < PacketView.BTH_LENGTH
+                ? Need.DANGEROUS
+                : Needs.hazardOf(view.wrap(packet, 0, packet.writerIndex()));
+        if (hazard != null && !settings.allowed.contains(hazard)) {
+            throw new Unavailable(hazard.reason());
         }
         medium.pace();
         if (recording != null) {
-            recording.add(frameOf(medium.headers(peer), outgoing));
+            recording.add(frameOf(medium.headers(peer()), packet), medium.lastFrame() == null);
+            if (length >= PacketView.BTH_LENGTH) {
+                recording.list("sent", view);
+            }
         }
-        medium.send(peer, outgoing);
+        medium.send(peer(), packet);
         sent++;
+        return view;
     }
 
-    /** A receiver behind a socket accepts any ICRC that some IPv4 Identification explains, so none may. */
-    private void spoilIcrc() {
-        int last = outgoing.writerIndex() - 1;
+    /** A receiver behind a socket accepts any ICRC that some IPv4 header explains, so none may. */
+    private void spoilIcrc(ByteBuf packet) {
+        int last = packet.writerIndex() - 1;
         do {
-            outgoing.setByte(last, outgoing.getByte(last) + 1);
-        } while (outgoingIcrc.identification(outgoing, 0, last + 1, 0) != DatagramIcrc.NO_MATCH);
+            packet.setByte(last, packet.getByte(last) + 1);
+        } while (fitHeaderToIcrc(frameOf(medium.headers(peer()), packet)));
     }
 
     /** Like {@link #receiveAny}, without what the peer's connection manager sends, which may come at any time. */
@@ -152,86 +154,114 @@ public final class Wire {
         return medium.timestampNanos();
     }
 
-    /** How long an answer that is owed may take. */
-    public long patienceNanos() {
-        return medium.patienceNanos();
-    }
-
     public void pause(long nanos) {
         medium.pause(nanos);
     }
 
-    /** A socket hides the IP and UDP headers, so they are made up to fit the ICRC. */
     private Frame frameOf(FrameBuilder headers, ByteBuf packet) {
         ByteBuf frame = Unpooled.buffer();
         headers.writeHeaders(frame, packet.readableBytes());
-        frame.writeBytes(packet, packet.readerIndex(), packet.readableBytes());
-        return StoredFrame.of(LinkType.ETHERNET, nanoTime(), frame);
+        return StoredFrame.of(
+                LinkType.ETHERNET, nanoTime(), frame.writeBytes(packet, packet.readerIndex(), packet.readableBytes()));
     }
 
-    private void checkDatagram(RawPort.Datagram datagram) {
-        ByteBuf bytes = datagram.bytes();
-        int identification = incomingIcrc
-                .sourcePort(datagram.sourcePort())
-                .identification(bytes, bytes.readerIndex(), bytes.readableBytes(), 0);
-        boolean right = identification != DatagramIcrc.NO_MATCH;
-        if (recording != null || !right) {
-            FrameBuilder headers = FrameBuilder.between(peer, local())
-                    .sourcePort(datagram.sourcePort())
-                    .identification(Math.max(identification, 0));
-            Frame frame = frameOf(headers, bytes);
-            record(frame);
-            if (!right) {
-                throw wrongIcrc(frame, bytes.readableBytes());
-            }
-        }
-    }
-
-    private void checkFrame(Frame frame) {
-        record(frame);
+    /**
+     * A socket hides the Identification and Don't Fragment, which the ICRC covers. This gives the frame the values that
+     * were on the wire, and tells whether any make the ICRC right.
+     */
+    private static boolean fitHeaderToIcrc(Frame frame) {
         FrameView parts = new FrameView();
-        String fault = FrameFaults.of(parts, parts.wrap(frame), peer, local());
+        if (parts.wrap(frame) != FrameView.Content.ROCE_V2
+                || parts.transportLength() < PacketView.BTH_LENGTH + Icrc.LENGTH) {
+            return false;
+        }
+        ByteBuf bytes = parts.buffer();
+        int word = parts.networkOffset() + IDENTIFICATION;
+        int end = parts.transportOffset() + parts.transportLength() - Icrc.LENGTH;
+        int change = Icrc.changeThatExplains(parts.expectedIcrc(new Icrc()), bytes.getIntLE(end), end - word);
+        if (parts.isIpv6() || (change & 0xFFFF & ~DONT_FRAGMENT) != 0) {
+            return change == 0;
+        }
+        bytes.setInt(word, bytes.getInt(word) ^ change);
+        bytes.setShort(parts.networkOffset() + CHECKSUM, parts.ipChecksumAt(parts.networkOffset()));
+        return true;
+    }
+
+    /** Checks what a host's network stack would drop a frame for, and tells whether its ICRC is right. */
+    private boolean checkFrame(Frame frame) {
+        FrameView parts = new FrameView();
+        byte[] addresses = ByteBufUtil.getBytes(Unpooled.wrappedBuffer(peer().getAddress(), local().getAddress()));
+        String fault = null;
+        if (parts.wrap(frame) != FrameView.Content.ROCE_V2) {
+            fault = "is not UDP to port 4791";
+        } else if (!parts.udpLengthAgrees() || parts.capturedTransportLength() < parts.transportLength()) {
+            fault = "has an IP or UDP length that does not fit it: UDP says " + (parts.transportLength() + 8);
+        } else if (parts.isIpv6() == (peer() instanceof Inet4Address)
+                || !Arrays.equals(
+                        addresses,
+                        ByteBufUtil.getBytes(
+                                parts.buffer(), parts.networkOffset() + (parts.isIpv6() ? 8 : 12), addresses.length))) {
+            fault = "is not from " + peer().getHostAddress() + " to " + local().getHostAddress();
+        } else if (parts.hasBadIpChecksum()) {
+            fault = "has a wrong IPv4 header checksum";
+        }
         if (fault != null) {
-            throw new Violation(
-                    Violation.Harm.ILLEGAL_REPLY, "a frame of " + frame.capturedLength() + " bytes " + fault);
+            throw new Violation(Harm.ILLEGAL_REPLY, "a frame of " + frame.capturedLength() + " bytes " + fault);
         }
-        if (!FrameFaults.hasRightIcrc(parts)) {
-            throw wrongIcrc(frame, parts.transportLength());
-        }
+        return parts.transportLength() >= PacketView.BTH_LENGTH + Icrc.LENGTH
+                && parts.buffer().getIntLE(parts.transportOffset() + parts.transportLength() - Icrc.LENGTH)
+                        == parts.expectedIcrc(new Icrc());
     }
 
-    private void record(Frame frame) {
+    private void checkIcrc(RawPort.Datagram datagram) {
+        ByteBuf whole = medium.lastFrame();
+        ByteBuf bytes = datagram.bytes();
+        if (whole == null
+                && recording == null
+                && incomingIcrc
+                                .sourcePort(datagram.sourcePort())
+                                .identification(bytes, bytes.readerIndex(), bytes.readableBytes(), 0)
+                        != DatagramIcrc.NO_MATCH) {
+            return;
+        }
+        Frame frame = whole != null
+                ? StoredFrame.of(LinkType.ETHERNET, nanoTime(), whole)
+                : frameOf(FrameBuilder.between(peer(), local()).sourcePort(datagram.sourcePort()), bytes);
         if (recording != null) {
-            recording.add(frame);
+            recording.add(frame, whole == null);
         }
-    }
-
-    private Violation wrongIcrc(Frame frame, int length) {
-        String diagnosis = icrcDiagnosis.apply(frame);
-        return new Violation(
-                Violation.Harm.ILLEGAL_REPLY,
-                "a reply of " + length + " bytes has a wrong ICRC" + (diagnosis.isEmpty() ? "" : ". " + diagnosis));
+        if (!(whole == null ? fitHeaderToIcrc(frame) : checkFrame(frame)) && !lacks.contains(Need.ICRC)) {
+            String diagnosis = settings.icrcDiagnosis.apply(frame);
+            throw new Violation(
+                    Harm.ILLEGAL_REPLY,
+                    "a packet of " + bytes.readableBytes() + " bytes has " + WRONG_ICRC
+                            + (diagnosis.isEmpty() ? "" : ". " + diagnosis),
+                    WRONG_ICRC);
+        }
     }
 
     private @Nullable PacketView inspect(RawPort.@Nullable Datagram datagram) {
         if (datagram == null) {
             return null;
         }
-        ByteBuf whole = medium.lastFrame();
-        if (whole == null) {
-            checkDatagram(datagram);
-        } else {
-            checkFrame(StoredFrame.of(LinkType.ETHERNET, nanoTime(), whole));
+        checkIcrc(datagram);
+        int length = datagram.bytes().readableBytes();
+        PacketView packet =
+                new PacketView().wrap(datagram.bytes(), datagram.bytes().readerIndex(), length);
+        String fault = null;
+        if (length < PacketView.BTH_LENGTH + Icrc.LENGTH || !packet.isComplete()) {
+            fault = "is shorter than its headers, pad and ICRC";
+        } else if (length % 4 != 0) {
+            fault = "is not padded to a multiple of 4";
+        } else if (packet.version() != 0 || (packet.partitionKey() & 0x7FFF) != 0x7FFF) {
+            fault = String.format(
+                    "has version %d and P_Key 0x%x, not 0 and 0xffff", packet.version(), packet.partitionKey());
         }
-        ByteBuf bytes = datagram.bytes();
-        int length = bytes.readableBytes();
-        PacketView packet = new PacketView().wrap(bytes, bytes.readerIndex(), length);
-        if (!packet.isComplete()
-                || length % 4 != 0
-                || packet.version() != 0
-                || (packet.partitionKey() & 0x7FFF) != 0x7FFF) {
-            throw new Violation(
-                    Violation.Harm.ILLEGAL_REPLY, "a reply has a wrong length, version or P_Key: " + packet);
+        if (fault != null) {
+            throw new Violation(Harm.ILLEGAL_REPLY, "a packet of " + length + " bytes " + fault);
+        }
+        if (recording != null) {
+            recording.list("got ", packet);
         }
         return packet;
     }

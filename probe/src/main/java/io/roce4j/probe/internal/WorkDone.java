@@ -1,8 +1,13 @@
 package io.roce4j.probe.internal;
 
+import io.roce4j.probe.internal.Violation.Harm;
+import io.roce4j.probe.internal.script.Value;
 import io.roce4j.transport.CompletionOpcode;
 import io.roce4j.transport.CompletionStatus;
 import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A completion in libibverbs' numbers, since a target may report any of them.
@@ -10,21 +15,36 @@ import java.util.Arrays;
  * @param extra the immediate or the invalidated key, or 0
  */
 public record WorkDone(long id, int status, int opcode, long length, int extra) {
+    /** The id of the first request. Receives, which share their completion queue, count from 0. */
+    public static final long FIRST_REQUEST = 1L << 32;
+
+    /** Reads {@code id:status:opcode:length:immediate}, or nothing. */
+    static Optional<WorkDone> parse(String text) {
+        return Optional.of(text)
+                .filter(some -> !some.isEmpty())
+                .map(some -> Stream.of(some.split(":"))
+                        .mapToLong(Long::parseUnsignedLong)
+                        .toArray())
+                .map(fields -> new WorkDone(fields[0], (int) fields[1], (int) fields[2], fields[3], (int) fields[4]));
+    }
+
+    public static Violation unexpected(String expected, @Nullable WorkDone done) {
+        return done == null
+                ? new Violation(Harm.MISSING_COMPLETION, "expected " + expected + ", got no completion")
+                : new Violation(Harm.WRONG_COMPLETION, "expected " + expected + ", got: " + done);
+    }
+
     public boolean succeeded() {
         return status == CompletionStatus.SUCCESS.code();
     }
 
-    public boolean isRequest() {
-        return id >= Work.FIRST_ID;
-    }
-
     @Override
     public String toString() {
-        String subject = isRequest() ? "request " + (id - Work.FIRST_ID) : "receive " + id;
+        String subject = id >= FIRST_REQUEST ? "request " + (id - FIRST_REQUEST) : "receive " + id;
         if (!succeeded()) {
             String name = Arrays.stream(CompletionStatus.values())
                     .filter(known -> known.code() == status)
-                    .map(CompletionStatus::name)
+                    .map(Value::nameOf)
                     .findAny()
                     .orElse("status " + status);
             return subject + " failed with " + name;

@@ -8,21 +8,22 @@ import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Transport;
+import io.roce4j.probe.Need;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 
 class HazardTest {
     @Test
     void whatCanCrashAKernelIsHeldBack() {
-        assertThat(hazard(PacketBuilder.of(Opcode.of(0x18)))).isEqualTo(Hazard.DANGEROUS);
-        assertThat(hazard(PacketBuilder.of(Opcode.CNP))).isEqualTo(Hazard.DANGEROUS);
-        assertThat(hazard(rc(Operation.SEND_ONLY).padCount(3))).isEqualTo(Hazard.DANGEROUS);
+        assertThat(hazard(PacketBuilder.of(Opcode.of(0x18)))).isEqualTo(Need.DANGEROUS);
+        assertThat(hazard(PacketBuilder.of(Opcode.CNP))).isEqualTo(Need.DANGEROUS);
+        assertThat(hazard(rc(Operation.SEND_ONLY).padCount(3))).isEqualTo(Need.DANGEROUS);
         assertThat(hazard(rc(Operation.WRITE_ONLY).reth(0, 0, 0).payload(new byte[8])))
-                .isEqualTo(Hazard.DANGEROUS);
-        assertThat(hazard(rc(Operation.READ_REQUEST).reth(-8, 0, 16))).isEqualTo(Hazard.DANGEROUS);
-        assertThat(hazard(rc(Operation.FETCH_ADD).atomicEth(-8, 0, 0, 0))).isEqualTo(Hazard.DANGEROUS);
-        assertThat(hazard(rc(Operation.ATOMIC_WRITE))).isEqualTo(Hazard.DANGEROUS);
-        assertThat(hazard(rc(Operation.FLUSH))).isEqualTo(Hazard.EXTENDED);
+                .isEqualTo(Need.DANGEROUS);
+        assertThat(hazard(rc(Operation.READ_REQUEST).reth(-8, 0, 16))).isEqualTo(Need.DANGEROUS);
+        assertThat(hazard(rc(Operation.FETCH_ADD).atomicEth(-8, 0, 0, 0))).isEqualTo(Need.DANGEROUS);
+        assertThat(hazard(rc(Operation.ATOMIC_WRITE))).isEqualTo(Need.DANGEROUS);
+        assertThat(hazard(rc(Operation.FLUSH))).isEqualTo(Need.EXTENDED);
     }
 
     @Test
@@ -38,7 +39,7 @@ class HazardTest {
         return PacketBuilder.of(operation.on(Transport.RC));
     }
 
-    private static Hazard hazard(PacketBuilder packet) {
-        return Hazard.of(PacketView.of(Arrays.copyOf(packet.toBytes(), packet.length() + Icrc.LENGTH)));
+    private static Need hazard(PacketBuilder packet) {
+        return Needs.hazardOf(PacketView.of(Arrays.copyOf(packet.toBytes(), packet.length() + Icrc.LENGTH)));
     }
 }

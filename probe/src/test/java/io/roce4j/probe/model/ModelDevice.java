@@ -2,45 +2,33 @@ package io.roce4j.probe.model;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.util.NetUtil;
 import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.Icrc;
+import io.roce4j.codec.Kind;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
 import io.roce4j.codec.capture.LinkType;
 import io.roce4j.codec.capture.StoredFrame;
+import io.roce4j.probe.Need;
 import io.roce4j.probe.Target;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.io.Writer;
-import java.net.InetAddress;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.Channels;
-import java.nio.channels.ClosedChannelException;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.EnumSet;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A device with one fixed QP behind the frame stream of a simulation, as a hardware team's would be. */
-final class ModelDevice implements AutoCloseable {
+final class ModelDevice extends SocketBench {
     static final int MTU = 256;
     static final int QP = 17;
     static final int FIRST_PSN = Psn.MASK - 20;
@@ -50,20 +38,26 @@ final class ModelDevice implements AutoCloseable {
     static final int TIMEOUT = 8;
     static final int RETRIES = 3;
 
-    private static final InetAddress PROBE = NetUtil.createInetAddressFromIpAddressString("192.0.2.1");
-    private static final InetAddress OWN = NetUtil.createInetAddressFromIpAddressString("192.0.2.2");
     private static final String MAC = "020000000002";
     private static final String ARP = "0806" + "000108000604";
 
-    long now;
+    /** What the design leaves out. */
+    final Set<Need> lacks = EnumSet.noneOf(Need.class);
+
+    /** Whether it answers an operation that it lacks with a NAK, or drops it. */
+    boolean refusesWhatItLacks;
+
+    /** Whether a sequence NAK sends it back even to a request that it has finished. */
+    boolean rewindsOnAnyNak;
+
+    boolean refusesPostsAfterError;
+    Map<String, String> wiredIn = Map.of();
     String abilities = "reset,post";
     boolean resetClearsMemory;
     UnaryOperator<byte[]> spoil = frame -> frame;
 
     private final Bug bug;
-    private final Path socket;
-    private final ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-    private final CompletableFuture<Void> serving;
+
     private final byte[] memory = new byte[LENGTH + Long.BYTES];
     private final Deque<byte[]> leaving = new ArrayDeque<>();
     private ModelResponder responder;
@@ -72,20 +66,23 @@ final class ModelDevice implements AutoCloseable {
 
     /** With a null bug the device is right. */
     ModelDevice(Path directory, Bug bug) throws IOException {
+        super(directory);
         this.bug = bug;
         new SplittableRandom(1).nextBytes(memory);
-        socket = directory.resolve("frames");
-        server.bind(UnixDomainSocketAddress.of(socket));
         reset();
-        serving = CompletableFuture.runAsync(this::serve, task -> new Thread(task).start());
+        start();
     }
 
     Target target() {
+        return untimed().ackTimeout(TIMEOUT);
+    }
+
+    /** With the timer left unsaid. */
+    Target untimed() {
         return Target.withQueuePair(PROBE, OWN, QP, FIRST_PSN, KEY, ADDRESS)
                 .simulatedAt(socket)
                 .mtu(MTU)
                 .keyLength(LENGTH)
-                .ackTimeout(TIMEOUT)
                 .retryCount(RETRIES)
                 .rnrRetry(RETRIES)
                 .timeout(Duration.ofMillis(1));
@@ -95,10 +92,19 @@ final class ModelDevice implements AutoCloseable {
         return bug == planted;
     }
 
+    boolean lacksAnyOf(Kind kind, boolean immediate, long length) {
+        return (kind == Kind.SEND && lacks.contains(Need.SEND))
+                || (kind == Kind.READ && lacks.contains(Need.READ))
+                || (kind == Kind.ATOMIC && lacks.contains(Need.ATOMIC))
+                || (immediate && lacks.contains(Need.IMMEDIATE))
+                || (length == 0 && lacks.contains(Need.EMPTY));
+    }
+
     void send(PacketBuilder packet) {
         leaving.add(spoil.apply(FrameBuilder.between(OWN, PROBE)
                 .macs(Long.parseLong(MAC, 16), probeMac)
                 .identification(leaving.size())
+                .icrc(right -> lacks.contains(Need.ICRC) ? 0 : right)
                 .build(packet.destinationQp(99))));
     }
 
@@ -110,29 +116,9 @@ final class ModelDevice implements AutoCloseable {
         }
     }
 
-    private void serve() {
-        while (server.isOpen()) {
-            try (SocketChannel channel = server.accept()) {
-                BufferedReader in = new BufferedReader(Channels.newReader(channel, StandardCharsets.UTF_8));
-                Writer out = Channels.newWriter(channel, StandardCharsets.UTF_8);
-                for (String line = in.readLine(); line != null; line = in.readLine()) {
-                    out.append("ok" + obey(line.split(" ")) + " now=" + now + "\n")
-                            .flush();
-                }
-            } catch (ClosedChannelException e) {
-                return;
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-    }
-
-    private String obey(String[] words) {
-        Map<String, String> fields = Stream.of(words)
-                .skip(1)
-                .map(word -> word.split("="))
-                .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
-        switch (words[0]) {
+    @Override
+    String obey(String command, Map<String, String> fields) {
+        switch (command) {
             case "hello" -> {
                 // The device sends nothing to the probe before it has the answer to this.
                 leaving.add(HexFormat.of()
@@ -142,7 +128,18 @@ final class ModelDevice implements AutoCloseable {
                 return " can=" + abilities;
             }
             case "reset" -> reset();
-            case "post" -> requester.post(fields);
+            case "post" -> {
+                fields.putAll(wiredIn);
+                return requester.post(fields) ? "" : null;
+            }
+            case "load" -> {
+                byte[] bytes = HexFormat.of().parseHex(fields.get("hex"));
+                System.arraycopy(bytes, 0, memory, Integer.parseInt(fields.get("off")), bytes.length);
+            }
+            case "dump" -> {
+                int from = Integer.parseInt(fields.get("off"));
+                return " hex=" + HexFormat.of().formatHex(memory, from, from + Integer.parseInt(fields.get("len")));
+            }
             case "frame" -> receive(fields.get("hex"));
             default -> {
                 long end = now + Long.parseLong(fields.get("ns"));
@@ -174,7 +171,9 @@ final class ModelDevice implements AutoCloseable {
         PacketView packet = new PacketView().wrap(bytes, frame.transportOffset(), frame.transportLength());
         int icrc = new Icrc().compute(bytes, frame.networkOffset(), frame.transportOffset(), frame.transportLength());
         if (!packet.isComplete()
-                || (icrc != packet.icrc() && !has(Bug.IGNORES_ICRC))
+                || (icrc != packet.icrc()
+                        && !lacks.contains(Need.ICRC)
+                        && !has(packet.opcode().kind().isResponse() ? Bug.TAKES_DAMAGED_ACK : Bug.IGNORES_ICRC))
                 || ((packet.partitionKey() & 0x7FFF) != 0x7FFF && !has(Bug.IGNORES_PARTITION_KEY))
                 || packet.version() != 0
                 || packet.destinationQp() != QP
@@ -186,12 +185,5 @@ final class ModelDevice implements AutoCloseable {
         } else {
             responder.onRequest(packet);
         }
-    }
-
-    @Override
-    public void close() throws IOException {
-        server.close();
-        Files.delete(socket);
-        serving.join();
     }
 }

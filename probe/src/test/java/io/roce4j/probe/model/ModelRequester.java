@@ -9,6 +9,8 @@ import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
+import io.roce4j.probe.Need;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -44,6 +46,7 @@ final class ModelRequester {
     private final ModelDevice device;
     private final byte[] memory;
     private final Deque<Request> queue = new ArrayDeque<>();
+    private PacketBuilder newest;
     private int unanswered;
     private int next;
     private int retries;
@@ -56,19 +59,41 @@ final class ModelRequester {
         this.memory = memory;
     }
 
-    void post(Map<String, String> words) {
+    boolean post(Map<String, String> words) {
+        String op = words.get("op");
+        Kind kind = op.startsWith("send")
+                ? Kind.SEND
+                : op.startsWith("write") ? Kind.WRITE : op.equals("read") ? Kind.READ : Kind.ATOMIC;
+        if (device.lacksAnyOf(kind, op.contains("_"), Long.parseLong(words.get("len")))
+                || (failed && device.refusesPostsAfterError)) {
+            return false;
+        }
         if (!failed) {
             Request request = new Request(words, next, next + Mtu.packets(Long.parseLong(words.get("len")), MTU));
             queue.add(request);
             next = request.end();
             sendFrom(request.first(), next);
         }
+        return true;
     }
 
     void onResponse(PacketView response) {
         int psn = Psn.distance(FIRST_PSN, response.psn());
         psn = device.has(Bug.TAKES_GHOST_ACK) ? Math.min(psn, next - 1) : psn;
-        if (failed || psn < unanswered || psn >= next) {
+        boolean nak = response.opcode().kind() == Kind.ACKNOWLEDGE && !Syndrome.isAck(response.syndrome());
+        if (nak && device.rewindsOnAnyNak && psn < unanswered && response.syndrome() == Syndrome.NAK_SEQUENCE) {
+            device.send(newest);
+        }
+        if (psn < unanswered) {
+            onStale(response);
+        } else if (psn >= next && queue.isEmpty() && device.has(Bug.GHOST_ACK_MOVES_PSN)) {
+            next = psn + 1;
+            unanswered = next;
+        }
+        boolean deaf = nak
+                && (device.lacks.contains(Need.NAKS)
+                        || (device.has(Bug.IGNORES_FATAL_NAK) && Syndrome.isFatalNak(response.syndrome())));
+        if (failed || deaf || psn < unanswered || psn >= next) {
             return;
         }
         boolean bare = response.opcode().kind() == Kind.ACKNOWLEDGE;
@@ -96,12 +121,21 @@ final class ModelRequester {
         }
     }
 
+    private void onStale(PacketView response) {
+        if (response.opcode().kind() == Kind.ACKNOWLEDGE) {
+            failed |= device.has(Bug.TAKES_STALE_NAK) && Syndrome.isFatalNak(response.syndrome());
+        } else if (device.has(Bug.STORES_REPEATED_RESPONSE)) {
+            ByteBuffer.wrap(memory).put(0, response.payload());
+        }
+    }
+
     void onDeadline() {
         deadline = NEVER;
         if (notReady) {
             notReady = false;
-            sendFrom(unanswered, next);
-        } else {
+            sendFrom(unanswered, device.lacks.contains(Need.RETRANSMISSION) ? 0 : next);
+        } else if (!device.has(Bug.TIMER_STOPS_INSIDE_READ)
+                || unanswered == queue.element().first()) {
             retry();
         }
     }
@@ -117,6 +151,8 @@ final class ModelRequester {
             int skipped = device.has(Bug.STORES_RESPONSES_AT_START) ? 0 : (unanswered - request.first()) * MTU;
             System.arraycopy(
                     response.payload(), 0, memory, (int) request.number("off") + skipped, response.payloadLength());
+        } else if (response.opcode().kind() == Kind.ATOMIC_ACKNOWLEDGE && !device.has(Bug.LOSES_ATOMIC_RESULT)) {
+            ByteBuffer.wrap(memory).putLong((int) request.number("off"), response.originalValue());
         }
         advanceTo(unanswered + 1);
     }
@@ -130,6 +166,9 @@ final class ModelRequester {
     }
 
     private void retry() {
+        if (device.lacks.contains(Need.RETRANSMISSION)) {
+            return;
+        }
         failed |= ++retries > ModelDevice.RETRIES && !device.has(Bug.RETRIES_FOR_EVER);
         sendFrom(unanswered, device.has(Bug.RESENDS_ONE_PACKET) ? unanswered + 1 : next);
     }
@@ -142,7 +181,9 @@ final class ModelRequester {
             int start = Math.max(from, request.first());
             int stop = Math.min(end, request.hasOwnResponse() ? Math.min(start + 1, request.end()) : request.end());
             for (int psn = start; psn < stop; psn++) {
-                device.send(packet(request, psn, start));
+                newest = packet(request, psn, start);
+                device.send(
+                        device.lacks.contains(Need.PADDING) ? newest.padCount(0).padLength(0) : newest);
             }
         }
         deadline = device.now + Syndrome.timeoutNanos(ModelDevice.TIMEOUT);
@@ -171,7 +212,11 @@ final class ModelRequester {
                 .psn(Psn.add(FIRST_PSN, psn))
                 .ackRequest(ends)
                 .reth(address, key, request.number("len") - skipped)
-                .atomicEth(address, key, request.number(request.is("cas") ? "swap" : "value"), request.number("value"))
+                .atomicEth(
+                        address,
+                        key,
+                        request.number(request.is("cas") || device.has(Bug.ADDS_IN_COMPARE_FIELD) ? "swap" : "value"),
+                        request.number("value"))
                 .immediate((int) request.number("imm"))
                 .ieth((int) request.number("inv"))
                 .payload(Arrays.copyOfRange(memory, from, from + (request.hasOwnResponse() ? 0 : request.sizeAt(psn))));

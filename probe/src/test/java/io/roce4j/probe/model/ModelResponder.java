@@ -11,6 +11,7 @@ import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
+import io.roce4j.probe.Need;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -39,10 +40,18 @@ final class ModelResponder {
 
     void onRequest(PacketView request) {
         int ahead = Psn.distance(expected, request.psn());
-        if (failed) {
+        Opcode opcode = request.opcode();
+        long length = opcode.has(Header.RETH) ? request.dmaLength() : 1;
+        if ((failed && !(ahead < 0 && device.has(Bug.ANSWERS_DUPLICATES_AFTER_ERROR)))
+                || device.lacks.contains(Need.RESPONDER)
+                || (ahead < 0 && device.lacks.contains(Need.RETRANSMISSION))) {
             return;
         }
-        if (ahead < 0) {
+        if (device.lacksAnyOf(opcode.kind(), opcode.has(Header.IMM_DT), length)) {
+            if (device.refusesWhatItLacks) {
+                refuse(Syndrome.NAK_INVALID_REQUEST);
+            }
+        } else if (ahead < 0) {
             onDuplicate(request);
         } else if (ahead == 0) {
             nakSent = false;
@@ -130,7 +139,12 @@ final class ModelResponder {
         if (position != Position.MIDDLE || !device.has(Bug.DROPS_WRITE_MIDDLE)) {
             store(
                     writeAt,
-                    Arrays.copyOf(request.payload(), size + (device.has(Bug.STORES_PAD) ? request.padCount() : 0)));
+                    Arrays.copyOf(
+                            request.payload(),
+                            size
+                                    + (device.has(Bug.STORES_PAD) || device.lacks.contains(Need.PADDING)
+                                            ? request.padCount()
+                                            : 0)));
         }
         writeAt += size;
         writeLeft -= size;
@@ -198,14 +212,18 @@ final class ModelResponder {
 
     private void refuse(int syndrome) {
         acknowledge(expected, syndrome);
-        failed = !device.has(Bug.SURVIVES_FATAL_NAK);
+        failed = !device.has(Bug.SURVIVES_FATAL_NAK) && !device.lacks.contains(Need.NAKS);
     }
 
     private void acknowledge(int psn, int syndrome) {
-        device.send(response(Operation.ACKNOWLEDGE, psn, syndrome));
+        if (Syndrome.isAck(syndrome) || !device.lacks.contains(Need.NAKS)) {
+            device.send(response(Operation.ACKNOWLEDGE, psn, syndrome));
+        }
     }
 
     private PacketBuilder response(Operation operation, int psn, int syndrome) {
-        return PacketBuilder.of(operation.on(Transport.RC)).psn(psn).aeth(syndrome, msn);
+        return PacketBuilder.of(operation.on(Transport.RC))
+                .psn(psn)
+                .aeth(syndrome, device.lacks.contains(Need.MSN) ? 0 : msn);
     }
 }

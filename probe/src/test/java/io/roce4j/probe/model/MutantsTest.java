@@ -36,7 +36,13 @@ class MutantsTest {
             assertThat(report.with(CaseResult.Outcome.PASS)).hasSizeGreaterThan(160);
             assertThat(report.with(CaseResult.Outcome.SKIP))
                     .allSatisfy(skipped -> assertThat(Probe.needs(skipped.probeCase(), ModelDevice.MTU))
-                            .containsAnyOf(Need.AGENT, Need.EXTENDED));
+                            .containsAnyOf(
+                                    Need.AGENT,
+                                    Need.EXTENDED,
+                                    Need.RECEIVES,
+                                    Need.COMPLETIONS,
+                                    Need.START_PSN,
+                                    Need.UC));
         }
     }
 
@@ -64,8 +70,16 @@ class MutantsTest {
         }
     }
 
+    /** The fuzzer sends a finished request nothing but ACKs, an idle requester nothing, and a QP in error no duplicate. */
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(
+            mode = EnumSource.Mode.EXCLUDE,
+            names = {
+                "TAKES_STALE_NAK",
+                "STORES_REPEATED_RESPONSE",
+                "GHOST_ACK_MOVES_PSN",
+                "ANSWERS_DUPLICATES_AFTER_ERROR"
+            })
     void theFuzzerCatchesAndItsScriptShowsItAgain(Bug bug) throws IOException {
         Path script = directory.resolve("failure.roce");
         try (ModelDevice device = new ModelDevice(directory, bug)) {

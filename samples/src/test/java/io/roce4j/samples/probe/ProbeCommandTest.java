@@ -46,7 +46,7 @@ class ProbeCommandTest {
                 .doesNotContain("access/atomic-wrong-tag", "access/write-other-pd");
         assertThat(cases.valueStream().filter(each -> each.get("name").asText().equals("access/write-wrong-tag")))
                 .singleElement()
-                .satisfies(each -> assertThat(each.get("needs")).hasToString("[\"reset\",\"responder\"]"));
+                .satisfies(each -> assertThat(each.get("needs")).hasToString("[\"reset\",\"responder\",\"naks\"]"));
     }
 
     @Test

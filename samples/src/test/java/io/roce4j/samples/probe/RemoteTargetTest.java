@@ -96,13 +96,13 @@ class RemoteTargetTest {
                 .packets(5000)
                 .run();
         report.saveFailures(directory);
-        Path sequence = directory.resolve("fuzz-1-1.json");
+        Path sequence = directory.resolve("fuzz-1-1.roce");
 
         assertThat(report.failures()).singleElement().satisfies(failure -> {
             assertThat(failure.isRepeatable()).isTrue();
             assertThat(failure.steps()).isLessThan(10);
         });
-        assertThat(sequence).content().contains("\"domain\":1");
+        assertThat(sequence).content().contains(" pd=1");
         assertThat(directory.resolve("fuzz-1-1.pcapng")).isNotEmptyFile();
         assertThat(new Fuzzer(withAgent(FAULTY_AGENT)).replay(sequence).failures())
                 .hasSize(1);

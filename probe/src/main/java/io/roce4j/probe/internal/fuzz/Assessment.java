@@ -4,6 +4,7 @@ import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
+import io.roce4j.probe.internal.script.Field;
 import io.roce4j.transport.Access;
 import java.util.EnumSet;
 import java.util.List;
@@ -66,7 +67,7 @@ final class Assessment {
             certain.add(Fault.INVALID_REQUEST);
             return;
         }
-        int mtu = qp.setup.mtu();
+        int mtu = qp.setup.integer(Field.MTU);
         invalidIf(packet.payloadLength() < opcode.minPayload(mtu) || packet.payloadLength() > opcode.maxPayload(mtu));
         if (packet.length() % 4 != 0) {
             (opcode.kind() == Kind.WRITE ? certain : arguable).add(Fault.INVALID_REQUEST);
@@ -122,7 +123,7 @@ final class Assessment {
         long address = starts ? packet.virtualAddress() : qp.writeAddress + qp.placed;
         long owed = starts ? packet.dmaLength() : qp.writeLength - qp.placed;
         int payload = packet.payloadLength();
-        boolean allowed = qp.setup.access().contains(Access.REMOTE_WRITE);
+        boolean allowed = qp.allows(Access.REMOTE_WRITE);
         invalidIf(!allowed || owed > LONGEST_MESSAGE || payload > owed);
         invalidIfChecked(opcode.position().ends() && payload < owed);
         arguableIf(!opcode.position().ends() && payload == owed, Fault.INVALID_REQUEST);
@@ -137,16 +138,16 @@ final class Assessment {
     }
 
     private void read() {
-        invalidIf(!qp.setup.access().contains(Access.REMOTE_READ) || packet.dmaLength() > LONGEST_MESSAGE);
-        invalidIfChecked(qp.setup.readDepth() == 0);
+        invalidIf(!qp.allows(Access.REMOTE_READ) || packet.dmaLength() > LONGEST_MESSAGE);
+        invalidIfChecked(qp.readDepth == 0);
         if (packet.dmaLength() > 0) {
             reach(packet.remoteKey(), Access.REMOTE_READ, packet.virtualAddress(), packet.dmaLength());
         }
     }
 
     private void word(Access right) {
-        invalidIf(!qp.setup.access().contains(right) || packet.virtualAddress() % Long.BYTES != 0);
-        invalidIfChecked(qp.setup.readDepth() == 0);
+        invalidIf(!qp.allows(right) || packet.virtualAddress() % Long.BYTES != 0);
+        invalidIfChecked(qp.readDepth == 0);
         reach(packet.remoteKey(), right, packet.virtualAddress(), Long.BYTES);
         // Through a zero-based window an aligned address can name a word that is not.
         arguableIf(target != Grants.REFUSED && target % Long.BYTES != 0, Fault.INVALID_REQUEST);
@@ -158,12 +159,12 @@ final class Assessment {
                 || placement > 3
                 || packet.flushSelectivity() > 1
                 || packet.dmaLength() > LONGEST_MESSAGE;
-        arguableIf(odd || qp.setup.readDepth() == 0, Fault.INVALID_REQUEST);
+        arguableIf(odd || qp.readDepth == 0, Fault.INVALID_REQUEST);
         arguableIf(odd, Fault.ACCESS);
         Grant grant = grants.find(packet.remoteKey());
         for (Access right : List.of(Access.FLUSH_GLOBAL, Access.FLUSH_PERSISTENT)) {
             if ((placement & (right == Access.FLUSH_GLOBAL ? 1 : 2)) != 0) {
-                invalidIf(!qp.setup.access().contains(right));
+                invalidIf(!qp.allows(right));
                 boolean opens = grant != null && grant.opensTo(qp, right);
                 if (grants.remote(qp, packet.remoteKey(), right, packet.virtualAddress(), packet.dmaLength())
                         == Grants.REFUSED) {

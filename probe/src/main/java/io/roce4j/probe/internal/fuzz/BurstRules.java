@@ -3,18 +3,20 @@ package io.roce4j.probe.internal.fuzz;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Operation;
-import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
-import io.roce4j.codec.Transport;
-import io.roce4j.probe.internal.ReadResponses;
+import io.roce4j.probe.internal.Expectation;
 import io.roce4j.probe.internal.Wait;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.QpType;
 import io.roce4j.transport.SimulatedNetwork;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.List;
 
 /**
  * Judges READs that pile up faster than they are answered, on our own device. The responder may refuse those beyond its
@@ -29,38 +31,50 @@ final class BurstRules {
         this.verbs = verbs;
     }
 
-    void perform(Step.Burst burst) {
-        QpModel qp = world.qps[burst.qp()];
-        Grant region = world.grants.slot(burst.region());
+    void perform(Step burst) {
+        int slot = burst.integer(Field.REGION);
+        int count = (int) burst.get(Field.COUNT, 1);
+        QpModel qp = world.qps[burst.integer(Field.QP)];
+        Grant region = world.grants.slot(slot);
         if (qp == null
                 || !qp.isUp()
-                || qp.setup.type() != QpType.RC
+                || qp.type != QpType.RC
                 || qp.open != null
-                || qp.setup.readDepth() == 0
-                || !qp.setup.access().contains(Access.REMOTE_READ)
+                || qp.readDepth == 0
+                || !qp.allows(Access.REMOTE_READ)
                 || !region.opensTo(qp, Access.REMOTE_READ)) {
             return;
         }
-        SimulatedNetwork network = world.session.self().network();
+        SimulatedNetwork network = world.session.self().network;
         int packets = Mtu.packets(region.length, world.mtu);
-        int distinct = burst.repeats() ? 1 : burst.count();
-        PacketBuilder read = PacketBuilder.of(Operation.READ_REQUEST.on(Transport.RC))
-                .destinationQp(qp.number)
-                .reth(region.address(), region.key, region.length);
-        for (int i = 0; i < burst.count(); i++) {
-            world.wire.send(read.psn(Psn.add(qp.expectedPsn, i % distinct * packets)));
+        int distinct = burst.is(Field.REPEATS) ? 1 : count;
+        Step read = Step.inject(Operation.READ_REQUEST)
+                .set(Field.QP, qp.slot)
+                .set(Field.KEY_SLOT, slot)
+                .set(Field.AT, region.offset)
+                .set(Field.LENGTH, region.length);
+        List<QpModel.Executed> reads = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            PacketView sent = world.wire.send(
+                    qp.connection(),
+                    read.copy()
+                            .set(Field.ACKREQ, 0)
+                            .set(Field.RKEY, region.key)
+                            .set(Field.AHEAD, (long) i % distinct * packets),
+                    new byte[0]);
+            reads.add(new QpModel.Executed(read, sent, sent.psn(), packets));
         }
-        boolean revoked = burst.turns() >= 0 && !world.grants.hasWindowOn(burst.region());
+        boolean revoked = burst.get(Field.TURNS) >= 0 && !world.grants.hasWindowOn(slot);
         if (revoked) {
-            for (int turn = 0; turn < burst.turns(); turn++) {
+            for (int turn = 0; turn < burst.get(Field.TURNS); turn++) {
                 network.step();
             }
-            verbs.deregister(burst.region());
+            verbs.deregister(slot);
             // The model keeps the old bytes, so a response made from now on shows.
             invert(region);
         }
         BitSet answered = new BitSet();
-        boolean refused = collect(qp, region, distinct * packets, answered, revoked, distinct > qp.setup.readDepth());
+        boolean refused = collect(qp, region, distinct * packets, answered, revoked, distinct > qp.readDepth);
         if (revoked) {
             invert(region);
         }
@@ -72,9 +86,9 @@ final class BurstRules {
             qp.expectedPsn = Psn.add(qp.expectedPsn, distinct * packets);
             qp.msn = Psn.add(qp.msn, distinct);
             qp.gapNak = QpModel.GapNak.OWED;
-            remember(qp, region, distinct, packets);
+            reads.subList(0, distinct).forEach(qp::remember);
         }
-        world.shadow.check();
+        world.host.check(world.memory);
         world.audit(qp);
     }
 
@@ -92,29 +106,22 @@ final class BurstRules {
             Position position = Position.of(skipped == 0, index % packets == packets - 1);
             if (index < 0
                     || index >= psnCount
-                    || !ReadResponses.fits(
-                            reply, reply.psn(), position, false, Math.min(world.mtu, region.length - skipped))
-                    || !world.shadow.holds(region.offset + skipped, reply.payload())) {
-                throw world.unexpected(qp, "a READ response with bytes from while the region was open", reply);
+                    || Expectation.difference(
+                                    Expectation.readResponse(
+                                            index, position, Math.min(world.mtu, region.length - skipped), false),
+                                    reply,
+                                    qp.connection())
+                            != null) {
+                throw world.unexpected(qp, "a response to one of the READs", reply);
             }
+            world.memory.checkSent(region.offset + skipped, reply.payload(), "a READ response");
             answered.set(index);
         }
         return false;
     }
 
-    private static void remember(QpModel qp, Grant region, int reads, int packets) {
-        Inject read = new Inject();
-        read.qp = qp.slot;
-        read.opcode = Operation.READ_REQUEST.on(Transport.RC).code();
-        read.address = region.address();
-        read.length = region.length;
-        for (int age = reads; age > 0; age--) {
-            qp.remember(new QpModel.Executed(read, Psn.add(qp.expectedPsn, -age * packets), packets, region.key));
-        }
-    }
-
     private void invert(Grant region) {
-        byte[] memory = world.session.self().memory(world.shadow.length());
+        byte[] memory = world.session.self().bytes;
         for (int i = region.offset; i < region.offset + region.length; i++) {
             memory[i] ^= (byte) 0xFF;
         }

@@ -36,6 +36,7 @@ final class CmApplication {
     /** Longer than sixteen tries at the longest timeout that a message can ask for. */
     private static final Duration EVERY_TIMEOUT = Duration.ofDays(4);
 
+    /** In the order of {@link Field#ACTION}. */
     enum Action {
         ACCEPT,
         REJECT,
@@ -60,7 +61,7 @@ final class CmApplication {
 
     CmApplication(Session session) {
         this.session = session;
-        Device device = session.self().device();
+        Device device = session.self().device;
         manager = ConnectionManager.open(device);
         domain = device.allocateDomain();
         completions = device.createCompletionQueue(1);
@@ -80,7 +81,7 @@ final class CmApplication {
     private Connection establish(Conversation conversation) {
         Wire wire = session.stranger();
         wire.send(Conversation.packet(conversation.message(CmType.REQ).toBytes()));
-        session.self().network().settle();
+        session.self().network.settle();
         Connection connection = listener.poll()
                 .orElseThrow(() -> new Violation(Harm.BYSTANDER_HARMED, "a good request did not reach the listener"))
                 .startAccept(newQueuePair(QpType.RC), new ConnectOptions());
@@ -88,42 +89,41 @@ final class CmApplication {
             conversation.hear(Conversation.read(packet));
         }
         wire.send(Conversation.packet(conversation.message(CmType.RTU).toBytes()));
-        session.self().network().settle();
+        session.self().network.settle();
         if (connection.state() != Connection.State.ESTABLISHED) {
             throw new Violation(Harm.BYSTANDER_HARMED, "a good handshake ended in " + connection.state());
         }
         return connection;
     }
 
-    void act(Step.Decide step) {
-        Connection chosen =
-                connections.isEmpty() ? null : connections.get(Math.floorMod(step.choice(), connections.size()));
+    void act(Action action, int choice) {
+        Connection chosen = connections.isEmpty() ? null : connections.get(Math.floorMod(choice, connections.size()));
         boolean room = connections.size() < MOST_CONNECTIONS;
-        if (held == null && step.action().compareTo(Action.HOLD) <= 0) {
+        if (held == null && action.compareTo(Action.HOLD) <= 0) {
             held = listener.poll().orElse(null);
         }
         ConnectionRequest request = held;
-        if (step.action() == Action.ACCEPT && request != null && room) {
+        if (action == Action.ACCEPT && request != null && room) {
             held = null;
             connections.add(request.startAccept(newQueuePair(QpType.RC), new ConnectOptions()));
-        } else if (step.action() == Action.REJECT && request != null) {
+        } else if (action == Action.REJECT && request != null) {
             held = null;
             request.reject(new byte[0]);
-        } else if (step.action() == Action.CONNECT && room) {
+        } else if (action == Action.CONNECT && room) {
             connections.add(manager.startConnect(
                     newQueuePair(QpType.RC),
-                    new InetSocketAddress(session.wire().local(), PORT),
+                    new InetSocketAddress(session.wire.local(), PORT),
                     new ConnectOptions().patience(16, 2)));
-        } else if (step.action() == Action.DISCONNECT && chosen != null) {
+        } else if (action == Action.DISCONNECT && chosen != null) {
             chosen.disconnect();
-        } else if (step.action() == Action.CLOSE_QP && chosen != null) {
+        } else if (action == Action.CLOSE_QP && chosen != null) {
             chosen.queuePair().close();
             queuePairs.remove(chosen.queuePair());
             connections.remove(chosen);
-            if (step.choice() % 2 == 0) {
+            if (choice % 2 == 0) {
                 chosen.disconnect();
             }
-        } else if (step.action() == Action.LISTEN_AGAIN) {
+        } else if (action == Action.LISTEN_AGAIN) {
             listener.close();
             listener = manager.listen(PORT, BACKLOG);
         }
@@ -162,7 +162,7 @@ final class CmApplication {
         if (waiting > BACKLOG) {
             throw new Violation(Harm.UNBOUNDED_MEMORY, waiting + " requests wait in a backlog of " + BACKLOG);
         }
-        session.self().network().advance(EVERY_TIMEOUT);
+        session.self().network.advance(EVERY_TIMEOUT);
         check();
         for (Connection connection : connections) {
             if (connection.state() != Connection.State.ESTABLISHED && connection.state() != Connection.State.CLOSED) {
@@ -178,6 +178,6 @@ final class CmApplication {
         completions.close();
         domain.close();
         session.stranger().discardPending(Wait.NONE);
-        session.wire().discardPending(Wait.NONE);
+        session.wire.discardPending(Wait.NONE);
     }
 }

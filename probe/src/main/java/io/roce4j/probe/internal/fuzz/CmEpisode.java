@@ -9,6 +9,9 @@ import io.roce4j.probe.internal.Violation;
 import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.Wire;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Verb;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -22,14 +25,13 @@ import org.jspecify.annotations.Nullable;
  * spoiled, so that the target has no cause to talk to anybody else.
  */
 final class CmEpisode implements Episode {
-    static final int CONVERSATIONS = 4;
+    private static final int CONVERSATIONS = 4;
 
     /** On our own device this conversation uses the IDs of the healthy connection. */
     private static final int IMPOSTOR = CONVERSATIONS - 1;
 
     private static final int MOST_ANSWERS = 4;
     private static final List<CmType> TYPES = List.of(CmType.values());
-    private static final List<CmApplication.Action> ACTIONS = List.of(CmApplication.Action.values());
 
     private final Session session;
     private final Wire wire;
@@ -41,9 +43,9 @@ final class CmEpisode implements Episode {
 
     CmEpisode(Session session, int remotePort) {
         this.session = session;
-        wire = session.wire();
+        wire = session.wire;
         port = session.isSelf() ? CmApplication.PORT : remotePort;
-        bystander = new Bystander(session, new Shadow(session.host(), Bystander.MEMORY));
+        bystander = new Bystander(session, session.host.fill(Bystander.MEMORY, 0), new Grant());
         application = session.isSelf() ? new CmApplication(session) : null;
         Arrays.setAll(conversations, slot -> new Conversation(wire, port, ++serial));
     }
@@ -52,10 +54,12 @@ final class CmEpisode implements Episode {
     public Step invent(SplittableRandom random) {
         if (application != null && Dice.chance(random, 25)) {
             return Dice.chance(random, 15)
-                    ? new Step.Elapse(1 << random.nextInt(28))
-                    : new Step.Decide(
-                            Dice.chance(random, 30) ? CmApplication.Action.ACCEPT : Dice.pick(random, ACTIONS),
-                            random.nextInt(8));
+                    ? new Step(Verb.WAIT).set(Field.TIME, 1000L << random.nextInt(28))
+                    : new Step(Verb.DECIDE)
+                            .set(
+                                    Field.ACTION,
+                                    Dice.chance(random, 30) ? 0 : random.nextInt(CmApplication.Action.values().length))
+                            .set(Field.CHOICE, random.nextInt(8));
         }
         int slot = random.nextInt(CONVERSATIONS);
         CmType type = random.nextBoolean() ? conversations[slot].due : Dice.pick(random, TYPES);
@@ -67,7 +71,12 @@ final class CmEpisode implements Episode {
                 changes.put(field, value & (-1L >>> (Long.SIZE - field.width())));
             }
         }
-        return new Step.Mad(slot, type, changes, Dice.chance(random, 3) ? random.nextInt(-CmMessage.LENGTH, 64) : 0);
+        Step mad = new Step(Verb.MAD)
+                .set(Field.CONVERSATION, slot)
+                .set(Field.MESSAGE, type)
+                .set(Field.CHANGES, !changes.isEmpty());
+        mad.changes = changes;
+        return mad.set(Field.LENGTH_CHANGE, Dice.chance(random, 3) ? random.nextInt(-CmMessage.LENGTH, 64) : 0);
     }
 
     /** Our own ID stays, since it is how answers are told from inventions. So does the service, which the user chose. */
@@ -84,13 +93,13 @@ final class CmEpisode implements Episode {
 
     @Override
     public void perform(Step step) {
-        if (step instanceof Step.Mad mad) {
-            send(mad);
-        } else if (step instanceof Step.Decide decision && application != null) {
-            application.act(decision);
+        if (step.verb == Verb.MAD) {
+            send(step, step.integer(Field.CONVERSATION), TYPES.get(step.integer(Field.MESSAGE)));
+        } else if (step.verb == Verb.DECIDE && application != null) {
+            application.act(CmApplication.Action.values()[step.integer(Field.ACTION)], step.integer(Field.CHOICE));
             listen(Wait.NONE);
-        } else if (step instanceof Step.Elapse elapse) {
-            session.self().network().advance(Duration.ofNanos(1000L * elapse.micros()));
+        } else if (step.verb == Verb.WAIT) {
+            session.self().network.advance(Duration.ofNanos(step.get(Field.TIME)));
             listen(Wait.NONE);
         }
         if (application != null) {
@@ -98,30 +107,31 @@ final class CmEpisode implements Episode {
         }
     }
 
-    private void send(Step.Mad step) {
-        Conversation conversation = conversations[step.conversation()];
-        if (step.type() == CmType.REQ && conversation.due == CmType.REQ && conversation.remoteId != 0) {
+    private void send(Step step, int slot, CmType type) {
+        Conversation conversation = conversations[slot];
+        if (type == CmType.REQ && conversation.due == CmType.REQ && conversation.remoteId != 0) {
             conversation = new Conversation(wire, port, ++serial);
-            conversations[step.conversation()] = conversation;
+            conversations[slot] = conversation;
         }
-        if (step.conversation() == IMPOSTOR && application != null) {
+        if (slot == IMPOSTOR && application != null) {
             application.leakInto(conversation);
         }
-        CmMessage message = conversation.message(step.type());
-        step.changes().forEach((field, value) -> {
-            if (value != null && isSpoilable(field, step.type())) {
+        CmMessage message = conversation.message(type);
+        step.changes.forEach((field, value) -> {
+            if (isSpoilable(field, type)) {
                 message.set(field, value & (-1L >>> (Long.SIZE - field.width())));
             }
         });
-        wire.send(Conversation.packet(Arrays.copyOf(message.toBytes(), CmMessage.LENGTH + step.lengthChange())));
-        if (step.type() == CmType.RTU) {
+        wire.send(Conversation.packet(
+                Arrays.copyOf(message.toBytes(), CmMessage.LENGTH + step.integer(Field.LENGTH_CHANGE))));
+        if (type == CmType.RTU) {
             conversation.due = CmType.DREQ;
-        } else if (step.type() == CmType.REJ || step.type() == CmType.DREP) {
+        } else if (type == CmType.REJ || type == CmType.DREP) {
             conversation.due = CmType.REQ;
         }
         int answers = listen(session.isSelf() ? Wait.NONE : Wait.QUIET);
         if (session.isSelf() && answers > MOST_ANSWERS) {
-            throw new Violation(Harm.ILLEGAL_REPLY, "one " + step.type() + " drew " + answers + " messages");
+            throw new Violation(Harm.ILLEGAL_REPLY, "one " + type + " drew " + answers + " messages");
         }
     }
 

@@ -13,6 +13,7 @@ import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.codec.cm.ServiceId;
 import io.roce4j.probe.internal.PacketText;
 import io.roce4j.probe.internal.Violation;
+import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wire;
 import java.net.InetAddress;
 
@@ -130,6 +131,6 @@ final class Conversation {
         return CmMessage.read(packet.buffer(), packet.payloadOffset(), packet.payloadLength())
                 .filter(message -> addressed)
                 .orElseThrow(() -> new Violation(
-                        Violation.Harm.ILLEGAL_REPLY, "expected a CM message, got [" + PacketText.of(packet, 0) + "]"));
+                        Harm.ILLEGAL_REPLY, "expected a CM message, got [" + PacketText.of(packet, 0) + "]"));
     }
 }

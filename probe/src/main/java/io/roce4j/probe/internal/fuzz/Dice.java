@@ -1,6 +1,7 @@
 package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.codec.Psn;
+import io.roce4j.probe.internal.script.Step;
 import java.util.List;
 import java.util.SplittableRandom;
 
@@ -31,6 +32,10 @@ final class Dice {
             default -> 1L << random.nextInt(64);
         };
         return random.nextBoolean() ? size : -size;
+    }
+
+    static long resize(SplittableRandom random, long payload) {
+        return Math.max(0, Math.min(Step.MOST_PAYLOAD, payload + nudge(random)));
     }
 
     /** A first PSN, often close below the wrap. */

@@ -25,7 +25,7 @@ final class DuplicateRules {
                 && Syndrome.isAck(reply.syndrome());
     }
 
-    void judge(QpModel qp, PacketView request, Inject step, boolean mayBeDropped) {
+    void judge(QpModel qp, PacketView request, boolean mayBeDropped) {
         Opcode opcode = request.opcode();
         if (!opcode.kind().needsOwnResponse()) {
             acknowledgement(qp, request, request.ackRequest() && !mayBeDropped);
@@ -38,9 +38,7 @@ final class DuplicateRules {
             int skipped = Psn.distance(earlier.psn, request.psn());
             if (skipped >= 0 && skipped < earlier.psnCount) {
                 original = earlier;
-                faithful = age < qp.setup.readDepth()
-                        && !mayBeDropped
-                        && repeats(request, step, earlier, skipped, world.mtu);
+                faithful = age < qp.readDepth && !mayBeDropped && earlier.isRepeatedBy(request, skipped, world.mtu);
                 earlier.resumedAt = opcode.kind() == Kind.READ ? Math.max(earlier.resumedAt, skipped) : 0;
             }
         }
@@ -48,8 +46,7 @@ final class DuplicateRules {
         int target = length == 0
                 ? 0
                 : world.grants.remote(qp, request.remoteKey(), Access.REMOTE_READ, request.virtualAddress(), length);
-        boolean granted =
-                target != Grants.REFUSED && (length == 0 || qp.setup.access().contains(Access.REMOTE_READ));
+        boolean granted = target != Grants.REFUSED && (length == 0 || qp.allows(Access.REMOTE_READ));
         PacketView reply = world.reply(qp, faithful ? Wait.PATIENT : Wait.QUIET);
         // Linux qib drops the repeat of a READ whose key is gone.
         if (reply == null && !(faithful && (granted || world.session.isSelf()))) {
@@ -63,25 +60,11 @@ final class DuplicateRules {
             world.expectRead(qp, reply, request.psn(), target, (int) length, true);
         } else if (reply == null
                 || original == null
-                || Opcode.of(original.step.opcode).kind() != Kind.ATOMIC
+                || original.request.opcode().kind() != Kind.ATOMIC
                 || !isAtomicAck(reply, request.psn())
                 || reply.originalValue() != original.original) {
             throw world.unexpected(qp, "the saved result of the atomic with this PSN", reply);
         }
-    }
-
-    static boolean repeats(PacketView request, Inject step, QpModel.Executed earlier, int skipped, int mtu) {
-        Inject first = earlier.step;
-        long moved = (long) skipped * mtu;
-        return Opcode.of(first.opcode) == request.opcode()
-                && skipped >= earlier.resumedAt
-                && request.remoteKey() == earlier.key
-                && step.address == first.address + moved
-                && step.length == first.length - moved
-                && step.payload == first.payload
-                && step.operand == first.operand
-                && step.compare == first.compare
-                && step.flush == first.flush;
     }
 
     private static boolean isRefusal(PacketView reply) {
@@ -91,7 +74,7 @@ final class DuplicateRules {
 
     /** The ACK names the newest PSN executed, with or without the requests at the end that have responses of their own. */
     private void acknowledgement(QpModel qp, PacketView request, boolean owed) {
-        boolean hasPast = qp.expectedPsn != qp.setup.firstPsn();
+        boolean hasPast = qp.expectedPsn != qp.firstPsn;
         PacketView reply = world.reply(qp, owed && hasPast ? Wait.PATIENT : Wait.QUIET);
         if (reply == null && !(owed && hasPast)) {
             return;
@@ -103,7 +86,7 @@ final class DuplicateRules {
         if (reply == null
                 || reply.opcode().kind() != Kind.ACKNOWLEDGE
                 || !Syndrome.isAck(reply.syndrome())
-                || reply.msn() != qp.msn
+                || !world.hasMsn(reply, qp.msn)
                 || (hasPast
                         && (Psn.distance(qp.expectedPsn, reply.psn()) >= 0
                                 || Psn.distance(oldest, reply.psn()) < -1))) {

@@ -1,5 +1,6 @@
 package io.roce4j.probe.internal.fuzz;
 
+import io.roce4j.probe.internal.script.Step;
 import java.util.SplittableRandom;
 
 /** A stretch of fuzzing on fresh objects. It invents steps from what it knows, and throws a violation where one shows. */

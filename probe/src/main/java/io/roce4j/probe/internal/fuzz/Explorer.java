@@ -2,7 +2,9 @@ package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.codec.Mtu;
 import io.roce4j.probe.internal.Recording;
+import io.roce4j.probe.internal.Settings;
 import io.roce4j.probe.internal.Violation;
+import io.roce4j.probe.internal.script.Step;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -28,14 +30,20 @@ public final class Explorer {
             Campaign.RESPONDER,
             Campaign.RESPONDER,
             Campaign.FIXED_RESPONDER,
-            Campaign.FIXED_REQUESTER);
+            Campaign.RESENDS);
+
+    /** A violation with the steps that show it, and whether playing them again showed it again. */
+    public record Finding(Violation violation, Scenario scenario, Recording recording, boolean repeatable) {}
+
+    /** What a run or a replay has come to. The time is without that spent on shrinking. */
+    public record Outcome(long seed, long packets, long leftOut, Duration time, List<Finding> findings) {}
 
     /** When to stop, whichever comes first, and how long to shrink each failure. */
     public record Budget(Duration time, long packets, int failures, Duration shrinking, BooleanSupplier stopped) {}
 
     private final Player player;
     private final long seed;
-    private final int largestMtu;
+    private final Settings settings;
     private final Budget budget;
     private final List<Finding> findings = new ArrayList<>();
     private final Set<String> signatures = new HashSet<>();
@@ -43,19 +51,14 @@ public final class Explorer {
     private long leftOut;
     private long started;
 
-    public Explorer(Player player, long seed, int largestMtu, Budget budget) {
+    public Explorer(Player player, long seed, Settings settings, Budget budget) {
         this.player = player;
         this.seed = seed;
-        this.largestMtu = largestMtu;
+        this.settings = settings;
         this.budget = budget;
     }
 
-    public long packets() {
-        return packets;
-    }
-
-    /** The time since the run began, without that spent on shrinking. */
-    public Duration elapsed() {
+    private Duration elapsed() {
         return Duration.ofNanos(System.nanoTime() - started);
     }
 
@@ -63,12 +66,8 @@ public final class Explorer {
         return elapsed().compareTo(budget.time()) >= 0 || budget.stopped().getAsBoolean();
     }
 
-    public long stepsLeftOut() {
-        return leftOut;
-    }
-
     /** Tells {@code progress} the packets sent so far, after each episode. */
-    public List<Finding> run(LongConsumer progress) {
+    public Outcome run(LongConsumer progress) {
         SplittableRandom seeds = new SplittableRandom(seed);
         List<Campaign> mix = MIX.stream().filter(player::canPlay).toList();
         if (mix.isEmpty()) {
@@ -79,8 +78,8 @@ public final class Explorer {
         boolean last = false;
         for (long episode = 0; !last; episode++) {
             SplittableRandom random = seeds.split();
-            Scenario scenario = new Scenario(
-                    Scenario.VERSION, mix.get((int) (episode % mix.size())), seed, mtu(random), "", new ArrayList<>());
+            Scenario scenario =
+                    new Scenario(mix.get((int) (episode % mix.size())), seed, mtu(random), new ArrayList<>());
             Violation violation = player.explore(
                     scenario,
                     random,
@@ -88,8 +87,8 @@ public final class Explorer {
                             && (player.isSelf()
                                     ? scenario.steps().size() < scenario.campaign().steps
                                     : scenario.steps().size() < STEPS_ON_PEER && !isOutOfTime()));
-            packets += player.packetsSent();
-            leftOut += player.stepsLeftOut();
+            packets += player.sent;
+            leftOut += player.leftOut;
             last = packets >= budget.packets() || isOutOfTime();
             if (wasCutShort()) {
                 break;
@@ -104,27 +103,36 @@ public final class Explorer {
                 report(violation, scenario, shrinkable);
                 started += System.nanoTime() - start;
                 last |= findings.size() >= budget.failures()
-                        || player.isStuck()
+                        || player.stuck
                         || !player.recovers()
                         || budget.stopped().getAsBoolean();
             }
             progress.accept(packets);
         }
-        return findings;
+        return new Outcome(seed, packets, leftOut, elapsed(), findings);
+    }
+
+    public static Outcome replay(Player player, Scenario scenario) {
+        long start = System.nanoTime();
+        Violation violation = player.replay(scenario, true);
+        List<Finding> found =
+                violation == null ? List.of() : List.of(new Finding(violation, scenario, player.recording, true));
+        return new Outcome(
+                scenario.seed(), player.sent, player.leftOut, Duration.ofNanos(System.nanoTime() - start), found);
     }
 
     /** Ctrl-C also ends the agent and the user's commands, a moment before the stop arrives. That is no failure. */
     private boolean wasCutShort() {
-        if (player.isStuck() && !player.isSelf()) {
+        if (player.stuck && !player.isSelf()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(300));
         }
-        return player.isStuck() && budget.stopped().getAsBoolean();
+        return player.stuck && budget.stopped().getAsBoolean();
     }
 
     /** Small packets reach the same checks sooner, so large MTUs are rare. */
     private int mtu(SplittableRandom random) {
-        int mtu = player.isFixed() ? largestMtu : Mtu.MIN;
-        while (mtu < largestMtu && Dice.chance(random, 30)) {
+        int mtu = settings.qpNumber != 0 ? settings.mtu : Mtu.MIN;
+        while (mtu < settings.mtu && Dice.chance(random, 30)) {
             mtu *= 2;
         }
         return mtu;
@@ -134,9 +142,7 @@ public final class Explorer {
     private void report(Violation violation, Scenario scenario, boolean shrinkable) {
         if (signatures.add(signature(violation))) {
             findings.add(shrink(
-                    violation,
-                    scenario.with("", List.copyOf(scenario.steps())),
-                    shrinkable ? budget.shrinking() : Duration.ZERO));
+                    violation, scenario.with(scenario.steps()), shrinkable ? budget.shrinking() : Duration.ZERO));
         }
         player.renew(seed);
     }
@@ -146,21 +152,20 @@ public final class Explorer {
         List<Step> steps = Shrinker.shrink(
                 whole.steps(),
                 shorter -> {
-                    Violation again = player.replay(whole.with("", shorter), null);
-                    return again != null && signature(again).equals(signature(original)) ? player.stepsTaken() : -1;
+                    Violation again = player.replay(whole.with(shorter), false);
+                    return again != null && signature(again).equals(signature(original)) ? player.stepsTaken : -1;
                 },
-                () -> player.isStuck() || budget.stopped().getAsBoolean() || System.nanoTime() - deadline >= 0);
+                () -> player.stuck || budget.stopped().getAsBoolean() || System.nanoTime() - deadline >= 0);
         boolean playable = player.isSelf()
-                || (!player.isStuck() && player.recovers() && !budget.stopped().getAsBoolean());
-        Recording recording = playable ? new Recording() : player.lastPackets();
-        Violation again = playable ? player.replay(whole.with("", steps), recording) : null;
+                || (!player.stuck && player.recovers() && !budget.stopped().getAsBoolean());
+        Violation again = playable ? player.replay(whole.with(steps), true) : null;
         boolean repeatable = again != null && again.harm() == original.harm();
-        Violation shown = repeatable && again != null ? again : original;
-        return new Finding(shown, whole.with(shown.harm().id() + ": " + shown.text(), steps), recording, repeatable);
+        return new Finding(
+                repeatable && again != null ? again : original, whole.with(steps), player.recording, repeatable);
     }
 
     /** What stays the same when one fault is met with other numbers. */
     private static String signature(Violation violation) {
-        return violation.harm() + violation.text().replaceAll("0x\\p{XDigit}+|-?\\d+", "");
+        return violation.harm() + violation.cause();
     }
 }

@@ -1,6 +1,7 @@
 package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.probe.internal.Host;
+import io.roce4j.probe.internal.script.Field;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.WindowType;
 import java.util.Set;
@@ -15,6 +16,7 @@ final class Grant {
     int previousKey;
     int domain;
     Set<Access> access = Set.of();
+    long base = Host.BASE;
     int offset;
 
     /** 0 for a window that is not bound. */
@@ -27,9 +29,15 @@ final class Grant {
     int region;
     int qp = ANY_QP;
 
-    void rekey(int newKey) {
-        previousKey = key;
+    /** A key that stays the same leaves the previous one alone. */
+    void register(int newKey, int newDomain, int newOffset, int newLength, Set<Access> rights) {
+        previousKey = newKey == key && exists ? previousKey : key;
         key = newKey;
+        exists = true;
+        domain = newDomain;
+        offset = newOffset;
+        length = newLength;
+        access = rights;
     }
 
     boolean grants() {
@@ -41,11 +49,14 @@ final class Grant {
     }
 
     long address() {
-        return access.contains(Access.ZERO_BASED) ? 0 : Host.BASE + offset;
+        return access.contains(Access.ZERO_BASED) ? 0 : base + offset;
     }
 
     boolean opensTo(QpModel user, Access right) {
-        return grants() && domain == user.setup.domain() && access.contains(right) && (qp == ANY_QP || qp == user.slot);
+        return grants()
+                && domain == user.setup.get(Field.PD)
+                && access.contains(right)
+                && (qp == ANY_QP || qp == user.slot);
     }
 
     /** Where a range lies in the target's memory, or {@link Grants#REFUSED}. */

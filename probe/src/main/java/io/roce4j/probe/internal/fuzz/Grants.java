@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
 /** Who may touch which bytes. The slots hold the regions, then the bystander's region, then the windows. */
 final class Grants {
     static final int REFUSED = -1;
-    static final int BYSTANDER = Step.REGIONS;
+    static final int BYSTANDER = World.REGIONS;
     static final int FIRST_WINDOW = BYSTANDER + 1;
-    static final int SLOTS = FIRST_WINDOW + Step.WINDOWS;
+    static final int SLOTS = FIRST_WINDOW + World.WINDOWS;
 
     private final Grant[] slots = Stream.generate(Grant::new).limit(SLOTS).toArray(Grant[]::new);
 
@@ -48,7 +48,7 @@ final class Grants {
     }
 
     boolean hasWindowOn(int region) {
-        for (int window = 0; window < Step.WINDOWS; window++) {
+        for (int window = 0; window < World.WINDOWS; window++) {
             if (window(window).grants() && window(window).region == region) {
                 return true;
             }

@@ -1,6 +1,7 @@
 package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.probe.internal.Violation;
+import io.roce4j.probe.internal.Violation.Harm;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
@@ -33,8 +34,7 @@ final class MemoryWatch {
         released.removeIf(memory -> memory.get() == null);
         if (released.size() > BUFFERS_TOLERATED) {
             throw new Violation(
-                    Violation.Harm.LEAK,
-                    "the device still holds " + released.size() + " buffers whose regions were closed");
+                    Harm.LEAK, "the device still holds " + released.size() + " buffers whose regions were closed");
         }
         long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
         for (BufferPoolMXBean pool : ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class)) {
@@ -42,8 +42,7 @@ final class MemoryWatch {
         }
         baseline = baseline < 0 ? used : baseline;
         if (used - baseline > MOST_GROWTH) {
-            throw new Violation(
-                    Violation.Harm.UNBOUNDED_MEMORY, "live memory grew by " + ((used - baseline) >> 20) + " MiB");
+            throw new Violation(Harm.UNBOUNDED_MEMORY, "live memory grew by " + ((used - baseline) >> 20) + " MiB");
         }
     }
 }

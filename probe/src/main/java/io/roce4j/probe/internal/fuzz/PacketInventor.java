@@ -2,18 +2,39 @@ package io.roce4j.probe.internal.fuzz;
 
 import static io.roce4j.transport.QueuePair.GRH_LENGTH;
 
+import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
+import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.Psn;
-import io.roce4j.probe.internal.QpSetup;
+import io.roce4j.probe.internal.Connection;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.QpType;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
 
 /** Makes the packet that a good requester might send next, and now and then spoils it in one or two ways. */
 final class PacketInventor {
-    private static final List<Inject.Flaw> FLAWS = List.of(Inject.Flaw.values());
+    /** What is wrong beside the opcode, the PSN and the range. All but a wrong pad mean that the packet is dropped unseen. */
+    enum Flaw {
+        ICRC,
+        VERSION,
+        PARTITION_KEY,
+        QUEUE_KEY,
+        CUT,
+        UNKNOWN_QP,
+        STRANGER,
+        STRANGER_TO_BYSTANDER,
+        PAD
+    }
+
+    private static final List<Flaw> FLAWS = List.of(Flaw.values());
     private static final List<Kind> UC_KINDS = List.of(Kind.SEND, Kind.WRITE);
     private static final List<Kind> RC_KINDS = List.of(
             Kind.SEND,
@@ -38,35 +59,66 @@ final class PacketInventor {
         mtu = world.mtu;
     }
 
-    Inject invent(SplittableRandom random, QpModel qp) {
-        Inject packet = !qp.history.isEmpty() && Dice.chance(random, 8) ? repeat(random, qp) : next(random, qp);
+    Step invent(SplittableRandom random, QpModel qp) {
+        Step packet = !qp.history.isEmpty() && Dice.chance(random, 8) ? repeat(random, qp) : next(random, qp);
+        Flaw flaw = null;
         for (int odds = 16; Dice.chance(random, odds); odds = 25) {
-            spoil(random, packet);
+            if (random.nextInt(8) == 0) {
+                flaw = Dice.pick(random, FLAWS);
+            } else {
+                spoil(random, qp, packet);
+            }
         }
-        return packet;
+        return complete(packet, qp.type, random.nextInt(), flaw);
     }
 
-    private Inject repeat(SplittableRandom random, QpModel qp) {
-        QpModel.Executed earlier =
-                qp.history.get(Dice.upTo(random, Math.min(qp.history.size() - 1, qp.setup.readDepth())));
+    /** The noise chooses the payload, the immediate, the bits that must not matter, and the details of the flaw. */
+    static Step complete(Step packet, QpType type, int noise, @Nullable Flaw flaw) {
+        Opcode opcode = packet.opcode(type);
+        packet.set(Field.PATTERN, noise & (Step.PATTERNS - 1))
+                .set(Field.IMM, noise)
+                .set(Field.SE, (noise & 0x1000) != 0)
+                .set(Field.MIGREQ, (noise & 0x2000) != 0)
+                .set(Field.FECN, (noise & 0x4000) != 0);
+        if (opcode.has(Header.DETH)) {
+            packet.set(Field.SOURCE_QP, noise & Psn.MASK);
+        }
+        int detail = noise & Integer.MAX_VALUE;
+        return flaw == null
+                ? packet
+                : switch (flaw) {
+                    case ICRC -> packet.set(Field.BAD_ICRC, true);
+                    case VERSION -> packet.set(Field.VERSION, 1L + detail % 15);
+                    case PARTITION_KEY -> packet.set(Field.PKEY, (detail % 0x7FFF) | (detail & 0x8000));
+                    case QUEUE_KEY -> packet.set(Field.QKEY, Connection.QUEUE_KEY ^ (1 << (detail % 32)));
+                    case CUT -> packet.set(Field.CUT, Math.floorMod(noise, opcode.headerLength() - 1) + 1L);
+                    case UNKNOWN_QP -> packet.set(Field.QPN, (noise >> (noise & 31)) & Psn.MASK);
+                    case STRANGER, STRANGER_TO_BYSTANDER -> packet.set(Field.STRANGER, flaw == Flaw.STRANGER ? 0 : 1);
+                    case PAD ->
+                        packet.set(Field.PAD, (Mtu.pad(packet.integer(Field.BYTES)) + 1L + detail % 3) % 4)
+                                .set(Field.ACKREQ, 1);
+                };
+    }
+
+    private Step repeat(SplittableRandom random, QpModel qp) {
+        QpModel.Executed earlier = qp.history.get(Dice.upTo(random, Math.min(qp.history.size() - 1, qp.readDepth)));
         int skipped = Dice.upTo(random, earlier.psnCount - 1);
-        Inject packet = earlier.step.copy();
-        packet.psn = Psn.distance(qp.expectedPsn, earlier.psn) + skipped;
-        packet.address += (long) skipped * mtu;
-        packet.length -= (long) skipped * mtu;
-        packet.noise = random.nextInt();
-        return packet;
+        return earlier.step
+                .copy()
+                .set(Field.AHEAD, (long) Psn.distance(qp.expectedPsn, earlier.psn) + skipped)
+                .add(Field.AT, (long) skipped * mtu)
+                .add(Field.LENGTH, (long) -skipped * mtu);
     }
 
-    private Inject next(SplittableRandom random, QpModel qp) {
-        Inject packet = new Inject();
-        packet.qp = qp.slot;
-        packet.noise = random.nextInt();
-        packet.noAckRequest = Dice.chance(random, 20);
+    private Step next(SplittableRandom random, QpModel qp) {
+        Step packet = new Step(Verb.INJECT).set(Field.QP, qp.slot);
+        if (Dice.chance(random, 20)) {
+            packet.set(Field.ACKREQ, 0);
+        }
         // Now and then a request that is good in itself comes in the middle of a message.
         Kind kind = qp.open != null && !Dice.chance(random, 4)
                 ? qp.open
-                : switch (qp.setup.type()) {
+                : switch (qp.type) {
                     case RC -> Dice.pick(random, RC_KINDS);
                     case UC -> Dice.pick(random, UC_KINDS);
                     case UD -> Kind.SEND;
@@ -77,32 +129,33 @@ final class PacketInventor {
             case READ -> aim(random, qp, packet, Access.REMOTE_READ, Operation.READ_REQUEST);
             case ATOMIC -> atomic(random, qp, packet);
             case ATOMIC_WRITE -> {
-                packet.payload = Long.BYTES;
+                packet.set(Field.BYTES, Long.BYTES);
                 yield aim(random, qp, packet, Access.REMOTE_WRITE, Operation.ATOMIC_WRITE);
             }
             default -> {
-                packet.flush = Dice.chance(random, 80) ? 1 | (random.nextInt(2) << 4) : random.nextInt(64);
+                boolean usual = Dice.chance(random, 80);
+                packet.set(Field.SELECTIVITY, random.nextInt(usual ? 2 : 4))
+                        .set(Field.PLACEMENT, usual ? 1 : random.nextInt(16));
                 yield aim(random, qp, packet, Access.FLUSH_GLOBAL, Operation.FLUSH);
             }
         };
-        packet.opcode = operation.on(QpSetup.transportOf(qp.setup.type())).code();
-        return packet;
+        return packet.set(Field.OPERATION, operation);
     }
 
-    private Operation send(SplittableRandom random, QpModel qp, Inject packet) {
+    private Operation send(SplittableRandom random, QpModel qp, Step packet) {
         boolean starts = qp.open != Kind.SEND;
-        boolean datagram = qp.setup.type() == QpType.UD;
+        boolean datagram = qp.type == QpType.UD;
         QpModel.Posted receive = qp.receives.peek();
         int used = datagram ? GRH_LENGTH : starts ? 0 : qp.placed;
         int room = Math.max(0, receive == null ? 2 * mtu : receive.length() - used);
         if (!datagram && room > mtu && random.nextBoolean()) {
-            packet.payload = mtu;
+            packet.set(Field.BYTES, mtu);
             return starts ? Operation.SEND_FIRST : Operation.SEND_MIDDLE;
         }
-        packet.payload = Math.max(starts ? 0 : 1, Dice.upTo(random, Math.min(room, mtu)));
-        packet.key = Grants.FIRST_WINDOW + random.nextInt(Step.WINDOWS);
-        Grant window = world.grants.slot(packet.key);
-        if (qp.setup.type() == QpType.RC && Dice.chance(random, window.grants() && window.qp == qp.slot ? 40 : 3)) {
+        packet.set(Field.BYTES, Math.max(starts ? 0 : 1, Dice.upTo(random, Math.min(room, mtu))));
+        packet.set(Field.KEY_SLOT, Grants.FIRST_WINDOW + random.nextInt(World.WINDOWS));
+        Grant window = world.grants.slot(packet.integer(Field.KEY_SLOT));
+        if (qp.type == QpType.RC && Dice.chance(random, window.grants() && window.qp == qp.slot ? 40 : 3)) {
             return starts ? Operation.SEND_ONLY_WITH_INVALIDATE : Operation.SEND_LAST_WITH_INVALIDATE;
         }
         if (random.nextBoolean()) {
@@ -111,11 +164,11 @@ final class PacketInventor {
         return starts ? Operation.SEND_ONLY : Operation.SEND_LAST;
     }
 
-    private Operation write(SplittableRandom random, QpModel qp, Inject packet) {
+    private Operation write(SplittableRandom random, QpModel qp, Step packet) {
         boolean starts = qp.open != Kind.WRITE;
         aim(random, qp, packet, Access.REMOTE_WRITE, Operation.WRITE_FIRST);
-        long owed = starts ? packet.length : qp.writeLength - qp.placed;
-        packet.payload = (int) Math.min(owed, mtu);
+        long owed = starts ? packet.get(Field.LENGTH) : qp.writeLength - qp.placed;
+        packet.set(Field.BYTES, Math.min(owed, mtu));
         if (owed > mtu) {
             return starts ? Operation.WRITE_FIRST : Operation.WRITE_MIDDLE;
         }
@@ -125,68 +178,80 @@ final class PacketInventor {
         return starts ? Operation.WRITE_ONLY : Operation.WRITE_LAST;
     }
 
-    private Operation atomic(SplittableRandom random, QpModel qp, Inject packet) {
+    private Operation atomic(SplittableRandom random, QpModel qp, Step packet) {
         Operation operation = aim(
                 random,
                 qp,
                 packet,
                 Access.REMOTE_ATOMIC,
                 random.nextBoolean() ? Operation.FETCH_ADD : Operation.COMPARE_SWAP);
-        int target = world.grants.slot(packet.key).locate(packet.address, Long.BYTES);
-        packet.operand = random.nextLong();
-        packet.compare = target == Grants.REFUSED ? 0 : world.shadow.littleEndianWord(target);
-        packet.compare += random.nextBoolean() ? 0 : Dice.nudge(random);
+        int target = world.grants
+                .slot(packet.integer(Field.KEY_SLOT))
+                .locate(qp.connection().address + packet.get(Field.AT), Long.BYTES);
+        long word = target == Grants.REFUSED
+                ? 0
+                : Long.reverseBytes(
+                        ByteBuffer.wrap(world.memory.read(target, Long.BYTES)).getLong());
+        packet.set(Field.OPERAND, random.nextLong())
+                .set(Field.COMPARE, word + (random.nextBoolean() ? 0 : Dice.nudge(random)));
         return operation;
     }
 
     /** Chooses a key, which mostly opens to the QP, and a range inside what it names. */
-    private Operation aim(SplittableRandom random, QpModel qp, Inject packet, Access right, Operation operation) {
-        packet.key = random.nextInt(Grants.SLOTS);
+    private Operation aim(SplittableRandom random, QpModel qp, Step packet, Access right, Operation operation) {
+        packet.set(Field.KEY_SLOT, random.nextInt(Grants.SLOTS));
         for (int tries = Dice.chance(random, 97) ? 12 : 0;
-                tries > 0 && !world.grants.slot(packet.key).opensTo(qp, right);
+                tries > 0 && !world.grants.slot(packet.integer(Field.KEY_SLOT)).opensTo(qp, right);
                 tries--) {
-            packet.key = random.nextInt(Grants.SLOTS);
+            packet.set(Field.KEY_SLOT, random.nextInt(Grants.SLOTS));
         }
-        Grant grant = world.grants.slot(packet.key);
+        Grant grant = world.grants.slot(packet.integer(Field.KEY_SLOT));
         int room = grant.grants() ? grant.length : 64;
         boolean word = operation.kind() == Kind.ATOMIC || operation.kind() == Kind.ATOMIC_WRITE;
         int length = word ? Long.BYTES : Dice.upTo(random, Math.min(room, Dice.chance(random, 70) ? mtu : 4 * mtu));
-        packet.length = length;
-        packet.address = grant.address() + Dice.upTo(random, Math.max(0, room - length));
+        packet.set(Field.LENGTH, length);
+        long address = grant.address() + Dice.upTo(random, Math.max(0, room - length));
         if (word) {
-            packet.address &= -Long.BYTES;
-            packet.address += packet.address < grant.address() ? Long.BYTES : 0;
+            address &= -Long.BYTES;
+            address += address < grant.address() ? Long.BYTES : 0;
         }
+        packet.set(Field.AT, address - qp.connection().address);
         return operation;
     }
 
-    private void spoil(SplittableRandom random, Inject packet) {
-        switch (random.nextInt(16)) {
-            case 0, 1, 2 -> packet.psn -= 1 + Dice.upTo(random, 5);
-            case 3, 4 -> packet.psn += 1 + Dice.upTo(random, 3);
-            case 5 -> packet.psn = random.nextBoolean() ? Psn.WINDOW - 1 + random.nextInt(3) : random.nextInt(Psn.MASK);
+    private static void spoil(SplittableRandom random, QpModel qp, Step packet) {
+        switch (random.nextInt(14)) {
+            case 0, 1, 2 -> packet.add(Field.AHEAD, -1L - Dice.upTo(random, 5));
+            case 3, 4 -> packet.add(Field.AHEAD, 1L + Dice.upTo(random, 3));
+            case 5 ->
+                packet.set(
+                        Field.AHEAD,
+                        random.nextBoolean() ? Psn.WINDOW - 1 + random.nextInt(3) : random.nextInt(Psn.MASK));
             case 6, 7 ->
-                packet.address += Dice.chance(random, 95) ? Dice.nudge(random) : -packet.address - random.nextInt(16);
-            case 8 -> packet.length = (packet.length + Dice.nudge(random)) & 0xFFFFFFFFL;
-            case 9 -> resize(random, packet);
-            case 10 -> {
-                packet.keyFlip = random.nextBoolean() ? 1 << random.nextInt(32) : 0;
-                packet.previousKey = packet.keyFlip == 0;
+                packet.set(
+                        Field.AT,
+                        Dice.chance(random, 95)
+                                ? packet.get(Field.AT) + Dice.nudge(random)
+                                : -qp.connection().address - random.nextInt(16));
+            case 8 -> packet.add(Field.LENGTH, Dice.nudge(random));
+            case 9 -> {
+                // Half of the time the RETH changes with the payload, so that the packet stays true to itself.
+                long change = Dice.resize(random, packet.get(Field.BYTES)) - packet.get(Field.BYTES);
+                packet.add(Field.BYTES, change).add(Field.LENGTH, random.nextBoolean() ? change : 0);
             }
-            case 11 -> packet.key = random.nextInt(Grants.SLOTS);
-            case 12, 13 ->
-                packet.opcode =
-                        Dice.chance(random, 80) ? (packet.opcode & 0xE0) | random.nextInt(32) : random.nextInt(256);
-            default -> packet.flaw = Dice.pick(random, FLAWS);
+            case 10 ->
+                packet.set(Field.FLIP, random.nextBoolean() ? 1L << random.nextInt(32) : 0)
+                        .set(Field.PREVIOUS_KEY, !packet.is(Field.FLIP));
+            case 11 -> packet.set(Field.KEY_SLOT, random.nextInt(Grants.SLOTS));
+            default -> {
+                int code = Dice.chance(random, 80)
+                        ? (packet.opcode(qp.type).code() & 0xE0) | random.nextInt(32)
+                        : random.nextInt(256);
+                packet.opcode(Opcode.of(code), qp.type).add(Field.BYTES, 0).add(Field.LENGTH, 0);
+            }
         }
-    }
-
-    /** Changes the payload, and half of the time the RETH with it so that the packet stays true to itself. */
-    private static void resize(SplittableRandom random, Inject packet) {
-        int payload = (int) Math.max(0, Math.min(Inject.MOST_PAYLOAD, packet.payload + Dice.nudge(random)));
-        if (random.nextBoolean()) {
-            packet.length = (packet.length + payload - packet.payload) & 0xFFFFFFFFL;
+        if (packet.has(Field.LENGTH)) {
+            packet.set(Field.LENGTH, packet.get(Field.LENGTH) & 0xFFFFFFFFL);
         }
-        packet.payload = payload;
     }
 }

@@ -4,10 +4,13 @@ import io.roce4j.probe.Need;
 import io.roce4j.probe.internal.Recording;
 import io.roce4j.probe.internal.SelfHost;
 import io.roce4j.probe.internal.Session;
+import io.roce4j.probe.internal.Settings;
 import io.roce4j.probe.internal.TargetLost;
 import io.roce4j.probe.internal.Unavailable;
 import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Wait;
+import io.roce4j.probe.internal.Violation.Harm;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Syntax;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -20,36 +23,36 @@ import org.jspecify.annotations.Nullable;
 public final class Player implements AutoCloseable {
     private static final Duration HANG_LIMIT = Duration.ofSeconds(10);
 
-    /** Opens the target. */
-    public interface Opener {
-        Session open(long seed) throws IOException;
-    }
-
-    private final Opener opener;
+    private final Settings settings;
     private final int cmPort;
     private final Watchdog watchdog = new Watchdog(HANG_LIMIT);
     private MemoryWatch memory = new MemoryWatch();
     private Session session;
-    private Recording lastPackets = new Recording();
-    private long sent;
-    private int stepsTaken;
-    private int leftOut;
-    private boolean stuck;
+
+    /** The packets of the last episode, unless that was explored on our own device. */
+    Recording recording = new Recording();
+
+    private boolean records;
+
+    /** The packets that the last episode sent, the steps that it began, and those that this target cannot or may not take. */
+    long sent;
+
+    int stepsTaken;
+    int leftOut;
+
+    /** Whether the target is lost or hangs. */
+    boolean stuck;
 
     /** @param cmPort the port of a remote peer's listener, or 0 to leave its CM alone */
-    public Player(Opener opener, long seed, int cmPort) throws IOException {
-        this.opener = opener;
+    public Player(Settings settings, long seed, int cmPort) throws IOException {
+        this.settings = settings;
         this.cmPort = cmPort;
-        session = opener.open(seed);
-    }
-
-    boolean isFixed() {
-        return session.isFixed();
+        session = new Session(settings, seed);
     }
 
     /** Whether a failure leaves the target fit for more. */
     boolean recovers() {
-        return !session.isFixed() || session.fixed().meets(Need.RESET);
+        return !session.isFixed() || session.host.meets(Need.RESET);
     }
 
     boolean isSelf() {
@@ -57,47 +60,16 @@ public final class Player implements AutoCloseable {
     }
 
     public boolean canPlay(Campaign campaign) {
-        return switch (campaign) {
-            case RESPONDER -> !session.isFixed();
-            case REQUESTER -> isSelf();
-            case CM -> isSelf() || (cmPort > 0 && !session.isFixed());
-            case FIXED_RESPONDER -> session.isFixed() && session.fixed().meets(Need.RESPONDER);
-            case FIXED_REQUESTER -> session.isFixed() && session.fixed().meets(Need.REQUESTER);
-        };
-    }
-
-    /** The packets that the last episode sent. */
-    public long packetsSent() {
-        return sent;
-    }
-
-    /** The steps that the last episode began. */
-    int stepsTaken() {
-        return stepsTaken;
-    }
-
-    /** The steps of the last episode that this target cannot or may not take. */
-    public int stepsLeftOut() {
-        return leftOut;
-    }
-
-    /** The packets of the last episode explored on a remote peer. */
-    Recording lastPackets() {
-        return lastPackets;
-    }
-
-    /** Whether the target is lost or hangs. */
-    boolean isStuck() {
-        return stuck;
+        return campaign.suits(session, cmPort);
     }
 
     /** Invents steps while {@code more} holds, and appends each to the scenario before taking it. */
     @Nullable
     Violation explore(Scenario scenario, SplittableRandom random, LongPredicate more) {
         long before = session.packetsSent();
-        lastPackets = new Recording();
+
         // A peer that crashes cannot replay the episode for its capture.
-        return play(scenario, isSelf() ? null : lastPackets, episode -> {
+        return play(scenario, !isSelf(), episode -> {
             while (more.test(session.packetsSent() - before)) {
                 Step step = episode.invent(random);
                 scenario.steps().add(step);
@@ -107,16 +79,17 @@ public final class Player implements AutoCloseable {
     }
 
     /** Takes the scenario's steps; on our own device, a new one. */
-    public @Nullable Violation replay(Scenario scenario, @Nullable Recording recording) {
+    @Nullable
+    Violation replay(Scenario scenario, boolean recorded) {
         renew(scenario.seed());
-        return play(scenario, recording, episode -> scenario.steps().forEach(step -> take(episode, step)));
+        return play(scenario, recorded, episode -> scenario.steps().forEach(step -> take(episode, step)));
     }
 
     /** Replaces our own device, which after a failure cannot be trusted. */
     void renew(long seed) {
         if (isSelf()) {
             try {
-                session = opener.open(seed);
+                session = new Session(settings, seed);
                 memory = new MemoryWatch();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
@@ -137,6 +110,9 @@ public final class Player implements AutoCloseable {
     }
 
     private void take(Episode episode, Step step) {
+        if (records) {
+            recording.trace.add(Syntax.SEQUENCES.write(step));
+        }
         stepsTaken++;
         try {
             episode.perform(step);
@@ -145,18 +121,22 @@ public final class Player implements AutoCloseable {
         }
     }
 
-    private @Nullable Violation play(Scenario scenario, @Nullable Recording recording, Consumer<Episode> body) {
+    private @Nullable Violation play(Scenario scenario, boolean recorded, Consumer<Episode> body) {
         Session used = session;
         long before = used.packetsSent();
         stepsTaken = 0;
         leftOut = 0;
-        used.recordTo(recording);
+        records = recorded;
+        recording = new Recording();
+        recording.listsPackets = true;
+        used.recordTo(recorded ? recording : null);
         Runnable whole = () -> {
             Episode episode = scenario.campaign().start(used, scenario.mtu(), cmPort);
+            recording.trace.clear();
             body.accept(episode);
             episode.finish();
-            if (used.hasHost()) {
-                used.host().releaseAll();
+            if (!used.isFixed()) {
+                used.host.releaseAll();
             }
         };
         try {
@@ -177,7 +157,7 @@ public final class Player implements AutoCloseable {
             if (Thread.currentThread().isInterrupted()) {
                 throw e;
             }
-            return new Violation(Violation.Harm.HANG, "the target was lost: " + e.getMessage());
+            return new Violation(Harm.HANG, "the target was lost: " + e.getMessage());
         } finally {
             used.recordTo(null);
             sent = used.packetsSent() - before;
@@ -188,12 +168,8 @@ public final class Player implements AutoCloseable {
         try {
             episode.run();
         } catch (Violation e) {
-            if (session.isFixed()) {
-                session.fixed().distrust();
-            } else {
-                session.wire().discardPending(Wait.QUIET);
-                session.host().releaseAll();
-            }
+            recording.noteFailure(session);
+            session.cleanUp();
             throw e;
         } catch (Unavailable e) {
             throw new TargetLost(e.reason());
@@ -201,13 +177,13 @@ public final class Player implements AutoCloseable {
     }
 
     private void checkNothingHeld(SelfHost host) {
-        host.network().settle();
-        if (host.network().packetsInFlight() > 0) {
+        host.network.settle();
+        if (host.network.packetsInFlight() > 0) {
             throw new Violation(
-                    Violation.Harm.LEAK,
-                    host.network().packetsInFlight() + " packet buffers are held after every object was closed");
+                    Harm.LEAK,
+                    host.network.packetsInFlight() + " packet buffers are held after every object was closed");
         }
-        memory.released(host.memory(0));
+        memory.released(host.bytes);
     }
 
     @Override

@@ -2,13 +2,19 @@ package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
+import io.roce4j.probe.internal.PacketText;
 import io.roce4j.probe.internal.Violation;
+import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.fuzz.Assessment.Fault;
 import io.roce4j.probe.internal.fuzz.QpModel.GapNak;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Judges what an RC responder does with a request that was just sent. */
@@ -21,13 +27,13 @@ final class ReliableRules {
         duplicates = new DuplicateRules(world);
     }
 
-    void judge(QpModel qp, PacketView request, Inject step) {
+    void judge(QpModel qp, PacketView request, Step step) {
         boolean mayBeDropped = !request.opcode().isDefined() || request.length() % 4 != 0;
         int distance = Psn.distance(qp.expectedPsn, request.psn());
         if (distance > 0) {
             gap(qp, mayBeDropped);
         } else if (distance < 0) {
-            duplicates.judge(qp, request, step, mayBeDropped);
+            duplicates.judge(qp, request, mayBeDropped);
         } else {
             inSequence(qp, request, step, mayBeDropped);
         }
@@ -51,7 +57,7 @@ final class ReliableRules {
         qp.gapNak = GapNak.SENT;
     }
 
-    private void inSequence(QpModel qp, PacketView request, Inject step, boolean mayBeDropped) {
+    private void inSequence(QpModel qp, PacketView request, Step step, boolean mayBeDropped) {
         Assessment faults =
                 new Assessment(qp, world.grants, request, qp.open, qp.receives.peek(), world.session.isSelf());
         boolean failsQuietly = faults.certain.size() == 1 && faults.certain.contains(Fault.INVALIDATION);
@@ -61,7 +67,9 @@ final class ReliableRules {
                         || request.ackRequest()
                         || request.opcode().kind().needsOwnResponse());
         PacketView reply = world.reply(qp, owed ? Wait.PATIENT : Wait.QUIET);
-        if (reply == null && mayBeDropped && !(failsQuietly && world.hasEnded(qp))) {
+        if (reply == null
+                && mayBeDropped
+                && !(failsQuietly && !world.session.isFixed() && world.host.hasEnded(qp.slot))) {
             return;
         }
         qp.gapNak = GapNak.OWED;
@@ -79,7 +87,7 @@ final class ReliableRules {
             throw world.unexpected(
                     qp,
                     (faults.certain.isEmpty() ? "success" : "a NAK for " + faults.certain + " with msn " + qp.msn)
-                            + " of " + request.opcode(),
+                            + " of [" + PacketText.of(request, request.psn()) + "]",
                     reply);
         }
         if (reply != null && Syndrome.isRnrNak(reply.syndrome())) {
@@ -87,7 +95,7 @@ final class ReliableRules {
         } else {
             world.end(qp);
         }
-        world.shadow.adopt(faults.target, faults.exposed);
+        world.memory.forget(faults.target, faults.exposed);
     }
 
     private boolean justifies(Assessment faults, QpModel qp, int syndrome) {
@@ -99,12 +107,12 @@ final class ReliableRules {
             default ->
                 (world.session.isFixed()
                                 ? Syndrome.isRnrNak(syndrome)
-                                : syndrome == Syndrome.rnrNak(qp.setup.rnrTimer()))
+                                : syndrome == Syndrome.rnrNak(qp.setup.integer(Field.RNR_TIMER)))
                         && faults.admits(Fault.NO_RECEIVE);
         };
     }
 
-    private void execute(QpModel qp, PacketView request, Inject step, int target, @Nullable PacketView reply) {
+    private void execute(QpModel qp, PacketView request, Step step, int target, @Nullable PacketView reply) {
         Kind kind = request.opcode().kind();
         int msn = Psn.add(qp.msn, request.opcode().position().ends() ? 1 : 0);
         if (!kind.needsOwnResponse()) {
@@ -116,12 +124,11 @@ final class ReliableRules {
             return;
         }
         int length = kind == Kind.READ ? (int) request.dmaLength() : 0;
-        QpModel.Executed executed =
-                new QpModel.Executed(step, request.psn(), Mtu.packets(length, world.mtu), request.remoteKey());
+        QpModel.Executed executed = new QpModel.Executed(step, request, request.psn(), Mtu.packets(length, world.mtu));
         if (kind == Kind.ATOMIC) {
             if (reply == null
                     || !DuplicateRules.isAtomicAck(reply, request.psn())
-                    || !world.shadow.runAtomic(target, request, reply.originalValue())) {
+                    || !runAtomic(target, request, reply.originalValue())) {
                 throw world.unexpected(qp, "an Atomic Acknowledge with the word as it was", reply);
             }
             executed.original = reply.originalValue();
@@ -129,18 +136,34 @@ final class ReliableRules {
             world.expectRead(qp, reply, request.psn(), target, length, false);
         }
         // IBA C9-148 lets the MSN rise before a READ's responses, or after.
-        if (reply != null && reply.msn() != msn && (kind != Kind.READ || reply.msn() != qp.msn)) {
-            throw new Violation(Violation.Harm.ILLEGAL_REPLY, "expected msn " + msn + ", got " + reply.msn());
+        if (reply != null && !world.hasMsn(reply, msn) && (kind != Kind.READ || reply.msn() != qp.msn)) {
+            throw new Violation(Harm.ILLEGAL_REPLY, "expected msn " + msn + ", got " + reply.msn());
         }
         if (kind == Kind.ATOMIC_WRITE) {
-            world.shadow.store(target, request);
+            world.memory.store(target, request.payload());
         }
         qp.msn = msn;
         qp.expectedPsn = Psn.add(qp.expectedPsn, executed.psnCount);
         qp.remember(executed);
     }
 
-    private static boolean acknowledges(PacketView reply, int psn, int msn) {
-        return reply.opcode().kind() == Kind.ACKNOWLEDGE && reply.psn() == psn && reply.msn() == msn;
+    /** Runs an atomic in whichever byte order explains {@code original}, and tells whether one does. */
+    private boolean runAtomic(int offset, PacketView request, long original) {
+        long big = ByteBuffer.wrap(world.memory.read(offset, Long.BYTES)).getLong();
+        boolean known = world.memory.knows(offset, Long.BYTES);
+        boolean adds = request.opcode().operation() == Operation.FETCH_ADD;
+        long result =
+                adds ? original + request.swapOrAdd() : original == request.compare() ? request.swapOrAdd() : original;
+        world.memory.store(
+                offset,
+                ByteBuffer.allocate(Long.BYTES)
+                        .putLong(original == big ? result : Long.reverseBytes(result))
+                        .array());
+        world.memory.forget(offset, known && big != Long.reverseBytes(big) ? 0 : Long.BYTES);
+        return !known || original == big || original == Long.reverseBytes(big);
+    }
+
+    private boolean acknowledges(PacketView reply, int psn, int msn) {
+        return reply.opcode().kind() == Kind.ACKNOWLEDGE && reply.psn() == psn && world.hasMsn(reply, msn);
     }
 }

@@ -2,41 +2,33 @@ package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
-import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Operation;
-import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
-import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
+import io.roce4j.probe.internal.ExpectedMemory;
 import io.roce4j.probe.internal.Host;
 import io.roce4j.probe.internal.PacketText;
-import io.roce4j.probe.internal.QpSetup;
-import io.roce4j.probe.internal.ReadResponses;
-import io.roce4j.probe.internal.SelfHost;
+import io.roce4j.probe.internal.PostedWork;
 import io.roce4j.probe.internal.Session;
 import io.roce4j.probe.internal.Violation;
 import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
-import io.roce4j.probe.internal.Wire;
+import io.roce4j.probe.internal.WorkDone;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.Access;
-import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionStatus;
-import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
-import io.roce4j.transport.QueuePair;
-import io.roce4j.transport.RemoteAddress;
-import io.roce4j.transport.SendRequest;
-import io.roce4j.transport.Sge;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.BitSet;
+import java.util.Arrays;
 import java.util.Deque;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -47,34 +39,28 @@ import org.jspecify.annotations.Nullable;
  * succeeds only if the responses justify that, and touches no memory but its own buffer while it is outstanding.
  */
 final class RequesterEpisode implements Episode {
-    private static final int QP = 0;
     private static final int PROBE_QP = 0x2000;
     private static final int MOST_OUTSTANDING = 6;
     private static final int LONGEST_MTUS = 3;
     private static final int GUARD = 8;
     private static final Duration EVERY_TIMEOUT = Duration.ofSeconds(60);
-    private static final RemoteAddress REMOTE = new RemoteAddress(0x7000, 0x1234);
-    private static final List<Kind> KINDS = List.of(
-            Kind.SEND, Kind.WRITE, Kind.WRITE, Kind.READ, Kind.READ, Kind.ATOMIC, Kind.ATOMIC_WRITE, Kind.FLUSH);
+    private static final List<Operation> OPERATIONS = List.of(
+            Operation.SEND_ONLY,
+            Operation.WRITE_ONLY,
+            Operation.WRITE_ONLY,
+            Operation.READ_REQUEST,
+            Operation.READ_REQUEST,
+            Operation.FETCH_ADD,
+            Operation.ATOMIC_WRITE,
+            Operation.FLUSH);
 
-    /** PSNs are counted from the connection's first. */
-    private record Work(long id, Step.Post post, int offset, int length, int firstPsn, int psnCount, BitSet answered) {
-        int endPsn() {
-            return firstPsn + psnCount;
-        }
-    }
-
-    private final SelfHost host;
-    private final Wire wire;
+    private final Session session;
+    private final Host host;
     private final int mtu;
-    private final Shadow shadow;
+    private final ExpectedMemory memory;
     private final Bystander bystander;
-    private final int key;
-    private final Deque<Work> outstanding = new ArrayDeque<>();
-    private @Nullable QueuePair qp;
-    private int basePsn;
-    private long nextId;
-    private int postedPsns;
+    private final Deque<PostedWork.Entry> outstanding = new ArrayDeque<>();
+    private @Nullable PostedWork qp;
     private int sentPsns;
     private int acknowledgedPsns;
     private int nextAnswer;
@@ -84,269 +70,210 @@ final class RequesterEpisode implements Episode {
     private boolean honest;
 
     RequesterEpisode(Session session, int mtu) {
+        this.session = session;
         this.mtu = mtu;
-        host = session.self();
-        wire = session.wire();
-        int memory = MOST_OUTSTANDING * slotLength();
-        shadow = new Shadow(host, memory + Bystander.MEMORY);
-        bystander = new Bystander(session, shadow);
-        key = host.register(0, 0, 0, memory, EnumSet.of(Access.LOCAL_WRITE));
-    }
-
-    private int slotLength() {
-        return LONGEST_MTUS * mtu + GUARD;
+        host = session.host;
+        int length = MOST_OUTSTANDING * (LONGEST_MTUS * mtu + GUARD);
+        memory = host.fill(length + Bystander.MEMORY, 0);
+        bystander = new Bystander(session, memory, new Grant());
+        host.register(0, 0, 0, length, Set.of(Access.LOCAL_WRITE));
     }
 
     @Override
     public Step invent(SplittableRandom random) {
         if (qp == null || (ended && Dice.chance(random, 70)) || random.nextInt(400) == 0) {
-            return new Step.OpenQp(
-                    QP, QpType.RC, 0, false, Dice.psn(random), Set.of(), 1 + random.nextInt(3), 1, false);
+            return new Step(Verb.OPEN_QP)
+                    .set(Field.FIRST_PSN, Dice.psn(random))
+                    .set(Field.READ_DEPTH, random.nextInt(1, 4));
         }
         if (outstanding.size() < MOST_OUTSTANDING && Dice.chance(random, outstanding.isEmpty() ? 90 : 20)) {
-            return new Step.Post(
-                    Dice.pick(random, KINDS),
-                    Dice.upTo(random, random.nextBoolean() ? mtu : LONGEST_MTUS * mtu),
-                    Dice.chance(random, 15),
-                    Dice.chance(random, 10));
+            return new Step(Verb.POST)
+                    .set(Field.OPERATION, Dice.pick(random, OPERATIONS))
+                    .set(Field.BYTES, Dice.upTo(random, random.nextBoolean() ? mtu : LONGEST_MTUS * mtu))
+                    .set(Field.UNSIGNALED, Dice.chance(random, 15))
+                    .set(Field.FENCE, Dice.chance(random, 10));
         }
         if (Dice.chance(random, 3)) {
-            return new Step.Elapse(1 << random.nextInt(18));
+            return new Step(Verb.WAIT).set(Field.TIME, 1000L << random.nextInt(18));
         }
-        Step.Respond right = rightResponse();
+        Step right = rightResponse(qp);
         if (right != null && Dice.chance(random, 80)) {
-            return new Step.Answer();
+            return new Step(Verb.ANSWER);
         }
-        Step.Respond model = right != null
-                ? right
-                : new Step.Respond(Operation.ACKNOWLEDGE.on(Transport.RC).code(), 0, Syndrome.ACK, 0);
-        int anyResponse = Operation.READ_RESPONSE_FIRST.on(Transport.RC).code() + random.nextInt(6);
+        Step step = right != null ? right.unset(Field.PSN) : Step.inject(Operation.ACKNOWLEDGE);
+        Opcode anyResponse =
+                Opcode.of(Operation.READ_RESPONSE_FIRST.on(Transport.RC).code() + random.nextInt(6));
         int nak = random.nextBoolean()
                 ? Syndrome.NAK_SEQUENCE
                 : random.nextBoolean() ? Syndrome.rnrNak(random.nextInt(1, 20)) : random.nextInt(0x70);
-        int psn = Dice.chance(random, 90) ? random.nextInt(-2, 8) : random.nextInt();
-        int size = (int) Math.max(0, Math.min(Inject.MOST_PAYLOAD, model.payload() + Dice.nudge(random)));
+        int ahead = Dice.chance(random, 90) ? random.nextInt(-2, 8) : random.nextInt();
         return switch (random.nextInt(7)) {
-            case 0, 1 -> new Step.Respond(model.opcode(), psn, model.syndrome(), model.payload());
-            case 2 -> new Step.Respond(anyResponse, 0, model.syndrome(), model.payload());
-            case 3 -> new Step.Respond(model.opcode(), 0, Dice.chance(random, 80) ? model.syndrome() : nak, size);
-            case 4, 5 ->
-                new Step.Respond(Operation.ACKNOWLEDGE.on(Transport.RC).code(), random.nextBoolean() ? 0 : psn, nak, 0);
+            case 0, 1 -> step.set(Field.AHEAD, ahead);
+            case 2 -> step.opcode(anyResponse, QpType.RC);
+            case 3 ->
+                step.set(Field.BYTES, Dice.resize(random, step.get(Field.BYTES)))
+                        .set(Field.SYNDROME, Dice.chance(random, 80) ? Syndrome.ACK : nak);
+            case 4, 5 -> ResendEpisode.acknowledgement(random.nextBoolean() ? 0 : ahead, nak);
             default ->
-                new Step.Respond(
-                        Dice.chance(random, 90) ? anyResponse : Opcode.CNP.code(),
-                        psn,
-                        random.nextInt(0x20),
-                        random.nextBoolean() ? 0 : mtu);
+                ResendEpisode.acknowledgement(ahead, random.nextInt(0x20))
+                        .opcode(Dice.chance(random, 90) ? anyResponse : Opcode.CNP, QpType.RC)
+                        .set(Field.BYTES, random.nextBoolean() ? 0 : mtu);
         };
     }
 
     @Override
     public void perform(Step step) {
-        if (step instanceof Step.OpenQp open) {
-            open(open);
-        }
-        QueuePair pair = qp;
-        if (pair == null) {
+        PostedWork posted = step.verb == Verb.OPEN_QP ? open(step) : qp;
+        if (posted == null) {
             return;
         }
-        Step.Respond right = step instanceof Step.Answer ? rightResponse() : null;
+        Step right = step.verb == Verb.ANSWER ? rightResponse(posted) : null;
         if (right != null) {
-            respond(pair, right);
+            respond(posted, right);
             nextAnswer++;
-        } else if (step instanceof Step.Post post) {
-            post(pair, post);
-        } else if (step instanceof Step.Respond wrong
-                && !Opcode.of(wrong.opcode()).kind().isRequest()) {
+        } else if (step.verb == Verb.POST && outstanding.size() < MOST_OUTSTANDING) {
+            // The last free place takes a signalled request, or nothing would ever show that the others are done.
+            outstanding.add(posted.post(step.copy()
+                    .set(Field.BYTES, Math.min(step.integer(Field.BYTES), LONGEST_MTUS * mtu))
+                    .set(Field.LOCAL, (long) posted.count() % MOST_OUTSTANDING * (LONGEST_MTUS * mtu + GUARD))
+                    .set(Field.UNSIGNALED, step.is(Field.UNSIGNALED) && outstanding.size() < MOST_OUTSTANDING - 1)));
+        } else if (step.verb == Verb.INJECT && !step.opcode(QpType.RC).kind().isRequest()) {
             honest = false;
-            respond(pair, wrong);
-        } else if (step instanceof Step.Elapse elapse) {
+            respond(posted, step.copy());
+        } else if (step.verb == Verb.WAIT) {
             honest = false;
-            host.network().advance(Duration.ofNanos(1000L * elapse.micros()));
+            session.wire.pause(step.get(Field.TIME));
         }
-        observe(pair);
+        observe(posted);
     }
 
-    private void open(Step.OpenQp step) {
+    private PostedWork open(Step step) {
         if (qp != null) {
-            host.destroyQp(QP);
+            host.destroyQp(0);
         }
-        host.createQp(
-                QP,
-                new QpSetup(
-                        QpType.RC, 0, false, 1, mtu, PROBE_QP, step.firstPsn(), Set.of(), step.readDepth(), 1, false));
-        qp = host.queuePair(QP);
+        Step setup = Host.plainQp(mtu)
+                .set(Field.FIRST_PSN, step.get(Field.FIRST_PSN))
+                .set(Field.READ_DEPTH, step.get(Field.READ_DEPTH));
+        qp = new PostedWork(session, host.createQp(0, setup, PROBE_QP), mtu, memory);
         outstanding.clear();
-        basePsn = step.firstPsn();
-        postedPsns = 0;
         sentPsns = 0;
         acknowledgedPsns = 0;
         nextAnswer = 0;
         ended = false;
         honest = true;
+        return qp;
     }
 
-    private void post(QueuePair pair, Step.Post post) {
-        if (outstanding.size() >= MOST_OUTSTANDING) {
-            return;
-        }
-        int length = switch (post.kind()) {
-            case ATOMIC -> Long.BYTES;
-            case ATOMIC_WRITE, FLUSH -> 0;
-            default -> Math.min(post.length(), LONGEST_MTUS * mtu);
-        };
-        int offset = (int) (nextId % MOST_OUTSTANDING) * slotLength();
-        Sge buffer = new Sge(Host.BASE + offset, length, key);
-        SendRequest request = switch (post.kind()) {
-            case SEND -> SendRequest.send(buffer);
-            case WRITE -> SendRequest.write(buffer, REMOTE);
-            case READ -> SendRequest.read(buffer, REMOTE);
-            case ATOMIC -> SendRequest.fetchAdd(buffer, REMOTE, 1);
-            case ATOMIC_WRITE -> SendRequest.atomicWrite(REMOTE, 1);
-            default -> SendRequest.flush(REMOTE, Long.BYTES, false);
-        };
-        // The last free place takes a signalled request, or nothing would ever show that the others are done.
-        boolean unsignaled = post.unsignaled() && outstanding.size() < MOST_OUTSTANDING - 1;
-        pair.post(request.id(nextId).signaled(!unsignaled).fenced(post.fenced()));
-        Step.Post posted = new Step.Post(post.kind(), length, unsignaled, post.fenced());
-        outstanding.add(new Work(nextId++, posted, offset, length, postedPsns, Mtu.packets(length, mtu), new BitSet()));
-        postedPsns += Mtu.packets(length, mtu);
+    private PostedWork.@Nullable Entry outstandingAt(PostedWork posted, int psn) {
+        PostedWork.Entry entry = posted.at(psn);
+        return entry == null || entry.number() < posted.count() - outstanding.size() ? null : entry;
     }
 
-    private @Nullable Work workAt(int psn) {
-        for (Work work : outstanding) {
-            if (psn >= work.firstPsn() && psn < work.endPsn()) {
-                return work;
-            }
-        }
-        return null;
+    private @Nullable Step rightResponse(PostedWork posted) {
+        PostedWork.Entry entry = nextAnswer < sentPsns ? outstandingAt(posted, nextAnswer) : null;
+        return entry == null ? null : posted.answer(entry, nextAnswer, entry.firstPsn());
     }
 
-    private int sizeOf(Work work, int psn) {
-        return Math.min(mtu, work.length() - (psn - work.firstPsn()) * mtu);
+    /** What the responses with this PSN carry. */
+    private static Step contents(Step response, int psn) {
+        return response.set(Field.VALUE, psn).set(Field.PATTERN, psn & (Step.PATTERNS - 1));
     }
 
-    private Step.@Nullable Respond rightResponse() {
-        Work work = nextAnswer < sentPsns ? workAt(nextAnswer) : null;
-        if (work == null) {
-            return null;
-        }
-        Operation operation = switch (work.post().kind()) {
-            case SEND, WRITE -> Operation.ACKNOWLEDGE;
-            case ATOMIC -> Operation.ATOMIC_ACKNOWLEDGE;
-            default -> ReadResponses.at(Position.of(nextAnswer == work.firstPsn(), nextAnswer == work.endPsn() - 1));
-        };
-        int payload = operation.kind() == Kind.READ_RESPONSE ? sizeOf(work, nextAnswer) : 0;
-        return new Step.Respond(operation.on(Transport.RC).code(), 0, Syndrome.ACK, payload);
-    }
-
-    private void respond(QueuePair pair, Step.Respond response) {
-        Opcode opcode = Opcode.of(response.opcode());
-        int psn = Psn.distance(basePsn, Psn.add(basePsn, nextAnswer + response.psn()));
-        wire.send(PacketBuilder.of(opcode)
-                .destinationQp(pair.number())
-                .psn(Psn.add(basePsn, psn))
-                .aeth(response.syndrome(), 0)
-                .atomicAckEth(psn)
-                .payload(Inject.payload(psn, response.payload())));
-        boolean positive = !opcode.has(Header.AETH) || Syndrome.isAck(response.syndrome() & 0xFF);
+    private void respond(PostedWork posted, Step response) {
+        Opcode opcode = response.opcode(QpType.RC);
+        int psn = Psn.distance(0, Psn.add(nextAnswer, response.integer(Field.AHEAD)));
+        contents(response, psn)
+                .unset(Field.AHEAD)
+                .set(Field.PSN, psn)
+                .set(Field.MSN, 0)
+                .set(Field.ACKREQ, 0);
+        posted.respond(response, response.payload(0));
+        boolean positive = !opcode.has(Header.AETH) || Syndrome.isAck(response.syndrome());
         if (!opcode.kind().isResponse() || opcode.transport() != Transport.RC || psn >= sentPsns + (positive ? 0 : 1)) {
             return;
         }
         acknowledgedPsns = Math.max(acknowledgedPsns, positive ? psn + 1 : psn);
-        Work work = workAt(psn);
-        if (work != null
+        PostedWork.Entry entry = outstandingAt(posted, psn);
+        if (entry != null
                 && positive
-                && (work.post().kind() == Kind.ATOMIC
+                && (entry.kind() == Kind.ATOMIC
                         ? opcode.kind() == Kind.ATOMIC_ACKNOWLEDGE
-                        : opcode.kind() == Kind.READ_RESPONSE && response.payload() == sizeOf(work, psn))) {
-            work.answered().set(psn - work.firstPsn());
+                        : opcode.kind() == Kind.READ_RESPONSE
+                                && response.get(Field.BYTES) == posted.sizeAt(entry, psn))) {
+            entry.answered().set(psn - entry.firstPsn());
         }
     }
 
-    private void observe(QueuePair pair) {
-        for (PacketView request = wire.receive(Wait.NONE); request != null; request = wire.receive(Wait.NONE)) {
-            checkRequest(request);
+    private void observe(PostedWork posted) {
+        for (PacketView request = session.wire.receive(Wait.NONE);
+                request != null;
+                request = session.wire.receive(Wait.NONE)) {
+            int psn = posted.psnOf(request);
+            PostedWork.Entry entry = posted.check(request);
+            if (outstandingAt(posted, psn) == null || request.destinationQp() != PROBE_QP) {
+                throw new Violation(
+                        Harm.ILLEGAL_REPLY,
+                        "no outstanding request explains [" + PacketText.of(request, posted.connection.firstPsn) + "]");
+            }
+            sentPsns = Math.max(sentPsns, entry.kind() == Kind.READ ? entry.endPsn() : psn + 1);
+            nextAnswer = Math.min(nextAnswer, psn);
         }
-        for (Work work : outstanding) {
-            shadow.adopt(work.offset(), work.post().kind().needsOwnResponse() ? work.length() : 0);
+        outstanding.forEach(entry -> memory.forget(
+                entry.work().integer(Field.LOCAL),
+                entry.kind().needsOwnResponse() ? entry.work().integer(Field.BYTES) : 0));
+        host.check(memory);
+        for (WorkDone done = host.poll(0, Wait.NONE); done != null; done = host.poll(0, Wait.NONE)) {
+            complete(posted, done);
         }
-        shadow.check();
-        pair.config().sendCq().drain().forEach(this::complete);
-        for (Work work : outstanding) {
-            if (ended || (honest && !work.post().unsignaled() && work.endPsn() <= nextAnswer)) {
+        for (PostedWork.Entry entry : outstanding) {
+            if (ended || (honest && !entry.work().is(Field.UNSIGNALED) && entry.endPsn() <= nextAnswer)) {
                 throw new Violation(
                         Harm.MISSING_COMPLETION,
-                        "a " + work.post().kind() + " that was " + (ended ? "flushed" : "answered")
-                                + " did not complete");
+                        "a " + entry.kind() + " that was " + (ended ? "flushed" : "answered") + " did not complete");
             }
         }
-        if (ended != (pair.state() == QpState.ERR) && !outstanding.isEmpty()) {
+        if (!outstanding.isEmpty() && host.hasEnded(0)) {
             throw new Violation(Harm.WRONG_STATE, "the QP is in ERR, and no request has failed");
         }
     }
 
-    private void checkRequest(PacketView request) {
-        int psn = Psn.distance(basePsn, request.psn());
-        Work work = workAt(psn);
-        if (work == null || request.opcode().kind() != work.post().kind() || request.destinationQp() != PROBE_QP) {
-            throw new Violation(
-                    Harm.ILLEGAL_REPLY, "no outstanding request explains [" + PacketText.of(request, basePsn) + "]");
+    private void complete(PostedWork posted, WorkDone done) {
+        long number = done.id() - WorkDone.FIRST_REQUEST;
+        PostedWork.Entry entry = outstanding.poll();
+        for (;
+                entry != null && entry.number() < number && entry.work().is(Field.UNSIGNALED) && !ended;
+                entry = outstanding.poll()) {
+            checkSuccess(posted, entry);
         }
-        if (request.opcode().isSegmented()
-                && (request.payloadLength() != sizeOf(work, psn)
-                        || !shadow.holds(work.offset() + (psn - work.firstPsn()) * mtu, request.payload()))) {
-            throw new Violation(
-                    Harm.MEMORY_DISCLOSED,
-                    "a request carries other bytes than its buffer: " + PacketText.of(request, basePsn));
+        if (entry == null
+                || entry.number() != number
+                || (done.succeeded() && entry.work().is(Field.UNSIGNALED))) {
+            throw new Violation(Harm.EXTRA_COMPLETION, "a completion came out of turn: " + done);
         }
-        sentPsns = Math.max(sentPsns, work.post().kind() == Kind.READ ? work.endPsn() : psn + 1);
-        nextAnswer = Math.min(nextAnswer, psn);
+        boolean flushed = done.status() == CompletionStatus.FLUSHED.code();
+        if (ended ? !flushed : !done.succeeded() && (honest || flushed)) {
+            throw new Violation(Harm.WRONG_COMPLETION, "nothing justifies this of a " + entry.kind() + ": " + done);
+        }
+        if (done.succeeded()) {
+            checkSuccess(posted, entry);
+        }
+        ended |= !done.succeeded();
+        nextAnswer = Math.max(nextAnswer, entry.endPsn());
     }
 
-    private void complete(Completion done) {
-        Work work = outstanding.poll();
-        for (; work != null && work.id() < done.id() && work.post().unsignaled() && !ended; work = outstanding.poll()) {
-            checkSuccess(work);
-        }
-        if (work == null
-                || work.id() != done.id()
-                || (done.isSuccess() && work.post().unsignaled())) {
-            throw new Violation(
-                    Harm.EXTRA_COMPLETION, "a completion with status " + done.status() + " came out of turn");
-        }
-        if (ended
-                ? done.status() != CompletionStatus.FLUSHED
-                : !done.isSuccess() && (honest || done.status() == CompletionStatus.FLUSHED)) {
-            throw new Violation(
-                    Harm.WRONG_COMPLETION,
-                    "nothing justifies the status " + done.status() + " of a "
-                            + work.post().kind());
-        }
-        if (done.isSuccess()) {
-            checkSuccess(work);
-        } else {
-            ended = true;
-        }
-        nextAnswer = Math.max(nextAnswer, work.endPsn());
-    }
-
-    private void checkSuccess(Work work) {
-        Kind kind = work.post().kind();
+    private void checkSuccess(PostedWork posted, PostedWork.Entry entry) {
+        Kind kind = entry.kind();
         boolean justified = kind.needsOwnResponse()
-                ? work.answered().cardinality() == work.psnCount()
-                : acknowledgedPsns >= work.endPsn();
-        for (int psn = work.firstPsn(); kind == Kind.READ && psn < work.endPsn(); psn++) {
-            justified &=
-                    shadow.holds(work.offset() + (psn - work.firstPsn()) * mtu, Inject.payload(psn, sizeOf(work, psn)));
-        }
-        if (kind == Kind.ATOMIC) {
-            justified &= shadow.holds(
-                    work.offset(),
-                    ByteBuffer.allocate(Long.BYTES)
+                ? entry.answered().cardinality() == entry.endPsn() - entry.firstPsn()
+                : acknowledgedPsns >= entry.endPsn();
+        for (int psn = entry.firstPsn(); kind.needsOwnResponse() && psn < entry.endPsn(); psn++) {
+            byte[] bytes = kind == Kind.ATOMIC
+                    ? ByteBuffer.allocate(Long.BYTES)
                             .order(ByteOrder.nativeOrder())
-                            .putLong(work.firstPsn())
-                            .array());
+                            .putLong(psn)
+                            .array()
+                    : contents(posted.answer(entry, psn, psn), psn).payload(0);
+            justified &= Arrays.equals(memory.read(posted.offsetAt(entry, psn), bytes.length), bytes);
         }
         if (!justified) {
             throw new Violation(
@@ -357,14 +284,9 @@ final class RequesterEpisode implements Episode {
 
     @Override
     public void finish() {
-        QueuePair pair = qp;
-        if (pair != null) {
-            honest = false;
-            host.network().advance(EVERY_TIMEOUT);
-            observe(pair);
-            if (outstanding.stream().anyMatch(work -> !work.post().unsignaled())) {
-                throw new Violation(Harm.HANG, "a request is still outstanding after every timeout has passed");
-            }
+        perform(new Step(Verb.WAIT).set(Field.TIME, EVERY_TIMEOUT.toNanos()));
+        if (outstanding.stream().anyMatch(entry -> !entry.work().is(Field.UNSIGNALED))) {
+            throw new Violation(Harm.HANG, "a request is still outstanding after every timeout has passed");
         }
         bystander.check();
     }

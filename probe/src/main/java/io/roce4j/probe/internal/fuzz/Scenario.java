@@ -1,98 +1,63 @@
 package io.roce4j.probe.internal.fuzz;
 
-import com.fasterxml.jackson.core.JacksonException;
-import com.fasterxml.jackson.core.JsonLocation;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.exc.ValueInstantiationException;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.roce4j.codec.Mtu;
 import io.roce4j.probe.internal.script.SourceLine;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Syntax;
+import io.roce4j.probe.internal.script.Value;
+import io.roce4j.probe.internal.script.Words;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
+import java.util.stream.Collectors;
 
 /**
- * An episode as it is saved.
+ * An episode as it is saved. Its steps name objects by slot and PSNs by distance, never by the target's own numbers, and
+ * a step whose objects are missing does nothing. So any subsequence can be played on any target, as shrinking needs.
  *
  * @param seed makes our own device choose the same keys and QP numbers at each replay
- * @param note what went wrong, for people
  */
-public record Scenario(int version, Campaign campaign, long seed, int mtu, String note, List<Step> steps) {
-    static final int VERSION = 1;
+public record Scenario(Campaign campaign, long seed, int mtu, List<Step> steps) {
+    private static final int VERSION = 2;
 
-    private static final int MOST_BYTES = 16 << 20;
-    static final ObjectMapper JSON = JsonMapper.builder()
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-            .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
-            .build();
-
-    public Scenario {
-        Mtu.require(mtu);
-        Objects.requireNonNull(campaign, "campaign is missing");
-        note = Objects.requireNonNullElse(note, "");
-        for (Step step : Objects.requireNonNull(steps, "steps is missing")) {
-            if (Objects.requireNonNull(step, "a step is null") instanceof Inject inject) {
-                inject.check();
-            }
-        }
+    Scenario with(List<Step> newSteps) {
+        return new Scenario(campaign, seed, mtu, List.copyOf(newSteps));
     }
 
-    Scenario with(String newNote, List<Step> newSteps) {
-        return new Scenario(version, campaign, seed, mtu, newNote, newSteps);
-    }
-
-    /** A step a line, so that people can read and edit it. */
-    public void write(Path file) throws IOException {
-        ObjectNode head = JSON.valueToTree(this);
-        List<String> lines = new ArrayList<>();
-        head.remove("steps").forEach(step -> lines.add("  " + step));
-        Files.writeString(
-                file, head.toString().replaceFirst("}$", "") + ",\"steps\":[\n" + String.join(",\n", lines) + "\n]}\n");
+    public String toScript() {
+        return "fuzz " + Value.nameOf(campaign) + " version=" + VERSION + " seed=" + seed + " mtu=" + mtu + "\n"
+                + steps.stream()
+                        .map(step -> Syntax.SEQUENCES.write(step) + "\n")
+                        .collect(Collectors.joining());
     }
 
     public static Scenario read(Path file) throws IOException {
-        if (Files.isDirectory(file)) {
-            throw new IOException(file + " is a directory, not a saved sequence");
-        }
-        byte[] text;
-        try (InputStream input = Files.newInputStream(file)) {
-            text = input.readNBytes(MOST_BYTES + 1);
-        }
-        if (text.length > MOST_BYTES) {
-            throw new IOException(file + " is larger than 16 MiB, the limit for a saved sequence");
-        }
-        if (file.toString().toLowerCase(Locale.ROOT).endsWith(".roce")) {
-            try {
-                return ScenarioScript.read(
-                        file.toString(), SourceLine.split(file.toString(), new String(text, StandardCharsets.UTF_8)));
-            } catch (IllegalArgumentException e) {
-                throw new IOException(e.getMessage(), e);
-            }
-        }
         try {
-            JsonNode version = JSON.readTree(text).path("version");
-            if (!version.isInt() || version.intValue() != VERSION) {
-                throw new IOException(file
-                        + (version.isInt()
-                                ? " has version " + version + ", and this program reads version " + VERSION
-                                : " is not a saved sequence: it has no version number"));
+            boolean script = file.toString().toLowerCase(Locale.ROOT).endsWith(".roce");
+            List<SourceLine> lines = script ? SourceLine.read(file) : FirstVersion.linesOfJson(file);
+            if (lines.isEmpty() || !lines.get(0).keyword().equals("fuzz")) {
+                throw new IOException(file + " does not start with a fuzz line: run it with roce probe --script");
             }
-            return JSON.readValue(text, Scenario.class);
-        } catch (JacksonException e) {
-            JsonLocation place = e.getLocation();
-            String cause = e instanceof ValueInstantiationException && e.getCause() != null
-                    ? e.getCause().getMessage()
-                    : e.getOriginalMessage();
-            throw new IOException(file + (place == null ? "" : ", line " + place.getLineNr()) + ": " + cause, e);
+            Words head = Words.of(FirstVersion.head(lines.get(0)), Value.Variables.NONE);
+            head.next("fuzz");
+            Campaign campaign = head.next("the campaign").choice(Campaign.class);
+            boolean first =
+                    head.field("version").map(value -> value.number(1, VERSION)).orElse(1L) == 1;
+            long seed = head.required("seed").number();
+            int mtu = Mtu.require(head.required("mtu").bits(16));
+            head.end();
+            return new Scenario(
+                    campaign,
+                    seed,
+                    mtu,
+                    lines.stream()
+                            .skip(1)
+                            .map(line ->
+                                    first ? FirstVersion.step(line) : Syntax.SEQUENCES.read(line, Value.Variables.NONE))
+                            .toList());
+        } catch (IllegalArgumentException e) {
+            throw new IOException(e.getMessage(), e);
         }
     }
 }

@@ -26,7 +26,7 @@ final class UnreliableRules {
         boolean starts = opcode.position().starts();
         boolean malformed = !opcode.isDefined() || request.length() % 4 != 0;
         boolean breaksMessage = qp.open != null && (starts || request.psn() != qp.expectedPsn);
-        boolean losesReceive = breaksMessage && qp.open == Kind.SEND && qp.setup.sharedQueue();
+        boolean losesReceive = breaksMessage && qp.open == Kind.SEND && qp.sharesQueue;
         QpModel.Posted receive =
                 losesReceive ? qp.receives.stream().skip(1).findFirst().orElse(null) : qp.receives.peek();
         Assessment faults = new Assessment(qp, world.grants, request, breaksMessage ? null : qp.open, receive, true);
@@ -44,18 +44,18 @@ final class UnreliableRules {
             qp.open = null;
         }
         boolean surelyFatal = faults.certain.size() == 1 && faults.certain.contains(Fault.BAD_RECEIVE) && !malformed;
-        if (surelyFatal || (faults.admits(Fault.BAD_RECEIVE) && world.hasEnded(qp))) {
+        if (surelyFatal || (faults.admits(Fault.BAD_RECEIVE) && world.host.hasEnded(qp.slot))) {
             world.end(qp);
         } else if (faults.certain.isEmpty()) {
             world.place(qp, request, faults.target);
             return;
         } else {
             // A receive that was taken for the dropped message is used again, or completes in error.
-            boolean owed = qp.open == Kind.SEND && qp.setup.sharedQueue();
+            boolean owed = qp.open == Kind.SEND && qp.sharesQueue;
             qp.open = null;
             world.expectFailure(qp, owed ? Wait.PATIENT : Wait.NONE, false);
         }
-        world.shadow.adopt(faults.target, faults.exposed);
+        world.memory.forget(faults.target, faults.exposed);
     }
 
     void datagram(QpModel qp, PacketView request, Runnable send) {
@@ -74,17 +74,17 @@ final class UnreliableRules {
         boolean sound = world.grants.mayReceiveInto(qp, receive.key(), receive.offset(), receive.length());
         boolean usable =
                 world.grants.mayReceiveInto(qp, receive.key(), receive.offset(), Math.min(length, receive.length()));
-        if (!sound && ((fits && !usable) || world.hasEnded(qp))) {
+        if (!sound && ((fits && !usable) || world.host.hasEnded(qp.slot))) {
             world.end(qp);
             boolean headerFits = fits && world.grants.mayReceiveInto(qp, receive.key(), receive.offset(), GRH_LENGTH);
-            world.shadow.adopt(receive.offset(), headerFits ? GRH_LENGTH : 0);
+            world.memory.forget(receive.offset(), headerFits ? GRH_LENGTH : 0);
         } else if (fits) {
-            world.shadow.adopt(receive.offset(), GRH_LENGTH);
-            world.shadow.store(receive.offset() + GRH_LENGTH, request);
+            world.memory.forget(receive.offset(), GRH_LENGTH);
+            world.memory.store(receive.offset() + GRH_LENGTH, request.payload());
             world.expectDelivery(qp, request, length);
         } else {
             world.expectFailure(qp, Wait.NONE, false);
-            world.shadow.adopt(receive.offset(), sound ? receive.length() : 0);
+            world.memory.forget(receive.offset(), sound ? receive.length() : 0);
         }
     }
 }

@@ -1,6 +1,10 @@
 package io.roce4j.probe.internal.fuzz;
 
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.Access;
+import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
 import io.roce4j.transport.WindowType;
 import java.util.EnumSet;
@@ -25,15 +29,15 @@ final class VerbInventor {
     }
 
     Step invent(SplittableRandom random) {
-        int region = random.nextInt(Step.REGIONS);
+        int region = random.nextInt(World.REGIONS);
         if (!world.grants.slot(region).exists && Dice.chance(random, 40)) {
             return register(random, region);
         }
         // Staying with one QP for a while makes its history deep, and shrunk sequences short.
-        focus = Dice.chance(random, 10) ? random.nextInt(Step.QPS) : focus;
+        focus = Dice.chance(random, 10) ? random.nextInt(World.QPS) : focus;
         QpModel qp = world.qps[focus];
         if (qp == null || (!qp.isUp() && Dice.chance(random, 80))) {
-            return qp == null || qp.closed || Dice.chance(random, 15) ? open(random) : new Step.ResetQp(focus);
+            return qp == null || qp.closed || Dice.chance(random, 15) ? open(random) : onQp(Verb.RESET_QP);
         }
         if (Dice.chance(random, qp.receives.isEmpty() ? 25 : 3)) {
             return receive(random, qp);
@@ -42,26 +46,29 @@ final class VerbInventor {
     }
 
     private Step change(SplittableRandom random, int region) {
-        int window = random.nextInt(Step.WINDOWS);
-        Step.Register other = register(random, region);
+        int window = random.nextInt(World.WINDOWS);
+        Step other = register(random, region);
         return switch (random.nextInt(24)) {
-            case 0 -> new Step.FailQp(focus);
-            case 1 -> new Step.CloseQp(focus);
-            case 2 -> new Step.ResetQp(focus);
-            case 3, 4, 5 -> new Step.Reregister(region, other.domain(), other.access());
-            case 6, 7 -> new Step.Relocate(region, other.offset(), other.length());
-            case 8, 9 -> new Step.Deregister(region);
-            case 10, 11, 12 -> new Step.Invalidate(window);
-            case 13, 14, 15, 16 -> new Step.Deallocate(window);
+            case 0 -> onQp(Verb.MODIFY).set(Field.STATE, QpState.ERR);
+            case 1 -> onQp(Verb.CLOSE_QP);
+            case 2 -> onQp(Verb.RESET_QP);
+            case 3, 4, 5 -> new Step(Verb.REREGISTER).setAll(other);
+            case 6, 7 -> new Step(Verb.RELOCATE).setAll(other).unset(Field.ACCESS);
+            case 8, 9 -> new Step(Verb.DEREGISTER).set(Field.REGION, region);
+            case 10, 11, 12 -> new Step(Verb.INVALIDATE).set(Field.WINDOW, window);
+            case 13, 14, 15, 16 -> new Step(Verb.DEALLOCATE).set(Field.WINDOW, window);
             case 17 ->
-                new Step.Burst(
-                        focus,
-                        region,
-                        1 + Dice.upTo(random, 20),
-                        random.nextBoolean(),
-                        random.nextBoolean() ? -1 : random.nextInt(40));
+                onQp(Verb.BURST)
+                        .set(Field.REGION, region)
+                        .set(Field.COUNT, 1L + Dice.upTo(random, 20))
+                        .set(Field.REPEATS, random.nextBoolean())
+                        .set(Field.TURNS, random.nextBoolean() ? -1 : random.nextInt(40));
             default -> bind(random, window, region);
         };
+    }
+
+    private Step onQp(Verb verb) {
+        return new Step(verb).set(Field.QP, focus);
     }
 
     private Step open(SplittableRandom random) {
@@ -71,19 +78,18 @@ final class VerbInventor {
             access.add(random.nextBoolean() ? Access.FLUSH_GLOBAL : Access.FLUSH_PERSISTENT);
         }
         int depth = Dice.chance(random, 4) ? 0 : 1 << random.nextInt(5);
-        return new Step.OpenQp(
-                focus,
-                Dice.pick(random, TYPES),
-                domain(random),
-                Dice.chance(random, 20),
-                Dice.psn(random),
-                access,
-                depth,
-                random.nextInt(32),
-                Dice.chance(random, 8));
+        return onQp(Verb.OPEN_QP)
+                .set(Field.TRANSPORT, Dice.pick(random, TYPES))
+                .set(Field.PD, domain(random))
+                .set(Field.SRQ, Dice.chance(random, 20))
+                .set(Field.FIRST_PSN, Dice.psn(random))
+                .set(Field.QP_ACCESS, access)
+                .set(Field.READ_DEPTH, depth)
+                .set(Field.RNR_TIMER, random.nextInt(32))
+                .set(Field.RTR, Dice.chance(random, 8));
     }
 
-    private Step.Register register(SplittableRandom random, int region) {
+    private Step register(SplittableRandom random, int region) {
         int memory = world.usableMemory();
         int offset = random.nextInt(memory / 2) & (random.nextBoolean() ? -1 : -8);
         int length = 1 + random.nextInt(Dice.chance(random, 15) ? 64 : memory - offset);
@@ -99,8 +105,9 @@ final class VerbInventor {
         if (world.session.isSelf() && Dice.chance(random, 80)) {
             access.add(Access.FLUSH_GLOBAL);
         }
-        return new Step.Register(
-                region, domain(random), offset, length, Dice.chance(random, 4) ? Set.of(Access.REMOTE_READ) : access);
+        return range(new Step(Verb.REGISTER), region, offset, length)
+                .set(Field.PD, domain(random))
+                .set(Field.ACCESS, Dice.chance(random, 4) ? Set.of(Access.REMOTE_READ) : access);
     }
 
     private Step bind(SplittableRandom random, int window, int slot) {
@@ -111,28 +118,35 @@ final class VerbInventor {
         if (type != WindowType.TYPE_1 && Dice.chance(random, 30)) {
             access.add(Access.ZERO_BASED);
         }
-        return new Step.Bind(
-                window,
-                type,
-                focus,
-                slot,
-                region.offset + skipped,
-                1 + random.nextInt(Math.max(1, region.length - skipped)),
-                access);
+        return range(
+                        onQp(Verb.BIND),
+                        slot,
+                        region.offset + skipped,
+                        1 + random.nextInt(Math.max(1, region.length - skipped)))
+                .set(Field.WINDOW, window)
+                .set(Field.TYPE, type)
+                .set(Field.ACCESS, access);
     }
 
     private Step receive(SplittableRandom random, QpModel qp) {
-        int slot = random.nextInt(Step.REGIONS);
-        for (int tries = Dice.chance(random, 95) ? Step.REGIONS : 0;
+        int slot = random.nextInt(World.REGIONS);
+        for (int tries = Dice.chance(random, 95) ? World.REGIONS : 0;
                 tries > 0 && !world.grants.slot(slot).opensTo(qp, Access.LOCAL_WRITE);
                 tries--) {
-            slot = (slot + 1) % Step.REGIONS;
+            slot = (slot + 1) % World.REGIONS;
         }
         Grant region = world.grants.slot(slot);
         int length = Dice.upTo(random, region.length);
         int offset = region.offset + Dice.upTo(random, region.length - length);
-        return new Step.Receive(
-                qp.slot, slot, offset + (Dice.chance(random, 3) ? (int) Dice.nudge(random) % 16 : 0), length);
+        return range(
+                onQp(Verb.POST_RECEIVE),
+                slot,
+                offset + (Dice.chance(random, 3) ? (int) Dice.nudge(random) % 16 : 0),
+                length);
+    }
+
+    private static Step range(Step step, int region, int offset, int length) {
+        return step.set(Field.REGION, region).set(Field.AT, offset).set(Field.BYTES, length);
     }
 
     private static int domain(SplittableRandom random) {

@@ -1,27 +1,24 @@
 package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.probe.internal.Host;
-import io.roce4j.probe.internal.QpSetup;
 import io.roce4j.probe.internal.Wait;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
 import io.roce4j.transport.WindowType;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the steps that are verbs, on the target and in the model alike. Only valid calls are made. */
 final class Verbs {
-    static final int MOST_RECEIVES = 16;
-
-    private static final Set<Access> WINDOW_RIGHTS =
-            EnumSet.of(Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC, Access.ZERO_BASED);
-    private static final Set<Access> QP_RIGHTS = EnumSet.of(
-            Access.REMOTE_WRITE,
-            Access.REMOTE_READ,
-            Access.REMOTE_ATOMIC,
-            Access.FLUSH_GLOBAL,
-            Access.FLUSH_PERSISTENT);
+    private static final int MOST_RECEIVES = 16;
+    private static final Set<Access> REMOTE = EnumSet.of(Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC);
 
     private final World world;
     private final Host host;
@@ -31,183 +28,135 @@ final class Verbs {
 
     Verbs(World world) {
         this.world = world;
-        host = world.session.host();
+        host = world.host;
         grants = world.grants;
     }
 
     void perform(Step step) {
-        if (step instanceof Step.Receive receive) {
-            post(receive);
-        } else if (step instanceof Step.OpenQp open) {
-            open(open);
-        } else if (step instanceof Step.ResetQp reset) {
-            reset(reset.qp());
-        } else if (step instanceof Step.FailQp fail) {
-            fail(fail.qp());
-        } else if (step instanceof Step.CloseQp close) {
-            close(close.qp());
-        } else if (step instanceof Step.Register register) {
-            register(register);
-        } else if (step instanceof Step.Reregister change) {
-            reregister(change);
-        } else if (step instanceof Step.Relocate move) {
-            relocate(move);
-        } else if (step instanceof Step.Deregister deregister) {
-            deregister(deregister.region());
-        } else if (step instanceof Step.Bind bind) {
-            bind(bind);
-        } else if (step instanceof Step.Invalidate invalidate) {
-            invalidate(grants.window(invalidate.window()));
-        } else if (step instanceof Step.Deallocate deallocate) {
-            deallocate(deallocate.window());
-        }
-    }
-
-    private void post(Step.Receive step) {
-        QpModel qp = world.qps[step.qp()];
-        if (qp == null || qp.closed || qp.receives.size() >= MOST_RECEIVES || !inMemory(step.offset(), step.length())) {
-            return;
-        }
-        QpModel.Posted receive =
-                new QpModel.Posted(nextReceive++, grants.slot(step.region()).key, step.offset(), step.length());
-        host.postReceive(qp.slot, receive.id(), receive.offset(), receive.length(), step.region(), receive.key());
-        qp.receives.add(receive);
-        if (qp.ended && !qp.setup.sharedQueue()) {
-            world.expectFailure(qp, Wait.PATIENT, true);
-        }
-    }
-
-    private void open(Step.OpenQp step) {
-        if (!QP_RIGHTS.containsAll(step.access())) {
-            return;
-        }
-        close(step.qp());
-        QpSetup setup = new QpSetup(
-                step.type(),
-                step.domain(),
-                step.sharedQueue(),
-                2 * MOST_RECEIVES,
-                world.mtu,
-                nextProbeQp++,
-                step.firstPsn(),
-                step.access(),
-                step.readDepth(),
-                step.rnrTimer(),
-                step.stayInRtr());
-        world.qps[step.qp()] = new QpModel(step.qp(), setup, host.createQp(step.qp(), setup));
-    }
-
-    /** What RESET does to a shared receive that is in use is open, so such a QP is left alone. */
-    private void reset(int slot) {
-        QpModel qp = world.qps[slot];
-        if (qp == null || qp.closed || (qp.setup.sharedQueue() && qp.open != null)) {
-            return;
-        }
-        host.moveTo(slot, QpState.RESET);
-        host.connect(slot, qp.setup);
-        QpModel fresh = new QpModel(slot, qp.setup, qp.number);
-        if (qp.setup.sharedQueue()) {
-            fresh.receives.addAll(qp.receives);
-        }
-        world.qps[slot] = fresh;
-    }
-
-    private void fail(int slot) {
-        QpModel qp = world.qps[slot];
-        if (qp != null && qp.isUp()) {
-            host.moveTo(slot, QpState.ERR);
-            world.end(qp);
-        }
-    }
-
-    private void close(int slot) {
-        QpModel qp = world.qps[slot];
-        if (qp == null || qp.closed) {
-            return;
-        }
-        for (int window = 0; window < Step.WINDOWS; window++) {
-            if (grants.window(window).qp == slot) {
-                deallocate(window);
+        QpModel qp = world.qps[step.integer(Field.QP)];
+        int region = step.integer(Field.REGION);
+        switch (step.verb) {
+            case OPEN_QP -> open(step, qp);
+            case REGISTER, REREGISTER, RELOCATE -> register(step, region, grants.slot(region));
+            case DEREGISTER -> deregister(region);
+            case INVALIDATE -> invalidate(grants.window(step.integer(Field.WINDOW)));
+            case DEALLOCATE -> deallocate(step.integer(Field.WINDOW));
+            default -> {
+                if (qp != null && !qp.closed) {
+                    perform(step, qp);
+                }
             }
         }
+    }
+
+    private void perform(Step step, QpModel qp) {
+        if (step.verb == Verb.POST_RECEIVE && qp.receives.size() < MOST_RECEIVES && inMemory(step)) {
+            int region = step.integer(Field.REGION);
+            QpModel.Posted receive = new QpModel.Posted(
+                    nextReceive++, grants.slot(region).key, step.integer(Field.AT), step.integer(Field.BYTES));
+            host.postReceive(qp.slot, receive.id(), receive.offset(), receive.length(), region, receive.key());
+            qp.receives.add(receive);
+            if (qp.ended && !qp.sharesQueue) {
+                world.expectFailure(qp, Wait.PATIENT, true);
+            }
+        } else if (step.verb == Verb.RESET_QP && !(qp.sharesQueue && qp.open != null)) {
+            // What RESET does to a shared receive that is in use is open, so such a QP is left alone.
+            host.moveTo(qp.slot, QpState.RESET);
+            QpModel fresh =
+                    new QpModel(qp.slot, qp.setup, host.connect(qp.slot, qp.setup, qp.number, qp.connection().probeQp));
+            fresh.receives.addAll(qp.sharesQueue ? qp.receives : List.of());
+            world.qps[qp.slot] = fresh;
+        } else if (step.verb == Verb.MODIFY && step.get(Field.STATE) == QpState.ERR.ordinal() && qp.isUp()) {
+            host.moveTo(qp.slot, QpState.ERR);
+            world.end(qp);
+        } else if (step.verb == Verb.CLOSE_QP) {
+            close(qp);
+        } else if (step.verb == Verb.BIND) {
+            bind(step, qp);
+        }
+    }
+
+    private void open(Step step, @Nullable QpModel old) {
+        if (holdsOnly(step, Field.QP_ACCESS, Access.FLUSH_GLOBAL, Access.FLUSH_PERSISTENT)) {
+            if (old != null && !old.closed) {
+                close(old);
+            }
+            int slot = step.integer(Field.QP);
+            Step setup = step.copy()
+                    .set(Field.MTU, world.mtu)
+                    .set(Field.READ_DEPTH, Math.min(step.get(Field.READ_DEPTH), QpModel.MOST_READS));
+            world.qps[slot] = new QpModel(slot, setup, host.createQp(slot, setup, nextProbeQp++));
+        }
+    }
+
+    private void close(QpModel qp) {
+        IntStream.range(0, World.WINDOWS)
+                .filter(window -> grants.window(window).qp == qp.slot)
+                .forEach(this::deallocate);
         host.events();
-        host.destroyQp(slot);
+        host.destroyQp(qp.slot);
         qp.closed = true;
     }
 
-    private void register(Step.Register step) {
-        Grant region = grants.slot(step.region());
-        if (step.length() == 0
-                || !inMemory(step.offset(), step.length())
-                || !suitRegion(step.access())
-                || grants.hasWindowOn(step.region())) {
+    /** Registers a region, or changes its PD and rights, or its range. */
+    private void register(Step step, int slot, Grant region) {
+        Set<Access> access = step.members(Field.ACCESS, Access.class);
+        int domain = step.integer(Field.PD);
+        int offset = step.integer(Field.AT);
+        int length = step.integer(Field.BYTES);
+        if (grants.hasWindowOn(slot)
+                || (step.verb != Verb.REGISTER && !region.exists)
+                || (step.verb != Verb.REREGISTER && (length == 0 || !inMemory(step)))
+                || (writes(step) && !access.contains(Access.LOCAL_WRITE))
+                || access.contains(Access.ZERO_BASED)
+                || access.contains(Access.FLUSH_PERSISTENT)) {
             return;
         }
-        deregister(step.region());
-        region.rekey(host.register(step.region(), step.domain(), step.offset(), step.length(), step.access()));
-        region.exists = true;
-        region.domain = step.domain();
-        region.access = step.access();
-        region.offset = step.offset();
-        region.length = step.length();
-    }
-
-    private void reregister(Step.Reregister step) {
-        if (isChangeable(step.region()) && suitRegion(step.access())) {
-            int key = host.reregister(step.region(), step.domain(), step.access());
-            if (key != grants.slot(step.region()).key) {
-                grants.slot(step.region()).rekey(key);
-            }
-            grants.slot(step.region()).domain = step.domain();
-            grants.slot(step.region()).access = step.access();
-        }
-    }
-
-    private void relocate(Step.Relocate step) {
-        if (isChangeable(step.region()) && step.length() > 0 && inMemory(step.offset(), step.length())) {
-            host.relocate(step.region(), step.offset(), step.length());
-            grants.slot(step.region()).offset = step.offset();
-            grants.slot(step.region()).length = step.length();
+        if (step.verb == Verb.REGISTER) {
+            deregister(slot);
+            region.register(host.register(slot, domain, offset, length, access), domain, offset, length, access);
+        } else if (step.verb == Verb.REREGISTER) {
+            region.register(host.reregister(slot, domain, access), domain, region.offset, region.length, access);
+        } else {
+            host.relocate(slot, offset, length);
+            region.register(region.key, region.domain, offset, length, region.access);
         }
     }
 
     void deregister(int region) {
-        if (isChangeable(region)) {
+        if (grants.slot(region).exists && !grants.hasWindowOn(region)) {
             host.deregister(region);
             grants.slot(region).exists = false;
         }
     }
 
-    private void bind(Step.Bind step) {
-        QpModel qp = world.qps[step.qp()];
-        Grant region = grants.slot(step.region());
-        boolean typeOne = step.type() == WindowType.TYPE_1;
-        if (qp == null
-                || !canPost(qp)
+    /** Binds a window, after allocating it if the slot holds none that can be bound so. */
+    private void bind(Step step, QpModel qp) {
+        Grant region = grants.slot(step.integer(Field.REGION));
+        WindowType type = WindowType.values()[(int) step.get(Field.TYPE, WindowType.TYPE_2B.ordinal())];
+        boolean typeOne = type == WindowType.TYPE_1;
+        if (!canPost(qp)
                 || !region.opensTo(qp, Access.WINDOW_BIND)
-                || step.length() <= 0
-                || region.locate(Host.BASE + step.offset(), step.length()) == Grants.REFUSED
-                || !WINDOW_RIGHTS.containsAll(step.access())
-                || (writes(step.access()) && !region.access.contains(Access.LOCAL_WRITE))
-                || (typeOne && step.access().contains(Access.ZERO_BASED))) {
+                || !step.is(Field.BYTES)
+                || region.locate(Host.BASE + step.get(Field.AT), step.get(Field.BYTES)) == Grants.REFUSED
+                || !holdsOnly(step, Field.ACCESS, typeOne ? Access.REMOTE_READ : Access.ZERO_BASED)
+                || (writes(step) && !region.access.contains(Access.LOCAL_WRITE))) {
             return;
         }
-        Grant window = grants.window(step.window());
-        if (!window.exists
-                || window.type != step.type()
-                || window.domain != region.domain
-                || (window.grants() && !typeOne)) {
-            deallocate(step.window());
-            window.rekey(host.allocateWindow(step.window(), region.domain, step.type()));
-            window.exists = true;
-            window.type = step.type();
-            window.domain = region.domain;
+        int slot = step.integer(Field.WINDOW);
+        Grant window = grants.window(slot);
+        if (!window.exists || window.type != type || window.domain != region.domain || (window.grants() && !typeOne)) {
+            deallocate(slot);
+            window.register(host.allocateWindow(slot, region.domain, type), region.domain, 0, 0, Set.of());
+            window.type = type;
         }
-        window.rekey(host.bind(qp.slot, step.window(), step.region(), step.offset(), step.length(), step.access()));
-        window.access = step.access();
-        window.offset = step.offset();
-        window.length = step.length();
-        window.region = step.region();
+        window.register(
+                host.bind(qp.slot, step),
+                region.domain,
+                step.integer(Field.AT),
+                step.integer(Field.BYTES),
+                step.members(Field.ACCESS, Access.class));
+        window.region = step.integer(Field.REGION);
         window.qp = typeOne ? Grant.ANY_QP : qp.slot;
     }
 
@@ -220,33 +169,26 @@ final class Verbs {
     }
 
     private void deallocate(int slot) {
-        Grant window = grants.window(slot);
-        if (window.exists) {
+        if (grants.window(slot).exists) {
             host.deallocateWindow(slot);
-            window.exists = false;
-            window.length = 0;
+            grants.window(slot).exists = false;
         }
     }
 
     private static boolean canPost(QpModel qp) {
-        return qp.isUp() && qp.setup.type() != QpType.UD && !qp.setup.stayInRtr();
+        return qp.isUp() && qp.type != QpType.UD && !qp.setup.is(Field.RTR);
     }
 
-    private boolean isChangeable(int region) {
-        return grants.slot(region).exists && !grants.hasWindowOn(region);
+    private boolean inMemory(Step step) {
+        return step.get(Field.AT) >= 0 && step.get(Field.BYTES) <= world.usableMemory() - step.get(Field.AT);
     }
 
-    private boolean inMemory(int offset, int length) {
-        return offset >= 0 && length >= 0 && length <= world.usableMemory() - offset;
+    /** Whether the rights are the remote ones and these at most. */
+    private static boolean holdsOnly(Step step, Field rights, Access... more) {
+        return (step.get(rights) & ~(Step.bitsOf(REMOTE) | Step.bitsOf(List.of(more)))) == 0;
     }
 
-    private static boolean suitRegion(Set<Access> access) {
-        return (!writes(access) || access.contains(Access.LOCAL_WRITE))
-                && !access.contains(Access.ZERO_BASED)
-                && !access.contains(Access.FLUSH_PERSISTENT);
-    }
-
-    private static boolean writes(Set<Access> access) {
-        return access.contains(Access.REMOTE_WRITE) || access.contains(Access.REMOTE_ATOMIC);
+    private static boolean writes(Step step) {
+        return step.lists(Field.ACCESS, Access.REMOTE_WRITE) || step.lists(Field.ACCESS, Access.REMOTE_ATOMIC);
     }
 }

@@ -2,6 +2,7 @@ package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.probe.internal.TargetLost;
 import io.roce4j.probe.internal.Violation;
+import io.roce4j.probe.internal.Violation.Harm;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Arrays;
@@ -53,7 +54,7 @@ final class Watchdog implements AutoCloseable {
                 Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
                 throw cause instanceof Violation violation
                         ? violation
-                        : new Violation(Violation.Harm.EXCEPTION, cause + place(cause.getStackTrace()));
+                        : new Violation(Harm.EXCEPTION, cause + place(cause.getStackTrace()));
             } catch (TimeoutException e) {
                 Thread thread = worker;
                 if (thread != null) {
@@ -66,7 +67,7 @@ final class Watchdog implements AutoCloseable {
                         String place = place(thread.getStackTrace());
                         result.cancel(true);
                         leftAThread = true;
-                        throw new Violation(Violation.Harm.HANG, "the device did not return" + place);
+                        throw new Violation(Harm.HANG, "the device did not return" + place);
                     }
                 }
             }

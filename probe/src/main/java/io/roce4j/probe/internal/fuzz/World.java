@@ -8,41 +8,67 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
+import io.roce4j.probe.Need;
+import io.roce4j.probe.internal.Expectation;
+import io.roce4j.probe.internal.ExpectedMemory;
+import io.roce4j.probe.internal.Host;
+import io.roce4j.probe.internal.Needs;
 import io.roce4j.probe.internal.PacketText;
-import io.roce4j.probe.internal.ReadResponses;
 import io.roce4j.probe.internal.Session;
 import io.roce4j.probe.internal.Violation;
 import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.Wire;
 import io.roce4j.probe.internal.WorkDone;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
 import io.roce4j.transport.CompletionOpcode;
 import io.roce4j.transport.CompletionStatus;
-import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
+import java.util.Collections;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The target as the model of the responder sees it, and the checks that all transports share. */
 final class World {
+    static final int QPS = 4;
+    static final int REGIONS = 4;
+    static final int WINDOWS = 3;
+
     /** The part of memory that steps may use, in MTUs. The bystander's region follows it. */
     static final int MEMORY_MTUS = 8;
 
     final Session session;
+    final Host host;
 
     final Wire wire;
     final int mtu;
-    final Shadow shadow;
+    final ExpectedMemory memory;
     final Grants grants = new Grants();
-    final @Nullable QpModel[] qps = new QpModel[Step.QPS];
+    final @Nullable QpModel[] qps = new QpModel[QPS];
 
     World(Session session, int mtu) {
         this.session = session;
-        this.mtu = mtu;
+        this.mtu = session.isFixed() ? session.settings.mtu : mtu;
+        host = session.host;
+        wire = session.wire;
+        memory = session.isFixed()
+                ? new ExpectedMemory(session.fixed().regionLength, 0)
+                : host.fill(MEMORY_MTUS * mtu + Bystander.MEMORY, 0);
+    }
 
-        wire = session.wire();
-        shadow = session.isFixed()
-                ? new Shadow(session.fixed().regionLength())
-                : new Shadow(session.host(), usableMemory() + Bystander.MEMORY);
+    /** Whether the target has what a packet uses. A fixed device has one QP, hears one address, and is spared FLUSH. */
+    boolean implementsAllOf(Step packet) {
+        if (!session.isFixed()) {
+            return wire.lacks.isEmpty() || Collections.disjoint(wire.lacks, Needs.of(packet));
+        }
+        return !packet.has(Field.QPN)
+                && !packet.has(Field.STRANGER)
+                && Needs.of(packet).stream().allMatch(need -> need != Need.EXTENDED && host.meets(need));
+    }
+
+    boolean hasMsn(PacketView reply, int msn) {
+        return reply.msn() == msn || wire.lacks.contains(Need.MSN);
     }
 
     int usableMemory() {
@@ -53,8 +79,8 @@ final class World {
     PacketView reply(QpModel qp, Wait wait) {
         PacketView reply = wire.receive(wait);
         if (reply != null
-                && (qp.setup.type() != QpType.RC
-                        || (!session.isFixed() && reply.destinationQp() != qp.setup.probeQp())
+                && (qp.type != QpType.RC
+                        || (!session.isFixed() && reply.destinationQp() != qp.connection().probeQp)
                         || reply.opcode().transport() != Transport.RC
                         || !reply.opcode().kind().isResponse()
                         || (reply.opcode().kind() != Kind.READ_RESPONSE && reply.payloadLength() > 0))) {
@@ -86,13 +112,12 @@ final class World {
         for (int i = 0; i < count; i++) {
             PacketView reply = i == 0 ? first : reply(qp, Wait.PATIENT);
             int size = Math.min(mtu, length - i * mtu);
-            Position position = Position.of(i == 0, i == count - 1);
-            if (reply == null || !ReadResponses.fits(reply, Psn.add(psn, i), position, resumed, size)) {
-                throw unexpected(qp, "READ Response " + position + " of " + size + " bytes", reply);
-            }
-            if (size > 0 && !shadow.holds(target + i * mtu, reply.payload())) {
-                throw shadow.misread(target + i * mtu, reply.payload());
-            }
+            Expectation.check(
+                    Expectation.readResponse(
+                            Psn.distance(qp.expectedPsn, psn) + i, Position.of(i == 0, i == count - 1), size, resumed),
+                    reply,
+                    qp.connection());
+            memory.checkSent(target + i * mtu, Objects.requireNonNull(reply).payload(), "a READ response");
         }
     }
 
@@ -108,7 +133,7 @@ final class World {
             qp.writeLength = packet.dmaLength();
         }
         if (packet.payloadLength() > 0) {
-            shadow.store(target, packet);
+            memory.store(target, packet.payload());
         }
         qp.placed += packet.payloadLength();
         qp.expectedPsn = Psn.add(packet.psn(), 1);
@@ -129,15 +154,15 @@ final class World {
                 opcode.kind() == Kind.SEND ? CompletionOpcode.RECEIVE : CompletionOpcode.RECEIVE_WRITE_IMMEDIATE;
         WorkDone expected =
                 new WorkDone(qp.receives.remove().id(), CompletionStatus.SUCCESS.code(), kind.code(), length, extra);
-        WorkDone done = session.host().poll(qp.slot, Wait.PATIENT);
+        WorkDone done = host.poll(qp.slot, Wait.PATIENT);
         if (!expected.equals(done)) {
-            throw wrongCompletion(expected.toString(), done);
+            throw WorkDone.unexpected(expected.toString(), done);
         }
     }
 
     /** Checks that the oldest receive fails, or with {@link Wait#NONE} that it fails or stays. */
     void expectFailure(QpModel qp, Wait wait, boolean onlyFlushed) {
-        WorkDone done = session.host().poll(qp.slot, wait);
+        WorkDone done = host.poll(qp.slot, wait);
         if (done == null && wait == Wait.NONE) {
             return;
         }
@@ -147,21 +172,15 @@ final class World {
                 || done.id() != receive.id()
                 || done.succeeded()
                 || (onlyFlushed && done.status() != CompletionStatus.FLUSHED.code())) {
-            throw wrongCompletion("the oldest receive to " + (onlyFlushed ? "be flushed" : "fail"), done);
+            throw WorkDone.unexpected("the oldest receive to " + (onlyFlushed ? "be flushed" : "fail"), done);
         }
-    }
-
-    private static Violation wrongCompletion(String expected, @Nullable WorkDone done) {
-        return done == null
-                ? new Violation(Harm.MISSING_COMPLETION, "expected " + expected + ", got no completion")
-                : new Violation(Harm.WRONG_COMPLETION, "expected " + expected + ", got: " + done);
     }
 
     /** The QP enters ERR. Its own receives all complete; of the shared ones, only one that is in use does. */
     void end(QpModel qp) {
         qp.ended = true;
         expectSilence(qp, session.isSelf() ? Wait.NONE : Wait.QUIET);
-        if (qp.setup.sharedQueue()) {
+        if (qp.sharesQueue) {
             expectFailure(qp, qp.open == Kind.SEND ? Wait.PATIENT : Wait.NONE, false);
         } else {
             for (boolean first = true; !qp.receives.isEmpty(); first = false) {
@@ -171,20 +190,13 @@ final class World {
         qp.open = null;
     }
 
-    boolean hasEnded(QpModel qp) {
-        return session.host().state(qp.slot) == QpState.ERR.code();
-    }
-
     /** Checks that nothing else has happened on a QP. */
     void audit(QpModel qp) {
         if (qp.closed) {
             return;
         }
-        WorkDone extra = session.host().poll(qp.slot, Wait.NONE);
-        if (extra != null) {
-            throw new Violation(Harm.EXTRA_COMPLETION, "expected no completion, got: " + extra);
-        }
-        if (hasEnded(qp) != qp.ended) {
+        host.expectNoCompletion(qp.slot);
+        if (host.hasEnded(qp.slot) != qp.ended) {
             throw new Violation(
                     Harm.WRONG_STATE,
                     qp.ended

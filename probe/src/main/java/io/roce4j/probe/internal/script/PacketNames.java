@@ -2,12 +2,16 @@ package io.roce4j.probe.internal.script;
 
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Operation;
+import io.roce4j.codec.Position;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What scripts call packets. */
 public final class PacketNames {
@@ -20,6 +24,10 @@ public final class PacketNames {
 
     public static final Map<String, Operation> OPERATIONS = operations();
 
+    static final Map<String, Operation> POSTABLE = Stream.of(
+                    "send write read compare-swap fetch-add atomic-write flush".split(" "))
+            .collect(Collectors.toMap(name -> name, OPERATIONS::get));
+
     private PacketNames() {}
 
     public static String of(Operation operation) {
@@ -27,13 +35,22 @@ public final class PacketNames {
     }
 
     /** The form of an operation that has this header too: an immediate, or a key to invalidate. */
-    public static Operation with(Header header, Operation operation, Value place) {
+    public static Operation with(Header header, Operation operation, Function<String, RuntimeException> error) {
         return Arrays.stream(Operation.values())
                 .filter(form -> form.kind() == operation.kind()
                         && form.position() == operation.position()
                         && form.on(Transport.RC).has(header))
                 .findFirst()
-                .orElseThrow(() -> place.error(operation.text() + " has no form with this field"));
+                .orElseThrow(() -> error.apply(operation.text() + " has no form with this field"));
+    }
+
+    public static Operation readResponse(Position position) {
+        return switch (position) {
+            case FIRST -> Operation.READ_RESPONSE_FIRST;
+            case MIDDLE -> Operation.READ_RESPONSE_MIDDLE;
+            case LAST -> Operation.READ_RESPONSE_LAST;
+            case ONLY -> Operation.READ_RESPONSE_ONLY;
+        };
     }
 
     private static Map<String, Operation> operations() {

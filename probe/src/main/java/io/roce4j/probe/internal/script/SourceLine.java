@@ -17,20 +17,20 @@ public record SourceLine(String file, int number, String text) {
     private static final int LONGEST_LINE = 20_000;
 
     public static List<SourceLine> read(Path file) throws IOException {
+        return split(file.toString(), new String(bytesOf(file), StandardCharsets.UTF_8));
+    }
+
+    public static byte[] bytesOf(Path file) throws IOException {
         if (Files.isDirectory(file)) {
             throw new IOException(file + " is a directory, not a text file");
         }
         try (InputStream input = Files.newInputStream(file)) {
-            return read(file.toString(), input);
+            byte[] bytes = input.readNBytes(MOST_BYTES + 1);
+            if (bytes.length > MOST_BYTES) {
+                throw new IOException(file + " is larger than 16 MiB, the limit for a script");
+            }
+            return bytes;
         }
-    }
-
-    public static List<SourceLine> read(String file, InputStream input) throws IOException {
-        byte[] bytes = input.readNBytes(MOST_BYTES + 1);
-        if (bytes.length > MOST_BYTES) {
-            throw new IOException(file + " is larger than 16 MiB, the limit for a script");
-        }
-        return split(file, new String(bytes, StandardCharsets.UTF_8));
     }
 
     public static List<SourceLine> split(String file, String text) {

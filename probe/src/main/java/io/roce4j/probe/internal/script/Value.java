@@ -1,14 +1,13 @@
 package io.roce4j.probe.internal.script;
 
 import java.time.Duration;
-import java.util.EnumSet;
 import java.util.HexFormat;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A word or a field's value, which knows its place for messages. */
@@ -26,12 +25,6 @@ public record Value(SourceLine line, int column, String text, Variables variable
     /** How scripts spell a constant. */
     public static String nameOf(Enum<?> constant) {
         return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
-
-    public static <T extends Enum<T>> Map<String, T> namesOf(Class<T> type) {
-        Map<String, T> names = new LinkedHashMap<>();
-        EnumSet.allOf(type).forEach(constant -> names.put(nameOf(constant), constant));
-        return names;
     }
 
     public String word() {
@@ -76,16 +69,25 @@ public record Value(SourceLine line, int column, String text, Variables variable
         }
     }
 
-    public <T> T choice(Map<String, T> choices) {
-        T choice = choices.get(word());
-        if (choice == null) {
-            throw error("'" + text + "' is none of: " + String.join(", ", new TreeSet<>(choices.keySet())));
+    public int index(List<String> choices) {
+        if (!choices.contains(word())) {
+            throw error("'" + text + "' is none of: " + String.join(", ", new TreeSet<>(choices)));
         }
-        return choice;
+        return choices.indexOf(word());
+    }
+
+    public <T> T choice(Map<String, T> choices) {
+        return List.copyOf(choices.values()).get(index(List.copyOf(choices.keySet())));
     }
 
     public <T extends Enum<T>> T choice(Class<T> type) {
-        return choice(namesOf(type));
+        T[] constants = type.getEnumConstants();
+        return constants[index(Stream.of(constants).map(Value::nameOf).toList())];
+    }
+
+    /** What stands before or after a colon. */
+    Value part(int index) {
+        return new Value(line, column, (text + ":").split(":", -1)[index], variables);
     }
 
     /** The parts between commas. The word "none" has no parts. */

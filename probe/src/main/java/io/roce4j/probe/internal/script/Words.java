@@ -54,8 +54,8 @@ public final class Words {
         return parts;
     }
 
-    public boolean isEmpty() {
-        return tokens.isEmpty();
+    boolean has(String name) {
+        return tokens.stream().anyMatch(token -> token.is(name));
     }
 
     /** Takes the next word, which messages call {@code what}. */
@@ -73,6 +73,11 @@ public final class Words {
     /** Takes the word if the line has it. */
     public boolean flag(String name) {
         known.add(name);
+        return take(name);
+    }
+
+    /** Like {@link #flag}, for a word that messages do not offer. */
+    boolean take(String name) {
         return tokens.removeIf(token -> token.value() == null && token.is(name));
     }
 
@@ -95,10 +100,6 @@ public final class Words {
 
     public Value required(String name) {
         return field(name).orElseThrow(() -> line.error(line.text().length() + 1, name + "= is missing"));
-    }
-
-    public int integer(String name, int least, int most, int otherwise) {
-        return field(name).map(value -> value.integer(least, most)).orElse(otherwise);
     }
 
     public void end() {
