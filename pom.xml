@@ -105,9 +105,9 @@
         <version>2.6.0</version>
       </dependency>
       <dependency>
-        <groupId>io.airlift</groupId>
-        <artifactId>aircompressor</artifactId>
-        <version>2.0.2</version>
+        <groupId>com.github.luben</groupId>
+        <artifactId>zstd-jni</artifactId>
+        <version>1.6.0-1</version>
       </dependency>
       <dependency>
         <groupId>org.pcap4j</groupId>

@@ -3,7 +3,7 @@ module io.roce4j.codec {
     requires transitive io.netty.buffer;
     requires transitive org.jspecify;
     requires io.netty.common;
-    requires jdk.unsupported; // for the embedded zstd decoder
+    requires com.github.luben.zstd_jni;
 
     exports io.roce4j.codec;
     exports io.roce4j.codec.capture;

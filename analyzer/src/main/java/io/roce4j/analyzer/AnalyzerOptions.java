@@ -46,10 +46,16 @@ public final class AnalyzerOptions {
     /**
      * States the upper layer, in place of recognising it: "nvme", "rpcordma", "none" or the name of one that was added.
      * After "port=N," or "qp=N," it holds only for those connections. A later statement overrides an earlier one.
+     * "udp=PORT,roce" states that UDP to another port than 4791 is RoCEv2.
      */
     public AnalyzerOptions decodeAs(String statement) {
         settings.layers = settings.layers.decodeAs(statement);
         return this;
+    }
+
+    /** The UDP ports that {@link #decodeAs} has named. */
+    public int[] rocePorts() {
+        return settings.layers.rocePorts();
     }
 
     /** Lists each operation in the report, besides the sums for each connection. */

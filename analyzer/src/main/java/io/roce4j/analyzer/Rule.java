@@ -440,8 +440,7 @@ public enum Rule {
     CAPTURE_TRUNCATED(
             WARNING,
             "The capture file is cut short or damaged.",
-            "All frames before the stated offset were analyzed. The capturing program was probably killed, or the"
-                    + " disk was full."),
+            "All frames before the stated offset were analyzed. The capturing program was probably killed, or the disk was full. No violation is drawn from frames that the damage may have changed: the last before a tail of zeros, or all of a compressed file whose checksum is wrong."),
 
     // What keeps a verdict from being OK
     STILL_WAITING(

@@ -9,11 +9,13 @@ import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.Frame;
+import io.roce4j.codec.capture.LinkType;
 import io.roce4j.codec.capture.StoredFrame;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -21,6 +23,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -32,6 +35,75 @@ class CaptureFileTest {
         Analyzer analyzer = new Analyzer(new AnalyzerOptions());
         for (byte[] file : files) {
             analyzer.read(Captures.reader(file));
+        }
+        return analyzer.finish();
+    }
+
+    @Test
+    void aFlippedBitInACompressedFileIsBlamedOnTheFile() throws IOException {
+        byte[] packed = pack(sends(), true);
+        for (int at = 200; at < packed.length - 8; at += 37) {
+            packed[at] ^= 4;
+            Report report = read(packed);
+            packed[at] ^= 4;
+            assertThat(report.verdict()).as("byte %d", at).startsWith("WARNING").contains("damaged");
+        }
+    }
+
+    @Test
+    void aTailOfZerosIsBlamedOnTheFile() throws IOException {
+        for (int zeros = 4; zeros < 300; zeros++) {
+            byte[] file = pack(sends(), false);
+            Arrays.fill(file, file.length - zeros, file.length, (byte) 0);
+            // Zeros from the UDP port of the last frame on leave a frame that is not RoCE, and nothing to blame.
+            assertThat(read(file).verdict())
+                    .as("%d zeros", zeros)
+                    .matches(zeros < 25 || zeros > 70 ? "WARNING.*damaged.*" : "(OK|WARNING).*");
+        }
+    }
+
+    @Test
+    void roceOnAnotherPortIsReadIfTheUserSaysSo() {
+        Wire wire = sends();
+        wire.steps.forEach(step -> step.damage =
+                frame -> Unpooled.wrappedBuffer(frame).setShort(36, 5000).array());
+        wire.steps.forEach(step -> step.snapLength = 58);
+        wire.options.decodeAs("udp=5000,roce");
+        assertThat(wire.analyze().connections().get(0).a().operations().get(0).completed())
+                .isEqualTo(40);
+    }
+
+    private static Wire sends() {
+        Wire wire = new Wire();
+        for (int psn = 0; psn < 40; psn++) {
+            wire.send(psn);
+            wire.ack(psn, psn + 1);
+        }
+        return wire;
+    }
+
+    /** Stored and not deflated, so that only the checksum shows a change. */
+    private static byte[] pack(Wire wire, boolean gzip) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        OutputStream out = !gzip
+                ? bytes
+                : new GZIPOutputStream(bytes) {
+                    {
+                        def.setLevel(0);
+                    }
+                };
+        try (CaptureWriter writer = CaptureWriter.pcap(out, LinkType.ETHERNET)) {
+            for (StoredFrame frame : wire.frames()) {
+                writer.write(frame);
+            }
+        }
+        return bytes.toByteArray();
+    }
+
+    private static Report read(byte[] file) throws IOException {
+        Analyzer analyzer = new Analyzer(new AnalyzerOptions());
+        try (CaptureReader reader = CaptureReader.open(new ByteArrayInputStream(file), "file")) {
+            analyzer.read(reader);
         }
         return analyzer.finish();
     }

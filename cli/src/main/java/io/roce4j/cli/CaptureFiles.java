@@ -67,11 +67,11 @@ final class CaptureFiles {
     }
 
     /** Writes the frames that text files hold as one capture. */
-    static void convertHex(List<Path> texts, Path capture) throws IOException {
+    static void convertHex(List<Path> texts, Path capture, PrintWriter err) throws IOException {
         try (CaptureWriter writer = CaptureWriter.pcapng(new OutputFile(capture))) {
             for (Path text : texts) {
                 try (InputStream in = open(text)) {
-                    for (StoredFrame frame : HexReader.read(in, name(text))) {
+                    for (StoredFrame frame : HexReader.read(in, name(text), cut -> err.println("roce: " + cut))) {
                         writer.write(frame);
                     }
                 }

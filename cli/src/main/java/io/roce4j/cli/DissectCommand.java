@@ -201,7 +201,7 @@ final class DissectCommand implements Callable<Integer> {
 
     private void copy(Path input, Path capture) throws IOException {
         if (hex) {
-            CaptureFiles.convertHex(List.of(input), capture);
+            CaptureFiles.convertHex(List.of(input), capture, spec.commandLine().getErr());
             return;
         }
         try (InputStream in = CaptureFiles.open(input);

@@ -56,7 +56,7 @@ public final class FrameView {
         CUT_SHORT("cut short inside its headers"),
         /** A header below RoCE is impossible, or longer than the frame was. */
         MALFORMED("malformed link or IP header"),
-        /** More than {@link #MAX_TUNNEL_DEPTH} tunnels, or more than eight VLAN tags in a row. */
+        /** More than {@link #MAX_TUNNEL_DEPTH} tunnels, more than eight VLAN tags in a row, or more than twelve other tags and labels. */
         TUNNEL_TOO_DEEP("tunnels nested too deeply"),
         /** A link type that is not one of the constants of {@link LinkType}. */
         UNKNOWN_LINK_TYPE("unsupported link type"),
@@ -122,11 +122,25 @@ public final class FrameView {
         /** The flow sample that holds the current frame, from its type on. */
         SFLOW_SAMPLE,
         /** The local route header of native InfiniBand. */
-        LRH
+        LRH,
+        /** Geneve with its options. */
+        GENEVE,
+        /** One MPLS label. */
+        MPLS,
+        /** Another tag that ends with an EtherType, such as a tap's timestamp. */
+        TAG,
+        /** The header of another tunnel, such as TRILL or NSH. */
+        TUNNEL
     }
 
     /** Creates a view of nothing. */
     public FrameView() {}
+
+    /** Takes UDP to these ports for RoCEv2 as well, in place of any that were given before. */
+    public FrameView alsoRoceOn(int... udpPorts) {
+        walker.otherRocePorts = udpPorts;
+        return this;
+    }
 
     /** Looks at a frame, such as the current one of a capture reader. */
     public Content wrap(Frame frame) {

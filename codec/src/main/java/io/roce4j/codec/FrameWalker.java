@@ -17,22 +17,18 @@ final class FrameWalker {
     static final int PAUSE_OPCODE = 0x0001;
 
     private static final long IPV4_MAPPED = 0xFFFFL << Integer.SIZE;
-    private static final int GRE_CHECKSUM = 0x8000;
-    private static final int GRE_KEY = 0x2000;
-    private static final int GRE_SEQUENCE = 0x1000;
-    private static final int GRE_ROUTING_OR_VERSION = 0x4007;
     private static final int PFC_OPCODE = 0x0101;
     private static final int BTH_BYTES = 12;
     private static final int ROCE_PORT = 4791;
-    private static final int VXLAN_PORT = 4789;
-    private static final int LINUX_VXLAN_PORT = 8472;
     private static final int SFLOW_PORT = 6343;
-    private static final int NVIDIA_MIRROR_BYTES = 22;
-    private static final int MAX_LAYERS = 80;
+
+    private static final int MAX_LAYERS = 192;
     private static final int MAX_VLAN_TAGS = 8;
     private static final Layer[] LAYERS = Layer.values();
 
     final SflowSamples samples = new SflowSamples();
+    private final Wrappers wrappers = new Wrappers(this);
+    int[] otherRocePorts = {};
     ByteBuf buffer = Unpooled.EMPTY_BUFFER;
     int layerCount;
     int networkOffset;
@@ -72,7 +68,9 @@ final class FrameWalker {
     private int packetEnd;
 
     /** Where the enclosing layer ended on the wire. */
-    private long wireEnd;
+    long wireEnd;
+
+    int shims;
 
     int tunnels;
 
@@ -80,6 +78,7 @@ final class FrameWalker {
     private int layersBeforeSample;
 
     private int tunnelsBeforeSample;
+    private int shimsBeforeSample;
     private long placeBeforeSample;
 
     /** Each header's offset above its kind. */
@@ -104,13 +103,14 @@ final class FrameWalker {
         place = 0;
         samplingRate = 1;
         tunnels = 0;
+        shims = 0;
         samples.clear();
         forgetCarrier();
         return linkType == LinkType.ETHERNET ? ethernet(at) : otherLink(linkType, at);
     }
 
     /** The network that takes a mirrored frame to its collector says nothing about that frame. */
-    private void forgetCarrier() {
+    void forgetCarrier() {
         sourceMac = -1;
         destinationMac = -1;
         vlanTag = -1;
@@ -136,12 +136,12 @@ final class FrameWalker {
         return etherType(uint16(type), payload);
     }
 
-    private void passPlace(long value) {
+    void passPlace(long value) {
         place = (Long.rotateLeft(place, 29) + value + 1) * 0x9E3779B97F4A7C15L;
     }
 
     /** Notes a header if all of it was captured. */
-    private boolean enter(Layer layer, int at, int length) {
+    boolean enter(Layer layer, int at, int length) {
         if (at + length > end) {
             return false;
         }
@@ -149,11 +149,11 @@ final class FrameWalker {
         return true;
     }
 
-    private Content cut(int neededEnd) {
+    Content cut(int neededEnd) {
         return neededEnd <= wireEnd ? Content.CUT_SHORT : Content.MALFORMED;
     }
 
-    private Content ethernet(int at) {
+    Content ethernet(int at) {
         if (!enter(Layer.ETHERNET, at, 14)) {
             return cut(at + 14);
         }
@@ -165,18 +165,18 @@ final class FrameWalker {
         return etherType((int) sourceAndType & 0xFFFF, at + 14);
     }
 
-    private Content etherType(int type, int at) {
+    Content etherType(int type, int at) {
         if (type == 0x0800) {
             return ipv4(at);
         }
         return switch (type) {
             case 0x86DD -> ipv6(at);
-            case 0x8100, 0x88A8, 0x9100 -> vlanTags(at);
+            case 0x8100, 0x88A8, 0x9100, 0x9200 -> vlanTags(at);
             case 0x8915 -> grh(at);
             case 0x8808 -> macControl(at);
             case 0x0806 -> payload(at, Content.ARP);
             case 0x88CC -> Content.LLDP;
-            default -> Content.OTHER_ETHERNET;
+            default -> wrappers.ofEtherType(type, at);
         };
     }
 
@@ -197,7 +197,7 @@ final class FrameWalker {
     }
 
     /** Notes where a message lies that is no RDMA packet. */
-    private Content payload(int at, Content content) {
+    Content payload(int at, Content content) {
         transportOffset = Math.min(at, end);
         transportLength = end - transportOffset;
         return content;
@@ -214,7 +214,7 @@ final class FrameWalker {
         };
     }
 
-    private Content anyIp(int at) {
+    Content anyIp(int at) {
         if (at >= end) {
             return cut(at + 1);
         }
@@ -309,29 +309,27 @@ final class FrameWalker {
 
     /** The first fragment of a tunnel's packet still holds the inner headers, like a frame cut by the snap length. */
     private Content fragment(int protocol, int at, boolean isFirst) {
-        boolean vxlan = protocol == 17 && at + UDP_BYTES <= end && isVxlan(uint16(at + 2));
-        if (!isFirst || !(protocol == 47 || vxlan)) {
+        boolean inUdp = protocol == 17 && at + UDP_BYTES <= end && Wrappers.isTunnel(uint16(at + 2));
+        if (!isFirst || !(protocol == 47 || inUdp)) {
             return Content.IP_FRAGMENT;
         }
         wireEnd = Integer.MAX_VALUE;
         return ipPayload(protocol, at);
     }
 
-    private Content ipPayload(int protocol, int at) {
+    Content ipPayload(int protocol, int at) {
         if (protocol == 17) {
             return udp(at);
         }
         return switch (protocol) {
             case 6 -> payload(at, Content.TCP);
             case 1, 58 -> payload(at, Content.ICMP);
-            case 47 -> gre(at);
-            case 4, 41 -> openTunnel() ? anyIp(at) : Content.TUNNEL_TOO_DEEP;
-            default -> Content.OTHER_IP;
+            default -> wrappers.ofIpProtocol(protocol, at);
         };
     }
 
     /** Returns false if it is one too many. */
-    private boolean openTunnel() {
+    boolean openTunnel() {
         passPlace(sourceHigh);
         passPlace(sourceLow);
         passPlace(destinationHigh);
@@ -339,8 +337,13 @@ final class FrameWalker {
         return ++tunnels <= FrameView.MAX_TUNNEL_DEPTH;
     }
 
-    private static boolean isVxlan(int port) {
-        return port == VXLAN_PORT || port == LINUX_VXLAN_PORT;
+    private boolean isOtherRocePort(int port) {
+        for (int other : otherRocePorts) {
+            if (other == port) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private Content udp(int at) {
@@ -349,7 +352,7 @@ final class FrameWalker {
         }
         long header = buffer.getLong(at);
         ports = header >>> Integer.SIZE;
-        if ((ports & 0xFFFF) != ROCE_PORT) {
+        if ((ports & 0xFFFF) != ROCE_PORT && !isOtherRocePort((int) ports & 0xFFFF)) {
             return otherUdp((int) ports & 0xFFFF, at + UDP_BYTES);
         }
         int byUdp = (int) header >>> Short.SIZE;
@@ -360,8 +363,8 @@ final class FrameWalker {
     }
 
     private Content otherUdp(int port, int at) {
-        if (isVxlan(port)) {
-            return vxlan(at);
+        if (Wrappers.isTunnel(port)) {
+            return wrappers.ofUdpPort(port, at);
         }
         if (port == SFLOW_PORT && !samples.isOpen() && samples.open(buffer, at, end)) {
             if (!openTunnel()) {
@@ -370,6 +373,7 @@ final class FrameWalker {
             }
             enter(Layer.SFLOW, at, 0);
             tunnelsBeforeSample = tunnels;
+            shimsBeforeSample = shims;
             layersBeforeSample = layerCount;
             placeBeforeSample = place;
             return nextSample();
@@ -382,6 +386,7 @@ final class FrameWalker {
         layerCount = layersBeforeSample;
         place = placeBeforeSample;
         tunnels = tunnelsBeforeSample;
+        shims = shimsBeforeSample;
         forgetCarrier();
         end = sample.end();
         wireEnd = sample.frame() + sample.frameLength();
@@ -442,87 +447,11 @@ final class FrameWalker {
         return at + Math.min(length, BTH_BYTES) > end ? Content.CUT_SHORT : version;
     }
 
-    private Content vxlan(int at) {
-        if (!openTunnel()) {
-            return Content.TUNNEL_TOO_DEEP;
-        }
-        if (!enter(Layer.VXLAN, at, 8)) {
-            return cut(at + 8);
-        }
-        tenant = buffer.getUnsignedMedium(at + 4);
-        passPlace(tenant);
-        return ethernet(at + 8);
-    }
-
-    private Content gre(int at) {
-        if (at + 4 > end) {
-            return cut(at + 4);
-        }
-        int flags = uint16(at);
-        if ((flags & GRE_ROUTING_OR_VERSION) != 0) {
-            return Content.OTHER_IP;
-        }
-        if (!openTunnel()) {
-            return Content.TUNNEL_TOO_DEEP;
-        }
-        int inner = at + 4 + 4 * Integer.bitCount(flags & (GRE_CHECKSUM | GRE_KEY | GRE_SEQUENCE));
-        if (!enter(Layer.GRE, at, inner - at)) {
-            return cut(inner);
-        }
-        int key = (flags & GRE_KEY) == 0 ? 0 : buffer.getInt(at + ((flags & GRE_CHECKSUM) == 0 ? 4 : 8));
-        passPlace(key);
-        int type = uint16(at + 2);
-        return switch (type) {
-            case 0x6558 -> ethernet(inner);
-            // Without a sequence number this is ERSPAN I, which has no header of its own.
-            case 0x88BE -> (flags & GRE_SEQUENCE) == 0 ? mirrored(inner) : erspan(Layer.ERSPAN_II, inner, 8);
-            case 0x22EB -> erspan(Layer.ERSPAN_III, inner, 12);
-            case 0x8949 -> nvidiaMirror(inner);
-            default -> etherType(type, inner);
-        };
-    }
-
-    private Content mirrored(int at) {
-        forgetCarrier();
-        return ethernet(at);
-    }
-
-    /** The switch may have shortened the frame, and no known bit of its header says so. */
-    private Content nvidiaMirror(int at) {
-        if (!enter(Layer.NVIDIA_MIRROR, at, NVIDIA_MIRROR_BYTES)) {
-            return cut(at + NVIDIA_MIRROR_BYTES);
-        }
-        wireEnd = Integer.MAX_VALUE;
-        return mirrored(at + NVIDIA_MIRROR_BYTES);
-    }
-
-    private Content erspan(Layer version, int at, int length) {
-        if (!enter(version, at, length)) {
-            return cut(at + length);
-        }
-        int session = buffer.getInt(at);
-        boolean truncatedBySwitch = (session & 0x0400) != 0;
-        if (truncatedBySwitch) {
-            wireEnd = Integer.MAX_VALUE;
-        }
-        passPlace(session & 0x0FFF03FF);
-        if (version == Layer.ERSPAN_II) {
-            passPlace(buffer.getInt(at + 4));
-            return mirrored(at + length);
-        }
-        int flags = uint16(at + 10);
-        passPlace(flags & 0x03F8);
-        forgetCarrier();
-        int inner = at + length + ((flags & 1) == 0 ? 0 : 8);
-        boolean carriesIp = ((flags >> 10) & 0x1F) == 2;
-        return carriesIp ? anyIp(inner) : ethernet(inner);
-    }
-
-    private int uint8(int at) {
+    int uint8(int at) {
         return buffer.getByte(at) & 0xFF;
     }
 
-    private int uint16(int at) {
+    int uint16(int at) {
         return buffer.getUnsignedShort(at);
     }
 }

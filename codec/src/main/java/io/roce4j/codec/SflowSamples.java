@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** Steps through the sampled frames of an sFlow datagram of version 5. Counters and other records are passed over. */
 final class SflowSamples {
     private static final int VERSION = 5;
+    private static final int AGENT_UNKNOWN = 0;
     private static final int AGENT_IPV6 = 2;
     private static final int FLOW_SAMPLE = 1;
     private static final int EXPANDED_FLOW_SAMPLE = 3;
@@ -47,7 +48,8 @@ final class SflowSamples {
     boolean open(ByteBuf buffer, int at, int datagramEnd) {
         if (at + TYPE_AND_LENGTH <= datagramEnd && buffer.getInt(at) == VERSION) {
             end = datagramEnd;
-            position = at + (buffer.getInt(at + 4) == AGENT_IPV6 ? 40 : 28);
+            int agent = buffer.getInt(at + 4);
+            position = at + 24 + (agent == AGENT_IPV6 ? 16 : agent == AGENT_UNKNOWN ? 0 : 4);
             upcoming = find(buffer);
         }
         return hasNext();

@@ -86,6 +86,13 @@ class MirroredFrameTest {
         assertThat(view.samplingRate()).isOne();
     }
 
+    @Test
+    void anSflowAgentNeedsNoAddress() {
+        String samples = record(1, "00".repeat(8) + "00001000" + "00".repeat(20) + raw(1, FIRST_128_BYTES));
+        assertThat(wrap(udp(6343, "00000005" + "00000000" + "00".repeat(12) + "00000001" + samples)))
+                .isEqualTo(Content.ROCE_V2);
+    }
+
     @ParameterizedTest
     @CsvSource({"0, -1, 0", "1, 123400, 429496729600", "2, 1234, 1000000000", "3, -1, 0"})
     void erspanTimeGoesByItsGranularity(int granularity, long nanos, long period) {

@@ -230,7 +230,7 @@ public final class CaptureDissector implements Closeable {
         final FrameBatch batch = new FrameBatch();
         CompletableFuture<?> written = CompletableFuture.completedFuture(null);
 
-        private final Dissector dissector = new Dissector(selection());
+        private final Dissector dissector = new Dissector(selection()).alsoRoceOn(layers.rocePorts());
         private final List<FrameNotes> analyzed = new ArrayList<>();
         private final List<Dissection> kept = new ArrayList<>();
         private final IcrcFindings icrcs = new IcrcFindings();
@@ -258,7 +258,7 @@ public final class CaptureDissector implements Closeable {
             for (int i = 0; notes != null && i < size; i++) {
                 analyzed.add(notes.next());
             }
-            FrameView view = new FrameView();
+            FrameView view = new FrameView().alsoRoceOn(layers.rocePorts());
             for (int i = 0; i < size && !sawRoce; i++) {
                 sawRoce = view.wrap(batch.select(i)).hasBth();
                 if (!sawRoce) {

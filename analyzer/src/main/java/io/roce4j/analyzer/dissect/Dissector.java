@@ -69,6 +69,12 @@ public final class Dissector {
         this.selection = selection;
     }
 
+    /** As {@link FrameView#alsoRoceOn}. */
+    public Dissector alsoRoceOn(int... udpPorts) {
+        view.alsoRoceOn(udpPorts);
+        return this;
+    }
+
     /** Goes on as if it had been given the first frame of a capture, and lastly another. */
     void resume(long firstNanos, long previousNanos) {
         started = true;

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
@@ -63,6 +64,11 @@ public final class HexReader {
      * @throws IOException naming the line, if it holds a slip or no frame at all
      */
     public static List<StoredFrame> read(InputStream input, String name) throws IOException {
+        return read(input, name, warning -> {});
+    }
+
+    /** The same, with a sentence for {@code onCut} if the text ends inside a line, which is then left out. */
+    public static List<StoredFrame> read(InputStream input, String name, Consumer<String> onCut) throws IOException {
         byte[] bytes = input.readNBytes(MAX_BYTES + 1);
         if (bytes.length > MAX_BYTES) {
             throw new IOException(name + " is longer than the limit of 64 MiB for hex text; convert it with text2pcap");
@@ -76,7 +82,7 @@ public final class HexReader {
         }
         List<StoredFrame> found;
         try {
-            found = new HexReader().read(text.lines().toList());
+            found = readUpToCut(text, warning -> onCut.accept(name + ", " + warning));
         } catch (IllegalArgumentException e) {
             throw new IOException(name + ", " + e.getMessage(), e);
         }
@@ -84,6 +90,25 @@ public final class HexReader {
             throw new IOException(name + " holds no bytes in hex");
         }
         return found;
+    }
+
+    /** A last line that is short, unended and makes no sense was cut. */
+    private static List<StoredFrame> readUpToCut(String text, Consumer<String> onCut) {
+        List<String> lines = text.lines().toList();
+        try {
+            return new HexReader().read(lines);
+        } catch (IllegalArgumentException e) {
+            int last = lines.size() - 1;
+            boolean cut = !text.endsWith("\n")
+                    && lines.stream()
+                            .anyMatch(line -> line.length() > lines.get(last).length());
+            List<StoredFrame> before = cut ? new HexReader().read(lines.subList(0, last)) : List.of();
+            if (before.isEmpty()) {
+                throw e;
+            }
+            onCut.accept("line " + lines.size() + ": the text is cut short here, so only what comes before is read");
+            return before;
+        }
     }
 
     private List<StoredFrame> read(List<String> lines) {

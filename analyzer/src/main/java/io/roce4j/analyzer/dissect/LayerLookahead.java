@@ -32,6 +32,7 @@ final class LayerLookahead {
 
     LayerLookahead(LayerChoice choice) {
         settings.layers = choice;
+        view.alsoRoceOn(choice.rocePorts());
     }
 
     /** Takes the first {@code size} frames of the next batch, and will give a note or null for each, or no notes. */

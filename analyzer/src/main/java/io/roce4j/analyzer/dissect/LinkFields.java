@@ -109,6 +109,13 @@ final class LinkFields {
     private static final Field UDP_PAYLOAD = Field.bytes("udp.payload", "");
     private static final Layout VXLAN =
             new Layout(protocol("vxlan", "VXLAN")).at(4, 0, 24, decimal("vxlan.vni", "Network identifier", 24));
+    private static final Layout GENEVE =
+            new Layout(protocol("geneve", "Geneve")).at(4, 0, 24, hex("geneve.vni", "Network identifier", 24));
+    private static final Layout MPLS = new Layout(protocol("mpls", "MPLS"))
+            .at(0, 0, 20, decimal("mpls.label", "Label", 20))
+            .at(3, 0, 8, decimal("mpls.ttl", "TTL", 8));
+    private static final Layout TAG = new Layout(protocol("tag", "Tag of a switch or tap"));
+    private static final Layout TUNNEL = new Layout(protocol("tunnel", "Tunnel header"));
     private static final Layout GRE = new Layout(protocol("gre", "GRE"))
             .at(0, 0, 16, hex("gre.flags_and_version", "Flags and version", 16))
             .at(2, 0, 16, hex("gre.proto", "Type", 16));
@@ -171,6 +178,10 @@ final class LinkFields {
                 GRH,
                 UDP,
                 VXLAN,
+                GENEVE,
+                MPLS,
+                TAG,
+                TUNNEL,
                 GRE,
                 ERSPAN_II,
                 ERSPAN_III,
@@ -222,6 +233,10 @@ final class LinkFields {
                 }
             }
             case VXLAN -> VXLAN.dissect(out, at, 8);
+            case GENEVE -> GENEVE.dissect(out, at, 8 + 4 * (out.frame[at] & 0x3F));
+            case MPLS -> MPLS.dissect(out, at, 4);
+            case TAG -> TAG.dissect(out, at, 2);
+            case TUNNEL -> TUNNEL.dissect(out, at, 2);
             case GRE -> GRE.dissect(out, at, 4 + 4 * Integer.bitCount(out.frame[at] & 0xB0));
             case ERSPAN_II -> ERSPAN_II.dissect(out, at, 8);
             case ERSPAN_III -> ERSPAN_III.dissect(out, at, 12);

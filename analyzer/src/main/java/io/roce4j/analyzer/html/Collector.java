@@ -45,7 +45,8 @@ final class Collector implements AnalysisListener {
     private final boolean hasSilence;
     private final long lastWanted;
 
-    Collector(Report report, Choice choice, StorageCommands storage) {
+    Collector(Report report, Choice choice, StorageCommands storage, int[] rocePorts) {
+        view.alsoRoceOn(rocePorts);
         capture = report.capture();
         overall = new Timeline(capture.durationNanos(), capture.frames());
         for (Connection connection : report.connections()) {

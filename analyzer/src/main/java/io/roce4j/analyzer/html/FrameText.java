@@ -40,9 +40,13 @@ record FrameText(
     private static final int ICMP_HEADER_BYTES = 8;
 
     static FrameText of(KeptPacket packet, int mostBytes, boolean withPayload) {
-        Dissection dissection = new Dissector().dissect(packet.number(), packet.frame(), FrameNotes.NONE);
+        FrameView view = new FrameView();
+        boolean stated = view.wrap(packet.frame()) == FrameView.Content.OTHER_UDP && packet.bth() != null;
+        int[] ports = stated ? new int[] {view.destinationPort()} : new int[0];
+        Dissection dissection =
+                new Dissector().alsoRoceOn(ports).dissect(packet.number(), packet.frame(), FrameNotes.NONE);
         byte[] bytes = dissection.bytes();
-        int allowed = withPayload ? Integer.MAX_VALUE : endOfHeaders(packet.frame());
+        int allowed = withPayload ? Integer.MAX_VALUE : endOfHeaders(packet.frame(), view.alsoRoceOn(ports));
         byte[] shown = Arrays.copyOf(bytes, Math.min(bytes.length, Math.min(allowed, mostBytes)));
         return new FrameText(
                 packet.number(),
@@ -67,8 +71,7 @@ record FrameText(
     }
 
     /** All that follows is withheld, even the ICRC: a short payload can be worked out from it. */
-    private static int endOfHeaders(StoredFrame frame) {
-        FrameView view = new FrameView();
+    private static int endOfHeaders(StoredFrame frame, FrameView view) {
         FrameView.Content content = view.wrap(frame);
         return switch (content) {
             case ROCE_V2, ROCE_V1, INFINIBAND -> endOfTransportHeaders(view);

@@ -62,6 +62,7 @@ public final class HtmlReport implements Closeable {
     private record Subject(Report report, StorageCommands storage, Choice choice, Collector collector, Replay replay) {}
 
     private final Contents contents;
+    private final int[] rocePorts;
     private final NoteLog notes = new NoteLog(Occurrences::needsWords);
     private @Nullable Subject subject;
 
@@ -81,6 +82,7 @@ public final class HtmlReport implements Closeable {
     /** Starts a page, which listens to the analysis that is made with these options. */
     public HtmlReport(AnalyzerOptions options, Contents contents) throws IOException {
         this.contents = contents;
+        rocePorts = options.rocePorts();
         options.listener(notes);
     }
 
@@ -92,9 +94,9 @@ public final class HtmlReport implements Closeable {
     public void show(Report report) throws IOException {
         StorageCommands storage = StorageCommands.of(report, contents.withPayload());
         Choice choice = Choice.of(report, storage, contents.connections());
-        Collector collector = new Collector(report, choice, storage);
+        Collector collector = new Collector(report, choice, storage, rocePorts);
         notes.rewind();
-        subject = new Subject(report, storage, choice, collector, new Replay(notes, collector));
+        subject = new Subject(report, storage, choice, collector, new Replay(notes, collector, rocePorts));
     }
 
     /** Reads the frames behind the report. Several sources in turn are one capture. */

@@ -22,6 +22,7 @@ final class Replay implements NoteLog.Reader {
     private final List<AnalysisListener> listeners;
     private final BatchNotes notes = new BatchNotes();
     private final MirrorClock mirrorClock = new MirrorClock();
+    private final int[] rocePorts;
     private Decoder batch = new Decoder();
     private long frames;
 
@@ -29,7 +30,8 @@ final class Replay implements NoteLog.Reader {
     private int first;
     private int next;
 
-    Replay(NoteLog log, Collector collector) {
+    Replay(NoteLog log, Collector collector, int[] rocePorts) {
+        this.rocePorts = rocePorts;
         this.log = log;
         this.collector = collector;
         listeners = List.of(collector);
@@ -37,7 +39,7 @@ final class Replay implements NoteLog.Reader {
 
     void read(CaptureReader reader) throws IOException {
         try {
-            new Pipeline(reader, frames).run(this::show, () -> {});
+            new Pipeline(reader, frames, rocePorts).run(this::show, () -> {});
         } catch (DamagedCaptureException expected) {
             // The report has told of it.
         }

@@ -42,6 +42,9 @@ import org.jspecify.annotations.Nullable;
 public final class Analysis {
     private static final int SCHEMA = 1;
 
+    /** A sender that never computes the ICRC leaves it zero too, but not after this many. */
+    private static final int GOOD_BEFORE_ZEROS = 4;
+
     private final Settings settings;
     private final FindingListeners findingListeners;
     private final Subjects subjects;
@@ -50,7 +53,7 @@ public final class Analysis {
     private final Hosts hosts = new Hosts();
     private final Tallies tallies;
     private final Pauses pauses;
-    private final Decoder single = new Decoder();
+    private final Decoder single;
     private final Intake intake;
     private @Nullable TwoEnds twoEnds;
     private @Nullable String damage;
@@ -63,6 +66,7 @@ public final class Analysis {
     /** With {@code roles}, it tells what each frame is to an upper layer and applies no rule to connections. Give it the frames one by one. */
     public Analysis(Settings options, @Nullable Consumer<FrameRole> roles) {
         settings = options.copy();
+        single = new Decoder(settings.layers.rocePorts());
         findingListeners = new FindingListeners(settings);
         subjects = new Subjects(findingListeners);
         results = new Results(settings, subjects);
@@ -82,33 +86,60 @@ public final class Analysis {
         if (census.frames() > 0 || twoEnds != null) {
             throw new IllegalStateException("the other end's capture is read once, before the first frame");
         }
-        twoEnds = TwoEnds.readOtherEnd(source, subjects);
+        twoEnds = TwoEnds.readOtherEnd(source, subjects, settings.layers.rocePorts());
         intake.tap(twoEnds::addFromThisEnd);
     }
 
     public void read(FrameSource source) throws IOException {
+        long first = census.frames() + 1;
         try {
             if (source instanceof CaptureReader reader) {
-                intake.acceptAll(reader);
+                intake.acceptAll(reader, settings.layers.rocePorts());
             } else {
                 while (source.next()) {
                     accept(source);
                 }
             }
+            if (intake.zeroIcrcFrame() == census.frames()
+                    && census.icrcs().bad() <= 1
+                    && census.icrcs().good() >= GOOD_BEFORE_ZEROS) {
+                settings.distrust(census.frames(), census.frames());
+                subjects.of(source)
+                        .raise(
+                                Rule.CAPTURE_TRUNCATED,
+                                census.frames(),
+                                "The last frame ends in zeros, where all others have a right ICRC. A crash leaves a file so.")
+                        .detail("corrupt", true);
+            }
         } catch (DamagedCaptureException e) {
-            damage = String.valueOf(e.getMessage());
-            subjects.of(damage)
-                    .raise(
-                            Rule.CAPTURE_TRUNCATED,
-                            census.frames() + 1,
-                            "%s. The %s before that are analyzed.",
-                            damage,
-                            Words.count(census.frames(), "frame"))
-                    .detail("offset", e.offset());
-            findingListeners.tell();
+            reportDamage(e, first);
         } finally {
             dropped += source.droppedFrames();
         }
+    }
+
+    private void reportDamage(DamagedCaptureException e, long firstFrame) {
+        damage = String.valueOf(e.getMessage());
+        Draft finding = subjects.of(damage)
+                .raise(
+                        Rule.CAPTURE_TRUNCATED,
+                        census.frames() + 1,
+                        "%s. The %s before that are analyzed.",
+                        damage,
+                        Words.count(census.frames(), "frame"))
+                .detail("offset", e.offset());
+        switch (e.doubt()) {
+            case ALL_FRAMES -> {
+                settings.distrust(firstFrame, census.frames());
+                finding.append("Any of them may differ from what was captured, so no violation is drawn from them.");
+            }
+            case LAST_FRAME -> settings.distrust(Math.max(firstFrame, census.frames()), census.frames());
+            case NONE -> {}
+        }
+        if (e.doubt() != DamagedCaptureException.Doubt.NONE) {
+            finding.detail("corrupt", true);
+        }
+        findingListeners.tell();
     }
 
     public void accept(Frame frame) {

@@ -63,6 +63,8 @@ final class Intake {
     /** What is known of every packet from here on. */
     private int commonFlags;
 
+    private long zeroIcrcFrame = -1;
+
     Intake(
             Settings settings,
             FindingListeners findingListeners,
@@ -91,6 +93,11 @@ final class Intake {
         exchanges = new CmExchanges(connections, cmRules);
     }
 
+    /** The latest that ended a batch with an ICRC that is wrong and zero, or -1. */
+    long zeroIcrcFrame() {
+        return zeroIcrcFrame;
+    }
+
     Connections connections() {
         return connections;
     }
@@ -108,10 +115,10 @@ final class Intake {
     }
 
     /** Takes all of a reader's batches. Past the first megabytes, their packets are followed on another thread. */
-    void acceptAll(CaptureReader reader) throws IOException {
+    void acceptAll(CaptureReader reader, int[] rocePorts) throws IOException {
         ExecutorService follower = Executors.newSingleThreadExecutor(task -> Pipeline.daemon(task, "roce-follower"));
         try {
-            new Pipeline(reader, census.frames())
+            new Pipeline(reader, census.frames(), rocePorts)
                     .run(
                             (batch, release) -> {
                                 pair(batch);
@@ -133,6 +140,10 @@ final class Intake {
             int to = Math.min(batch.size(), from + Connections.FOUND_AT_ONCE);
             connections.findFlows(batch, from, to);
             pair(batch, from, to);
+        }
+        Packet last = batch.size() == 0 ? null : batch.packet(batch.size() - 1);
+        if (last != null && last.is(Packet.ICRC_BAD | Packet.UDP_LENGTH_DIFFERS) && last.icrc() == 0) {
+            zeroIcrcFrame = last.frame();
         }
         batch.preset(commonFlags);
     }
@@ -204,6 +215,7 @@ final class Intake {
             return 0;
         }
         if (packet.is(Packet.ICRC_BAD)) {
+
             diagnosis.explain(packet);
         }
         int connection = pair(packet);

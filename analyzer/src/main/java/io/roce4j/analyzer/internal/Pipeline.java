@@ -40,10 +40,12 @@ public final class Pipeline {
     private final ReentrantLock reading = new ReentrantLock();
     private final BlockingQueue<Turn> turns = new LinkedBlockingQueue<>();
     private final List<BlockingQueue<Decoder>> helpers = new ArrayList<>();
+    private final int[] rocePorts;
     private long nextFrame;
     private volatile boolean ended;
 
-    public Pipeline(CaptureReader reader, long framesBefore) {
+    public Pipeline(CaptureReader reader, long framesBefore, int... rocePorts) {
+        this.rocePorts = rocePorts;
         this.reader = reader;
         nextFrame = framesBefore + 1;
     }
@@ -79,7 +81,7 @@ public final class Pipeline {
             throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
         } finally {
             ended = true;
-            helpers.forEach(free -> free.add(new Decoder()));
+            helpers.forEach(free -> free.add(new Decoder(rocePorts)));
         }
     }
 
@@ -126,9 +128,10 @@ public final class Pipeline {
         return thread;
     }
 
-    private static BlockingQueue<Decoder> newBatches() {
-        return new LinkedBlockingQueue<>(
-                Stream.generate(Decoder::new).limit(BATCHES_OF_A_THREAD).toList());
+    private BlockingQueue<Decoder> newBatches() {
+        return new LinkedBlockingQueue<>(Stream.generate(() -> new Decoder(rocePorts))
+                .limit(BATCHES_OF_A_THREAD)
+                .toList());
     }
 
     private void fill(BlockingQueue<Decoder> free) throws InterruptedException {

@@ -123,6 +123,7 @@ final class Results {
         findings.forEach(found -> all.add(found.draft().toFinding(found.severity(), found.connection())));
         merged.values().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
         subjects.all().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
+        all.removeIf(finding -> settings.distrusts(finding.rule(), finding.frame()));
         all.sort(Ranking::compare);
         return List.copyOf(all);
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.netty.buffer.ByteBufUtil;
+import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.capture.FrameSource;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -113,6 +114,19 @@ class HexReaderTest {
     void readsAFrameHoweverItIsSpelled(String text) throws IOException {
         assertThat(hex(text)).containsExactly(FRAME);
         assertThat(hex(text + "\n" + text)).containsExactly(FRAME, FRAME);
+    }
+
+    @Test
+    void aLogThatIsCutGivesTheFramesBeforeTheCut() throws IOException {
+        String line = HexFormat.of()
+                        .formatHex(
+                                FrameBuilder.between("192.0.2.1", "192.0.2.2").build(new byte[12])) + "\n";
+        for (int kept = 1; kept < line.length(); kept++) {
+            byte[] text = (line + line + line.substring(0, kept)).getBytes(StandardCharsets.UTF_8);
+            assertThat(HexReader.read(new ByteArrayInputStream(text), "log"))
+                    .as("%d digits", kept)
+                    .hasSizeBetween(2, 3);
+        }
     }
 
     @Test

@@ -68,7 +68,8 @@ class TsharkComparisonTest {
         try (CaptureWriter writer = CaptureWriter.pcapng(Files.newOutputStream(file))) {
             for (String line :
                     Files.readAllLines(Captures.ROOT.resolve("codec/src/test/resources/encapsulations.csv"))) {
-                if (!line.startsWith("#")) {
+                // tshark has other names for the inner addresses of PBB, and expects an FCS after FabricPath.
+                if (!line.matches("(#|pbb,|fabricpath,).*")) {
                     String[] cells = line.split(",");
                     LinkType link = LinkType.of(Integer.parseInt(cells[1]));
                     writer.write(StoredFrame.of(

@@ -9,10 +9,27 @@ public final class DamagedCaptureException extends IOException {
     private final long offset;
     private final String reason;
 
-    DamagedCaptureException(String name, long offset, String reason) {
+    private final Doubt doubt;
+
+    /** Which of the frames that were delivered may differ from what was captured. */
+    public enum Doubt {
+        /** The input merely ends early. */
+        NONE,
+        /** The damage may have begun inside it. */
+        LAST_FRAME,
+        /** The compressed data is corrupt, which shows only after it has been unpacked. */
+        ALL_FRAMES
+    }
+
+    DamagedCaptureException(String name, long offset, String reason, Doubt doubt) {
         super(name + ": at byte " + offset + ", " + reason);
         this.offset = offset;
         this.reason = reason;
+        this.doubt = doubt;
+    }
+
+    public Doubt doubt() {
+        return doubt;
     }
 
     /** Returns where the first unreadable record starts, counted after decompression. */

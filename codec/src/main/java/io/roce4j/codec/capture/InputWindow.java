@@ -1,13 +1,15 @@
 package io.roce4j.codec.capture;
 
-import io.airlift.compress.zstd.ZstdInputStream;
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.roce4j.codec.capture.DamagedCaptureException.Doubt;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.PushbackInputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -28,6 +30,12 @@ final class InputWindow implements Closeable {
     private static final int COMPRESSED_READ_BYTES = 1 << 16;
     private static final byte[] GZIP_MAGIC = {0x1f, (byte) 0x8b, 8};
     private static final byte[] ZSTD_MAGIC = {0x28, (byte) 0xb5, 0x2f};
+
+    /** pzstd starts with a frame to be skipped. */
+    private static final byte[] ZSTD_SKIPPABLE_MAGIC = {0x50, 0x2a, 0x4d};
+
+    /** The largest that zstd writes, with --long=31. */
+    private static final int ZSTD_WINDOW_LOG = 31;
 
     private final String name;
     private final CountingStream source;
@@ -51,12 +59,12 @@ final class InputWindow implements Closeable {
         PushbackInputStream whole = new PushbackInputStream(source, GZIP_MAGIC.length);
         whole.unread(magic);
         boolean gzip = Arrays.equals(magic, GZIP_MAGIC);
-        compressed = gzip || Arrays.equals(magic, ZSTD_MAGIC);
+        compressed = gzip || Arrays.equals(magic, ZSTD_MAGIC) || Arrays.equals(magic, ZSTD_SKIPPABLE_MAGIC);
         file = compressed ? null : channel;
         try {
             stream = gzip ? new GZIPInputStream(whole, COMPRESSED_READ_BYTES) : compressed ? zstd(whole) : whole;
         } catch (EOFException | ZipException e) {
-            throw damage("the gzip header is cut short or damaged");
+            throw damage("the gzip header is cut short or damaged", Doubt.NONE);
         }
     }
 
@@ -72,8 +80,8 @@ final class InputWindow implements Closeable {
         return buffer.nioBuffer().order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    private static InputStream zstd(InputStream input) {
-        return new ZstdInputStream(input);
+    private static InputStream zstd(InputStream input) throws IOException {
+        return new ZstdInputStreamNoFinalizer(input).setLongMax(ZSTD_WINDOW_LOG);
     }
 
     ByteBuf buffer() {
@@ -142,7 +150,9 @@ final class InputWindow implements Closeable {
 
     void require(int count, String what) throws IOException {
         if (buffered() < count && !fill(count)) {
-            throw damage("the file ends inside " + what + " (" + buffered() + " of " + count + " bytes are there)");
+            throw damage(
+                    "the file ends inside " + what + " (" + buffered() + " of " + count + " bytes are there)",
+                    Doubt.NONE);
         }
     }
 
@@ -194,12 +204,26 @@ final class InputWindow implements Closeable {
             return stream.read(buffer.array(), limit, Math.min(buffer.capacity() - limit, COMPRESSED_READ_BYTES));
         } catch (IOException | RuntimeException e) {
             String detail = e.getMessage() == null ? "" : " (" + e.getMessage() + ")";
-            throw damage("the compressed data is cut short or cannot be unpacked" + detail);
+            throw source.ended && !(e instanceof ZipException)
+                    ? damage("the compressed data is cut short", Doubt.NONE)
+                    : damage("the compressed data is corrupt" + detail, Doubt.ALL_FRAMES);
         }
     }
 
+    /** For a record that makes no sense. If the input is compressed, its checksum says whether it was so when packed. */
     DamagedCaptureException damage(String reason) {
-        return new DamagedCaptureException(name, discarded + position, reason);
+        if (compressed) {
+            try {
+                stream.transferTo(OutputStream.nullOutputStream());
+            } catch (IOException e) {
+                return damage("the compressed data is corrupt: " + reason, Doubt.ALL_FRAMES);
+            }
+        }
+        return damage(reason, Doubt.LAST_FRAME);
+    }
+
+    private DamagedCaptureException damage(String reason, Doubt doubt) {
+        return new DamagedCaptureException(name, discarded + position, reason, doubt);
     }
 
     NotACaptureException notACapture() throws IOException {
@@ -216,6 +240,8 @@ final class InputWindow implements Closeable {
     private static final class CountingStream extends FilterInputStream {
         /** Volatile so that another thread can show progress. */
         private volatile long count;
+
+        private boolean ended;
 
         CountingStream(InputStream input) {
             super(input);
@@ -236,6 +262,7 @@ final class InputWindow implements Closeable {
         int counted(int read) {
             long total = count + Math.max(read, 0);
             count = total;
+            ended |= read < 0;
             return read;
         }
 

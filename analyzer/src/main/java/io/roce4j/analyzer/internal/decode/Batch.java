@@ -11,7 +11,12 @@ import org.jspecify.annotations.Nullable;
 public final class Batch {
     private final FrameBatch frames = new FrameBatch();
     private @Nullable Frame single;
+    private final int[] rocePorts;
     private long firstNumber;
+
+    Batch(int[] rocePorts) {
+        this.rocePorts = rocePorts;
+    }
 
     /** As {@link CaptureReader#read}. */
     public boolean read(CaptureReader reader, long firstNumber) throws IOException {
@@ -36,7 +41,7 @@ public final class Batch {
     }
 
     FrameView.Content show(long number, FrameView view) {
-        return view.wrap(frame(number));
+        return view.alsoRoceOn(rocePorts).wrap(frame(number));
     }
 
     /** The frame with a number, valid until the next call. */

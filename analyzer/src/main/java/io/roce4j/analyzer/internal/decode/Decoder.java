@@ -18,9 +18,9 @@ public final class Decoder {
     private static final int ECN_CONGESTION = 3;
     private static final int UNKNOWN_OPCODE = 0xFF;
 
-    private final Batch batch = new Batch();
+    private final Batch batch;
     private final Census census = new Census();
-    private final FrameView view = new FrameView();
+    private final FrameView view;
     private final PacketView transport = new PacketView();
     private final Icrc icrc = new Icrc();
     private final IcrcRun run = new IcrcRun();
@@ -35,6 +35,12 @@ public final class Decoder {
     private int sample;
     private int commonFlags;
     private int frameContent;
+
+    /** Takes the UDP ports besides 4791 that carry RoCE. */
+    public Decoder(int... rocePorts) {
+        batch = new Batch(rocePorts);
+        view = new FrameView().alsoRoceOn(rocePorts);
+    }
 
     /** Gives all later packets flags that would otherwise be {@linkplain Packet#mark marked} one by one. */
     public void preset(int flags) {

@@ -36,9 +36,9 @@ public final class TwoEnds {
         losses = new Losses(directions, here, there, findings);
     }
 
-    public static TwoEnds readOtherEnd(FrameSource source, Subjects subjects) throws IOException {
+    public static TwoEnds readOtherEnd(FrameSource source, Subjects subjects, int[] rocePorts) throws IOException {
         TwoEnds ends = new TwoEnds(subjects.of(TwoEnds.class));
-        ends.read(source);
+        ends.read(source, rocePorts);
         if (ends.there.packets() == 0) {
             throw new IOException("the capture from the other end has no RoCE packets");
         }
@@ -87,8 +87,8 @@ public final class TwoEnds {
         }
     }
 
-    private void read(FrameSource source) throws IOException {
-        Decoder decoder = new Decoder();
+    private void read(FrameSource source, int[] rocePorts) throws IOException {
+        Decoder decoder = new Decoder(rocePorts);
         Batch batch = decoder.frames();
         try {
             for (long number = 1; source.next(); number++) {

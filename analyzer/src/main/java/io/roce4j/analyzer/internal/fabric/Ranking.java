@@ -43,7 +43,10 @@ public final class Ranking {
     private static long cost(Finding finding) {
         return switch (finding.severity()) {
             case ERROR -> Math.max(1, figure(finding, CONNECTIONS));
-            case WARNING -> figure(finding, TIME_LOST) + figure(finding, CONGESTED);
+            case WARNING ->
+                finding.details().containsKey("corrupt")
+                        ? Long.MAX_VALUE
+                        : figure(finding, TIME_LOST) + figure(finding, CONGESTED);
             case VIOLATION, NOTE -> 0;
         };
     }

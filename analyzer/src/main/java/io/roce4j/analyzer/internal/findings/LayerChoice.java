@@ -9,11 +9,13 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The upper layers to look for, and what the user said about them. It is immutable. */
 public final class LayerChoice {
-    public static final LayerChoice BUILT_IN = new LayerChoice(List.of(new NvmeLayer(), new RpcLayer()), List.of());
+    public static final LayerChoice BUILT_IN =
+            new LayerChoice(List.of(new NvmeLayer(), new RpcLayer()), List.of(), new int[0]);
 
     private static final String NONE = "none";
 
@@ -23,7 +25,10 @@ public final class LayerChoice {
     private final List<UpperLayer> layers;
     private final List<Statement> statements;
 
-    private LayerChoice(List<UpperLayer> layers, List<Statement> statements) {
+    private final int[] rocePorts;
+
+    private LayerChoice(List<UpperLayer> layers, List<Statement> statements, int[] rocePorts) {
+        this.rocePorts = rocePorts;
         this.layers = layers;
         this.statements = statements;
     }
@@ -37,17 +42,30 @@ public final class LayerChoice {
             throw new IllegalArgumentException(
                     "an upper layer needs a name of its own in lower case, unlike '" + name + "'");
         }
-        return new LayerChoice(prepend(layer, layers), statements);
+        return new LayerChoice(prepend(layer, layers), statements, rocePorts);
     }
 
     /** With a statement such as "nvme" or "qp=17,rpcordma", which overrides the earlier ones. */
     public LayerChoice decodeAs(String text) {
+        Matcher roce = Pattern.compile("\\s*udp(?:\\.port)?\\s*==?\\s*(\\d{1,9})\\s*,\\s*roce\\s*")
+                .matcher(text.toLowerCase(Locale.ROOT));
+        if (roce.matches()) {
+            int port = Integer.parseInt(roce.group(1));
+            if (port > 0xFFFF) {
+                throw new IllegalArgumentException("--decode-as: " + port + " is too large for a port");
+            }
+            return new LayerChoice(
+                    layers,
+                    statements,
+                    IntStream.concat(IntStream.of(rocePorts), IntStream.of(port))
+                            .toArray());
+        }
         Matcher parts = Pattern.compile(
                         "\\s*(?:(port|qp)\\s*==?\\s*(0x\\p{XDigit}{1,6}|\\d{1,8})\\s*,\\s*)?([^\\s,=]+)\\s*")
                 .matcher(text.toLowerCase(Locale.ROOT));
         if (!parts.matches()) {
             throw new IllegalArgumentException(
-                    "--decode-as takes LAYER, port=N,LAYER or qp=N,LAYER, not '" + text + "'");
+                    "--decode-as takes LAYER, port=N,LAYER, qp=N,LAYER or udp=PORT,roce, not '" + text + "'");
         }
         String name = parts.group(3);
         if (named(name).isEmpty() && !name.equals(NONE)) {
@@ -61,11 +79,18 @@ public final class LayerChoice {
             throw new IllegalArgumentException("--decode-as: " + digits + " is too large for a " + parts.group(1));
         }
         return new LayerChoice(
-                layers, prepend(new Statement(isPort ? number : -1, isPort ? -1 : number, named(name)), statements));
+                layers,
+                prepend(new Statement(isPort ? number : -1, isPort ? -1 : number, named(name)), statements),
+                rocePorts);
     }
 
     public List<UpperLayer> all() {
         return layers;
+    }
+
+    /** The UDP ports besides 4791 that carry RoCE. */
+    public int[] rocePorts() {
+        return rocePorts.clone();
     }
 
     public boolean hasStatements() {

@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /** The values behind the public options. */
@@ -29,6 +30,8 @@ public final class Settings {
 
     private final Map<Integer, Set<Integer>> partners = new HashMap<>();
 
+    private final TreeMap<Long, Long> distrusted = new TreeMap<>();
+
     public Settings copy() {
         Settings copy = new Settings();
         copy.ignored.addAll(ignored);
@@ -41,6 +44,17 @@ public final class Settings {
         copy.layers = layers;
         partners.forEach((qp, others) -> copy.partners.put(qp, new HashSet<>(others)));
         return copy;
+    }
+
+    /** Frames that a damaged file may have changed. */
+    public void distrust(long firstFrame, long lastFrame) {
+        distrusted.put(firstFrame, lastFrame);
+    }
+
+    /** Whether a finding accuses a sender of what the file may have done. */
+    public boolean distrusts(Rule rule, long frame) {
+        Map.Entry<Long, Long> range = distrusted.floorEntry(frame);
+        return range != null && frame <= range.getValue() && severityOf(rule) == Severity.VIOLATION;
     }
 
     public Severity severityOf(Rule rule) {

@@ -104,7 +104,9 @@ final class Summary {
         }
         Severity worst = null;
         for (Draft finding : a.findings().all()) {
-            Severity severity = settings.severityOf(finding.rule());
+            Severity severity = settings.distrusts(finding.rule(), finding.frame())
+                    ? Severity.NOTE
+                    : settings.severityOf(finding.rule());
             worst = worst == null || severity.isAtLeast(worst) ? severity : worst;
         }
         Sent.Span earliest = (ofB.active().frame() < ofA.active().frame() ? ofB : ofA).active();
