@@ -149,7 +149,7 @@ public final class CmExchanges {
         if (own != null && !own.answered() && message.getInt(CmField.REJ_REASON) == RejectReason.TIMEOUT.code()) {
             questions.remove(key);
             connected.remove(key);
-            listener.onUnanswered(own, true);
+            tellUnanswered(own, true);
         } else {
             listener.onRefusal(packet, message, route, answerRequestOrReply(route, message));
         }
@@ -163,8 +163,14 @@ public final class CmExchanges {
 
     private void forget(Question question) {
         if (!question.answered()) {
-            listener.onUnanswered(question, false);
+            tellUnanswered(question, false);
         }
+    }
+
+    /** The cause may lie in what other connections have shown. */
+    private void tellUnanswered(Question question, boolean withdrawn) {
+        connections.catchUp();
+        listener.onUnanswered(question, withdrawn);
     }
 
     private @Nullable Question answerRequestOrReply(Route route, CmMessage message) {

@@ -338,6 +338,11 @@ public final class Connections {
         onLimit.accept(frame);
     }
 
+    /** Returns when all packets so far are followed. */
+    void catchUp() {
+        deliveries.flush();
+    }
+
     /** Ends all connections. */
     public void closeAll() {
         List<Flow> flows = table.all();

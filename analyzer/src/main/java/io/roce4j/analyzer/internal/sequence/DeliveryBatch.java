@@ -32,6 +32,7 @@ final class DeliveryBatch {
     /** By the low bits of a connection's id, its last row or 0. */
     private final int[] lastRows = new int[GROUPS];
 
+    private final int[] sizes = new int[GROUPS];
     private final int[] firstRows = new int[GROUPS + 1];
 
     @SuppressWarnings("UnusedVariable") // It keeps the loads from being optimized away.
@@ -76,7 +77,7 @@ final class DeliveryBatch {
     private int group(int firstRow, int lastRow) {
         int groups = 0;
         for (int row = firstRow; row <= lastRow; row++) {
-            int group = connections[row] & (GROUPS - 1);
+            int group = groupOf(row);
             int last = lastRows[group];
             // A branch would seldom be predicted, so row 0 and the place after the last group take what is not needed.
             next[last] = row;
@@ -84,9 +85,14 @@ final class DeliveryBatch {
             firstRows[groups] = row;
             groups += (last - 1) >>> 31;
             lastRows[group] = row;
+            sizes[group]++;
             loaded += packets[row].time() + packets[row].place(); // Another core wrote them, in this order.
         }
         return groups;
+    }
+
+    private int groupOf(int row) {
+        return connections[row] & (GROUPS - 1);
     }
 
     private void follow(int groups) {
@@ -105,17 +111,15 @@ final class DeliveryBatch {
     private void load(int from, int to, int depth) {
         long sum = 0;
         for (int group = from; group < to; group++) {
-            int packetsToCome = 0;
-            for (int row = firstRows[group]; depth == Sequencer.DEPTH - 1 && row != 0; row = next[row]) {
-                packetsToCome++;
-            }
-            sum += sequencers[firstRows[group]].load(depth, packetsToCome);
+            int first = firstRows[group];
+            sum += sequencers[first].load(depth, sizes[groupOf(first)]);
         }
         loaded += sum;
     }
 
     private void followFrom(int firstRow) {
-        lastRows[connections[firstRow] & (GROUPS - 1)] = 0;
+        lastRows[groupOf(firstRow)] = 0;
+        sizes[groupOf(firstRow)] = 0;
         for (int row = firstRow; row != 0; row = next[row]) {
             atHand.accept(frames[row]);
             Arrival arrival = sequencers[row].accept(packets[row]);

@@ -161,7 +161,8 @@ public final class Requests {
         return switch (depth) {
             case 1 -> next + (overtaken == null ? 0 : 1);
             case 2 -> retransmissions.replyFrame() + messages.size() + messages.passed() + sightings.capacity();
-            default -> sightings.load(packetsToCome) + messages.load((packetsToCome + 1) / 2);
+            case 3 -> sightings.load(packetsToCome) + messages.loadPlaces();
+            default -> messages.load((packetsToCome + 1) / 2);
         };
     }
 

@@ -18,7 +18,7 @@ public final class Sequencer {
     /** NICs keep CNPs for one QP microseconds apart; ConnectX by default 4. */
     private static final long SHORTEST_CNP_INTERVAL = 1500;
 
-    static final int DEPTH = 4;
+    static final int DEPTH = 5;
 
     private final FlowListener listener;
     private final Allowance allowance;
@@ -149,7 +149,8 @@ public final class Sequencer {
                                 + listener.load(depth)
                                 + (responses == null ? 0 : responses.highestFrame() + responses.ackPsn());
                     case 2 -> mtu.own() + listener.load(depth) + (others == null ? 0 : others.capacity());
-                    default -> others == null ? 0 : others.load(2);
+                    case 3 -> others == null ? 0 : others.load(2);
+                    default -> 0;
                 };
     }
 

@@ -122,6 +122,11 @@ class Window {
         set(-1, null);
     }
 
+    /** Brings the references to its messages into the cache. */
+    long loadPlaces() {
+        return ring[(head + size - 1) & (ring.length - 1)] == null ? 0 : 1;
+    }
+
     /** Brings the messages from one index up to another into the cache. */
     long load(int from, int to) {
         long sum = 0;
