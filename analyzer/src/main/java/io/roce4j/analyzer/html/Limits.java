@@ -2,7 +2,7 @@ package io.roce4j.analyzer.html;
 
 /** How much of a report a page holds. Each list comes worst first, so what is cut matters least. */
 final class Limits {
-    /** For all that is packed. The scripts, the summary and the block that crosses this take under 1 MB more. */
+    /** For all that is packed. The scripts, the summary and the blocks that cross this take under 1 MB more. */
     static final int ROOM_BYTES = 8_800_000;
 
     static final int KEYS = 200;

@@ -10,13 +10,16 @@ import io.roce4j.analyzer.Finding;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
 
 /** The page's data, as JSON in compressed blocks. The script unpacks a block when it first needs something in it. */
 final class Shelf {
@@ -48,6 +51,7 @@ final class Shelf {
 
     private final Map<String, Block> open = new LinkedHashMap<>();
     private final List<String> packed = new ArrayList<>();
+    private @Nullable CompletableFuture<String> packing;
     private long bytes;
 
     private static Consumer<MutableConfigOverride> ignoring(String... names) {
@@ -82,6 +86,7 @@ final class Shelf {
             pack(entry.getKey(), entry.getValue());
         }
         open.clear();
+        awaitPacking();
     }
 
     /** It holds nothing but our own names, numbers and base64, so nothing in it can end a script element. */
@@ -90,15 +95,33 @@ final class Shelf {
         return "[" + String.join(",\n", packed) + "]";
     }
 
-    private void pack(String kind, Block block) throws IOException {
+    /** It is compressed on another thread, and counts once the next is begun. */
+    private void pack(String kind, Block block) {
+        awaitPacking();
+        packing = CompletableFuture.supplyAsync(
+                () -> textOf(kind, block), task -> new Thread(task, "roce-packer").start());
+    }
+
+    private void awaitPacking() {
+        if (packing != null) {
+            String text = packing.join();
+            packing = null;
+            packed.add(text);
+            bytes += text.length();
+        }
+    }
+
+    private static String textOf(String kind, Block block) {
         block.json.write(']');
         ByteArrayOutputStream gzip = new ByteArrayOutputStream();
-        try (OutputStream out = new GZIPOutputStream(gzip)) {
-            block.json.writeTo(out);
+        try {
+            try (OutputStream out = new GZIPOutputStream(gzip)) {
+                block.json.writeTo(out);
+            }
+            return MAPPER.writeValueAsString(
+                    new TreeMap<>(Map.of("kind", kind, "keys", block.keys, "gzip", gzip.toByteArray())));
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
         }
-        String text = MAPPER.writeValueAsString(
-                new TreeMap<>(Map.of("kind", kind, "keys", block.keys, "gzip", gzip.toByteArray())));
-        packed.add(text);
-        bytes += text.length();
     }
 }

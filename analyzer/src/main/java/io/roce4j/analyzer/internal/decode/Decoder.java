@@ -62,6 +62,9 @@ public final class Decoder {
     }
 
     private void decodeAll() {
+        for (int i = 0; i < size; i++) {
+            packets[i].clear();
+        }
 
         size = 0;
         sawWrongIcrc = false;

@@ -150,6 +150,12 @@ public final class Packet {
         this.batch = batch;
     }
 
+    /** Writes to each cache line of a record that another core has read. Many at once take it back far sooner than one by one. */
+    void clear() {
+        flags = 0;
+        frameContent = 0;
+    }
+
     /** To write to. */
     @SuppressWarnings("ReferenceEquality")
     Extra extra() {
