@@ -43,7 +43,8 @@ final class AnalysisOptions {
     @Option(
             names = "--decode-as",
             paramLabel = "LAYER",
-            description = "The upper layer: nvme, rpcordma or none. For some connections: port=N,LAYER or qp=N,LAYER. RoCE on another port: udp=PORT,roce.")
+            description =
+                    "The upper layer: nvme, rpcordma or none. For some connections: port=N,LAYER or qp=N,LAYER. RoCE on another port: udp=PORT,roce.")
     List<String> statements = new ArrayList<>();
 
     @Option(names = "--plugin", paramLabel = "JAR", description = "Run the upper layers in a jar. It has your rights.")

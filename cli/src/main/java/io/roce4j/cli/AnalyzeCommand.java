@@ -169,7 +169,8 @@ final class AnalyzeCommand implements Callable<Integer> {
                 TemporaryFile copy = needsCopy ? TemporaryFile.create() : null;
                 TemporaryFile fromHex = hex ? TemporaryFile.create() : null) {
             if (fromHex != null) {
-                CaptureFiles.convertHex(files, fromHex.path(), spec.commandLine().getErr());
+                CaptureFiles.convertHex(
+                        files, fromHex.path(), spec.commandLine().getErr());
             }
             List<Path> captures = fromHex == null ? files : List.of(fromHex.path());
             Path recorded = copy != null ? copy.path() : saved;
