@@ -1,6 +1,7 @@
 package io.roce4j.probe;
 
 import io.roce4j.probe.internal.Recording;
+import io.roce4j.probe.internal.Violation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,8 +24,7 @@ public final class CaseResult {
     private final String message;
     final Recording recording;
 
-    /** What failures of one kind have in common. */
-    String cause = "";
+    final @Nullable Violation violation;
 
     /** What the device was found to lack, if that is the failure or the reason to skip. */
     @Nullable
@@ -33,22 +33,28 @@ public final class CaseResult {
     /** The case whose entry in a list of expected failures covers this result. */
     ProbeCase listedAs;
 
-    CaseResult(ProbeCase probeCase, Outcome outcome, String message, Recording recording) {
-        this.probeCase = probeCase;
+    @Nullable
+    Path capture;
+
+    CaseResult(ProbeCase probeCase, Outcome outcome, String message) {
+        this(probeCase, outcome, message, new Recording(), null);
+    }
+
+    CaseResult(ProbeCase source, Outcome outcome, String message, Recording recording, @Nullable Violation violation) {
         this.outcome = outcome;
         this.message = message;
         this.recording = recording;
-        listedAs = probeCase;
+        this.violation = violation;
+        probeCase = source;
+        listedAs = source;
     }
 
-    /** The failure of an exchange that a survey tried on the occasion of a case. */
-    static CaseResult lack(Need need, ProbeCase exchange, ProbeCase occasion, String message, Recording recording) {
+    /** This result of a survey's exchange as the failure of a device that lacks something. */
+    CaseResult asLackOf(Need need, ProbeCase occasion) {
         String sentence = "The device has this, or the run is given --without " + need.id() + ".";
-        CaseResult result = new CaseResult(
-                new ProbeCase("lacks/" + need.id(), sentence, "A plain exchange.", exchange.script()),
-                Outcome.FAIL,
-                exchange.expectation() + ": " + message,
-                recording);
+        ProbeCase named = new ProbeCase("lacks/" + need.id(), sentence, "A plain exchange.", probeCase.script());
+        CaseResult result =
+                new CaseResult(named, Outcome.FAIL, probeCase.expectation() + ": " + message, recording, null);
         result.lack = need;
         result.listedAs = occasion;
         return result;

@@ -122,10 +122,10 @@ public final class Craft {
                 .icrc(right -> step.has(Field.ICRC)
                         ? Integer.reverseBytes(step.integer(Field.ICRC))
                         : step.is(Field.BAD_ICRC) ? ~right : right);
-        link.accept(
-                step.has(Field.VLAN)
-                        ? headers.vlan(step.integer(Field.VLAN), step.integer(Field.VLAN) >> 13)
-                        : headers);
+        link.accept(headers);
+        if (step.has(Field.VLAN)) {
+            headers.vlan(step.integer(Field.VLAN), step.integer(Field.VLAN) >> 13);
+        }
         if (packet.readableBytes() >= PacketView.BTH_LENGTH) {
             return Unpooled.wrappedBuffer(headers.build(ByteBufUtil.getBytes(packet)));
         }

@@ -17,12 +17,12 @@ public final class FuzzFailure {
 
     /** What kind of harm was done, such as {@code memory-changed} or {@code illegal-reply}. */
     public String kind() {
-        return Value.nameOf(finding.violation().harm());
+        return Value.nameOf(finding.violation().harm);
     }
 
     /** What was expected, and what happened. PSNs count from the one that the QP expected. */
     public String message() {
-        return finding.violation().text();
+        return finding.violation().text;
     }
 
     /** The length of the sequence. */

@@ -51,9 +51,7 @@ public final class FuzzReport {
     /** Writes each failure as {@code fuzz-SEED-N.roce} and {@code .pcapng} in a directory. The reports then name them. */
     public void saveFailures(Path directory) throws IOException {
         for (int i = 0; i < failures.size(); i++) {
-            String stem = Files.createDirectories(directory)
-                    .resolve("fuzz-" + seed() + "-" + (i + 1))
-                    .toString();
+            String stem = Files.createDirectories(directory).resolve("fuzz-" + seed()) + "-" + (i + 1);
 
             failures.get(i).writeScript(Path.of(stem + ".roce"));
             failures.get(i).writeCapture(Path.of(stem + ".pcapng"));
@@ -81,16 +79,10 @@ public final class FuzzReport {
         if (outcome.leftOut() > 0) {
             lines.add(outcome.leftOut() + " steps left out, as dangerous or not possible on this target");
         }
-        lines.add(String.format(
-                Locale.ROOT,
-                "%s: %,d packets in %.1f s (%,d a second), seed %d, %d %s",
-                target,
-                packets(),
-                seconds(),
-                packetsPerSecond(),
-                seed(),
-                failures.size(),
-                failures.size() == 1 ? "failure" : "failures"));
+        String speed = String.format(
+                Locale.ROOT, "%,d packets in %.1f s (%,d a second)", packets(), seconds(), packetsPerSecond());
+        lines.add(target + ": " + speed + ", seed " + seed() + ", " + failures.size()
+                + (failures.size() == 1 ? " failure" : " failures"));
         return lines.stream().map(line -> Printable.of(line) + "\n").collect(Collectors.joining());
     }
 

@@ -104,12 +104,8 @@ public final class Fuzzer {
     public FuzzReport run(LongConsumer progress) throws IOException {
         Duration limit = time != null ? time : packets == Long.MAX_VALUE ? DEFAULT_TIME : LONGEST_TIME;
         try (Player player = new Player(target.settings, seed, cmPort)) {
-            Explorer explorer = new Explorer(
-                    player,
-                    seed,
-                    target.settings,
-                    new Explorer.Budget(limit, packets, failures, shrinking, () -> stopped));
-            return new FuzzReport(target, explorer.run(progress));
+            Explorer.Budget budget = new Explorer.Budget(limit, packets, failures, shrinking, () -> stopped);
+            return new FuzzReport(target, new Explorer(player, seed, target.settings, budget).run(progress));
         } catch (UncheckedIOException e) {
             throw e.getCause();
         }

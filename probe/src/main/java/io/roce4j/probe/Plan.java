@@ -37,8 +37,6 @@ final class Plan {
     /** Half a second is longer than a loaded machine stalls the probe. */
     private static final int USUAL_TIMEOUT = 17;
 
-    private static final int USUAL_RETRIES = 3;
-
     /** What becomes of the QP. Without a reset, cases run in this order. */
     enum Fate {
         SURVIVES,
@@ -75,6 +73,7 @@ final class Plan {
     private final Sequence ours = new Sequence();
     private final Sequence theirs = new Sequence();
     private final TreeMap<Integer, Integer> postedEnds = new TreeMap<>(Map.of(Integer.MIN_VALUE, 0));
+    private long receiveBytes;
     int posted;
     boolean ignoresTheRest;
     boolean comparesMsn;
@@ -122,14 +121,13 @@ final class Plan {
     }
 
     private void setUp(Step step) {
-        require(steps.isEmpty(), "a script's set-up comes before its first step");
+        Limits.require(steps.isEmpty(), "a script's set-up comes before its first step");
         chosen.setAll(step);
         Mtu.require(mtu());
-        step.fields()
-                .forEach(field -> needs.add(
-                        field == Field.FIRST_PSN
-                                ? Need.START_PSN
-                                : field == Field.TRANSPORT && type() == QpType.UC ? Need.UC : Need.AGENT));
+        for (Field field : step.fields()) {
+            boolean uc = field == Field.TRANSPORT && type() == QpType.UC;
+            needs.add(uc ? Need.UC : field == Field.FIRST_PSN ? Need.START_PSN : Need.AGENT);
+        }
     }
 
     private void study(Step step) {
@@ -145,20 +143,17 @@ final class Plan {
             case EXPECT_READ_DATA ->
                 ours.done = Math.max(ours.done, ours.take(step, false) + Mtu.packets(step.get(Field.BYTES), mtu()) - 1);
             case OUTSTANDING -> {
-                require(posted > 0, "no request has been posted");
+                Limits.require(posted > 0, "no request has been posted");
                 theirs.take(step, false);
                 needs.add(Need.TIMER_OR_COMPLETIONS);
             }
             case POST_RECEIVE -> {
-                Limits.check("the number of receives", receiveLengths.size() + 1L, 1, MOST_RECEIVES);
-                Limits.check("a receive's length", step.get(Field.BYTES), 0, Step.MOST_BYTES / 8);
-                receiveLengths.add(
-                        step.set(Field.RECEIVE, receiveLengths.size()).integer(Field.BYTES));
-                Limits.check(
-                        "the size of all receives",
-                        receiveLengths.stream().mapToLong(each -> each).sum(),
-                        0,
-                        8L * Step.MOST_BYTES);
+                int length = step.set(Field.RECEIVE, receiveLengths.size()).integer(Field.BYTES);
+                receiveLengths.add(length);
+                receiveBytes += length;
+                Limits.check("the number of receives", receiveLengths.size(), 1, MOST_RECEIVES);
+                Limits.check("a receive's length", length, 0, Step.MOST_BYTES / 8);
+                Limits.check("the size of all receives", receiveBytes, 0, 8L * Step.MOST_BYTES);
                 needs.add(Need.RECEIVES);
             }
             case QP_ENDS -> fate = Fate.ENDS;
@@ -171,23 +166,36 @@ final class Plan {
     }
 
     private void inject(Step step) {
-        Operation operation =
-                step.opcode(QpType.RC).isDefined() ? step.opcode(QpType.RC).operation() : step.operation();
-        boolean request = operation.kind().isRequest();
-        int psn = (request ? ours : theirs).take(step, request);
+        int psn = (step.isRequest() ? ours : theirs).take(step, step.isRequest());
         needs.addAll(Needs.of(step));
-        if (request) {
-            ours.next = psn + (operation == Operation.READ_REQUEST ? Mtu.packets(step.get(Field.LENGTH), mtu()) : 1);
+        if (step.isRequest()) {
+            ours.next =
+                    psn + (step.operation() == Operation.READ_REQUEST ? Mtu.packets(step.get(Field.LENGTH), mtu()) : 1);
             needs.add(Need.RESPONDER);
             need(Need.RETRANSMISSION, psn <= ours.done);
         }
-        ByteBuf bytes = new Connection(type(), 0, 0, 0, Host.BASE)
-                .write(step, 0, new byte[step.integer(Field.BYTES)], Unpooled.buffer());
-        int length = bytes.writerIndex();
-        Need hazard = length < PacketView.BTH_LENGTH
-                ? Need.DANGEROUS
-                : Needs.hazardOf(new PacketView().wrap(bytes.writeInt(0), 0, length + Icrc.LENGTH));
+        ByteBuf bytes = Unpooled.buffer();
+        new Connection(type(), 0, 0, 0, Host.BASE).write(step, 0, new byte[step.integer(Field.BYTES)], bytes);
+        Need hazard = Needs.hazardOf(Connection.view(bytes.writeZero(Icrc.LENGTH), new PacketView()));
         needs.addAll(hazard == null ? Set.of() : Set.of(hazard));
+    }
+
+    /** Names the first packet with a payload of which the case does not say where it goes. */
+    @Nullable
+    String missingLanding() {
+        for (int i = 0; i < steps.size(); i++) {
+            Step step = steps.get(i);
+            boolean said = step.has(Field.LANDS)
+                    || step.has(Field.MAY_LAND)
+                    || (i + 1 < steps.size() && steps.get(i + 1).verb == Verb.LANDING);
+            if (step.verb == Verb.INJECT && step.is(Field.BYTES) && !said) {
+                String packet = step.line == null ? "with psn " + step.get(Field.PSN) : "of line " + step.line.number();
+                String offset = step.operation().position().starts() ? step.word(Field.AT) : "OFFSET";
+                return "the packet " + packet
+                        + " does not say where its payload goes; if it is to be stored, add lands=" + offset;
+            }
+        }
+        return null;
     }
 
     /** A NAK is needed unless silence is legal too, and a resend if every legal answer is one. */
@@ -198,15 +206,14 @@ final class Plan {
         boolean nak = false;
         for (Step option : step.options()) {
             theirs.next = next;
-            boolean request = option.operation().kind().isRequest();
+            boolean request = option.isRequest();
             int psn = (request ? theirs : ours).take(option, request);
             nak |= !Syndrome.isAck(option.syndrome());
             resent &= request && psn <= done;
             comparesMsn |= option.has(Field.MSN);
             if (request) {
-                theirs.next = option.operation() == Operation.READ_REQUEST
-                        ? postedEnds.floorEntry(psn).getValue()
-                        : theirs.next;
+                boolean read = option.operation() == Operation.READ_REQUEST;
+                theirs.next = read ? postedEnds.floorEntry(psn).getValue() : theirs.next;
                 theirs.done = Math.max(theirs.done, theirs.next - 1);
 
                 lastRequest = steps.size() + 1;
@@ -220,8 +227,8 @@ final class Plan {
 
     private void post(Step step) {
         Set<Need> used = Needs.of(step);
-        require(type() != QpType.UD, "a script cannot post on a UD QP");
-        require(!used.contains(Need.EXTENDED), "a script cannot post a FLUSH or an ATOMIC WRITE");
+        Limits.require(type() != QpType.UD, "a script cannot post on a UD QP");
+        Limits.require(!used.contains(Need.EXTENDED), "a script cannot post a FLUSH or an ATOMIC WRITE");
         long length = used.contains(Need.ATOMIC) ? Long.BYTES : step.get(Field.BYTES);
         Limits.check("the end of the buffer", step.get(Field.LOCAL) + length, 0, regionLength());
         int first = postedEnds.lastEntry().getValue();
@@ -233,29 +240,19 @@ final class Plan {
 
     private void completion(Step step) {
         boolean succeeds = step.is(Field.RECEIVED) || step.is(Field.WRITTEN);
-        if (step.has(Field.REQUEST)) {
-            require(
-                    step.get(Field.REQUEST) < posted,
-                    "no request " + step.get(Field.REQUEST) + " has been posted; they count from 0");
-        } else if (!step.is(Field.NONE)) {
-            require(
-                    succeeds || step.is(Field.FAILED),
-                    "the kind of completion is missing: received, written, failed, none or request=");
-            require(!succeeds || step.has(Field.BYTES), "bytes= is missing");
+        long request = step.get(Field.REQUEST, -1);
+        Limits.require(request < posted, "no request " + request + " has been posted; they count from 0");
+        if (request < 0 && !step.is(Field.NONE)) {
+            Limits.require(succeeds || step.is(Field.FAILED), "received, written, failed, none or request= is missing");
+            Limits.require(!succeeds || step.has(Field.BYTES), "bytes= is missing");
             needs.add(Need.COMPLETIONS);
         }
-        require(!step.has(Field.STATUS) || step.is(Field.FAILED), "status= goes with failed");
+        Limits.require(!step.has(Field.STATUS) || step.is(Field.FAILED), "status= goes with failed");
     }
 
     private void need(Need need, boolean applies) {
         if (applies) {
             needs.add(need);
-        }
-    }
-
-    private static void require(boolean condition, String mistake) {
-        if (!condition) {
-            throw new IllegalArgumentException(mistake);
         }
     }
 
@@ -267,7 +264,7 @@ final class Plan {
         if (need == null) {
             return name.equals("mtu") ? Long.valueOf(mtu()) : null;
         }
-        needs.add(need);
+        needs.addAll(List.of(need, Need.RETRANSMISSION));
         long value = setup().get(Field.valueOf(need.name()));
         return need == Need.ACK_TIMEOUT ? Syndrome.timeoutNanos((int) Math.max(1, value)) : value;
     }
@@ -289,8 +286,6 @@ final class Plan {
                 .set(Field.FIRST_PSN, 0x123456)
                 .set(Field.REGION_ACCESS, EnumSet.range(Access.LOCAL_WRITE, Access.WINDOW_BIND))
                 .set(Field.ACK_TIMEOUT, USUAL_TIMEOUT)
-                .set(Field.RETRY_COUNT, USUAL_RETRIES)
-                .set(Field.RNR_RETRY, USUAL_RETRIES)
                 .setAll(settings.retries);
         return (needs.contains(Need.ACK_TIMEOUT) ? setup : setup.set(Field.ACK_TIMEOUT, 0)).setAll(chosen);
     }
@@ -309,12 +304,11 @@ final class Plan {
 
     /** From the region's start. After the last receive, this is the end of the memory. */
     int receiveOffset(int receive) {
-        int start = ((Math.max(regionLength(), Settings.REGION_MTUS * mtu()) + 7) & ~7) + GUARD;
-        return start
-                + receiveLengths.stream()
-                        .limit(receive)
-                        .mapToInt(length -> length + GUARD)
-                        .sum();
+        int offset = ((Math.max(regionLength(), Settings.REGION_MTUS * mtu()) + 7) & ~7) + GUARD;
+        for (int length : receiveLengths.subList(0, receive)) {
+            offset += length + GUARD;
+        }
+        return offset;
     }
 
     int memoryLength() {

@@ -10,12 +10,12 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Runs conformance cases against a responder or a requester.
@@ -91,20 +91,14 @@ public final class Probe {
     private static Set<ProbeCase> matching(List<ProbeCase> cases, List<String> patterns) {
         Set<ProbeCase> found = new HashSet<>();
         for (String pattern : patterns) {
-            List<String> pieces = List.of(pattern.strip()
-                    .toLowerCase(Locale.ROOT)
-                    .replaceFirst("/$", "")
-                    .split("\\*+", -1));
-            Limits.check("the number of * in a pattern", pieces.size() - 1L, 0, 4);
+            String[] pieces = pattern.strip().replaceFirst("/$", "").split("\\*+", -1);
+            Limits.check("the number of * in a pattern", pieces.length - 1L, 0, 4);
             Pattern regex = Pattern.compile(
-                    pieces.stream().map(Pattern::quote).collect(Collectors.joining(".*", "", "(/.*)?")),
-                    Pattern.CASE_INSENSITIVE);
+                    Stream.of(pieces).map(Pattern::quote).collect(Collectors.joining(".*", "(?i)", "(/.*)?")));
             List<ProbeCase> matches = cases.stream()
                     .filter(each -> regex.matcher(each.name()).matches())
                     .toList();
-            if (matches.isEmpty()) {
-                throw new IllegalArgumentException("no case matches '" + pattern + "'");
-            }
+            Limits.require(!matches.isEmpty(), "no case matches '" + pattern + "'");
             found.addAll(matches);
         }
         return found;
@@ -129,9 +123,7 @@ public final class Probe {
         List<Plan> plans = new ArrayList<>();
         Set<String> names = new HashSet<>();
         for (ProbeCase probeCase : cases) {
-            if (!names.add(probeCase.name())) {
-                throw new IllegalArgumentException("two cases are named " + probeCase.name());
-            }
+            Limits.require(names.add(probeCase.name()), "two cases are named " + probeCase.name());
             plans.add(new Plan(probeCase, target.settings));
         }
         List<CaseResult> results = new ArrayList<>();
@@ -139,9 +131,8 @@ public final class Probe {
             if (session.isFixed() && !session.host.meets(Need.RESET)) {
                 plans.sort(Comparator.comparing(plan -> plan.fate));
             }
-            Bench bench = new Bench(session);
-            plans.forEach(plan -> bench.judge(plan).forEach(progress.andThen(results::add)));
-            return new ProbeReport(target.toString(), results, bench.notes());
+            plans.forEach(new Bench(session, progress.andThen(results::add))::judge);
+            return new ProbeReport(target.toString(), results, session.host.notes());
         } catch (UncheckedIOException e) {
             throw e.getCause();
         }

@@ -11,14 +11,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
@@ -32,7 +31,6 @@ public final class ProbeReport {
 
     private final String target;
     private final List<CaseResult> results;
-    private final Map<CaseResult, Path> captures = new HashMap<>();
 
     private final List<String> notes;
     private final Set<String> expectedFailures = new HashSet<>();
@@ -87,76 +85,60 @@ public final class ProbeReport {
             Path file = directory.resolve(failure.probeCase().name() + ".pcapng");
             Files.createDirectories(file.toAbsolutePath().getParent());
             failure.writeCapture(file);
-            captures.put(failure, file);
+            failure.capture = file;
         }
     }
 
     /** The first failure of each cause in full, what the device lacks, the reasons for skipping, and the totals. */
     public String toText() {
+        Map<Object, List<CaseResult>> causes = new LinkedHashMap<>();
+        Map<String, Integer> skips = new LinkedHashMap<>();
+        StringJoiner lacks = new StringJoiner(",", "To accept what the device lacks, add: --without ", "\n\n");
+        for (CaseResult result : results) {
+            if (isSurprise(result)) {
+                Object cause = result.violation == null ? result : result.violation.signature;
+                causes.computeIfAbsent(cause, first -> new ArrayList<>()).add(result);
+            }
+            if (result.outcome() == Outcome.SKIP) {
+                String reason = result.message().replaceFirst("(?<=needs an agent),.*", "");
+                skips.merge(result.lack == null ? reason : "needs what the device lacks", 1, Integer::sum);
+            } else if (result.lack != null) {
+                lacks.add(result.lack.id());
+            }
+        }
         StringBuilder text = new StringBuilder();
-        surprises().stream()
-                .filter(result -> result.lack == null)
-                .collect(Collectors.groupingBy(
-                        result -> result.cause.isEmpty() ? result : result.cause,
-                        LinkedHashMap::new,
-                        Collectors.toList()))
-                .values()
-                .forEach(alike -> text.append(describe(alike)));
-        List<CaseResult> lacks = with(Outcome.FAIL).stream()
-                .filter(result -> result.lack != null)
-                .toList();
-        lacks.forEach(lack -> text.append(isSurprise(lack) ? Printable.of(lack.toString()) + "\n" : ""));
-        if (!lacks.isEmpty()) {
-            String needs = lacks.stream()
-                    .map(lack -> Objects.requireNonNull(lack.lack).id())
-                    .collect(Collectors.joining(","));
-            text.append("To accept what the device lacks, add: --without ")
-                    .append(needs)
-                    .append("\n\n");
-        }
-        notes.forEach(note -> text.append("note: ").append(note).append('\n'));
-        with(Outcome.SKIP).stream()
-                .collect(Collectors.groupingBy(ProbeReport::reasonInShort, LinkedHashMap::new, Collectors.counting()))
-                .forEach((reason, count) -> text.append(count)
-                        .append(" skipped: ")
-                        .append(Printable.of(reason))
-                        .append('\n'));
-        return text + target + ": " + with(Outcome.PASS).size() + " passed, "
-                + with(Outcome.FAIL).size() + " failed"
-                + (knownFailures() > 0 ? " (" + knownFailures() + " as expected), " : ", ")
-                + with(Outcome.SKIP).size() + " skipped\n";
+        causes.values().forEach(alike -> text.append(describe(alike)));
+        text.append(lacks.setEmptyValue(""));
+        notes.forEach(note -> text.append("note: " + note + "\n"));
+        skips.forEach((reason, count) -> text.append(count + " skipped: " + Printable.of(reason) + "\n"));
+        return text + target + ": " + count(Outcome.PASS) + " passed, " + count(Outcome.FAIL) + " failed"
+                + (knownFailures() > 0 ? " (" + knownFailures() + " as expected), " : ", ") + count(Outcome.SKIP)
+                + " skipped\n";
     }
 
-    private static String reasonInShort(CaseResult skip) {
-        return skip.lack != null
-                ? "needs what the device lacks"
-                : skip.message().replaceFirst("(?<=needs an agent),.*", "");
+    private int count(Outcome outcome) {
+        return with(outcome).size();
     }
 
-    private String describe(List<CaseResult> alike) {
+    private static String describe(List<CaseResult> alike) {
         CaseResult first = alike.get(0);
-        if (first.outcome() == Outcome.PASS) {
-            return first + ": " + NO_LONGER_FAILS + "\n";
+        if (first.outcome() == Outcome.PASS || first.lack != null) {
+            return Printable.of(first + (first.lack == null ? ": " + NO_LONGER_FAILS : "")) + "\n";
         }
-        String others = alike.stream()
-                .skip(1)
-                .limit(NAMES_SHOWN)
-                .map(each -> each.probeCase().name())
-                .collect(Collectors.joining(", "));
-        return Printable.of(first.toString()) + "\n" + details(first).indent(2)
-                + (alike.size() == 1
-                        ? ""
-                        : "  " + (alike.size() - 1) + " more failed in the same way: " + others
-                                + (alike.size() > NAMES_SHOWN + 1 ? ", ...\n" : "\n"))
-                + "\n";
+        StringJoiner others =
+                new StringJoiner(", ", "  " + (alike.size() - 1) + " more failed in the same way: ", "\n");
+        for (int i = 1; i < alike.size() && i <= NAMES_SHOWN; i++) {
+            others.add(i == NAMES_SHOWN ? "..." : alike.get(i).probeCase().name());
+        }
+        return Printable.of(first.toString()) + "\n" + details(first).indent(2) + others.setEmptyValue("") + "\n";
     }
 
-    private String details(CaseResult failure) {
+    private static String details(CaseResult failure) {
         List<String> lines = new ArrayList<>();
         lines.add("expects: " + failure.probeCase().expectation());
         lines.add("ground:  " + failure.probeCase().ground());
-        if (captures.containsKey(failure)) {
-            lines.add("capture: " + captures.get(failure));
+        if (failure.capture != null) {
+            lines.add("capture: " + failure.capture);
         }
         failure.recording.time().forEach(lines::add);
         failure.trace().forEach(line -> lines.add("  " + line));
@@ -169,9 +151,9 @@ public final class ProbeReport {
                 .createObjectNode()
                 .put("schema", SCHEMA)
                 .put("target", target)
-                .put("passed", with(Outcome.PASS).size())
-                .put("failed", with(Outcome.FAIL).size())
-                .put("skipped", with(Outcome.SKIP).size());
+                .put("passed", count(Outcome.PASS))
+                .put("failed", count(Outcome.FAIL))
+                .put("skipped", count(Outcome.SKIP));
         notes.forEach(root.putArray("notes")::add);
         ArrayNode cases = root.putArray("cases");
         for (CaseResult result : results) {
@@ -190,8 +172,8 @@ public final class ProbeReport {
             if (isExpectedToFail(result)) {
                 node.put("expectedToFail", true);
             }
-            if (captures.containsKey(result)) {
-                node.put("capture", captures.get(result).toString());
+            if (result.capture != null) {
+                node.put("capture", result.capture.toString());
             }
         }
         return root.toPrettyString() + "\n";
@@ -208,7 +190,7 @@ public final class ProbeReport {
             xml.writeAttribute("tests", Integer.toString(results.size()));
             xml.writeAttribute("failures", Integer.toString(surprises().size()));
             xml.writeAttribute("errors", "0");
-            xml.writeAttribute("skipped", Long.toString(with(Outcome.SKIP).size() + knownFailures()));
+            xml.writeAttribute("skipped", Long.toString(count(Outcome.SKIP) + knownFailures()));
             for (CaseResult result : results) {
                 writeCase(xml, result);
             }

@@ -2,6 +2,7 @@ package io.roce4j.probe;
 
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Psn;
+import io.roce4j.probe.internal.Limits;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.Step;
 import io.roce4j.probe.internal.script.Verb;
@@ -109,12 +110,12 @@ public final class Script {
 
     /** Binds the case's window, as type 2, to a range of the region. */
     public Script bindWindow(int offset, int length, Access... rights) {
-        return add(range(Verb.BIND, offset, length).set(Field.ACCESS, List.of(rights)));
+        return add(Step.of(Verb.BIND, offset, length).set(Field.ACCESS, List.of(rights)));
     }
 
     /** Binds the case's window, as type 1, to a range of the region. */
     public Script bindType1Window(int offset, int length, Access... rights) {
-        return add(range(Verb.BIND, offset, length)
+        return add(Step.of(Verb.BIND, offset, length)
                 .set(Field.ACCESS, List.of(rights))
                 .set(Field.TYPE, 0));
     }
@@ -181,7 +182,7 @@ public final class Script {
 
     /** Says that a range of the region may hold anything. */
     public Script mayChange(int offset, int length) {
-        return add(range(Verb.MAY_CHANGE, offset, length));
+        return add(Step.of(Verb.MAY_CHANGE, offset, length));
     }
 
     /** Says that the 8 bytes at this offset end up as {@code value}, in either byte order. */
@@ -201,13 +202,14 @@ public final class Script {
 
     /** Expects every response to a READ, with the bytes that this range of the region should hold by now. */
     public Script expectRead(int psn, int offset, int length) {
-        return add(range(Verb.EXPECT_READ_DATA, offset, length).set(Field.PSN, psn));
+        return add(Step.of(Verb.EXPECT_READ_DATA, offset, length).set(Field.PSN, psn));
     }
 
     /** Like {@link #expectRead}, but the responses may also start with Middle or Last. */
     public Script expectResumedRead(int psn, int offset, int length) {
-        return add(
-                range(Verb.EXPECT_READ_DATA, offset, length).set(Field.PSN, psn).set(Field.RESUMED, 1));
+        return add(Step.of(Verb.EXPECT_READ_DATA, offset, length)
+                .set(Field.PSN, psn)
+                .set(Field.RESUMED, 1));
     }
 
     /** Expects the oldest receive to complete. */
@@ -252,14 +254,8 @@ public final class Script {
         return this;
     }
 
-    private static Step range(Verb verb, int offset, int length) {
-        return new Step(verb).set(Field.AT, offset).set(Field.BYTES, length);
-    }
-
     private static Step on(Verb verb, Key region) {
-        if (region != Key.REGION && region != Key.RECEIVE_REGION) {
-            throw new IllegalArgumentException(region + " is no region");
-        }
+        Limits.require(region == Key.REGION || region == Key.RECEIVE_REGION, region + " is no region");
         return new Step(verb).set(Field.REGION, region);
     }
 }

@@ -1,5 +1,6 @@
 package io.roce4j.probe;
 
+import io.roce4j.probe.internal.Limits;
 import io.roce4j.probe.internal.script.SourceLine;
 import io.roce4j.probe.internal.script.Syntax;
 import io.roce4j.probe.internal.script.Words;
@@ -112,13 +113,10 @@ final class ScriptFile {
                 cases.add(new ProbeCase(nameAfter(file), "", ground, new Body(body, builtIn)));
             }
         }
-        if (cases.isEmpty()) {
-            throw new IllegalArgumentException(file + " has no case");
-        }
+        Limits.require(!cases.isEmpty(), file + " has no case");
         for (ProbeCase each : cases) {
-            if (each.script() instanceof Body own && own.lines().isEmpty()) {
-                throw new IllegalArgumentException(file + ": the case " + each.name() + " has no lines");
-            }
+            Limits.require(
+                    !((Body) each.script()).lines().isEmpty(), file + ": the case " + each.name() + " has no lines");
         }
         return List.copyOf(cases);
     }

@@ -1,202 +1,135 @@
 package io.roce4j.probe;
 
-import io.roce4j.codec.PacketView;
-import io.roce4j.probe.internal.ExpectedMemory;
+import io.roce4j.probe.internal.FixedDevice;
 import io.roce4j.probe.internal.PostedWork;
-import io.roce4j.probe.internal.Recording;
 import io.roce4j.probe.internal.Session;
 import io.roce4j.probe.internal.Unavailable;
-import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.Wire;
 import io.roce4j.probe.internal.script.Field;
-import io.roce4j.probe.internal.script.Step;
-import io.roce4j.probe.internal.script.Verb;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 
 /** Finds out what a fixed device lacks, by the plain exchanges of survey.roce, before the first case that depends on it. */
 final class Survey {
-    /** What was found missing and has not been reported yet. */
-    final List<CaseResult> news = new ArrayList<>();
-
     private final List<ProbeCase> exchanges = ScriptFile.builtIn("survey");
     private final Map<String, Boolean> known = new HashMap<>();
     private final Set<Need> reported = EnumSet.noneOf(Need.class);
-    private final Session session;
     private final Bench bench;
-    boolean isUnderWay;
-    private boolean storesRight = true;
+    private final Session session;
+    private final FixedDevice device;
+    private final Consumer<CaseResult> results;
 
-    Survey(Session session, Bench bench) {
-        this.session = session;
+    Survey(Bench bench, Session session, Consumer<CaseResult> results) {
         this.bench = bench;
+        this.session = session;
+        this.results = results;
+        device = session.fixed();
     }
 
     /** The first need of a case that the device is found to lack. A user's case may be about a lack, and is just run. */
     Optional<Need> lackOf(Plan plan) {
         Set<Need> needs = plan.needs();
-        for (Need side : Stream.of(Need.RESPONDER, Need.REQUESTER)
-                .filter(needs::contains)
-                .toList()) {
-            if (!has(side, side, plan)) {
-                // Where even a plain WRITE goes wrong, the cases say more than a survey could.
-                return Optional.of(side).filter(reported::contains);
-            }
-            // These decide how the case is judged.
-            Map.of(
-                            Need.READ,
-                            side == Need.RESPONDER && !session.fixed().showsMemory(),
-                            Need.MSN,
-                            plan.comparesMsn,
-                            Need.RETRANSMISSION,
-                            needs.contains(Need.TIMER_OR_COMPLETIONS)
-                                    && !session.fixed().meets(Need.COMPLETIONS))
-                    .entrySet()
-                    .stream()
-                    .filter(Map.Entry::getValue)
-                    .map(Map.Entry::getKey)
-                    .sorted()
-                    .forEach(need -> has(side, need, plan));
-            Optional<Need> lack = needs.stream()
-                    .map(need -> need == Need.MEMORY && !session.fixed().showsMemory()
-                            ? Need.READ
-                            : need == Need.ACK_TIMEOUT ? Need.RETRANSMISSION : need)
-                    .filter(need -> plan.isBuiltIn() && !has(side, need, plan))
-                    .findFirst();
-            if (lack.isPresent()) {
-                return lack;
-            }
+        Need side = needs.contains(Need.RESPONDER) ? Need.RESPONDER : Need.REQUESTER;
+        if (!known.containsKey(side.id() + "/" + side.id())) {
+            greet(side, plan);
         }
-        return Optional.empty();
+        if (!has(side, side, plan)) {
+            // Where a plain WRITE is answered wrongly, the cases say more than a survey could.
+            return Optional.of(side).filter(reported::contains);
+        }
+        if (plan.comparesMsn) {
+            has(side, Need.MSN, plan);
+        }
+        if (needs.contains(Need.TIMER_OR_COMPLETIONS) && !device.meets(Need.COMPLETIONS)) {
+            device.timerNanos = has(side, Need.RETRANSMISSION, plan) ? device.timerNanos : 0;
+        }
+        needs.removeIf(need -> !plan.isBuiltIn() || has(side, need, plan));
+        return needs.stream().findFirst();
+    }
+
+    /** Learns what decides how every case is judged. Memory is not read back until READ is known to work. */
+    private void greet(Need side, Plan occasion) {
+        boolean unsure = side == Need.RESPONDER && !device.showsMemory() && session.wire.lacks.add(Need.READ);
+        boolean works = has(side, side, occasion);
+        if (unsure && (!works || has(side, Need.READ, occasion))) {
+            session.wire.lacks.remove(Need.READ);
+        }
+        boolean timerUnstated = !session.settings.retries.has(Field.ACK_TIMEOUT) && device.meets(Need.RETRANSMISSION);
+        if (works && side == Need.REQUESTER && timerUnstated && measureTimer()) {
+            known.put("requester/retransmission", true);
+        }
+    }
+
+    /** A timer that nobody has stated could pass for the answer to a NAK. */
+    private boolean measureTimer() {
+        PostedWork posted = PostedWork.onFixedQp(session);
+        posted.post(PostedWork.plainWrite());
+        Optional.ofNullable(session.wire.receive(Wait.PATIENT)).ifPresent(posted::psnOf);
+        long start = session.wire.nanoTime();
+        if (session.wire.receive(Wait.PATIENT) != null) {
+            device.timerNanos = Math.max(session.wire.nanoTime() - start, 2 * session.settings.nanos(Wait.QUIET));
+        }
+        posted.abandon();
+        session.cleanUp();
+        return device.timerNanos > 0;
     }
 
     private boolean has(Need side, Need need, Plan occasion) {
         String name = side.id() + "/" + need.id();
         if (!known.containsKey(name)) {
-            known.put(name, !session.fixed().meets(need) || examine(side, need, occasion));
+            boolean denied = need == Need.ICRC && reported.contains(need);
+            known.put(name, !denied && (!device.meets(need) || examine(name, need, occasion)));
         }
         return known.getOrDefault(name, true);
     }
 
     /** The device has a feature if one of the exchanges for it works, or if none can be tried. */
-    private boolean examine(Need side, Need need, Plan occasion) {
+    private boolean examine(String name, Need need, Plan occasion) {
+        boolean plainest = need == Need.RESPONDER || need == Need.REQUESTER;
         CaseResult failure = null;
         for (ProbeCase exchange : exchanges) {
-            if (!exchange.name().matches(side.id() + "/" + need.id() + "(/.*)?")) {
-                continue;
-            }
             Plan plan = new Plan(exchange, session.settings);
-            Recording recording = new Recording();
-            try {
-                if (bench.unmet(plan).isEmpty()
-                        && (plan.fate != Plan.Fate.ENDS || session.fixed().meets(Need.RESET))) {
-                    play(plan, need, recording);
+            boolean fits = bench.unmet(plan).isEmpty() && (plan.fate != Plan.Fate.ENDS || device.meets(Need.RESET));
+            if (fits && exchange.name().matches(name + "(/.*)?")) {
+                CaseResult result = bench.play(plan);
+                if (result.message().equals(Need.RESET.reason())) {
+                    throw new Unavailable(result.message());
+                }
+                if (plainest && result.message().contains(Wire.WRONG_ICRC) && session.wire.lacks.add(Need.ICRC)) {
+                    report(Need.ICRC, result, occasion);
+                    return examine(name, need, occasion);
+                }
+                if (shows(need, result)) {
                     return true;
                 }
-            } catch (Violation e) {
-                boolean wrongIcrc = e.cause().equals(Wire.WRONG_ICRC);
-                if (need == side && wrongIcrc) {
-                    report(Need.ICRC, true, CaseResult.lack(Need.ICRC, exchange, occasion.source, e.text(), recording));
-                    Stream.of("responder/icrc", "requester/icrc").forEach(name -> known.put(name, false));
-                    return examine(side, need, occasion);
-                }
-                boolean wrongBytes = e.harm() == Harm.MEMORY_CHANGED || e.harm() == Harm.MEMORY_DISCLOSED;
-                // Wrong bytes and a wrong ICRC are faults in a feature that is there, unless the bytes are the pad.
-                if (wrongIcrc || (wrongBytes && (need != Need.PADDING || !storesRight))) {
-                    storesRight &= !wrongBytes;
-                    return true;
-                }
-                String advice = exchange.name().endsWith("/nak") && !session.host.meets(Need.ACK_TIMEOUT)
-                        ? "; a slower timer needs --ack-timeout"
-                        : "";
-                failure = failure != null
-                        ? failure
-                        : CaseResult.lack(need, exchange, occasion.source, e.text() + advice, recording);
-            } catch (Unavailable | UncheckedIOException e) {
-                boolean deaf = e instanceof UncheckedIOException;
-                if (deaf
-                        ? !session.fixed().meets(Need.REQUESTER)
-                        : Need.RESET.reason().equals(e.getMessage())) {
-                    throw e;
-                }
-                failure = CaseResult.lack(
-                        need,
-                        exchange,
-                        occasion.source,
-                        String.valueOf((deaf ? e.getCause() : e)).replaceFirst("^\\S* ", ""),
-                        recording);
-                if (deaf) {
-                    report(need, true, failure);
-                }
+                failure = failure == null ? result : failure;
             }
         }
-        if (failure == null
-                || (need == Need.RETRANSMISSION
-                        && side == Need.REQUESTER
-                        && session.fixed().timerNanos > 0
-                        && !session.fixed().meets(Need.ACK_TIMEOUT))) {
-            return true;
+        if (failure != null && (!plainest || failure.message().contains(FixedDevice.DEAF))) {
+            report(need, failure, occasion);
+            session.wire.lacks.addAll(need == Need.MSN ? Set.of(need) : Set.of());
         }
-        if (need != side) {
-            report(need, side == Need.RESPONDER, failure);
-            session.fixed().timerNanos =
-                    need == Need.RETRANSMISSION && side == Need.REQUESTER ? 0 : session.fixed().timerNanos;
-        }
-        return false;
+        return failure == null;
     }
 
-    /** Memory is left alone until it is known whether READ shows it. */
-    private void play(Plan plan, Need need, Recording recording) {
-        boolean hidden = (need == Need.RESPONDER || need == Need.READ) && session.wire.lacks.add(Need.READ);
-        isUnderWay = true;
-        try {
-            bench.run(plan, recording);
-        } finally {
-            isUnderWay = false;
-            session.wire.lacks.removeIf(lack -> hidden && lack == Need.READ);
+    /** Wrong bytes and a wrong ICRC are faults in a feature that is there, unless only a pad is stored wrongly. */
+    private boolean shows(Need need, CaseResult result) {
+        if (result.violation == null || !result.violation.harm.isInMemory()) {
+            return result.outcome() == CaseResult.Outcome.PASS
+                    || result.message().contains(Wire.WRONG_ICRC);
         }
-        if (need == Need.READ && plan.posted == 0) {
-            play(new Plan(exchanges.get(0), session.settings), Need.MEMORY, recording);
-        } else if (need == Need.REQUESTER
-                && !session.settings.retries.has(Field.ACK_TIMEOUT)
-                && session.fixed().meets(Need.RETRANSMISSION)) {
-            measureTimer();
-        }
+        return need != Need.PADDING || bench.play(new Plan(exchanges.get(0), session.settings)).violation != null;
     }
 
-    /** A timer that nobody has stated could pass for the answer to a NAK. */
-    private void measureTimer() {
-        ExpectedMemory memory = new ExpectedMemory(session.fixed().regionLength, 0);
-        PostedWork posted = new PostedWork(
-                session, session.fixed().open(new Step(Verb.SET), memory, false, false), session.settings.mtu, memory);
-        posted.post(PostedWork.plainWrite());
-        PacketView first = session.wire.receive(Wait.PATIENT);
-        if (first != null) {
-            long start = session.wire.nanoTime();
-            posted.psnOf(first);
-            boolean again = session.wire.receive(Wait.PATIENT) != null;
-            session.fixed().timerNanos =
-                    again ? Math.max(session.wire.nanoTime() - start, 2 * session.settings.nanos(Wait.QUIET)) : 0;
-        }
-        posted.abandon();
-        session.cleanUp();
-    }
-
-    private void report(Need need, boolean changesJudgement, CaseResult failure) {
-        if (changesJudgement && (need != Need.ICRC || failure.message().contains(Wire.WRONG_ICRC))) {
-            session.wire.lacks.add(need);
-        }
+    private void report(Need need, CaseResult failure, Plan occasion) {
         if (reported.add(need)) {
-            news.add(failure);
+            results.accept(failure.asLackOf(need, occasion.source));
         }
     }
 }

@@ -24,14 +24,12 @@ public final class Target {
 
     /** This library's own responder, in process, on a simulated network. */
     public static Target self() {
-        return new Target().allowDangerous();
+        return new Target().allowDangerous().timeout(Duration.ofMillis(100));
     }
 
     /** A peer on which {@code command}, run by {@code sh -c}, speaks for a verbs-shell. */
     public static Target withAgent(InetAddress local, InetAddress peer, String command) {
-        if (command.isBlank()) {
-            throw new IllegalArgumentException("the agent command is empty");
-        }
+        Limits.require(!command.isBlank(), "the agent command is empty");
         Target target = between(local, peer);
         target.settings.agent = command;
         return target;
@@ -45,10 +43,8 @@ public final class Target {
             InetAddress local, InetAddress peer, int qpNumber, int psn, int rkey, long address) {
         Limits.check("the QP number", qpNumber, 2, PacketView.MULTICAST_QP - 1L);
         Limits.check("the PSN", psn, 0, Psn.MASK);
-        if (address % Long.BYTES != 0) {
-            throw new IllegalArgumentException(
-                    "the address must be a multiple of 8 for atomics, not 0x" + Long.toHexString(address));
-        }
+        String hex = Long.toHexString(address);
+        Limits.require(address % Long.BYTES == 0, "the address must be a multiple of 8 for atomics, not 0x" + hex);
         Target target = between(local, peer);
         target.settings.qpNumber = qpNumber;
         target.settings.psn = psn;
@@ -59,11 +55,10 @@ public final class Target {
 
     private static Target between(InetAddress local, InetAddress peer) {
         for (InetAddress address : List.of(local, peer)) {
-            if (address.isAnyLocalAddress()
-                    || address.isMulticastAddress()
-                    || address.getHostAddress().equals("255.255.255.255")) {
-                throw new IllegalArgumentException(address.getHostAddress() + " is not the address of one host");
-            }
+            String text = address.getHostAddress();
+            boolean many =
+                    address.isAnyLocalAddress() || address.isMulticastAddress() || text.equals("255.255.255.255");
+            Limits.require(!many, text + " is not the address of one host");
         }
         if (local.equals(peer) || local.getAddress().length != peer.getAddress().length) {
             throw new IllegalArgumentException("the local address " + local.getHostAddress() + " and the peer "
@@ -149,9 +144,7 @@ public final class Target {
     /** Says that a fixed device's key covers exactly this many bytes. The last four MTUs will be overwritten too. */
     public Target keyLength(long bytes) {
         requireFixed("a length");
-        if (bytes <= 0 || bytes % Long.BYTES != 0) {
-            throw new IllegalArgumentException("the key's length must be a multiple of 8, above 0, not " + bytes);
-        }
+        Limits.require(bytes > 0 && bytes % 8 == 0, "the key's length must be a multiple of 8, above 0, not " + bytes);
         settings.keyLength = bytes;
         return this;
     }
@@ -202,23 +195,18 @@ public final class Target {
     }
 
     private void requireFixed(String what) {
-        if (settings.qpNumber == 0) {
-            throw new IllegalArgumentException(what + " is for a device with one fixed QP");
-        }
+        Limits.require(settings.qpNumber != 0, what + " is for a device with one fixed QP");
     }
 
     private String checkCommand(String what, String command) {
         requireFixed(what);
-        if (command.isBlank()) {
-            throw new IllegalArgumentException(what + " is empty");
-        }
+        Limits.require(!command.isBlank(), what + " is empty");
         return command;
     }
 
     private static Duration checkTime(String what, Duration time) {
-        if (time.isNegative() || time.isZero() || time.compareTo(Duration.ofSeconds(30)) > 0) {
-            throw new IllegalArgumentException(what + " must be above 0 and at most 30 s");
-        }
+        boolean fits = !time.isNegative() && !time.isZero() && time.compareTo(Duration.ofSeconds(30)) <= 0;
+        Limits.require(fits, what + " must be above 0 and at most 30 s");
         return time;
     }
 

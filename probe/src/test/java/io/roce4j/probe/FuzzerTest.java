@@ -78,7 +78,7 @@ class FuzzerTest {
             {"step":"Respond","syndrome":256}]}    | must be from 0 to 255, not 256
             {"step":"Register","access":[null]}]}  | 'null' is none of
             {"step":"Explode"}]}             | 'explode' is none of
-            null]}                           | the first word is missing
+            null]}                           | 'missing' is none of
             {"step":"ResetQp"},              | line 2
             """)
     void aBadSequenceIsRefusedWithItsCause(String steps, String cause) {

@@ -102,7 +102,7 @@ class ScriptFileTest {
         assertThat(Probe.needs(read("> fetch-add flip=1\n< nak-access\nqp-ends").get(0), 1024))
                 .containsExactly(Need.RESET, Need.RESPONDER, Need.ATOMIC, Need.NAKS);
         assertThat(Probe.needs(read("post read\nwait timeout").get(0), 1024))
-                .containsExactly(Need.REQUESTER, Need.READ, Need.EMPTY, Need.ACK_TIMEOUT);
+                .containsExactly(Need.REQUESTER, Need.READ, Need.EMPTY, Need.RETRANSMISSION, Need.ACK_TIMEOUT);
         assertThat(Probe.needs(read("post-receive\n> write cut=6").get(0), 1024))
                 .containsExactly(Need.RESPONDER, Need.EMPTY, Need.RECEIVES, Need.DANGEROUS);
     }

@@ -3,7 +3,6 @@ package io.roce4j.probe.internal;
 import io.netty.buffer.ByteBuf;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Opcode;
-import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
@@ -51,13 +50,17 @@ public final class Connection {
         return value;
     }
 
+    /** Wraps a packet of any length. One that is cut inside its BTH shows as incomplete. */
+    public static PacketView view(ByteBuf packet, PacketView view) {
+        boolean whole = packet.readableBytes() >= PacketView.BTH_LENGTH;
+        ByteBuf bytes = whole ? packet : packet.copy().writeZero(PacketView.BTH_LENGTH - packet.readableBytes());
+        return view.wrap(bytes, bytes.readerIndex(), bytes.readableBytes());
+    }
+
     /** The packet under the key that it names. */
     public ByteBuf write(Step step, byte[] payload, ByteBuf out) {
-        return write(
-                step,
-                step.has(Field.RKEY) ? step.integer(Field.RKEY) : key(KEYS[step.integer(Field.KEY)]),
-                payload,
-                out);
+        int key = step.has(Field.RKEY) ? step.integer(Field.RKEY) : key(KEYS[step.integer(Field.KEY)]);
+        return write(step, key, payload, out);
     }
 
     /** Makes {@code out} hold what is left of the packet after its cut, without an ICRC. */
@@ -67,10 +70,7 @@ public final class Connection {
         int key = namedKey ^ step.integer(Field.FLIP);
         PacketBuilder packet = PacketBuilder.of(opcode)
                 .psn(Psn.add(firstPsn, step.integer(Field.PSN) + step.integer(Field.AHEAD)))
-                .ackRequest(step.get(
-                                Field.ACKREQ,
-                                step.operation().kind().isResponse() || step.operation() == Operation.CNP ? 0 : 1)
-                        == 1)
+                .ackRequest(step.get(Field.ACKREQ, step.isRequest() ? 1 : 0) == 1)
                 .solicited(step.is(Field.SE))
                 .migrationRequest(step.is(Field.MIGREQ))
                 .fecn(step.is(Field.FECN))

@@ -1,7 +1,11 @@
 package io.roce4j.probe.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.BufferedReader;
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.UncheckedIOException;
@@ -9,19 +13,21 @@ import java.io.Writer;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
 /** One line out and one line back, with an agent or a simulation. A partner that ends, babbles or stalls ends the run. */
 final class Dialogue implements AutoCloseable {
+    private static final String AGENT = "the agent";
     private static final int AGENT_SECONDS = 45;
     private static final int SIMULATION_SECONDS = 3600;
     private static final int CONNECT_SECONDS = 60;
@@ -31,36 +37,25 @@ final class Dialogue implements AutoCloseable {
     private static final int LONGEST_LINE = 20 << 20;
 
     private final String partner;
-    private final String language;
-    private final int timeoutSeconds;
+
     private final Closeable connection;
     private final Writer input;
-    private final BlockingQueue<Optional<String>> lines = new ArrayBlockingQueue<>(16);
-    private final Thread reader;
+    private final BufferedReader output;
+    private final ExecutorService reader =
+            Executors.newSingleThreadExecutor(new DefaultThreadFactory("roce-probe", true));
 
-    private Dialogue(
-            String partner, String language, int timeoutSeconds, Reader output, Writer input, Closeable connection) {
+    private Dialogue(String partner, Reader output, Writer input, Closeable connection) {
         this.partner = partner;
-        this.language = language;
-        this.timeoutSeconds = timeoutSeconds;
+        this.output = new BufferedReader(output);
         this.input = input;
         this.connection = connection;
-        reader = new Thread(() -> readLines(output), "roce-probe-dialogue");
-        reader.setDaemon(true);
-        reader.start();
     }
 
     static Dialogue withAgent(String command) throws IOException {
         Process process = new ProcessBuilder("sh", "-c", command)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
-        return new Dialogue(
-                "the agent",
-                "verbs-shell",
-                AGENT_SECONDS,
-                process.inputReader(StandardCharsets.UTF_8),
-                process.outputWriter(StandardCharsets.UTF_8),
-                () -> end(process));
+        return new Dialogue(AGENT, process.inputReader(UTF_8), process.outputWriter(UTF_8), () -> end(process));
     }
 
     /** Waits for the socket to appear, since a simulator is slow to start. */
@@ -71,13 +66,8 @@ final class Dialogue implements AutoCloseable {
         }
         try {
             SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket));
-            return new Dialogue(
-                    "the simulation",
-                    "the frame stream",
-                    SIMULATION_SECONDS,
-                    Channels.newReader(channel, StandardCharsets.UTF_8),
-                    Channels.newWriter(channel, StandardCharsets.UTF_8),
-                    channel);
+            Reader output = Channels.newReader(channel, UTF_8);
+            return new Dialogue("the simulation", output, Channels.newWriter(channel, UTF_8), channel);
         } catch (IOException e) {
             throw new IOException("no simulation listens on " + socket + ": " + e.getMessage(), e);
         }
@@ -91,7 +81,7 @@ final class Dialogue implements AutoCloseable {
         }
         if (!reply.equals("ok") && !reply.startsWith("ok ")) {
             throw new TargetLost(partner + " answered '" + quote(command) + "' with '" + quote(reply)
-                    + "', which is no reply of " + language);
+                    + "', which is no reply of " + (partner.equals(AGENT) ? "verbs-shell" : "the frame stream"));
         }
         return reply.substring(2).strip().replace('\t', ' ');
     }
@@ -111,54 +101,29 @@ final class Dialogue implements AutoCloseable {
     }
 
     private String exchange(String command) {
+        int seconds = partner.equals(AGENT) ? AGENT_SECONDS : SIMULATION_SECONDS;
         try {
-            input.write(command + "\n");
-            input.flush();
-        } catch (IOException e) {
-            throw ended(command);
-        }
-        try {
-            Optional<String> line = lines.poll(timeoutSeconds, TimeUnit.SECONDS);
-            if (line == null) {
-                throw new TargetLost(partner + " did not answer '" + quote(command) + "' in " + timeoutSeconds + " s");
-            }
-            return line.orElseThrow(() -> ended(command));
+            input.append(command).append('\n').flush();
+            return reader.submit(this::readLine).get(seconds, TimeUnit.SECONDS);
+        } catch (IOException | ExecutionException e) {
+            throw new TargetLost(partner + " ended before it answered '" + quote(command) + "'");
+        } catch (TimeoutException e) {
+            throw new TargetLost(partner + " did not answer '" + quote(command) + "' in " + seconds + " s");
         } catch (InterruptedException e) {
             throw TargetLost.interrupted();
         }
     }
 
-    private void readLines(Reader source) {
-        try {
-            try (BufferedReader output = new BufferedReader(source)) {
-                StringBuilder line = new StringBuilder();
-                // The start of an endless line is passed on, to be refused as a reply.
-                for (int next = output.read(); next >= 0 && line.length() < LONGEST_LINE; next = output.read()) {
-                    if (next == '\n') {
-                        passOn(line.toString());
-                        line.setLength(0);
-                    } else {
-                        line.append((char) next);
-                    }
-                }
-                passOn(line.toString());
-            } catch (IOException e) {
-                lines.clear();
+    /** The next line that is not blank. The start of an endless one is returned, to be refused as a reply. */
+    private String readLine() throws IOException {
+        StringBuilder line = new StringBuilder();
+        for (int next = output.read(); next >= 0 && line.length() < LONGEST_LINE; next = output.read()) {
+            if (next == '\n' && !line.isEmpty()) {
+                break;
             }
-            lines.put(Optional.empty());
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+            line.append(line.isEmpty() && Character.isWhitespace(next) ? "" : Character.toString(next));
         }
-    }
-
-    private void passOn(String line) throws InterruptedException {
-        if (!line.isBlank()) {
-            lines.put(Optional.of(line));
-        }
-    }
-
-    private TargetLost ended(String command) {
-        return new TargetLost(partner + " ended before it answered '" + quote(command) + "'");
+        return Optional.of(line.toString()).filter(text -> !text.isEmpty()).orElseThrow(EOFException::new);
     }
 
     private static String quote(String reply) {
@@ -172,7 +137,7 @@ final class Dialogue implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         } finally {
-            reader.interrupt();
+            reader.shutdownNow();
         }
     }
 

@@ -1,6 +1,5 @@
 package io.roce4j.probe.internal;
 
-import io.roce4j.probe.internal.Violation.Harm;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -42,6 +41,11 @@ public final class ExpectedMemory {
 
     public byte[] read(int offset, int length) {
         return Arrays.copyOfRange(bytes, index(offset, length), origin + offset + length);
+    }
+
+    /** Read with its first byte highest. */
+    public long word(int offset) {
+        return ByteBuffer.wrap(bytes).getLong(index(offset, Long.BYTES));
     }
 
     public boolean knows(int offset, int length) {
@@ -89,8 +93,7 @@ public final class ExpectedMemory {
                 ? ByteBuffer.wrap(actual).getLong(at - offset)
                 : value;
         if (found != value && Long.reverseBytes(found) != value) {
-            throw new Violation(
-                    Harm.MEMORY_CHANGED,
+            throw Harm.MEMORY_CHANGED.of(
                     String.format("the word at offset %d has the bytes %016x, not the value 0x%x", at, found, value));
         }
     }
@@ -109,11 +112,9 @@ public final class ExpectedMemory {
             long count = IntStream.range(at, actual.length)
                     .filter(i -> actual[i] != bytes[start + i])
                     .count();
-            throw new Violation(
-                    harm,
-                    String.format(
-                            "%s has 0x%02x at offset %d, not 0x%02x; %d of %d bytes differ",
-                            source, actual[at], offset + at, bytes[start + at], count, actual.length));
+            throw harm.of(String.format(
+                    "%s has 0x%02x at offset %d, not 0x%02x; %d of %d bytes differ",
+                    source, actual[at], offset + at, bytes[start + at], count, actual.length));
         }
     }
 

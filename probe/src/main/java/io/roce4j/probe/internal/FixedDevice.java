@@ -20,14 +20,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A device with one QP. It is known through its packets, and through what its bench or the user's commands can do. */
 public final class FixedDevice extends Host {
+    /** Part of the message about a responder that has never answered. */
+    public static final String DEAF = " does not acknowledge a WRITE of 8 bytes to QP ";
+
     private static final int ATTEMPTS = 4;
     private static final int SILENCES = 2;
     private static final int COMMAND_MINUTES = 10;
@@ -37,7 +40,7 @@ public final class FixedDevice extends Host {
 
     private final Wire wire;
     private final List<String> abilities;
-    private final Set<Need> lacks;
+
     public final int regionLength;
 
     /** Where the responder stands, and the region in use. */
@@ -52,7 +55,7 @@ public final class FixedDevice extends Host {
     /** The time after which the requester sends again, or 0 if that is not known. */
     public long timerNanos;
 
-    public @Nullable Boolean keepsMemory;
+    private @Nullable Boolean keepsMemory;
     private ExpectedMemory memory;
 
     /** The bytes that the region was last seen to hold. */
@@ -66,7 +69,7 @@ public final class FixedDevice extends Host {
         super(settings, bench);
         this.wire = wire;
         this.abilities = abilities;
-        lacks = wire.lacks;
+
         regionLength = Settings.REGION_MTUS * settings.mtu;
         responder = connection(QpType.RC, settings.psn, settings.address);
         memory = new ExpectedMemory(regionLength, 0);
@@ -95,10 +98,21 @@ public final class FixedDevice extends Host {
                     case UC -> benchResets && abilities.contains("uc");
                     case RECEIVES -> meets(Need.RESET) && abilities.contains("recv");
                     case COMPLETIONS -> abilities.contains("poll") && settings.sendCommand == null;
-                    case MEMORY -> showsMemory() || !lacks.contains(Need.READ);
+                    case MEMORY -> showsMemory() || !wire.lacks.contains(Need.READ);
                     case TIMER_OR_COMPLETIONS -> timerNanos > 0 || meets(Need.COMPLETIONS);
                     default -> super.meets(need);
                 };
+    }
+
+    @Override
+    public List<String> notes() {
+        if (Objects.equals(keepsMemory, false)) {
+            return List.of(
+                    "the region read back differently after a reset, so memory was not judged where the QP ended");
+        }
+        return everAnswered && !meets(Need.MEMORY)
+                ? List.of("memory was not judged, since the device has no READ")
+                : List.of();
     }
 
     /** Whether the bench reads and writes the device's memory. */
@@ -260,10 +274,11 @@ public final class FixedDevice extends Host {
             return;
         }
         if (!everAnswered) {
-            throw new UncheckedIOException(
-                    new IOException(settings.peer.getHostAddress() + " does not acknowledge a WRITE of 8 bytes to QP "
-                            + settings.qpNumber + ": check --rkey and --va, that the QP is up and connected to "
-                            + settings.local.getHostAddress() + ", and that UDP port 4791 is open both ways"));
+            String text = settings.peer.getHostAddress() + DEAF + settings.qpNumber
+                    + ": check --rkey and --va, that the QP is up and connected to " + settings.local.getHostAddress()
+                    + ", and that UDP port 4791 is open both ways";
+            // A device that can send may be a requester alone.
+            throw meets(Need.REQUESTER) ? Harm.MISSING_REPLY.of(text) : new UncheckedIOException(new IOException(text));
         }
         require(Need.RESET);
         throw new TargetLost("after a reset the QP does not acknowledge a WRITE");
@@ -304,11 +319,8 @@ public final class FixedDevice extends Host {
         for (int at = 0, mtu = settings.mtu; at < regionLength; at += mtu) {
             if (held == null || !Arrays.equals(held, at, at + mtu, bytes, at, at + mtu)) {
                 Step write = Step.inject(Operation.WRITE_ONLY).set(Field.AT, at);
-                responder.firstMsn = exchange(
-                                write,
-                                memory.read(at, mtu),
-                                Step.expect(Operation.ACKNOWLEDGE, 0),
-                                "filling the region")
+                Step ack = Step.expect(Operation.ACKNOWLEDGE, 0);
+                responder.firstMsn = exchange(write, memory.read(at, mtu), ack, "filling the region")
                         .msn();
             }
         }
@@ -323,16 +335,12 @@ public final class FixedDevice extends Host {
 
     private byte[] readBack() {
         ByteBuffer bytes = ByteBuffer.allocate(regionLength);
+        Step read = Step.inject(Operation.READ_REQUEST).set(Field.LENGTH, settings.mtu);
+        Step answer = Expectation.readResponse(0, Position.ONLY, settings.mtu, false);
         while (bytes.hasRemaining()) {
-            Step read = Step.inject(Operation.READ_REQUEST)
-                    .set(Field.AT, bytes.position())
-                    .set(Field.LENGTH, settings.mtu);
-            bytes.put(exchange(
-                            read,
-                            new byte[0],
-                            Expectation.readResponse(0, Position.ONLY, settings.mtu, false),
-                            "reading the region back")
-                    .payload());
+            PacketView response =
+                    exchange(read.set(Field.AT, bytes.position()), new byte[0], answer, "reading the region back");
+            bytes.put(response.payload());
             responder.firstMsn = Psn.add(responder.firstMsn, 1);
         }
         held = bytes.array();
@@ -345,7 +353,7 @@ public final class FixedDevice extends Host {
         try {
             Expectation.check(answer, reply, responder);
         } catch (Violation e) {
-            throw new Violation(e.harm(), "in " + purpose + ", " + e.text());
+            throw e.harm.of("in " + purpose + ", " + e.text);
         }
         responder.firstPsn = Psn.add(responder.firstPsn, 1);
         return Objects.requireNonNull(reply);
@@ -355,11 +363,9 @@ public final class FixedDevice extends Host {
     private static void run(String option, String command, String words) {
         ProcessBuilder builder = new ProcessBuilder("sh", "-c", "exec </dev/null >&2\n" + command)
                 .redirectError(ProcessBuilder.Redirect.INHERIT);
-        Pattern.compile("(\\w+)=(\\w+)")
-                .matcher(words)
-                .results()
-                .forEach(word ->
-                        builder.environment().put("ROCE_" + word.group(1).toUpperCase(Locale.ROOT), word.group(2)));
+        for (Matcher word = Pattern.compile("(\\w+)=(\\w+)").matcher(words); word.find(); ) {
+            builder.environment().put("ROCE_" + word.group(1).toUpperCase(Locale.ROOT), word.group(2));
+        }
         try {
             Process process = builder.start();
             if (!process.waitFor(COMMAND_MINUTES, TimeUnit.MINUTES)) {

@@ -3,7 +3,6 @@ package io.roce4j.probe.internal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import io.roce4j.codec.FrameBuilder;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.capture.LinkType;
 import io.roce4j.codec.capture.StoredFrame;
@@ -15,25 +14,35 @@ import java.util.Deque;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Whole Ethernet frames to and from an HDL simulation, whose time passes only when it is asked to run. */
-final class FrameStream implements Medium {
+final class FrameStream extends Medium {
     /** Locally administered. */
     private static final long OUR_MAC = 0x0200_0000_4791L;
 
     private static final int MOST_WAITING = 10_000;
     private static final int ARP_ATTEMPTS = 3;
+    private static final int ARP_REQUEST = 1;
+    private static final int ARP_REPLY = 2;
+    private static final long BROADCAST = 0xFFFF_FFFF_FFFFL;
+
+    /** ARP for IPv4 in an untagged frame, as hex. The groups are the operation, the sender's MAC and both IP addresses. */
+    private static final Pattern ARP = Pattern.compile(".{24}0806000108000604(.{4})(.{12})(.{8}).{12}(.{8}).*");
 
     private final Dialogue simulation;
     private final Settings settings;
     private final Deque<ByteBuf> waiting = new ArrayDeque<>();
     private final FrameView view = new FrameView();
-    private ByteBuf lastFrame = Unpooled.EMPTY_BUFFER;
+
     private long peerMac;
     private long now;
 
     FrameStream(Dialogue simulation, Settings settings) {
+        super(settings.local, settings.peer);
+        lastFrame = Unpooled.EMPTY_BUFFER;
         this.simulation = simulation;
         this.settings = settings;
         peerMac = settings.mac;
@@ -44,14 +53,15 @@ final class FrameStream implements Medium {
         List<String> abilities = Dialogue.valueOf(simulation.call("hello"), "can", text -> List.of(text.split(",")))
                 .orElse(List.of());
         call("run ns=0");
-        for (int attempt = 0; attempt < ARP_ATTEMPTS && peerMac == 0 && local() instanceof Inet4Address; attempt++) {
-            transmit(Arp.request(OUR_MAC, local(), settings.peer));
+        for (int attempt = 0; attempt < ARP_ATTEMPTS && peerMac == 0 && local instanceof Inet4Address; attempt++) {
+            sendArp(ARP_REQUEST, BROADCAST, hex(settings.peer));
             runUntil(settings.nanos(Wait.PATIENT), () -> peerMac != 0);
         }
         if (peerMac == 0) {
             throw new TargetLost("the simulation does not answer ARP for " + settings.peer.getHostAddress()
                     + ": give its MAC address with --mac");
         }
+        headers.macs(OUR_MAC, peerMac);
         return abilities;
     }
 
@@ -68,11 +78,13 @@ final class FrameStream implements Medium {
 
     private void accept(ByteBuf frame) {
         FrameView.Content content = wrap(frame);
-        Arp arp = content == FrameView.Content.ARP ? Arp.parse(frame) : null;
-        if (arp != null) {
-            peerMac = peerMac == 0 && arp.isFrom(settings.peer) ? arp.senderMac() : peerMac;
-            if (arp.asksFor(local())) {
-                transmit(arp.reply(OUR_MAC));
+        Matcher arp = ARP.matcher(content == FrameView.Content.ARP ? ByteBufUtil.hexDump(frame) : "");
+        if (arp.matches()) {
+            long sender = Long.parseLong(arp.group(2), 16);
+            peerMac = peerMac == 0 && arp.group(3).equals(hex(settings.peer)) ? sender : peerMac;
+            if (Integer.parseInt(arp.group(1), 16) == ARP_REQUEST
+                    && arp.group(4).equals(hex(local))) {
+                sendArp(ARP_REPLY, sender, arp.group(3));
             }
         } else if (content == FrameView.Content.ROCE_V2 ? !Wire.isNotification(datagramOf(frame)) : isForUs(frame)) {
             if (waiting.size() == MOST_WAITING) {
@@ -94,9 +106,15 @@ final class FrameStream implements Medium {
     private ByteBuf datagramOf(ByteBuf frame) {
         return frame.slice(view.transportOffset(), view.capturedTransportLength());
     }
+    /** The frame is padded to the least length of Ethernet. */
+    private void sendArp(int operation, long mac, String address) {
+        String head = String.format("%012x%012x0806000108000604%04x", mac, OUR_MAC, operation);
+        String body = String.format("%012x%s%012x%s", OUR_MAC, hex(local), mac == BROADCAST ? 0 : mac, address);
+        call("frame hex=" + head + body + "00".repeat(18));
+    }
 
-    private void transmit(ByteBuf frame) {
-        call("frame hex=" + ByteBufUtil.hexDump(frame));
+    private static String hex(InetAddress address) {
+        return HexFormat.of().formatHex(address.getAddress());
     }
 
     private void runUntil(long nanos, BooleanSupplier done) {
@@ -109,20 +127,10 @@ final class FrameStream implements Medium {
     }
 
     @Override
-    public InetAddress local() {
-        return settings.local;
-    }
-
-    @Override
-    public FrameBuilder headers(InetAddress peer) {
-        return Medium.super.headers(peer).macs(OUR_MAC, peerMac);
-    }
-
-    @Override
     public void send(InetAddress peer, ByteBuf packet) {
         ByteBuf frame = Unpooled.buffer();
-        headers(peer).writeHeaders(frame, packet.readableBytes());
-        transmit(frame.writeBytes(packet, packet.readerIndex(), packet.readableBytes()));
+        headers.writeHeaders(frame, packet.readableBytes());
+        call("frame hex=" + ByteBufUtil.hexDump(frame) + ByteBufUtil.hexDump(packet));
     }
 
     @Override
@@ -151,10 +159,5 @@ final class FrameStream implements Medium {
     @Override
     public long timestampNanos() {
         return now;
-    }
-
-    @Override
-    public @Nullable ByteBuf lastFrame() {
-        return lastFrame;
     }
 }

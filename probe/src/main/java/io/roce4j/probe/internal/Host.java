@@ -1,13 +1,11 @@
 package io.roce4j.probe.internal;
 
 import io.netty.util.NetUtil;
-import io.roce4j.codec.Kind;
 import io.roce4j.codec.Operation;
 import io.roce4j.probe.Need;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.Step;
-import io.roce4j.probe.internal.script.Verb;
+import io.roce4j.probe.internal.script.Syntax;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
@@ -26,7 +24,6 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +39,9 @@ public class Host {
 
     /** The letters of the rights, in the order of {@link Access}. Only our own agent knows those after z. */
     private static final String LETTERS = "lwrabzgpo";
+
+    private static final Step PLAIN_QP =
+            Syntax.CASES.read("set qp-access=write,read,atomic read-depth=4 rnr-timer=1 retry-count=3 rnr-retry=3");
 
     private record Window(WindowType type, int key) {}
 
@@ -73,6 +73,11 @@ public class Host {
         }
     }
 
+    /** What the user should know of how cases were judged. */
+    public List<String> notes() {
+        return List.of();
+    }
+
     /** How long the requester may take over what a packet or a post asks for. */
     public long promptNanos() {
         return settings.nanos(Wait.PATIENT);
@@ -90,10 +95,8 @@ public class Host {
     }
 
     byte[] dump(long offset, int length) {
-        return ask(
-                "dump off=" + offset + " len=" + length,
-                "hex",
-                text -> HexFormat.of().parseHex(text, 0, 2 * length));
+        String command = "dump off=" + offset + " len=" + length;
+        return ask(command, "hex", text -> HexFormat.of().parseHex(text, 0, 2 * length));
     }
 
     /** Creates a QP as a {@code set} or {@code open-qp} step describes it, connected to the probe. */
@@ -103,10 +106,8 @@ public class Host {
             call("srq pd=" + setup.get(Field.PD) + shared);
             sharedQueues.add(qp);
         }
-        int number = number(
-                "qp qp=" + qp + " type=" + setup.word(Field.TRANSPORT) + " pd=" + setup.get(Field.PD) + " cqe="
-                        + setup.get(Field.CQ_SIZE, 64) + shared,
-                "qpn");
+        String kind = " type=" + setup.word(Field.TRANSPORT) + " pd=" + setup.get(Field.PD) + shared;
+        int number = number("qp qp=" + qp + kind + " cqe=" + setup.get(Field.CQ_SIZE, 64), "qpn");
         earlyCompletions.put(qp, new ArrayDeque<>());
         return connect(qp, setup, number, probeQp);
     }
@@ -127,11 +128,7 @@ public class Host {
 
     /** An RC QP with every remote right that all devices know. */
     public static Step plainQp(int mtu) {
-        return new Step(Verb.SET)
-                .set(Field.MTU, mtu)
-                .set(Field.READ_DEPTH, 4)
-                .set(Field.RNR_TIMER, 1)
-                .set(Field.QP_ACCESS, List.of(Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC));
+        return PLAIN_QP.copy().set(Field.MTU, mtu);
     }
 
     public void moveTo(int qp, QpState state) {
@@ -152,9 +149,8 @@ public class Host {
 
     /** Returns the region's key. */
     public int register(int region, int domain, int offset, int length, Set<Access> access) {
-        int key = number(
-                "mr mr=" + region + " pd=" + domain + range(offset, length) + " access=" + letters(Step.bitsOf(access)),
-                "rkey");
+        String rights = " access=" + letters(Step.bitsOf(access));
+        int key = number("mr mr=" + region + " pd=" + domain + range(offset, length) + rights, "rkey");
         regionKeys.put(region, key);
         return key;
     }
@@ -216,7 +212,7 @@ public class Host {
         }
         if (done == null || !done.succeeded()) {
             String outcome = done == null ? "never completed" : "completed with status " + done.status();
-            throw new Violation(Harm.WRONG_COMPLETION, "a valid " + name + " " + outcome);
+            throw Harm.WRONG_COMPLETION.of("a valid " + name + " " + outcome);
         }
     }
 
@@ -233,8 +229,7 @@ public class Host {
 
     /** Posts a request on QP 0, from region 0. */
     void post(long id, Step work) {
-        Kind kind = work.operation().kind();
-        requireOwnAgent(kind == Kind.FLUSH || kind == Kind.ATOMIC_WRITE, "post " + kind);
+
         call("post " + wordsOf(id, work));
     }
 
@@ -267,7 +262,7 @@ public class Host {
     public void expectNoCompletion(int qp) {
         WorkDone extra = poll(qp, Wait.NONE);
         if (extra != null) {
-            throw new Violation(Harm.EXTRA_COMPLETION, "expected no completion, got: " + extra);
+            throw Harm.EXTRA_COMPLETION.of("expected no completion, got: " + extra);
         }
     }
 
@@ -279,14 +274,8 @@ public class Host {
     }
 
     /** Takes the async events that wait, as libibverbs numbers them. */
-    public List<Integer> events() {
-        return ask(
-                "events",
-                "events",
-                text -> Stream.of(text.split(","))
-                        .filter(word -> !word.isEmpty())
-                        .map(Integer::valueOf)
-                        .toList());
+    public List<String> events() {
+        return ask("events", "events", text -> List.of(text.split(",")));
     }
 
     /** Closes every object. */

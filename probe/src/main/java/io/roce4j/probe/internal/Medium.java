@@ -7,31 +7,33 @@ import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
 /** How packets travel and time passes: on the simulated network, over UDP, or in an HDL simulation. */
-interface Medium {
-    InetAddress local();
+abstract class Medium {
+    final InetAddress local;
 
-    /** Returns when the next packet may be sent. */
-    default void pace() {}
-
-    /** Sends a UDP payload. */
-    void send(InetAddress peer, ByteBuf packet);
-
-    RawPort.@Nullable Datagram receive(Wait wait);
-
-    RawPort.@Nullable Datagram receiveWithin(long nanos);
-
-    /** Lets time pass, and keeps what arrives. */
-    void pause(long nanos);
-
-    long timestampNanos();
+    /** The whole frame of the datagram received last, or null if a socket hides it. */
+    @Nullable
+    ByteBuf lastFrame;
 
     /** What stands before a packet that is sent. */
-    default FrameBuilder headers(InetAddress peer) {
-        return FrameBuilder.between(local(), peer).sourcePort(RawPort.UDP_PORT);
+    final FrameBuilder headers;
+
+    Medium(InetAddress local, InetAddress peer) {
+        this.local = local;
+        headers = FrameBuilder.between(local, peer).sourcePort(RawPort.UDP_PORT);
     }
 
-    /** The whole frame of the datagram received last, unless a socket hides it. */
-    default @Nullable ByteBuf lastFrame() {
-        return null;
-    }
+    /** Returns when the next packet may be sent. */
+    void pace() {}
+
+    /** Sends a UDP payload. */
+    abstract void send(InetAddress peer, ByteBuf packet);
+
+    abstract RawPort.@Nullable Datagram receive(Wait wait);
+
+    abstract RawPort.@Nullable Datagram receiveWithin(long nanos);
+
+    /** Lets time pass, and keeps what arrives. */
+    abstract void pause(long nanos);
+
+    abstract long timestampNanos();
 }

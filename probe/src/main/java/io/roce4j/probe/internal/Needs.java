@@ -3,7 +3,6 @@ package io.roce4j.probe.internal;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
-import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Position;
 import io.roce4j.codec.Syndrome;
@@ -11,9 +10,7 @@ import io.roce4j.codec.Transport;
 import io.roce4j.probe.Need;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.Step;
-import io.roce4j.transport.QpType;
 import java.util.EnumSet;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -23,35 +20,22 @@ public final class Needs {
 
     /** The parts of the protocol that a step uses. */
     public static Set<Need> of(Step step) {
-        Opcode opcode = step.operation() == Operation.CNP
-                ? Opcode.CNP
-                : step.copy().unset(Field.TRANSPORT).opcode(QpType.RC);
-        Set<Need> needs = switch (opcode.kind()) {
-            case SEND -> EnumSet.of(Need.SEND);
-            case READ -> EnumSet.of(Need.READ);
-            case ATOMIC -> EnumSet.of(Need.ATOMIC);
-            case FLUSH, ATOMIC_WRITE -> EnumSet.of(Need.EXTENDED);
-            default -> EnumSet.noneOf(Need.class);
-        };
-        long size = opcode.has(Header.RETH) ? step.get(Field.LENGTH, step.get(Field.BYTES)) : step.get(Field.BYTES);
-        boolean sized = opcode.isSegmented() || opcode.kind() == Kind.READ;
-        boolean acknowledges = opcode.kind() == Kind.ACKNOWLEDGE;
-
-        Map.of(
-                        Need.IMMEDIATE,
-                        opcode.has(Header.IMM_DT) || opcode.has(Header.IETH),
-                        Need.EMPTY,
-                        sized && size == 0 && opcode.kind().isRequest() && opcode.position() == Position.ONLY,
-                        Need.PADDING,
-                        ((opcode.kind() != Kind.ATOMIC
-                                        && (size | step.get(Field.BYTES)) % 4 != 0
-                                        && size <= Step.MOST_BYTES)
-                                || step.is(Field.PAD)),
-                        Need.NAKS,
-                        acknowledges && !Syndrome.isAck(step.syndrome()),
-                        Need.ICRC,
-                        step.is(Field.BAD_ICRC))
-                .forEach((need, used) -> needs.addAll(used ? Set.of(need) : Set.of()));
+        Opcode opcode = step.reliableOpcode();
+        Kind kind = opcode.kind();
+        long length = step.get(opcode.has(Header.RETH) && step.has(Field.LENGTH) ? Field.LENGTH : Field.BYTES);
+        boolean odd = kind != Kind.ATOMIC && length <= Step.MOST_BYTES && (length | step.get(Field.BYTES)) % 4 != 0;
+        Set<Need> needs = EnumSet.allOf(Need.class);
+        needs.removeIf(need -> !switch (need) {
+            case SEND, READ, ATOMIC -> kind.name().equals(need.name());
+            case EXTENDED -> kind == Kind.FLUSH || kind == Kind.ATOMIC_WRITE;
+            case IMMEDIATE -> opcode.has(Header.IMM_DT) || opcode.has(Header.IETH);
+            case EMPTY ->
+                length == 0 && (opcode.isSegmented() ? opcode.position() == Position.ONLY : kind == Kind.READ);
+            case PADDING -> odd || step.is(Field.PAD);
+            case NAKS -> kind == Kind.ACKNOWLEDGE && !Syndrome.isAck(step.syndrome());
+            case ICRC -> step.is(Field.BAD_ICRC);
+            default -> false;
+        });
         return needs;
     }
 

@@ -17,7 +17,7 @@ public final class PacketText {
 
     public static String of(PacketView packet, int basePsn) {
         if (!packet.isComplete()) {
-            return packet.opcode() + ", cut short at " + packet.length() + " bytes";
+            return packet.opcode() + ", cut short";
         }
         Opcode opcode = packet.opcode();
         String name = opcode.kind() == Kind.ACKNOWLEDGE ? Syndrome.describe(packet.syndrome()) : opcode.toString();

@@ -9,14 +9,11 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
-import io.roce4j.codec.Transport;
 import io.roce4j.probe.Key;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.PacketNames;
 import io.roce4j.probe.internal.script.Step;
 import io.roce4j.probe.internal.script.Verb;
-import io.roce4j.transport.QpType;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -30,8 +27,14 @@ public final class PostedWork {
     /** The memory that the probe pretends to have, unless the requester has an address wired in. */
     private static final long REMOTE_ADDRESS = 0x20000000L;
 
+    private static final List<Field> OPERANDS = Field.named("operand compare imm invalidate");
+
     /** A request, the PSNs that it takes, and those of them that have had their own response. */
     public record Entry(int number, Step work, int firstPsn, int endPsn, BitSet answered) {
+        public boolean isUnsignaled() {
+            return work.is(Field.UNSIGNALED);
+        }
+
         public Kind kind() {
             return work.operation().kind();
         }
@@ -42,7 +45,7 @@ public final class PostedWork {
     private final Map<Integer, Integer> askedFrom = new HashMap<>();
     private final Session session;
     private final int mtu;
-    private final ExpectedMemory memory;
+    public final ExpectedMemory memory;
     private boolean psnKnown;
 
     /** Unless the probe has chosen the first PSN, the first request tells it. */
@@ -50,30 +53,30 @@ public final class PostedWork {
         this.session = session;
         this.mtu = mtu;
         this.memory = memory;
-        connection = new Connection(
-                qp.type,
-                qp.qpNumber,
-                qp.probeQp,
-                qp.firstPsn,
-                Objects.requireNonNullElse(session.settings.postAddress, REMOTE_ADDRESS));
+        long address = Objects.requireNonNullElse(session.settings.postAddress, REMOTE_ADDRESS);
+        connection = new Connection(qp.type, qp.qpNumber, qp.probeQp, qp.firstPsn, address);
         connection.keys.put(Key.REGION, session.settings.postKey);
         psnKnown = !session.isFixed() || session.fixed().customised;
         connection.firstMsn = session.isFixed() ? session.fixed().messagesSent : 0;
     }
 
+    /** The requester of a fixed device, after a reset if it needs one. */
+    public static PostedWork onFixedQp(Session session) {
+        ExpectedMemory memory = new ExpectedMemory(session.fixed().regionLength, 0);
+        Connection qp = session.fixed().open(new Step(Verb.SET), memory, false, false);
+        return new PostedWork(session, qp, session.settings.mtu, memory);
+    }
+
     public Entry post(Step step) {
         Step work = step.copy().set(Field.RKEY, session.settings.postKey);
         work.set(Field.VA, connection.address + (session.settings.postAddress == null ? step.get(Field.AT) : 0));
-        work.set(
-                Field.BYTES,
-                switch (work.operation().kind()) {
-                    case ATOMIC -> Long.BYTES;
-                    case ATOMIC_WRITE, FLUSH -> 0;
-                    default -> step.get(Field.BYTES);
-                });
+        Kind kind = work.operation().kind();
+        if (kind.needsOwnResponse() && kind != Kind.READ) {
+            work.set(Field.BYTES, kind == Kind.ATOMIC ? Long.BYTES : 0);
+        }
         session.host.post(WorkDone.FIRST_REQUEST + count(), work);
-        entries.add(
-                new Entry(count(), work, endPsn(), endPsn() + Mtu.packets(work.get(Field.BYTES), mtu), new BitSet()));
+        int end = endPsn() + Mtu.packets(work.get(Field.BYTES), mtu);
+        entries.add(new Entry(count(), work, endPsn(), end, new BitSet()));
         return entries.get(count() - 1);
     }
 
@@ -84,9 +87,7 @@ public final class PostedWork {
         } catch (Unavailable refused) {
             return;
         }
-        if (session.wire.receive(Wait.QUIET) != null) {
-            throw new Violation(Harm.WRONG_STATE, "the QP still sends, and should be in ERR");
-        }
+        Harm.WRONG_STATE.raiseIf(session.wire.receive(Wait.QUIET) != null, "the QP still sends, and should be in ERR");
     }
 
     public static Step plainWrite() {
@@ -111,9 +112,13 @@ public final class PostedWork {
         return entries.isEmpty() ? 0 : entries.get(count() - 1).endPsn();
     }
 
-    /** The requests from this number on. */
-    public List<Entry> from(int number) {
-        return entries.subList(number, count());
+    public Entry get(int psn) {
+        return Objects.requireNonNull(at(psn));
+    }
+
+    /** The PSN of the request packet after this one. */
+    public int after(int psn) {
+        return get(psn).kind().needsOwnResponse() ? get(psn).endPsn() : psn + 1;
     }
 
     public @Nullable Entry at(int psn) {
@@ -146,23 +151,20 @@ public final class PostedWork {
 
     /** The right response for a PSN. The responses to a READ start at {@code first}. */
     public Step answer(Entry entry, int psn, int first) {
+        Position position = Position.of(psn == first, psn + 1 == entry.endPsn());
         Step response = switch (entry.kind()) {
             case SEND, WRITE -> Step.inject(Operation.ACKNOWLEDGE);
             case ATOMIC -> Step.inject(Operation.ATOMIC_ACKNOWLEDGE);
-            default ->
-                Step.inject(PacketNames.readResponse(Position.of(psn == first, psn + 1 == entry.endPsn())))
-                        .set(Field.BYTES, sizeAt(entry, psn));
+            default -> Step.inject(PacketNames.at(position, Operation.READ_RESPONSE_ONLY));
         };
-        return response.set(Field.PSN, psn);
+        return response.set(Field.PSN, psn).set(Field.BYTES, entry.kind() == Kind.READ ? sizeAt(entry, psn) : 0);
     }
 
     /** Sends a response, with the true MSN unless it states one. */
     public PacketView respond(Step response, byte[] payload) {
         int through = response.integer(Field.PSN) + (Syndrome.isAck(response.syndrome()) ? 1 : 0);
-        return session.wire.send(
-                connection,
-                response.has(Field.MSN) ? response : response.copy().set(Field.MSN, messagesBefore(through)),
-                payload);
+        long msn = response.get(Field.MSN, messagesBefore(through));
+        return session.wire.send(connection, response.copy().set(Field.MSN, msn), payload);
     }
 
     /** The PSN of a request packet, counted from the first. */
@@ -177,12 +179,11 @@ public final class PostedWork {
         int psn = psnOf(packet);
         Entry entry = at(psn);
         if (entry == null) {
-            throw new Violation(
-                    Harm.ILLEGAL_REPLY,
+            throw Harm.ILLEGAL_REPLY.of(
                     "got [" + PacketText.of(packet, connection.firstPsn) + "], but no request has this PSN");
         }
         askedFrom.put(entry.number(), psn);
-        Expectation.check(expected(entry, psn), packet, connection);
+        Expectation.check(expected(psn), packet, connection);
         if (packet.opcode().isSegmented()) {
             byte[] payload = packet.payload();
             memory.checkSent(offsetAt(entry, psn), payload, "a request's payload");
@@ -190,35 +191,30 @@ public final class PostedWork {
         }
         return entry;
     }
-
-    public Step expected(Entry entry, int psn) {
+    /** The request packet that has this PSN. */
+    public Step expected(int psn) {
+        Entry entry = get(psn);
         Step work = entry.work();
-        Opcode whole = work.opcode(QpType.RC);
+        boolean segmented = !entry.kind().needsOwnResponse();
         Position position = Position.of(psn == entry.firstPsn(), psn + 1 == entry.endPsn());
-        Operation operation = work.operation();
-        if (whole.isSegmented() && position != Position.ONLY) {
-            operation = Operation.valueOf(
-                    position.ends() ? operation.name().replace("ONLY", "LAST") : entry.kind() + "_" + position);
-        }
-        Opcode opcode = operation.on(Transport.RC);
-        Step step = Step.expect(operation, psn);
+        Step step = Step.expect(segmented ? PacketNames.at(position, work.operation()) : work.operation(), psn);
+        Opcode opcode = step.reliableOpcode();
+        long skipped = (long) (psn - entry.firstPsn()) * mtu;
         if (entry.kind() == Kind.FLUSH || entry.kind() == Kind.ATOMIC_WRITE) {
             return step;
         }
-        long skipped = (long) (psn - entry.firstPsn()) * mtu;
-        step.set(Field.BYTES, whole.isSegmented() ? sizeAt(entry, psn) : 0);
+        step.set(Field.BYTES, segmented ? sizeAt(entry, psn) : 0);
         if (opcode.has(Header.RETH)) {
             step.set(Field.LENGTH, work.get(Field.BYTES) - skipped);
         }
-        if ((opcode.has(Header.RETH) || opcode.has(Header.ATOMIC_ETH)) && work.is(Field.BYTES)) {
+        if (Field.VA.fits(opcode) && work.is(Field.BYTES)) {
             step.set(Field.VA, work.get(Field.VA) + skipped).set(Field.RKEY, work.get(Field.RKEY));
         }
-        if (operation == Operation.COMPARE_SWAP) {
-            step.set(Field.COMPARE, work.get(Field.COMPARE));
+        for (Field field : OPERANDS) {
+            if (field.fits(opcode) && (field != Field.COMPARE || opcode.operation() == Operation.COMPARE_SWAP)) {
+                step.set(field, work.get(field));
+            }
         }
-        Field extra = opcode.has(Header.ATOMIC_ETH)
-                ? Field.OPERAND
-                : opcode.has(Header.IMM_DT) ? Field.IMM : opcode.has(Header.IETH) ? Field.INVALIDATE : null;
-        return extra == null ? step : step.set(extra, work.get(extra));
+        return step;
     }
 }

@@ -1,23 +1,29 @@
 package io.roce4j.probe.internal;
 
+import io.roce4j.probe.internal.script.Step;
 import io.roce4j.tools.agent.Agent;
 import io.roce4j.transport.Completion;
+import io.roce4j.transport.CompletionQueue;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.Memory;
 import io.roce4j.transport.QpState;
+import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.SimulatedNetwork;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The agent of a device of our own on the simulated network. What the fuzzer reads after every packet is read directly. */
 public final class SelfHost extends Host {
+    private record Queues(QueuePair qp, CompletionQueue completions, Deque<Completion> drained) {}
+
     public final SimulatedNetwork network;
     public final Device device;
     private final Agent agent;
-    private final Map<Integer, Deque<Completion>> drained = new HashMap<>();
+    private final Map<Integer, Queues> slots = new HashMap<>();
     public byte[] bytes = {};
 
     private SelfHost(Settings settings, SimulatedNetwork network, Device device, Agent agent) {
@@ -57,26 +63,29 @@ public final class SelfHost extends Host {
     }
 
     @Override
-    public void destroyQp(int qp) {
-        drained.remove(qp);
-        super.destroyQp(qp);
+    public Connection createQp(int slot, Step setup, int probeQp) {
+        Connection connection = super.createQp(slot, setup, probeQp);
+        QueuePair qp = agent.queuePair(slot);
+        slots.put(slot, new Queues(qp, qp.config().sendCq(), new ArrayDeque<>()));
+        return connection;
     }
 
     @Override
     public boolean hasEnded(int qp) {
-        return agent.queuePair(qp).state() == QpState.ERR;
+        return Objects.requireNonNull(slots.get(qp)).qp().state() == QpState.ERR;
     }
 
     @Override
     @Nullable
     WorkDone nextCompletion(int qp, Wait wait) {
-        Deque<Completion> waiting = drained.computeIfAbsent(qp, slot -> new ArrayDeque<>());
+        Queues queues = Objects.requireNonNull(slots.get(qp));
+        Deque<Completion> waiting = queues.drained();
         if (waiting.isEmpty()) {
             if (wait == Wait.PATIENT) {
                 network.settle();
             }
             // A poll would let the device's time pass.
-            waiting.addAll(agent.queuePair(qp).config().sendCq().drain());
+            waiting.addAll(queues.completions().drain());
         }
         Completion done = waiting.poll();
         return done == null

@@ -39,8 +39,8 @@ public final class Session implements AutoCloseable {
                 SimulatedNetwork network = SimulatedNetwork.create(seed);
                 closers.push(network::close);
                 host = SelfHost.open(settings, network);
-                wire = new Wire(settings, new SimulatedMedium(network, network.openRawPort(settings.local)));
-                stranger = new Wire(settings, new SimulatedMedium(network, network.openRawPort(STRANGER)));
+                wire = new Wire(settings, new SimulatedMedium(network, settings.local, settings.peer));
+                stranger = new Wire(settings, new SimulatedMedium(network, STRANGER, settings.peer));
                 return;
             }
             stranger = null;

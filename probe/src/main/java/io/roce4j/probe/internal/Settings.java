@@ -68,10 +68,7 @@ public final class Settings {
         return switch (wait) {
             case NONE -> 0;
             case QUIET -> quiet != null ? quiet.toNanos() : simulation != null ? 5_000 : 25_000_000;
-            case PATIENT ->
-                timeout != null
-                        ? timeout.toNanos()
-                        : simulation != null ? 200_000 : isSelf() ? SimulatedMedium.PATIENCE.toNanos() : 2_000_000_000;
+            case PATIENT -> timeout != null ? timeout.toNanos() : simulation != null ? 200_000 : 2_000_000_000;
         };
     }
 }

@@ -8,13 +8,17 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The device runs only when an answer is looked for, so packets sent back to back arrive together. */
-record SimulatedMedium(SimulatedNetwork network, RawPort port) implements Medium {
+final class SimulatedMedium extends Medium {
     /** Longer than a device holds back a packet, even after a congestion notification. */
     static final Duration PATIENCE = Duration.ofMillis(100);
 
-    @Override
-    public InetAddress local() {
-        return port.address();
+    private final SimulatedNetwork network;
+    private final RawPort port;
+
+    SimulatedMedium(SimulatedNetwork network, InetAddress local, InetAddress peer) {
+        super(local, peer);
+        this.network = network;
+        port = network.openRawPort(local);
     }
 
     @Override

@@ -11,21 +11,17 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Holds the sender to its rate, and hears the peer alone. */
-final class UdpMedium implements Medium {
+final class UdpMedium extends Medium {
     private final RawPort port;
     private final Settings settings;
     private final Runnable roundTrip;
     private long nextSend = System.nanoTime();
 
     UdpMedium(RawPort port, Settings settings, Runnable roundTrip) {
+        super(settings.local, settings.peer);
         this.port = port;
         this.settings = settings;
         this.roundTrip = roundTrip;
-    }
-
-    @Override
-    public InetAddress local() {
-        return port.address();
     }
 
     @Override
@@ -66,7 +62,9 @@ final class UdpMedium implements Medium {
                 long left = deadline - System.nanoTime();
                 RawPort.Datagram datagram =
                         left > 0 ? port.await(Duration.ofNanos(left)).orElse(null) : port.poll();
-                if (datagram != null && isAnswer(datagram)) {
+                if (datagram != null
+                        && datagram.source().equals(settings.peer)
+                        && !Wire.isNotification(datagram.bytes())) {
                     return datagram;
                 }
             } while (System.nanoTime() - deadline < 0);
@@ -74,10 +72,6 @@ final class UdpMedium implements Medium {
         } catch (InterruptedException e) {
             throw TargetLost.interrupted();
         }
-    }
-
-    private boolean isAnswer(RawPort.Datagram datagram) {
-        return datagram.source().equals(settings.peer) && !Wire.isNotification(datagram.bytes());
     }
 
     @Override

@@ -4,49 +4,22 @@ package io.roce4j.probe.internal;
 public final class Violation extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    /** The kinds of harm. A shrunk sequence has to do the same kind as the original. */
-    public enum Harm {
-        EXCEPTION,
-        HANG,
-        MEMORY_CHANGED,
-        MEMORY_DISCLOSED,
-        ILLEGAL_REPLY,
-        MISSING_REPLY,
-        WRONG_COMPLETION,
-        MISSING_COMPLETION,
-        EXTRA_COMPLETION,
-        WRONG_STATE,
-        LEAK,
-        UNBOUNDED_MEMORY,
-        BYSTANDER_HARMED
-    }
+    public final Harm harm;
+    public final String text;
 
-    private final Harm harm;
-    private final String text;
+    /** What stays the same when one fault is met with other numbers. */
+    public final String signature;
 
-    private final String cause;
-
-    public Violation(Harm harm, String text) {
-        this(harm, text, text.replaceAll("0x\\p{XDigit}+|-?\\d+", ""));
-    }
-
-    /** The cause is what stays the same when one fault is met with other numbers. */
-    public Violation(Harm harm, String text, String cause) {
+    Violation(Harm harm, String text, String signature) {
         super(text, null, false, false);
         this.harm = harm;
         this.text = text;
-        this.cause = cause;
+        this.signature = harm + signature;
     }
 
-    public String cause() {
-        return cause;
-    }
-
-    public Harm harm() {
-        return harm;
-    }
-
-    public String text() {
-        return text;
+    /** Throws unless the QP is up or in ERR as it should be. */
+    public static void checkState(boolean up, boolean shouldBeUp) {
+        Harm.WRONG_STATE.raiseIf(up && !shouldBeUp, "the QP stayed up, and should be in ERR");
+        Harm.WRONG_STATE.raiseIf(!up && shouldBeUp, "the QP has ended, and should have stayed up");
     }
 }

@@ -15,7 +15,6 @@ import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.LinkType;
 import io.roce4j.codec.capture.StoredFrame;
 import io.roce4j.probe.Need;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.Step;
 import io.roce4j.probe.internal.script.Verb;
@@ -23,14 +22,13 @@ import io.roce4j.transport.RawPort;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Packets to and from one peer. Every packet leaves through here, so this is where hazards are held back. */
 public final class Wire {
-    /** The cause of a violation that is a wrong ICRC. */
+    /** Part of the message about such a packet. */
     public static final String WRONG_ICRC = "a wrong ICRC";
 
     private static final int IDENTIFICATION = 4;
@@ -41,6 +39,8 @@ public final class Wire {
     /** What the device lacks, as the user has said or a survey has found. */
     public final Set<Need> lacks;
 
+    public final InetAddress local;
+    public final InetAddress peer;
     final Medium medium;
     private final Settings settings;
     private final DatagramIcrc outgoingIcrc;
@@ -56,19 +56,13 @@ public final class Wire {
     Wire(Settings settings, Medium medium) {
         this.settings = settings;
         this.medium = medium;
+        local = medium.local;
+        peer = settings.peer;
         lacks = EnumSet.copyOf(settings.without);
-        InetSocketAddress here = new InetSocketAddress(medium.local(), RawPort.UDP_PORT);
+        InetSocketAddress here = new InetSocketAddress(local, RawPort.UDP_PORT);
         InetSocketAddress there = new InetSocketAddress(settings.peer, RawPort.UDP_PORT);
         outgoingIcrc = new DatagramIcrc(here, there);
         incomingIcrc = new DatagramIcrc(there, here);
-    }
-
-    public InetAddress local() {
-        return medium.local();
-    }
-
-    public InetAddress peer() {
-        return settings.peer;
     }
 
     public void send(PacketBuilder packet) {
@@ -83,27 +77,22 @@ public final class Wire {
 
     /** Sends the bytes, and the ICRC that the step asks for if they hold a BTH. */
     public PacketView send(ByteBuf packet, Step step) {
-        int length = packet.writerIndex();
-        if (length >= PacketView.BTH_LENGTH) {
+        if (packet.writerIndex() >= PacketView.BTH_LENGTH) {
             outgoingIcrc.append(packet, 0, 0);
         }
         if (step.is(Field.BAD_ICRC)) {
             spoilIcrc(packet);
         }
-        Need hazard = length < PacketView.BTH_LENGTH
-                ? Need.DANGEROUS
-                : Needs.hazardOf(view.wrap(packet, 0, packet.writerIndex()));
+        Need hazard = Needs.hazardOf(Connection.view(packet, view));
         if (hazard != null && !settings.allowed.contains(hazard)) {
             throw new Unavailable(hazard.reason());
         }
         medium.pace();
         if (recording != null) {
-            recording.add(frameOf(medium.headers(peer()), packet), medium.lastFrame() == null);
-            if (length >= PacketView.BTH_LENGTH) {
-                recording.list("sent", view);
-            }
+            recording.add(frameOf(medium.headers, packet), medium.lastFrame == null);
+            recording.list("sent", view);
         }
-        medium.send(peer(), packet);
+        medium.send(peer, packet);
         sent++;
         return view;
     }
@@ -113,7 +102,7 @@ public final class Wire {
         int last = packet.writerIndex() - 1;
         do {
             packet.setByte(last, packet.getByte(last) + 1);
-        } while (fitHeaderToIcrc(frameOf(medium.headers(peer()), packet)));
+        } while (fitHeaderToIcrc(frameOf(medium.headers, packet)));
     }
 
     /** Like {@link #receiveAny}, without what the peer's connection manager sends, which may come at any time. */
@@ -190,53 +179,46 @@ public final class Wire {
     /** Checks what a host's network stack would drop a frame for, and tells whether its ICRC is right. */
     private boolean checkFrame(Frame frame) {
         FrameView parts = new FrameView();
-        byte[] addresses = ByteBufUtil.getBytes(Unpooled.wrappedBuffer(peer().getAddress(), local().getAddress()));
+        ByteBuf addresses = Unpooled.wrappedBuffer(peer.getAddress(), local.getAddress());
+        boolean roce = parts.wrap(frame) == FrameView.Content.ROCE_V2;
+        int source = roce ? parts.networkOffset() + (parts.isIpv6() ? 8 : 12) : 0;
         String fault = null;
-        if (parts.wrap(frame) != FrameView.Content.ROCE_V2) {
+        if (!roce) {
             fault = "is not UDP to port 4791";
         } else if (!parts.udpLengthAgrees() || parts.capturedTransportLength() < parts.transportLength()) {
             fault = "has an IP or UDP length that does not fit it: UDP says " + (parts.transportLength() + 8);
-        } else if (parts.isIpv6() == (peer() instanceof Inet4Address)
-                || !Arrays.equals(
-                        addresses,
-                        ByteBufUtil.getBytes(
-                                parts.buffer(), parts.networkOffset() + (parts.isIpv6() ? 8 : 12), addresses.length))) {
-            fault = "is not from " + peer().getHostAddress() + " to " + local().getHostAddress();
+        } else if (parts.isIpv6() == (peer instanceof Inet4Address)
+                || !ByteBufUtil.equals(addresses, 0, parts.buffer(), source, addresses.capacity())) {
+            fault = "is not from " + peer.getHostAddress() + " to " + local.getHostAddress();
         } else if (parts.hasBadIpChecksum()) {
             fault = "has a wrong IPv4 header checksum";
         }
         if (fault != null) {
-            throw new Violation(Harm.ILLEGAL_REPLY, "a frame of " + frame.capturedLength() + " bytes " + fault);
+            throw Harm.ILLEGAL_REPLY.of("a frame of " + frame.capturedLength() + " bytes " + fault);
         }
-        return parts.transportLength() >= PacketView.BTH_LENGTH + Icrc.LENGTH
-                && parts.buffer().getIntLE(parts.transportOffset() + parts.transportLength() - Icrc.LENGTH)
-                        == parts.expectedIcrc(new Icrc());
+        int end = parts.transportOffset() + parts.transportLength() - Icrc.LENGTH;
+        return end >= parts.transportOffset() + PacketView.BTH_LENGTH
+                && parts.buffer().getIntLE(end) == parts.expectedIcrc(new Icrc());
     }
 
     private void checkIcrc(RawPort.Datagram datagram) {
-        ByteBuf whole = medium.lastFrame();
+        ByteBuf whole = medium.lastFrame;
         ByteBuf bytes = datagram.bytes();
-        if (whole == null
-                && recording == null
-                && incomingIcrc
-                                .sourcePort(datagram.sourcePort())
-                                .identification(bytes, bytes.readerIndex(), bytes.readableBytes(), 0)
-                        != DatagramIcrc.NO_MATCH) {
+        incomingIcrc.sourcePort(datagram.sourcePort());
+        boolean plain = incomingIcrc.identification(bytes, bytes.readerIndex(), bytes.readableBytes(), 0) >= 0;
+        if (plain && whole == null && recording == null) {
             return;
         }
         Frame frame = whole != null
                 ? StoredFrame.of(LinkType.ETHERNET, nanoTime(), whole)
-                : frameOf(FrameBuilder.between(peer(), local()).sourcePort(datagram.sourcePort()), bytes);
+                : frameOf(FrameBuilder.between(peer, local).sourcePort(datagram.sourcePort()), bytes);
         if (recording != null) {
             recording.add(frame, whole == null);
         }
         if (!(whole == null ? fitHeaderToIcrc(frame) : checkFrame(frame)) && !lacks.contains(Need.ICRC)) {
             String diagnosis = settings.icrcDiagnosis.apply(frame);
-            throw new Violation(
-                    Harm.ILLEGAL_REPLY,
-                    "a packet of " + bytes.readableBytes() + " bytes has " + WRONG_ICRC
-                            + (diagnosis.isEmpty() ? "" : ". " + diagnosis),
-                    WRONG_ICRC);
+            String text = "a packet of " + bytes.readableBytes() + " bytes has " + WRONG_ICRC;
+            throw new Violation(Harm.ILLEGAL_REPLY, diagnosis.isEmpty() ? text : text + ". " + diagnosis, WRONG_ICRC);
         }
     }
 
@@ -246,10 +228,9 @@ public final class Wire {
         }
         checkIcrc(datagram);
         int length = datagram.bytes().readableBytes();
-        PacketView packet =
-                new PacketView().wrap(datagram.bytes(), datagram.bytes().readerIndex(), length);
+        PacketView packet = Connection.view(datagram.bytes(), new PacketView());
         String fault = null;
-        if (length < PacketView.BTH_LENGTH + Icrc.LENGTH || !packet.isComplete()) {
+        if (!packet.isComplete()) {
             fault = "is shorter than its headers, pad and ICRC";
         } else if (length % 4 != 0) {
             fault = "is not padded to a multiple of 4";
@@ -258,7 +239,7 @@ public final class Wire {
                     "has version %d and P_Key 0x%x, not 0 and 0xffff", packet.version(), packet.partitionKey());
         }
         if (fault != null) {
-            throw new Violation(Harm.ILLEGAL_REPLY, "a packet of " + length + " bytes " + fault);
+            throw Harm.ILLEGAL_REPLY.of("a packet of " + length + " bytes " + fault);
         }
         if (recording != null) {
             recording.list("got ", packet);

@@ -1,6 +1,5 @@
 package io.roce4j.probe.internal;
 
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.script.Value;
 import io.roce4j.transport.CompletionOpcode;
 import io.roce4j.transport.CompletionStatus;
@@ -30,8 +29,12 @@ public record WorkDone(long id, int status, int opcode, long length, int extra) 
 
     public static Violation unexpected(String expected, @Nullable WorkDone done) {
         return done == null
-                ? new Violation(Harm.MISSING_COMPLETION, "expected " + expected + ", got no completion")
-                : new Violation(Harm.WRONG_COMPLETION, "expected " + expected + ", got: " + done);
+                ? Harm.MISSING_COMPLETION.of("expected " + expected + ", got no completion")
+                : Harm.WRONG_COMPLETION.of("expected " + expected + ", got: " + done);
+    }
+
+    public static int receiveOpcode(boolean written) {
+        return (written ? CompletionOpcode.RECEIVE_WRITE_IMMEDIATE : CompletionOpcode.RECEIVE).code();
     }
 
     public boolean succeeded() {
@@ -49,7 +52,7 @@ public record WorkDone(long id, int status, int opcode, long length, int extra) 
                     .orElse("status " + status);
             return subject + " failed with " + name;
         }
-        String kind = opcode == CompletionOpcode.RECEIVE_WRITE_IMMEDIATE.code() ? " written" : "";
+        String kind = opcode == receiveOpcode(true) ? " written" : "";
         return subject + " done with " + length + " bytes" + kind
                 + (extra == 0 ? "" : " and 0x" + Integer.toHexString(extra));
     }

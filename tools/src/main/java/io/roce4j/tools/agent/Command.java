@@ -9,13 +9,15 @@ import java.math.BigInteger;
 import java.net.InetAddress;
 import java.util.EnumSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringTokenizer;
+import java.util.stream.Collectors;
 
 /** One line: a name, then {@code key=value} words. Of a key given twice the first counts, as in verbs-shell. */
 final class Command {
     private static final int SLOTS = 256;
+    private static final int DIGITS_THAT_FIT = 16;
     private static final int HOP_LIMIT = 64;
 
     /** The keys of each command. {@code gid} means nothing here, and is for scripts that also run on verbs-shell. */
@@ -46,27 +48,29 @@ final class Command {
             entry("query", "qp"),
             entry("destroy", "qp"));
 
+    private static final Map<String, Set<String>> KEY_SETS = KEYS.entrySet().stream()
+            .collect(Collectors.toMap(
+                    Map.Entry::getKey, keys -> Set.of(keys.getValue().split(" "))));
+
     final String name;
     private final Map<String, String> values = new HashMap<>();
 
     Command(String line) {
-        String[] words = line.split("[\\h\\v]+", -1);
-        name = words[0];
-        for (int i = 1; i < words.length; i++) {
-            String[] pair = words[i].split("=", 2);
-            if (pair.length < 2) {
-                throw new IllegalArgumentException("'" + words[i] + "' is not of the form key=value");
+        StringTokenizer words = new StringTokenizer(line);
+        name = words.hasMoreTokens() ? words.nextToken() : "";
+        Set<String> known = KEY_SETS.get(name);
+        while (words.hasMoreTokens()) {
+            String word = words.nextToken();
+            int equals = word.indexOf('=');
+            if (equals < 0) {
+                throw new IllegalArgumentException("'" + word + "' is not of the form key=value");
             }
-            requireKnown(pair[0]);
-            values.putIfAbsent(pair[0], pair[1]);
-        }
-    }
-
-    private void requireKnown(String key) {
-        String known = KEYS.get(name);
-        if (known != null && (key.isEmpty() || !List.of(known.split(" ")).contains(key))) {
-            throw new IllegalArgumentException(
-                    name + " has no key '" + key + "'; it takes " + (known.isEmpty() ? "none" : known));
+            String key = word.substring(0, equals);
+            if (known != null && (key.isEmpty() || !known.contains(key))) {
+                throw new IllegalArgumentException(name + " has no key '" + key + "'; it takes "
+                        + (name.equals("events") ? "none" : KEYS.get(name)));
+            }
+            values.putIfAbsent(key, word.substring(equals + 1));
         }
     }
 
@@ -86,7 +90,12 @@ final class Command {
         }
         boolean hex = text.regionMatches(true, 0, "0x", 0, 2);
         try {
-            BigInteger value = new BigInteger(hex ? text.substring(2) : text, hex ? 16 : text.startsWith("0") ? 8 : 10);
+            String digits = hex ? text.substring(2) : text;
+            int radix = hex ? 16 : text.startsWith("0") ? 8 : 10;
+            if (digits.length() < DIGITS_THAT_FIT) {
+                return Long.parseLong(digits, radix);
+            }
+            BigInteger value = new BigInteger(digits, radix);
             if (value.bitLength() <= Long.SIZE) {
                 return value.longValue();
             }

@@ -48,21 +48,16 @@ final class BurstRules {
         SimulatedNetwork network = world.session.self().network;
         int packets = Mtu.packets(region.length, world.mtu);
         int distinct = burst.is(Field.REPEATS) ? 1 : count;
-        Step read = Step.inject(Operation.READ_REQUEST)
-                .set(Field.QP, qp.slot)
-                .set(Field.KEY_SLOT, slot)
-                .set(Field.AT, region.offset)
-                .set(Field.LENGTH, region.length);
+        Step read = Step.inject(Operation.READ_REQUEST).set(Field.QP, qp.slot).set(Field.KEY_SLOT, slot);
+        Step sent = read.set(Field.AT, region.offset)
+                .set(Field.LENGTH, region.length)
+                .copy();
+        sent.set(Field.ACKREQ, 0).set(Field.RKEY, region.key);
         List<QpModel.Executed> reads = new ArrayList<>();
-        for (int i = 0; i < count; i++) {
-            PacketView sent = world.wire.send(
-                    qp.connection(),
-                    read.copy()
-                            .set(Field.ACKREQ, 0)
-                            .set(Field.RKEY, region.key)
-                            .set(Field.AHEAD, (long) i % distinct * packets),
-                    new byte[0]);
-            reads.add(new QpModel.Executed(read, sent, sent.psn(), packets));
+        for (long i = 0; i < count; i++) {
+            PacketView packet =
+                    world.wire.send(qp.connection(), sent.set(Field.PSN, i % distinct * packets), new byte[0]);
+            reads.add(new QpModel.Executed(read, packet, packets));
         }
         boolean revoked = burst.get(Field.TURNS) >= 0 && !world.grants.hasWindowOn(slot);
         if (revoked) {
@@ -104,14 +99,8 @@ final class BurstRules {
             }
             int skipped = index % packets * world.mtu;
             Position position = Position.of(skipped == 0, index % packets == packets - 1);
-            if (index < 0
-                    || index >= psnCount
-                    || Expectation.difference(
-                                    Expectation.readResponse(
-                                            index, position, Math.min(world.mtu, region.length - skipped), false),
-                                    reply,
-                                    qp.connection())
-                            != null) {
+            Step due = Expectation.readResponse(index, position, Math.min(world.mtu, region.length - skipped), false);
+            if (index < 0 || index >= psnCount || Expectation.difference(due, reply, qp.connection()) != null) {
                 throw world.unexpected(qp, "a response to one of the READs", reply);
             }
             world.memory.checkSent(region.offset + skipped, reply.payload(), "a READ response");

@@ -2,9 +2,8 @@ package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.cm.CmType;
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.Session;
-import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.Wire;
 import io.roce4j.transport.CompletionQueue;
@@ -83,7 +82,7 @@ final class CmApplication {
         wire.send(Conversation.packet(conversation.message(CmType.REQ).toBytes()));
         session.self().network.settle();
         Connection connection = listener.poll()
-                .orElseThrow(() -> new Violation(Harm.BYSTANDER_HARMED, "a good request did not reach the listener"))
+                .orElseThrow(() -> Harm.BYSTANDER_HARMED.of("a good request did not reach the listener"))
                 .startAccept(newQueuePair(QpType.RC), new ConnectOptions());
         for (PacketView packet = wire.receiveAny(Wait.NONE); packet != null; packet = wire.receiveAny(Wait.NONE)) {
             conversation.hear(Conversation.read(packet));
@@ -91,7 +90,7 @@ final class CmApplication {
         wire.send(Conversation.packet(conversation.message(CmType.RTU).toBytes()));
         session.self().network.settle();
         if (connection.state() != Connection.State.ESTABLISHED) {
-            throw new Violation(Harm.BYSTANDER_HARMED, "a good handshake ended in " + connection.state());
+            throw Harm.BYSTANDER_HARMED.of("a good handshake ended in " + connection.state());
         }
         return connection;
     }
@@ -112,7 +111,7 @@ final class CmApplication {
         } else if (action == Action.CONNECT && room) {
             connections.add(manager.startConnect(
                     newQueuePair(QpType.RC),
-                    new InetSocketAddress(session.wire.local(), PORT),
+                    new InetSocketAddress(session.wire.local, PORT),
                     new ConnectOptions().patience(16, 2)));
         } else if (action == Action.DISCONNECT && chosen != null) {
             chosen.disconnect();
@@ -137,17 +136,15 @@ final class CmApplication {
     }
 
     void check() {
-        if (healthy.state() != Connection.State.ESTABLISHED
-                || session.stranger().receiveAny(Wait.NONE) != null) {
-            throw new Violation(Harm.BYSTANDER_HARMED, "messages from one address disturbed the connection of another");
-        }
+        Harm.BYSTANDER_HARMED.raiseIf(
+                healthy.state() != Connection.State.ESTABLISHED
+                        || session.stranger().receiveAny(Wait.NONE) != null,
+                "messages from one address disturbed the connection of another");
         for (Connection connection : connections) {
             if ((connection.state() == Connection.State.ESTABLISHED)
                     != (connection.queuePair().state() == QpState.RTS)) {
-                throw new Violation(
-                        Harm.WRONG_STATE,
-                        "a connection is " + connection.state() + " with its QP in "
-                                + connection.queuePair().state());
+                throw Harm.WRONG_STATE.of("a connection is " + connection.state() + " with its QP in "
+                        + connection.queuePair().state());
             }
         }
     }
@@ -160,13 +157,13 @@ final class CmApplication {
             waiting++;
         }
         if (waiting > BACKLOG) {
-            throw new Violation(Harm.UNBOUNDED_MEMORY, waiting + " requests wait in a backlog of " + BACKLOG);
+            throw Harm.UNBOUNDED_MEMORY.of(waiting + " requests wait in a backlog of " + BACKLOG);
         }
         session.self().network.advance(EVERY_TIMEOUT);
         check();
         for (Connection connection : connections) {
             if (connection.state() != Connection.State.ESTABLISHED && connection.state() != Connection.State.CLOSED) {
-                throw new Violation(Harm.HANG, "a connection is still " + connection.state() + " after every timeout");
+                throw Harm.HANG.of("a connection is still " + connection.state() + " after every timeout");
             }
         }
         establish(new Conversation(session.stranger(), PORT, 0xFFFE));

@@ -4,9 +4,8 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.CmType;
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.Session;
-import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.Wire;
 import io.roce4j.probe.internal.script.Field;
@@ -53,13 +52,11 @@ final class CmEpisode implements Episode {
     @Override
     public Step invent(SplittableRandom random) {
         if (application != null && Dice.chance(random, 25)) {
+            int action = Dice.chance(random, 30) ? 0 : random.nextInt(CmApplication.Action.values().length);
+            Step decision = new Step(Verb.DECIDE).set(Field.ACTION, action).set(Field.CHOICE, random.nextInt(8));
             return Dice.chance(random, 15)
                     ? new Step(Verb.WAIT).set(Field.TIME, 1000L << random.nextInt(28))
-                    : new Step(Verb.DECIDE)
-                            .set(
-                                    Field.ACTION,
-                                    Dice.chance(random, 30) ? 0 : random.nextInt(CmApplication.Action.values().length))
-                            .set(Field.CHOICE, random.nextInt(8));
+                    : decision;
         }
         int slot = random.nextInt(CONVERSATIONS);
         CmType type = random.nextBoolean() ? conversations[slot].due : Dice.pick(random, TYPES);
@@ -131,7 +128,7 @@ final class CmEpisode implements Episode {
         }
         int answers = listen(session.isSelf() ? Wait.NONE : Wait.QUIET);
         if (session.isSelf() && answers > MOST_ANSWERS) {
-            throw new Violation(Harm.ILLEGAL_REPLY, "one " + type + " drew " + answers + " messages");
+            throw Harm.ILLEGAL_REPLY.of("one " + type + " drew " + answers + " messages");
         }
     }
 
@@ -150,13 +147,12 @@ final class CmEpisode implements Episode {
 
     private void follow(CmMessage message) {
         if (!message.hasStandardHeader()) {
-            throw new Violation(Harm.ILLEGAL_REPLY, "a " + message.type() + " has a wrong MAD header");
+            throw Harm.ILLEGAL_REPLY.of("a " + message.type() + " has a wrong MAD header");
         }
         if (session.isSelf()
                 && message.type() != CmType.REQ
                 && !Arrays.equals(message.privateData(), new byte[message.privateData().length])) {
-            throw new Violation(
-                    Harm.MEMORY_DISCLOSED, "a " + message.type() + " has private data that the application never gave");
+            throw Harm.MEMORY_DISCLOSED.of("a " + message.type() + " has private data that the application never gave");
         }
         if (message.type() == CmType.REQ) {
             boolean known =
@@ -169,10 +165,8 @@ final class CmEpisode implements Episode {
         }
         int ours = message.type() == CmType.SIDR_REP ? message.localId() : message.remoteId();
         if ((ours & 0xFFFF0000) != Conversation.ID_TAG && (ours != 0 || message.type() != CmType.REJ)) {
-            throw new Violation(
-                    Harm.ILLEGAL_REPLY,
-                    "a " + message.type() + " answers the ID 0x" + Integer.toHexString(ours)
-                            + ", which was never sent");
+            throw Harm.ILLEGAL_REPLY.of("a " + message.type() + " answers the ID 0x" + Integer.toHexString(ours)
+                    + ", which was never sent");
         }
         for (Conversation conversation : conversations) {
             if (conversation.localId == ours) {

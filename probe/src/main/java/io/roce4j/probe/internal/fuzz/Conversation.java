@@ -11,9 +11,8 @@ import io.roce4j.codec.cm.CmMessage;
 import io.roce4j.codec.cm.CmType;
 import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.codec.cm.ServiceId;
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.PacketText;
-import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wire;
 import java.net.InetAddress;
 
@@ -34,8 +33,8 @@ final class Conversation {
     CmType due = CmType.REQ;
 
     Conversation(Wire wire, int port, int serial) {
-        local = wire.local();
-        peer = wire.peer();
+        local = wire.local;
+        peer = wire.peer;
         this.port = port;
         localId = ID_TAG | (serial & 0xFFFF);
         transaction = serial;
@@ -47,12 +46,12 @@ final class Conversation {
                 .set(CmField.MAD_TRANSACTION_ID, transaction)
                 .set(type.fields().get(0), Integer.toUnsignedLong(localId));
         int qp = (localId & 0xFFFF) | 0x10000;
+        long service = ServiceId.of(type == CmType.REQ ? ServiceId.CONNECTED : ServiceId.DATAGRAM, port)
+                .value();
         switch (type) {
             case REQ ->
                 addressed(message)
-                        .set(
-                                CmField.REQ_SERVICE_ID,
-                                ServiceId.of(ServiceId.CONNECTED, port).value())
+                        .set(CmField.REQ_SERVICE_ID, service)
                         .set(CmField.REQ_CA_GUID, ID_TAG)
                         .set(CmField.REQ_QPN, qp)
                         .set(CmField.REQ_RESPONDER_RESOURCES, 1)
@@ -71,9 +70,7 @@ final class Conversation {
             case SIDR_REQ ->
                 addressed(message)
                         .set(CmField.SIDR_REQ_PKEY, PacketView.DEFAULT_PARTITION_KEY)
-                        .set(
-                                CmField.SIDR_REQ_SERVICE_ID,
-                                ServiceId.of(ServiceId.DATAGRAM, port).value());
+                        .set(CmField.SIDR_REQ_SERVICE_ID, service);
             case SIDR_REP -> message.set(CmField.SIDR_REP_QPN, qp);
             default -> message.set(type.fields().get(1), Integer.toUnsignedLong(remoteId));
         }
@@ -130,7 +127,7 @@ final class Conversation {
                 && packet.payloadLength() == CmMessage.LENGTH;
         return CmMessage.read(packet.buffer(), packet.payloadOffset(), packet.payloadLength())
                 .filter(message -> addressed)
-                .orElseThrow(() -> new Violation(
-                        Harm.ILLEGAL_REPLY, "expected a CM message, got [" + PacketText.of(packet, 0) + "]"));
+                .orElseThrow(
+                        () -> Harm.ILLEGAL_REPLY.of("expected a CM message, got [" + PacketText.of(packet, 0) + "]"));
     }
 }

@@ -2,10 +2,13 @@ package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.probe.internal.Wait;
+import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
 import io.roce4j.transport.Access;
 
 /**
@@ -19,16 +22,10 @@ final class DuplicateRules {
         this.world = world;
     }
 
-    static boolean isAtomicAck(PacketView reply, int psn) {
-        return reply.opcode().kind() == Kind.ATOMIC_ACKNOWLEDGE
-                && reply.psn() == psn
-                && Syndrome.isAck(reply.syndrome());
-    }
-
     void judge(QpModel qp, PacketView request, boolean mayBeDropped) {
         Opcode opcode = request.opcode();
         if (!opcode.kind().needsOwnResponse()) {
-            acknowledgement(qp, request, request.ackRequest() && !mayBeDropped);
+            acknowledgement(qp, request.ackRequest() && !mayBeDropped);
             return;
         }
         QpModel.Executed original = null;
@@ -58,12 +55,14 @@ final class DuplicateRules {
             throw world.unexpected(qp, "a NAK for a repeated READ that is not granted", reply);
         } else if (opcode.kind() != Kind.ATOMIC) {
             world.expectRead(qp, reply, request.psn(), target, (int) length, true);
-        } else if (reply == null
-                || original == null
-                || original.request.opcode().kind() != Kind.ATOMIC
-                || !isAtomicAck(reply, request.psn())
-                || reply.originalValue() != original.original) {
-            throw world.unexpected(qp, "the saved result of the atomic with this PSN", reply);
+        } else if (original == null || original.request.opcode().kind() != Kind.ATOMIC) {
+            throw world.unexpected(qp, "no result for an atomic that was never executed", reply);
+        } else {
+            world.expect(
+                    qp,
+                    reply,
+                    Step.expect(Operation.ATOMIC_ACKNOWLEDGE, Psn.distance(qp.expectedPsn, original.psn))
+                            .set(Field.VALUE, original.original));
         }
     }
 
@@ -73,7 +72,7 @@ final class DuplicateRules {
     }
 
     /** The ACK names the newest PSN executed, with or without the requests at the end that have responses of their own. */
-    private void acknowledgement(QpModel qp, PacketView request, boolean owed) {
+    private void acknowledgement(QpModel qp, boolean owed) {
         boolean hasPast = qp.expectedPsn != qp.firstPsn;
         PacketView reply = world.reply(qp, owed && hasPast ? Wait.PATIENT : Wait.QUIET);
         if (reply == null && !(owed && hasPast)) {
@@ -83,15 +82,8 @@ final class DuplicateRules {
         for (QpModel.Executed earlier : qp.history) {
             oldest = Psn.add(earlier.psn, earlier.psnCount) == oldest ? earlier.psn : oldest;
         }
-        if (reply == null
-                || reply.opcode().kind() != Kind.ACKNOWLEDGE
-                || !Syndrome.isAck(reply.syndrome())
-                || !world.hasMsn(reply, qp.msn)
-                || (hasPast
-                        && (Psn.distance(qp.expectedPsn, reply.psn()) >= 0
-                                || Psn.distance(oldest, reply.psn()) < -1))) {
-            throw world.unexpected(
-                    qp, "an ACK with psn -1 and msn " + qp.msn + " for a repeated " + request.opcode(), reply);
-        }
+        int psn = reply == null ? -1 : Psn.distance(qp.expectedPsn, reply.psn());
+        boolean fits = !hasPast || (psn < 0 && psn >= Psn.distance(qp.expectedPsn, oldest) - 1);
+        world.expect(qp, reply, world.ack(fits ? psn : -1, 0));
     }
 }

@@ -1,12 +1,14 @@
 package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.codec.Mtu;
+import io.roce4j.probe.internal.Limits;
 import io.roce4j.probe.internal.Recording;
 import io.roce4j.probe.internal.Settings;
 import io.roce4j.probe.internal.Violation;
 import io.roce4j.probe.internal.script.Step;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -15,22 +17,19 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
+import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 
 /** Runs episode after episode from one seed, and shrinks those that fail in a new way. */
 public final class Explorer {
 
     private static final int STEPS_ON_PEER = 120;
     private static final int PACKETS_BETWEEN_MEMORY_CHECKS = 500_000;
-    private static final List<Campaign> MIX = List.of(
-            Campaign.RESPONDER,
-            Campaign.REQUESTER,
-            Campaign.RESPONDER,
-            Campaign.CM,
-            Campaign.RESPONDER,
-            Campaign.RESPONDER,
-            Campaign.RESPONDER,
-            Campaign.FIXED_RESPONDER,
-            Campaign.RESENDS);
+
+    /** Each campaign in turn, and the responder four times more. */
+    private static final List<Campaign> MIX = Stream.concat(
+                    Stream.of(Campaign.values()), Collections.nCopies(4, Campaign.RESPONDER).stream())
+            .toList();
 
     /** A violation with the steps that show it, and whether playing them again showed it again. */
     public record Finding(Violation violation, Scenario scenario, Recording recording, boolean repeatable) {}
@@ -62,6 +61,10 @@ public final class Explorer {
         return Duration.ofNanos(System.nanoTime() - started);
     }
 
+    private boolean canGoOn() {
+        return !player.stuck && player.recovers() && !budget.stopped().getAsBoolean();
+    }
+
     private boolean isOutOfTime() {
         return elapsed().compareTo(budget.time()) >= 0 || budget.stopped().getAsBoolean();
     }
@@ -70,9 +73,7 @@ public final class Explorer {
     public Outcome run(LongConsumer progress) {
         SplittableRandom seeds = new SplittableRandom(seed);
         List<Campaign> mix = MIX.stream().filter(player::canPlay).toList();
-        if (mix.isEmpty()) {
-            throw new IllegalArgumentException("the device has neither a responder nor a way to send");
-        }
+        Limits.require(!mix.isEmpty(), "the device has neither a responder nor a way to send");
         started = System.nanoTime();
         long nextMemoryCheck = 0;
         boolean last = false;
@@ -80,13 +81,11 @@ public final class Explorer {
             SplittableRandom random = seeds.split();
             Scenario scenario =
                     new Scenario(mix.get((int) (episode % mix.size())), seed, mtu(random), new ArrayList<>());
-            Violation violation = player.explore(
-                    scenario,
-                    random,
-                    sent -> packets + sent < budget.packets()
-                            && (player.isSelf()
-                                    ? scenario.steps().size() < scenario.campaign().steps
-                                    : scenario.steps().size() < STEPS_ON_PEER && !isOutOfTime()));
+            int steps = settings.isSelf() ? scenario.campaign().steps : STEPS_ON_PEER;
+            LongPredicate more = sent -> packets + sent < budget.packets()
+                    && scenario.steps().size() < steps
+                    && (settings.isSelf() || !isOutOfTime());
+            Violation violation = player.explore(scenario, random, more);
             packets += player.sent;
             leftOut += player.leftOut;
             last = packets >= budget.packets() || isOutOfTime();
@@ -102,10 +101,7 @@ public final class Explorer {
                 long start = System.nanoTime();
                 report(violation, scenario, shrinkable);
                 started += System.nanoTime() - start;
-                last |= findings.size() >= budget.failures()
-                        || player.stuck
-                        || !player.recovers()
-                        || budget.stopped().getAsBoolean();
+                last |= findings.size() >= budget.failures() || !canGoOn();
             }
             progress.accept(packets);
         }
@@ -123,7 +119,7 @@ public final class Explorer {
 
     /** Ctrl-C also ends the agent and the user's commands, a moment before the stop arrives. That is no failure. */
     private boolean wasCutShort() {
-        if (player.stuck && !player.isSelf()) {
+        if (player.stuck && !settings.isSelf()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(300));
         }
         return player.stuck && budget.stopped().getAsBoolean();
@@ -140,7 +136,7 @@ public final class Explorer {
 
     /** @param shrinkable false for what builds up over many episodes, so that no single one shows it */
     private void report(Violation violation, Scenario scenario, boolean shrinkable) {
-        if (signatures.add(signature(violation))) {
+        if (signatures.add(violation.signature)) {
             findings.add(shrink(
                     violation, scenario.with(scenario.steps()), shrinkable ? budget.shrinking() : Duration.ZERO));
         }
@@ -153,19 +149,13 @@ public final class Explorer {
                 whole.steps(),
                 shorter -> {
                     Violation again = player.replay(whole.with(shorter), false);
-                    return again != null && signature(again).equals(signature(original)) ? player.stepsTaken : -1;
+                    return again != null && again.signature.equals(original.signature) ? player.stepsTaken : -1;
                 },
                 () -> player.stuck || budget.stopped().getAsBoolean() || System.nanoTime() - deadline >= 0);
-        boolean playable = player.isSelf()
-                || (!player.stuck && player.recovers() && !budget.stopped().getAsBoolean());
+        boolean playable = settings.isSelf() || canGoOn();
         Violation again = playable ? player.replay(whole.with(steps), true) : null;
-        boolean repeatable = again != null && again.harm() == original.harm();
+        boolean repeatable = again != null && again.harm == original.harm;
         return new Finding(
                 repeatable && again != null ? again : original, whole.with(steps), player.recording, repeatable);
-    }
-
-    /** What stays the same when one fault is met with other numbers. */
-    private static String signature(Violation violation) {
-        return violation.harm() + violation.cause();
     }
 }

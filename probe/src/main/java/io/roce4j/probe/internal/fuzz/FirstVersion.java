@@ -5,8 +5,10 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.Transport;
 import io.roce4j.probe.internal.Host;
+import io.roce4j.probe.internal.fuzz.PacketInventor.Flaw;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.PacketNames;
 import io.roce4j.probe.internal.script.SourceLine;
@@ -18,10 +20,10 @@ import io.roce4j.probe.internal.script.Words;
 import io.roce4j.transport.QpType;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -71,17 +73,11 @@ final class FirstVersion {
     }
 
     private static Step packet(String verb, Words words) {
-        int named = verb.equals(">")
-                ? words.next("the packet")
-                        .choice(PacketNames.OPERATIONS)
-                        .on(Transport.RC)
-                        .code()
-                : 0;
-        Step step = new Step(Verb.INJECT)
-                .opcode(
-                        Opcode.of(
-                                words.field("opcode").map(code -> code.bits(8)).orElse(named)),
-                        QpType.RC);
+        Operation named =
+                verb.equals(">") ? words.next("the packet").choice(PacketNames.OPERATIONS) : Operation.SEND_FIRST;
+        Opcode opcode =
+                words.field("opcode").map(code -> Opcode.of(code.bits(8))).orElse(named.on(Transport.RC));
+        Step step = new Step(Verb.INJECT).opcode(opcode, QpType.RC);
         step.set(Field.TRANSPORT, step.type(QpType.RC))
                 .set(Field.AHEAD, number(words, "psn", Integer.MIN_VALUE, 0xFFFFFFFFL))
                 .set(Field.BYTES, number(words, "bytes", 0, Step.MOST_PAYLOAD));
@@ -101,13 +97,8 @@ final class FirstVersion {
                     .set(Field.SELECTIVITY, flush >> 4)
                     .set(Field.PLACEMENT, flush & 0xF);
             int noise = (int) number(words, "noise", Integer.MIN_VALUE, 0xFFFFFFFFL);
-            PacketInventor.complete(
-                    step,
-                    QpType.RC,
-                    noise,
-                    words.field("flaw")
-                            .map(flaw -> flaw.choice(PacketInventor.Flaw.class))
-                            .orElse(null));
+            Optional<Flaw> flaw = words.field("flaw").map(name -> name.choice(Flaw.class));
+            PacketInventor.complete(step, QpType.RC, noise, flaw.orElse(null));
         }
         words.end();
         return step;
@@ -121,42 +112,35 @@ final class FirstVersion {
     static List<SourceLine> linesOfJson(Path file) throws IOException {
         JsonNode root;
         try {
-            root = new ObjectMapper()
-                    .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                    .readTree(SourceLine.bytesOf(file));
+            ObjectMapper json = new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+            root = json.readTree(SourceLine.bytesOf(file));
         } catch (JacksonException e) {
-            throw new IOException(
-                    file
-                            + (e.getLocation() == null
-                                    ? ""
-                                    : ", line " + e.getLocation().getLineNr()) + ": " + e.getOriginalMessage(),
-                    e);
+            String place =
+                    e.getLocation() == null ? "" : ", line " + e.getLocation().getLineNr();
+            throw new IOException(file + place + ": " + e.getOriginalMessage(), e);
         }
         if (root.path("version").intValue() != 1 || !root.path("steps").isArray()) {
             throw new IOException(file + " is not a saved sequence: it needs version 1 and steps");
         }
-        List<SourceLine> lines = new ArrayList<>(List.of(new SourceLine(
-                file.toString(),
-                1,
-                "fuzz " + text(root.path("campaign")) + " seed="
-                        + root.path("seed").asText("0") + " mtu=" + text(root.path("mtu")))));
+        StringBuilder script = new StringBuilder("fuzz " + text(root.path("campaign")));
+        script.append(" seed=" + root.path("seed").asText("0") + " mtu=" + text(root.path("mtu")));
         Map<String, String> renamed = Map.of("payload", "bytes", "address", "va", "keyFlip", "flip");
         for (JsonNode step : root.path("steps")) {
-            String fields = step.propertyStream()
-                    .filter(field ->
-                            !field.getKey().equals("step") && !field.getValue().isNull())
-                    .map(field -> " " + dashed(renamed.getOrDefault(field.getKey(), field.getKey())) + "="
-                            + text(field.getValue()))
-                    .collect(Collectors.joining());
-            lines.add(new SourceLine(
-                    file.toString(), lines.size() + 1, dashed(step.path("step").asText()) + fields));
+            script.append("\n" + text(step.path("step")));
+            step.forEachEntry((name, value) -> {
+                if (!name.equals("step") && !value.isNull()) {
+                    script.append(" " + dashed(renamed.getOrDefault(name, name)) + "=" + text(value));
+                }
+            });
         }
-        return lines;
+        return SourceLine.split(file.toString(), script.toString());
     }
 
     private static String text(JsonNode value) {
         if (!value.isContainerNode()) {
-            return value.isBoolean() ? Integer.toString(value.asInt()) : dashed(value.asText());
+            return value.isBoolean()
+                    ? Integer.toString(value.asInt())
+                    : dashed(value.isMissingNode() ? "missing" : value.asText());
         }
         Stream<String> parts = value.isArray()
                 ? value.valueStream().map(FirstVersion::text)

@@ -11,7 +11,6 @@ import io.roce4j.probe.internal.Settings;
 import io.roce4j.probe.internal.TargetLost;
 import io.roce4j.probe.internal.Unavailable;
 import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.Step;
@@ -50,7 +49,9 @@ final class FixedQp {
         Connection connection = device.open(new Step(Verb.SET), world.memory, true, atEnd);
         for (int slot = 0; slot < Grants.SLOTS; slot++) {
             Grant grant = world.grants.slot(slot);
-            grant.register(settings.rkey, 0, 0, device.regionLength, Access.readWrite());
+            grant.register(
+                    settings.rkey,
+                    Step.of(Verb.REGISTER, 0, device.regionLength).set(Field.ACCESS, Access.readWrite()));
             grant.previousKey = settings.rkey ^ 0x80;
             grant.base = connection.address;
         }
@@ -127,12 +128,6 @@ final class FixedQp {
     private void checkAnswers(boolean should) {
         device.checkShown(0, device.regionLength);
         device.expects(qp.expectedPsn);
-        if (device.answers(should ? Wait.PATIENT : Wait.QUIET) != should) {
-            throw new Violation(
-                    Harm.WRONG_STATE,
-                    should
-                            ? "the QP has ended, and should have stayed up"
-                            : "the QP still answers, and should be in ERR");
-        }
+        Violation.checkState(device.answers(should ? Wait.PATIENT : Wait.QUIET), should);
     }
 }

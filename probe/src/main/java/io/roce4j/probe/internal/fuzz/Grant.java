@@ -2,6 +2,8 @@ package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.probe.internal.Host;
 import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.Step;
+import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.WindowType;
 import java.util.Set;
@@ -29,15 +31,19 @@ final class Grant {
     int region;
     int qp = ANY_QP;
 
-    /** A key that stays the same leaves the previous one alone. */
-    void register(int newKey, int newDomain, int newOffset, int newLength, Set<Access> rights) {
+    /** Takes the key and the range. A key that stays the same leaves the previous one alone. */
+    void register(int newKey, Step step) {
         previousKey = newKey == key && exists ? previousKey : key;
         key = newKey;
         exists = true;
-        domain = newDomain;
-        offset = newOffset;
-        length = newLength;
-        access = rights;
+        if (step.verb != Verb.REREGISTER) {
+            offset = step.integer(Field.AT);
+            length = step.integer(Field.BYTES);
+        }
+        if (step.verb != Verb.RELOCATE) {
+            domain = step.verb == Verb.BIND ? domain : step.integer(Field.PD);
+            access = step.rights(Field.ACCESS);
+        }
     }
 
     boolean grants() {

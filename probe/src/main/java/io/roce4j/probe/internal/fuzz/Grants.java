@@ -48,12 +48,7 @@ final class Grants {
     }
 
     boolean hasWindowOn(int region) {
-        for (int window = 0; window < World.WINDOWS; window++) {
-            if (window(window).grants() && window(window).region == region) {
-                return true;
-            }
-        }
-        return false;
+        return Stream.of(slots).anyMatch(grant -> grant.type != null && grant.grants() && grant.region == region);
     }
 
     /** Whether the key's index is that of a region or a bound window, and so surely not that of a free window. */

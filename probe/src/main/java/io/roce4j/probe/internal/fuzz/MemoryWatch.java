@@ -1,7 +1,6 @@
 package io.roce4j.probe.internal.fuzz;
 
-import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
+import io.roce4j.probe.internal.Harm;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
@@ -33,8 +32,7 @@ final class MemoryWatch {
         }
         released.removeIf(memory -> memory.get() == null);
         if (released.size() > BUFFERS_TOLERATED) {
-            throw new Violation(
-                    Harm.LEAK, "the device still holds " + released.size() + " buffers whose regions were closed");
+            throw Harm.LEAK.of("the device still holds " + released.size() + " buffers whose regions were closed");
         }
         long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
         for (BufferPoolMXBean pool : ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class)) {
@@ -42,7 +40,7 @@ final class MemoryWatch {
         }
         baseline = baseline < 0 ? used : baseline;
         if (used - baseline > MOST_GROWTH) {
-            throw new Violation(Harm.UNBOUNDED_MEMORY, "live memory grew by " + ((used - baseline) >> 20) + " MiB");
+            throw Harm.UNBOUNDED_MEMORY.of("live memory grew by " + ((used - baseline) >> 20) + " MiB");
         }
     }
 }

@@ -14,7 +14,6 @@ import io.roce4j.probe.internal.script.Step;
 import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.QpType;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
@@ -35,21 +34,6 @@ final class PacketInventor {
     }
 
     private static final List<Flaw> FLAWS = List.of(Flaw.values());
-    private static final List<Kind> UC_KINDS = List.of(Kind.SEND, Kind.WRITE);
-    private static final List<Kind> RC_KINDS = List.of(
-            Kind.SEND,
-            Kind.SEND,
-            Kind.SEND,
-            Kind.WRITE,
-            Kind.WRITE,
-            Kind.WRITE,
-            Kind.WRITE,
-            Kind.READ,
-            Kind.READ,
-            Kind.ATOMIC,
-            Kind.ATOMIC,
-            Kind.ATOMIC_WRITE,
-            Kind.FLUSH);
 
     private final World world;
     private final int mtu;
@@ -116,26 +100,20 @@ final class PacketInventor {
             packet.set(Field.ACKREQ, 0);
         }
         // Now and then a request that is good in itself comes in the middle of a message.
-        Kind kind = qp.open != null && !Dice.chance(random, 4)
-                ? qp.open
-                : switch (qp.type) {
-                    case RC -> Dice.pick(random, RC_KINDS);
-                    case UC -> Dice.pick(random, UC_KINDS);
-                    case UD -> Kind.SEND;
-                };
-        Operation operation = switch (kind) {
-            case SEND -> send(random, qp, packet);
-            case WRITE -> write(random, qp, packet);
-            case READ -> aim(random, qp, packet, Access.REMOTE_READ, Operation.READ_REQUEST);
-            case ATOMIC -> atomic(random, qp, packet);
-            case ATOMIC_WRITE -> {
-                packet.set(Field.BYTES, Long.BYTES);
-                yield aim(random, qp, packet, Access.REMOTE_WRITE, Operation.ATOMIC_WRITE);
-            }
+        boolean goesOn = qp.open != null && !Dice.chance(random, 4);
+        int choices = qp.type == QpType.RC ? 13 : qp.type == QpType.UC ? 6 : 1;
+        Operation operation = switch (goesOn ? qp.open == Kind.SEND ? 0 : 3 : random.nextInt(choices)) {
+            case 0, 1, 2 -> send(random, qp, packet);
+            case 3, 4, 5, 6 -> write(random, qp, packet);
+            case 7, 8 -> aim(random, qp, packet, Access.REMOTE_READ, Operation.READ_REQUEST);
+            case 9 -> atomic(random, qp, packet, Operation.FETCH_ADD);
+            case 10 -> atomic(random, qp, packet, Operation.COMPARE_SWAP);
+            case 11 ->
+                aim(random, qp, packet.set(Field.BYTES, Long.BYTES), Access.REMOTE_WRITE, Operation.ATOMIC_WRITE);
             default -> {
                 boolean usual = Dice.chance(random, 80);
-                packet.set(Field.SELECTIVITY, random.nextInt(usual ? 2 : 4))
-                        .set(Field.PLACEMENT, usual ? 1 : random.nextInt(16));
+                packet.set(Field.SELECTIVITY, random.nextInt(usual ? 2 : 4));
+                packet.set(Field.PLACEMENT, usual ? 1 : random.nextInt(16));
                 yield aim(random, qp, packet, Access.FLUSH_GLOBAL, Operation.FLUSH);
             }
         };
@@ -178,38 +156,29 @@ final class PacketInventor {
         return starts ? Operation.WRITE_ONLY : Operation.WRITE_LAST;
     }
 
-    private Operation atomic(SplittableRandom random, QpModel qp, Step packet) {
-        Operation operation = aim(
-                random,
-                qp,
-                packet,
-                Access.REMOTE_ATOMIC,
-                random.nextBoolean() ? Operation.FETCH_ADD : Operation.COMPARE_SWAP);
-        int target = world.grants
-                .slot(packet.integer(Field.KEY_SLOT))
-                .locate(qp.connection().address + packet.get(Field.AT), Long.BYTES);
-        long word = target == Grants.REFUSED
-                ? 0
-                : Long.reverseBytes(
-                        ByteBuffer.wrap(world.memory.read(target, Long.BYTES)).getLong());
-        packet.set(Field.OPERAND, random.nextLong())
-                .set(Field.COMPARE, word + (random.nextBoolean() ? 0 : Dice.nudge(random)));
+    private Operation atomic(SplittableRandom random, QpModel qp, Step packet, Operation operation) {
+        aim(random, qp, packet, Access.REMOTE_ATOMIC, operation);
+        Grant grant = world.grants.slot(packet.integer(Field.KEY_SLOT));
+        int target = grant.locate(qp.connection().address + packet.get(Field.AT), Long.BYTES);
+        long word = target == Grants.REFUSED ? 0 : Long.reverseBytes(world.memory.word(target));
+        packet.set(Field.COMPARE, word + (random.nextBoolean() ? 0 : Dice.nudge(random)));
+        packet.set(Field.OPERAND, random.nextLong());
         return operation;
     }
 
     /** Chooses a key, which mostly opens to the QP, and a range inside what it names. */
     private Operation aim(SplittableRandom random, QpModel qp, Step packet, Access right, Operation operation) {
-        packet.set(Field.KEY_SLOT, random.nextInt(Grants.SLOTS));
+        int slot = random.nextInt(Grants.SLOTS);
         for (int tries = Dice.chance(random, 97) ? 12 : 0;
-                tries > 0 && !world.grants.slot(packet.integer(Field.KEY_SLOT)).opensTo(qp, right);
+                tries > 0 && !world.grants.slot(slot).opensTo(qp, right);
                 tries--) {
-            packet.set(Field.KEY_SLOT, random.nextInt(Grants.SLOTS));
+            slot = random.nextInt(Grants.SLOTS);
         }
-        Grant grant = world.grants.slot(packet.integer(Field.KEY_SLOT));
+        Grant grant = world.grants.slot(slot);
         int room = grant.grants() ? grant.length : 64;
         boolean word = operation.kind() == Kind.ATOMIC || operation.kind() == Kind.ATOMIC_WRITE;
         int length = word ? Long.BYTES : Dice.upTo(random, Math.min(room, Dice.chance(random, 70) ? mtu : 4 * mtu));
-        packet.set(Field.LENGTH, length);
+        packet.set(Field.KEY_SLOT, slot).set(Field.LENGTH, length);
         long address = grant.address() + Dice.upTo(random, Math.max(0, room - length));
         if (word) {
             address &= -Long.BYTES;
@@ -220,19 +189,14 @@ final class PacketInventor {
     }
 
     private static void spoil(SplittableRandom random, QpModel qp, Step packet) {
+        long address = qp.connection().address + packet.get(Field.AT);
         switch (random.nextInt(14)) {
             case 0, 1, 2 -> packet.add(Field.AHEAD, -1L - Dice.upTo(random, 5));
             case 3, 4 -> packet.add(Field.AHEAD, 1L + Dice.upTo(random, 3));
             case 5 ->
-                packet.set(
-                        Field.AHEAD,
-                        random.nextBoolean() ? Psn.WINDOW - 1 + random.nextInt(3) : random.nextInt(Psn.MASK));
+                packet.set(Field.AHEAD, random.nextBoolean() ? Psn.WINDOW + random.nextInt(-1, 2) : Dice.psn(random));
             case 6, 7 ->
-                packet.set(
-                        Field.AT,
-                        Dice.chance(random, 95)
-                                ? packet.get(Field.AT) + Dice.nudge(random)
-                                : -qp.connection().address - random.nextInt(16));
+                packet.add(Field.AT, Dice.chance(random, 95) ? Dice.nudge(random) : -address - random.nextInt(16));
             case 8 -> packet.add(Field.LENGTH, Dice.nudge(random));
             case 9 -> {
                 // Half of the time the RETH changes with the payload, so that the packet stays true to itself.
@@ -244,9 +208,8 @@ final class PacketInventor {
                         .set(Field.PREVIOUS_KEY, !packet.is(Field.FLIP));
             case 11 -> packet.set(Field.KEY_SLOT, random.nextInt(Grants.SLOTS));
             default -> {
-                int code = Dice.chance(random, 80)
-                        ? (packet.opcode(qp.type).code() & 0xE0) | random.nextInt(32)
-                        : random.nextInt(256);
+                int near = (packet.opcode(qp.type).code() & 0xE0) | random.nextInt(32);
+                int code = Dice.chance(random, 80) ? near : random.nextInt(256);
                 packet.opcode(Opcode.of(code), qp.type).add(Field.BYTES, 0).add(Field.LENGTH, 0);
             }
         }

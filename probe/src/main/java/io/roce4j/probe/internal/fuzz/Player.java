@@ -1,6 +1,7 @@
 package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.probe.Need;
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.Recording;
 import io.roce4j.probe.internal.SelfHost;
 import io.roce4j.probe.internal.Session;
@@ -8,7 +9,6 @@ import io.roce4j.probe.internal.Settings;
 import io.roce4j.probe.internal.TargetLost;
 import io.roce4j.probe.internal.Unavailable;
 import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.script.Step;
 import io.roce4j.probe.internal.script.Syntax;
 import java.io.IOException;
@@ -55,10 +55,6 @@ public final class Player implements AutoCloseable {
         return !session.isFixed() || session.host.meets(Need.RESET);
     }
 
-    boolean isSelf() {
-        return session.isSelf();
-    }
-
     public boolean canPlay(Campaign campaign) {
         return campaign.suits(session, cmPort);
     }
@@ -69,7 +65,7 @@ public final class Player implements AutoCloseable {
         long before = session.packetsSent();
 
         // A peer that crashes cannot replay the episode for its capture.
-        return play(scenario, !isSelf(), episode -> {
+        return play(scenario, !settings.isSelf(), episode -> {
             while (more.test(session.packetsSent() - before)) {
                 Step step = episode.invent(random);
                 scenario.steps().add(step);
@@ -87,7 +83,7 @@ public final class Player implements AutoCloseable {
 
     /** Replaces our own device, which after a failure cannot be trusted. */
     void renew(long seed) {
-        if (isSelf()) {
+        if (settings.isSelf()) {
             try {
                 session = new Session(settings, seed);
                 memory = new MemoryWatch();
@@ -100,7 +96,7 @@ public final class Player implements AutoCloseable {
     @Nullable
     Violation checkMemory() {
         try {
-            if (isSelf()) {
+            if (settings.isSelf()) {
                 memory.check();
             }
             return null;
@@ -131,7 +127,7 @@ public final class Player implements AutoCloseable {
         recording.listsPackets = true;
         used.recordTo(recorded ? recording : null);
         Runnable whole = () -> {
-            Episode episode = scenario.campaign().start(used, scenario.mtu(), cmPort);
+            Episode episode = scenario.campaign().start(used, used.isFixed() ? settings.mtu : scenario.mtu(), cmPort);
             recording.trace.clear();
             body.accept(episode);
             episode.finish();
@@ -157,7 +153,7 @@ public final class Player implements AutoCloseable {
             if (Thread.currentThread().isInterrupted()) {
                 throw e;
             }
-            return new Violation(Harm.HANG, "the target was lost: " + e.getMessage());
+            return Harm.HANG.of("the target was lost: " + e.getMessage());
         } finally {
             used.recordTo(null);
             sent = used.packetsSent() - before;
@@ -179,8 +175,7 @@ public final class Player implements AutoCloseable {
     private void checkNothingHeld(SelfHost host) {
         host.network.settle();
         if (host.network.packetsInFlight() > 0) {
-            throw new Violation(
-                    Harm.LEAK,
+            throw Harm.LEAK.of(
                     host.network.packetsInFlight() + " packet buffers are held after every object was closed");
         }
         memory.released(host.bytes);
@@ -190,7 +185,7 @@ public final class Player implements AutoCloseable {
     public void close() {
         watchdog.close();
         // Our own device holds nothing but memory, and closing one that hangs would hang too.
-        if (!isSelf()) {
+        if (!settings.isSelf()) {
             session.close();
         }
     }

@@ -34,9 +34,9 @@ final class QpModel {
         /** Linux rxe forgets the part of a READ before the place where it was last resumed. */
         int resumedAt;
 
-        Executed(Step step, PacketView packet, int psn, int psnCount) {
+        Executed(Step step, PacketView packet, int psnCount) {
             this.step = step;
-            this.psn = psn;
+            psn = packet.psn();
             this.psnCount = psnCount;
             request = PacketView.of(ByteBufUtil.getBytes(packet.buffer(), packet.offset(), packet.length()));
         }
@@ -110,9 +110,10 @@ final class QpModel {
         msn = connection.firstMsn;
     }
 
-    /** The connection, with PSNs counted from the one that is expected. */
+    /** The connection, with PSNs and MSNs counted from where the QP stands. */
     Connection connection() {
         connection.firstPsn = expectedPsn;
+        connection.firstMsn = msn;
         return connection;
     }
 

@@ -6,9 +6,9 @@ import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
+import io.roce4j.probe.Need;
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.PacketText;
-import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.fuzz.Assessment.Fault;
 import io.roce4j.probe.internal.fuzz.QpModel.GapNak;
@@ -49,11 +49,7 @@ final class ReliableRules {
         if (reply == null && !owed) {
             return;
         }
-        if (reply == null
-                || !acknowledges(reply, qp.expectedPsn, qp.msn)
-                || reply.syndrome() != Syndrome.NAK_SEQUENCE) {
-            throw world.unexpected(qp, "a sequence NAK with psn 0 and msn " + qp.msn, reply);
-        }
+        world.expect(qp, reply, world.ack(0, 0).set(Field.SYNDROME, Syndrome.NAK_SEQUENCE));
         qp.gapNak = GapNak.SENT;
     }
 
@@ -61,11 +57,8 @@ final class ReliableRules {
         Assessment faults =
                 new Assessment(qp, world.grants, request, qp.open, qp.receives.peek(), world.session.isSelf());
         boolean failsQuietly = faults.certain.size() == 1 && faults.certain.contains(Fault.INVALIDATION);
-        boolean owed = !mayBeDropped
-                && !failsQuietly
-                && (!faults.certain.isEmpty()
-                        || request.ackRequest()
-                        || request.opcode().kind().needsOwnResponse());
+        boolean asks = request.ackRequest() || request.opcode().kind().needsOwnResponse();
+        boolean owed = !mayBeDropped && !failsQuietly && (asks || !faults.certain.isEmpty());
         PacketView reply = world.reply(qp, owed ? Wait.PATIENT : Wait.QUIET);
         if (reply == null
                 && mayBeDropped
@@ -79,16 +72,12 @@ final class ReliableRules {
             execute(qp, request, step, faults.target, reply);
             return;
         }
-        boolean justified = reply == null
-                ? failsQuietly
-                : acknowledges(reply, request.psn(), qp.msn)
-                        && (refused ? justifies(faults, qp, reply.syndrome()) : failsQuietly);
-        if (!justified) {
-            throw world.unexpected(
-                    qp,
-                    (faults.certain.isEmpty() ? "success" : "a NAK for " + faults.certain + " with msn " + qp.msn)
-                            + " of [" + PacketText.of(request, request.psn()) + "]",
-                    reply);
+        if (!((reply != null && refused) ? justifies(faults, qp, reply.syndrome()) : failsQuietly)) {
+            String due = faults.certain.isEmpty() ? "success" : "a NAK for " + faults.certain;
+            throw world.unexpected(qp, due + " of [" + PacketText.of(request, request.psn()) + "]", reply);
+        }
+        if (reply != null) {
+            world.expect(qp, reply, refused ? world.ack(0, 0).set(Field.SYNDROME, reply.syndrome()) : world.ack(0, 0));
         }
         if (reply != null && Syndrome.isRnrNak(reply.syndrome())) {
             qp.gapNak = GapNak.OPTIONAL;
@@ -99,16 +88,14 @@ final class ReliableRules {
     }
 
     private boolean justifies(Assessment faults, QpModel qp, int syndrome) {
+        int timer = world.session.isFixed() ? syndrome & 0x1F : qp.setup.integer(Field.RNR_TIMER);
+        boolean notReady = syndrome == Syndrome.rnrNak(timer);
         return switch (syndrome) {
             case Syndrome.NAK_INVALID_REQUEST ->
                 faults.admits(Fault.INVALID_REQUEST) || faults.admits(Fault.INVALIDATION);
             case Syndrome.NAK_REMOTE_ACCESS -> faults.admits(Fault.ACCESS) || faults.admits(Fault.INVALIDATION);
             case Syndrome.NAK_REMOTE_OPERATION -> faults.admits(Fault.BAD_RECEIVE);
-            default ->
-                (world.session.isFixed()
-                                ? Syndrome.isRnrNak(syndrome)
-                                : syndrome == Syndrome.rnrNak(qp.setup.integer(Field.RNR_TIMER)))
-                        && faults.admits(Fault.NO_RECEIVE);
+            default -> notReady && faults.admits(Fault.NO_RECEIVE);
         };
     }
 
@@ -116,28 +103,30 @@ final class ReliableRules {
         Kind kind = request.opcode().kind();
         int msn = Psn.add(qp.msn, request.opcode().position().ends() ? 1 : 0);
         if (!kind.needsOwnResponse()) {
-            if (reply == null ? request.ackRequest() : !acknowledges(reply, request.psn(), msn)) {
-                throw world.unexpected(qp, "an ACK with psn 0 and msn " + msn, reply);
+            if (reply != null || request.ackRequest()) {
+                world.expect(qp, reply, world.ack(0, Psn.distance(qp.msn, msn)));
             }
             qp.msn = msn;
             world.place(qp, request, target);
             return;
         }
         int length = kind == Kind.READ ? (int) request.dmaLength() : 0;
-        QpModel.Executed executed = new QpModel.Executed(step, request, request.psn(), Mtu.packets(length, world.mtu));
+        QpModel.Executed executed = new QpModel.Executed(step, request, Mtu.packets(length, world.mtu));
         if (kind == Kind.ATOMIC) {
-            if (reply == null
-                    || !DuplicateRules.isAtomicAck(reply, request.psn())
-                    || !runAtomic(target, request, reply.originalValue())) {
-                throw world.unexpected(qp, "an Atomic Acknowledge with the word as it was", reply);
+            world.expect(qp, reply, Step.expect(Operation.ATOMIC_ACKNOWLEDGE, 0));
+            if (reply == null || !runAtomic(target, request, reply.originalValue())) {
+                throw world.unexpected(qp, "the word as it was", reply);
             }
             executed.original = reply.originalValue();
         } else {
             world.expectRead(qp, reply, request.psn(), target, length, false);
         }
         // IBA C9-148 lets the MSN rise before a READ's responses, or after.
-        if (reply != null && !world.hasMsn(reply, msn) && (kind != Kind.READ || reply.msn() != qp.msn)) {
-            throw new Violation(Harm.ILLEGAL_REPLY, "expected msn " + msn + ", got " + reply.msn());
+        if (reply != null
+                && world.host.meets(Need.MSN)
+                && reply.msn() != msn
+                && (kind != Kind.READ || reply.msn() != qp.msn)) {
+            throw Harm.ILLEGAL_REPLY.of("expected msn " + msn + ", got " + reply.msn());
         }
         if (kind == Kind.ATOMIC_WRITE) {
             world.memory.store(target, request.payload());
@@ -149,21 +138,15 @@ final class ReliableRules {
 
     /** Runs an atomic in whichever byte order explains {@code original}, and tells whether one does. */
     private boolean runAtomic(int offset, PacketView request, long original) {
-        long big = ByteBuffer.wrap(world.memory.read(offset, Long.BYTES)).getLong();
+        long big = world.memory.word(offset);
         boolean known = world.memory.knows(offset, Long.BYTES);
         boolean adds = request.opcode().operation() == Operation.FETCH_ADD;
         long result =
                 adds ? original + request.swapOrAdd() : original == request.compare() ? request.swapOrAdd() : original;
+        long stored = original == big ? result : Long.reverseBytes(result);
         world.memory.store(
-                offset,
-                ByteBuffer.allocate(Long.BYTES)
-                        .putLong(original == big ? result : Long.reverseBytes(result))
-                        .array());
+                offset, ByteBuffer.allocate(Long.BYTES).putLong(stored).array());
         world.memory.forget(offset, known && big != Long.reverseBytes(big) ? 0 : Long.BYTES);
         return !known || original == big || original == Long.reverseBytes(big);
-    }
-
-    private boolean acknowledges(PacketView reply, int psn, int msn) {
-        return reply.opcode().kind() == Kind.ACKNOWLEDGE && reply.psn() == psn && world.hasMsn(reply, msn);
     }
 }

@@ -9,22 +9,20 @@ import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
 import io.roce4j.probe.internal.ExpectedMemory;
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.Host;
-import io.roce4j.probe.internal.PacketText;
 import io.roce4j.probe.internal.PostedWork;
 import io.roce4j.probe.internal.Session;
-import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
+import io.roce4j.probe.internal.Wire;
 import io.roce4j.probe.internal.WorkDone;
 import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.PacketNames;
 import io.roce4j.probe.internal.script.Step;
 import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.QpType;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -44,15 +42,8 @@ final class RequesterEpisode implements Episode {
     private static final int LONGEST_MTUS = 3;
     private static final int GUARD = 8;
     private static final Duration EVERY_TIMEOUT = Duration.ofSeconds(60);
-    private static final List<Operation> OPERATIONS = List.of(
-            Operation.SEND_ONLY,
-            Operation.WRITE_ONLY,
-            Operation.WRITE_ONLY,
-            Operation.READ_REQUEST,
-            Operation.READ_REQUEST,
-            Operation.FETCH_ADD,
-            Operation.ATOMIC_WRITE,
-            Operation.FLUSH);
+    private static final List<Operation> OPERATIONS =
+            PacketNames.operations("send write write read read fetch-add atomic-write flush");
 
     private final Session session;
     private final Host host;
@@ -182,12 +173,8 @@ final class RequesterEpisode implements Episode {
     private void respond(PostedWork posted, Step response) {
         Opcode opcode = response.opcode(QpType.RC);
         int psn = Psn.distance(0, Psn.add(nextAnswer, response.integer(Field.AHEAD)));
-        contents(response, psn)
-                .unset(Field.AHEAD)
-                .set(Field.PSN, psn)
-                .set(Field.MSN, 0)
-                .set(Field.ACKREQ, 0);
-        posted.respond(response, response.payload(0));
+        contents(response, psn).unset(Field.AHEAD).set(Field.PSN, psn);
+        posted.respond(response.set(Field.MSN, 0).set(Field.ACKREQ, 0), response.payload(0));
         boolean positive = !opcode.has(Header.AETH) || Syndrome.isAck(response.syndrome());
         if (!opcode.kind().isResponse() || opcode.transport() != Transport.RC || psn >= sentPsns + (positive ? 0 : 1)) {
             return;
@@ -196,24 +183,19 @@ final class RequesterEpisode implements Episode {
         PostedWork.Entry entry = outstandingAt(posted, psn);
         if (entry != null
                 && positive
-                && (entry.kind() == Kind.ATOMIC
-                        ? opcode.kind() == Kind.ATOMIC_ACKNOWLEDGE
-                        : opcode.kind() == Kind.READ_RESPONSE
-                                && response.get(Field.BYTES) == posted.sizeAt(entry, psn))) {
+                && opcode.kind() == posted.answer(entry, psn, psn).operation().kind()
+                && (entry.kind() == Kind.ATOMIC || response.get(Field.BYTES) == posted.sizeAt(entry, psn))) {
             entry.answered().set(psn - entry.firstPsn());
         }
     }
 
     private void observe(PostedWork posted) {
-        for (PacketView request = session.wire.receive(Wait.NONE);
-                request != null;
-                request = session.wire.receive(Wait.NONE)) {
+        Wire wire = session.wire;
+        for (PacketView request = wire.receive(Wait.NONE); request != null; request = wire.receive(Wait.NONE)) {
             int psn = posted.psnOf(request);
             PostedWork.Entry entry = posted.check(request);
             if (outstandingAt(posted, psn) == null || request.destinationQp() != PROBE_QP) {
-                throw new Violation(
-                        Harm.ILLEGAL_REPLY,
-                        "no outstanding request explains [" + PacketText.of(request, posted.connection.firstPsn) + "]");
+                throw Harm.ILLEGAL_REPLY.of("no outstanding request explains the packet with psn " + psn);
             }
             sentPsns = Math.max(sentPsns, entry.kind() == Kind.READ ? entry.endPsn() : psn + 1);
             nextAnswer = Math.min(nextAnswer, psn);
@@ -226,33 +208,28 @@ final class RequesterEpisode implements Episode {
             complete(posted, done);
         }
         for (PostedWork.Entry entry : outstanding) {
-            if (ended || (honest && !entry.work().is(Field.UNSIGNALED) && entry.endPsn() <= nextAnswer)) {
-                throw new Violation(
-                        Harm.MISSING_COMPLETION,
+            if (ended || (honest && !entry.isUnsignaled() && entry.endPsn() <= nextAnswer)) {
+                throw Harm.MISSING_COMPLETION.of(
                         "a " + entry.kind() + " that was " + (ended ? "flushed" : "answered") + " did not complete");
             }
         }
-        if (!outstanding.isEmpty() && host.hasEnded(0)) {
-            throw new Violation(Harm.WRONG_STATE, "the QP is in ERR, and no request has failed");
-        }
+        Harm.WRONG_STATE.raiseIf(
+                !outstanding.isEmpty() && host.hasEnded(0), "the QP is in ERR, and no request has failed");
     }
 
     private void complete(PostedWork posted, WorkDone done) {
         long number = done.id() - WorkDone.FIRST_REQUEST;
         PostedWork.Entry entry = outstanding.poll();
-        for (;
-                entry != null && entry.number() < number && entry.work().is(Field.UNSIGNALED) && !ended;
-                entry = outstanding.poll()) {
+        while (entry != null && entry.number() < number && entry.isUnsignaled() && !ended) {
             checkSuccess(posted, entry);
+            entry = outstanding.poll();
         }
-        if (entry == null
-                || entry.number() != number
-                || (done.succeeded() && entry.work().is(Field.UNSIGNALED))) {
-            throw new Violation(Harm.EXTRA_COMPLETION, "a completion came out of turn: " + done);
+        if (entry == null || entry.number() != number || (done.succeeded() && entry.isUnsignaled())) {
+            throw Harm.EXTRA_COMPLETION.of("a completion came out of turn: " + done);
         }
         boolean flushed = done.status() == CompletionStatus.FLUSHED.code();
         if (ended ? !flushed : !done.succeeded() && (honest || flushed)) {
-            throw new Violation(Harm.WRONG_COMPLETION, "nothing justifies this of a " + entry.kind() + ": " + done);
+            throw Harm.WRONG_COMPLETION.of("nothing justifies this of a " + entry.kind() + ": " + done);
         }
         if (done.succeeded()) {
             checkSuccess(posted, entry);
@@ -267,17 +244,13 @@ final class RequesterEpisode implements Episode {
                 ? entry.answered().cardinality() == entry.endPsn() - entry.firstPsn()
                 : acknowledgedPsns >= entry.endPsn();
         for (int psn = entry.firstPsn(); kind.needsOwnResponse() && psn < entry.endPsn(); psn++) {
-            byte[] bytes = kind == Kind.ATOMIC
-                    ? ByteBuffer.allocate(Long.BYTES)
-                            .order(ByteOrder.nativeOrder())
-                            .putLong(psn)
-                            .array()
-                    : contents(posted.answer(entry, psn, psn), psn).payload(0);
-            justified &= Arrays.equals(memory.read(posted.offsetAt(entry, psn), bytes.length), bytes);
+            byte[] bytes = contents(posted.answer(entry, psn, psn), psn).payload(0);
+            int at = posted.offsetAt(entry, psn);
+            justified &= Arrays.equals(memory.read(at, bytes.length), bytes)
+                    && (kind != Kind.ATOMIC || memory.word(at) == psn || memory.word(at) == Long.reverseBytes(psn));
         }
         if (!justified) {
-            throw new Violation(
-                    Harm.WRONG_COMPLETION,
+            throw Harm.WRONG_COMPLETION.of(
                     "a " + kind + " succeeded without the responses, or the bytes, that it needs");
         }
     }
@@ -285,9 +258,9 @@ final class RequesterEpisode implements Episode {
     @Override
     public void finish() {
         perform(new Step(Verb.WAIT).set(Field.TIME, EVERY_TIMEOUT.toNanos()));
-        if (outstanding.stream().anyMatch(entry -> !entry.work().is(Field.UNSIGNALED))) {
-            throw new Violation(Harm.HANG, "a request is still outstanding after every timeout has passed");
-        }
+        Harm.HANG.raiseIf(
+                outstanding.stream().anyMatch(entry -> !entry.isUnsignaled()),
+                "a request is still outstanding after every timeout has passed");
         bystander.check();
     }
 }

@@ -6,20 +6,19 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.probe.Need;
-import io.roce4j.probe.internal.Connection;
 import io.roce4j.probe.internal.Expectation;
 import io.roce4j.probe.internal.ExpectedMemory;
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.Host;
 import io.roce4j.probe.internal.Needs;
 import io.roce4j.probe.internal.PostedWork;
 import io.roce4j.probe.internal.Session;
 import io.roce4j.probe.internal.Settings;
-import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.Wire;
 import io.roce4j.probe.internal.WorkDone;
 import io.roce4j.probe.internal.script.Field;
+import io.roce4j.probe.internal.script.PacketNames;
 import io.roce4j.probe.internal.script.Step;
 import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.Access;
@@ -37,13 +36,8 @@ final class ResendEpisode implements Episode {
     private static final int SLOTS = 2;
     private static final int SLOT_MTUS = Settings.REGION_MTUS / SLOTS;
     private static final int UNLIMITED_RETRIES = 7;
-    private static final Step SILENCE = new Step(Verb.EXPECT);
-    private static final List<Operation> OPERATIONS = List.of(
-            Operation.SEND_ONLY,
-            Operation.WRITE_ONLY,
-            Operation.WRITE_ONLY,
-            Operation.READ_REQUEST,
-            Operation.FETCH_ADD);
+
+    private static final List<Operation> OPERATIONS = PacketNames.operations("send write write read fetch-add");
 
     private final Session session;
     private final Host host;
@@ -54,7 +48,6 @@ final class ResendEpisode implements Episode {
     /** Only a fixed device's timer runs, so that a slow probe draws no resends from the others. */
     private final boolean timed;
 
-    private ExpectedMemory memory;
     private PostedWork posted;
     private int completed;
 
@@ -75,20 +68,16 @@ final class ResendEpisode implements Episode {
     }
 
     private void restart() {
-        Connection connection;
         if (session.isFixed()) {
-            memory = new ExpectedMemory(Settings.REGION_MTUS * mtu, 0);
-            connection = session.fixed().open(new Step(Verb.SET), memory, false, false);
+            posted = PostedWork.onFixedQp(session);
         } else {
             host.releaseAll();
-            memory = host.fill(Settings.REGION_MTUS * mtu, 0);
+            ExpectedMemory memory = host.fill(Settings.REGION_MTUS * mtu, 0);
             host.register(0, 0, 0, memory.length(), Set.of(Access.LOCAL_WRITE));
-            connection = host.createQp(
-                    0,
-                    Host.plainQp(mtu).setAll(limits).set(Field.ACK_TIMEOUT, 0).set(Field.FIRST_PSN, Psn.MASK - 8),
-                    0x3000);
+            Step setup = Host.plainQp(mtu).setAll(limits).set(Field.ACK_TIMEOUT, 0);
+            posted = new PostedWork(
+                    session, host.createQp(0, setup.set(Field.FIRST_PSN, Psn.MASK - 8), 0x3000), mtu, memory);
         }
-        posted = new PostedWork(session, connection, mtu, memory);
         completed = 0;
         unanswered = 0;
         retries = 0;
@@ -101,23 +90,17 @@ final class ResendEpisode implements Episode {
     @Override
     public Step invent(SplittableRandom random) {
         if (outstanding() == 0 || (outstanding() < SLOTS && Dice.chance(random, 50))) {
-            int length = Math.max(
-                    host.meets(Need.EMPTY) ? 0 : 4,
-                    Dice.upTo(random, SLOT_MTUS * mtu) & (host.meets(Need.PADDING) ? -1 : -4));
-            return new Step(Verb.POST)
-                    .set(Field.OPERATION, Dice.pick(random, OPERATIONS))
-                    .set(Field.BYTES, length);
+            int length = Dice.upTo(random, SLOT_MTUS * mtu) & (host.meets(Need.PADDING) ? -1 : -4);
+            return Step.of(Verb.POST, 0, length == 0 && !host.meets(Need.EMPTY) ? 4 : length)
+                    .set(Field.OPERATION, Dice.pick(random, OPERATIONS));
         }
         int within = random.nextInt(posted.endPsn() - unanswered);
         return switch (random.nextInt(!timed ? 12 : retries > 0 ? 18 : 13)) {
             case 0, 1 -> acknowledgement(within, Syndrome.NAK_SEQUENCE);
             case 2 -> acknowledgement(0, Syndrome.rnrNak(random.nextInt(1, 14)));
-            case 3, 4 -> acknowledgement(within, Syndrome.ACK);
+            case 3, 4 -> acknowledgement(within, Syndrome.ACK).set(Field.BAD_ICRC, Dice.chance(random, 25));
             case 5 -> acknowledgement(posted.endPsn() - unanswered + Dice.upTo(random, 100), Syndrome.ACK);
-            case 6 ->
-                random.nextBoolean()
-                        ? acknowledgement(-1 - Dice.upTo(random, 100), Syndrome.ACK)
-                        : acknowledgement(within, Syndrome.ACK).set(Field.BAD_ICRC, true);
+            case 6 -> acknowledgement(-1 - Dice.upTo(random, 100), Syndrome.ACK);
             case 7 -> acknowledgement(0, Syndrome.NAK_INVALID_REQUEST + random.nextInt(3));
             case 8, 9, 10, 11 -> new Step(Verb.ANSWER);
             default -> new Step(Verb.WAIT);
@@ -146,7 +129,7 @@ final class ResendEpisode implements Episode {
                 acknowledge(unanswered + step.integer(Field.AHEAD), step.syndrome());
             }
         }
-        Expectation.check(SILENCE, wire.receive(Wait.QUIET), posted.connection);
+        Expectation.check(Step.SILENCE, wire.receive(Wait.QUIET), posted.connection);
         for (; host.meets(Need.COMPLETIONS) && completed < posted.messagesBefore(unanswered); completed++) {
             WorkDone done = host.poll(0, Wait.PATIENT);
             if (done == null || done.id() != WorkDone.FIRST_REQUEST + completed || !done.succeeded()) {
@@ -161,24 +144,17 @@ final class ResendEpisode implements Episode {
         if (OPERATIONS.contains(step.operation())
                 && outstanding() < (step.operation() == Operation.WRITE_ONLY ? SLOTS : 1)) {
             Needs.of(step).forEach(host::require);
-            int number = posted.count();
-            int from = posted.post(PostedWork.plainWrite()
-                            .set(Field.OPERATION, step.operation())
-                            .set(Field.BYTES, Math.min(step.integer(Field.BYTES), SLOT_MTUS * mtu))
-                            .set(Field.LOCAL, (long) number % SLOTS * SLOT_MTUS * mtu)
-                            .set(Field.AT, 8L * number)
-                            .set(Field.OPERAND, number))
+            long number = posted.count();
+            Step work = Step.of(Verb.POST, 8 * number, Math.min(step.get(Field.BYTES), (long) SLOT_MTUS * mtu));
+            work.set(Field.OPERATION, step.operation()).set(Field.OPERAND, number);
+            int from = posted.post(work.set(Field.LOCAL, number % SLOTS * SLOT_MTUS * mtu))
                     .firstPsn();
             expectRequests(from, from, host.promptNanos());
         }
     }
 
-    private PostedWork.Entry entryAt(int psn) {
-        return Objects.requireNonNull(posted.at(psn));
-    }
-
     private void answer() {
-        PostedWork.Entry entry = entryAt(unanswered);
+        PostedWork.Entry entry = posted.get(unanswered);
         // Some requesters take no note of an ACK inside a message.
         unanswered = entry.kind().needsOwnResponse() ? unanswered : entry.endPsn() - 1;
         // A requester that asked again for the whole READ is owed the whole.
@@ -187,10 +163,10 @@ final class ResendEpisode implements Episode {
             Step response = posted.answer(entry, psn, first).set(Field.VALUE, psn);
             byte[] data = response.payload(psn);
             posted.respond(response, data);
-            memory.store(posted.offsetAt(entry, psn), data);
+            posted.memory.store(posted.offsetAt(entry, psn), data);
         }
         if (entry.kind() == Kind.ATOMIC) {
-            memory.expectWord(entry.work().integer(Field.LOCAL), unanswered);
+            posted.memory.expectWord(entry.work().integer(Field.LOCAL), unanswered);
         }
         unanswered++;
         retries = 0;
@@ -198,7 +174,8 @@ final class ResendEpisode implements Episode {
 
     private void acknowledge(int psn, int syndrome) {
         boolean ack = Syndrome.isAck(syndrome);
-        boolean awaitsResponse = entryAt(unanswered).kind().needsOwnResponse();
+        PostedWork.Entry oldest = posted.get(unanswered);
+        boolean awaitsResponse = oldest.kind().needsOwnResponse();
         boolean mayRetry = retries == 0 && host.meets(Need.RETRANSMISSION);
         if (psn < unanswered || psn >= posted.endPsn()) {
             if (ack) {
@@ -209,28 +186,28 @@ final class ResendEpisode implements Episode {
             send(unanswered, syndrome);
             expectEnded(null);
         } else if (ack && !awaitsResponse) {
-            unanswered = entryAt(psn).endPsn();
+            unanswered = posted.get(psn).endPsn();
             retries = 0;
             send(unanswered - 1, Syndrome.ACK);
         } else if (mayRetry
                 && limits.get(Field.RETRY_COUNT, 1) > 0
-                && (ack ? psn >= entryAt(unanswered).endPsn() : syndrome == Syndrome.NAK_SEQUENCE)) {
+                && (ack ? psn >= oldest.endPsn() : syndrome == Syndrome.NAK_SEQUENCE)) {
             send(psn, syndrome);
-            int earliest = entryAt(unanswered).firstPsn();
+
             unanswered = awaitsResponse ? unanswered : psn;
             retries++;
-            expectRequests(earliest, unanswered, host.promptNanos());
+            expectRequests(oldest.firstPsn(), unanswered, host.promptNanos());
         } else if (mayRetry
                 && Syndrome.isRnrNak(syndrome)
                 && limits.get(Field.RNR_RETRY, 1) > 0
-                && entryAt(unanswered).kind() == Kind.SEND
-                && unanswered == entryAt(unanswered).firstPsn()) {
+                && oldest.kind() == Kind.SEND
+                && unanswered == oldest.firstPsn()) {
             long delay = Syndrome.rnrDelayNanos(syndrome);
             long start = wire.nanoTime();
             send(unanswered, syndrome);
-            if (expectRequests(unanswered, unanswered, session.settings.latest(delay)) - start < delay / 2) {
-                throw new Violation(Harm.ILLEGAL_REPLY, "a SEND came again in less than half the time of its RNR NAK");
-            }
+            Harm.ILLEGAL_REPLY.raiseIf(
+                    expectRequests(unanswered, unanswered, session.settings.latest(delay)) - start < delay / 2,
+                    "a SEND came again in less than half the time of its RNR NAK");
             answer();
         }
     }
@@ -241,7 +218,7 @@ final class ResendEpisode implements Episode {
 
     private void letTimerFire() {
         long longest = session.settings.latest(session.fixed().timerNanos);
-        int oldest = entryAt(unanswered).firstPsn();
+        int oldest = posted.get(unanswered).firstPsn();
         if (retries < limits.get(Field.RETRY_COUNT)) {
             retries++;
             expectRequests(oldest, unanswered, longest);
@@ -257,7 +234,7 @@ final class ResendEpisode implements Episode {
     }
 
     private void expectEnded(@Nullable PacketView extra) {
-        Expectation.check(SILENCE, extra != null ? extra : wire.receive(Wait.QUIET), posted.connection);
+        Expectation.check(Step.SILENCE, extra != null ? extra : wire.receive(Wait.QUIET), posted.connection);
         if (session.isFixed()) {
             session.fixed().markEnded();
         }
@@ -272,11 +249,11 @@ final class ResendEpisode implements Episode {
             PacketView packet = wire.receiveWithin(firstCame < 0 ? patience : host.promptNanos());
             int psn = packet == null ? Integer.MAX_VALUE : posted.psnOf(packet);
             if (psn > next || psn < (firstCame < 0 ? earliest : next)) {
-                Expectation.check(posted.expected(entryAt(next), next), packet, posted.connection);
+                Expectation.check(posted.expected(next), packet, posted.connection);
             }
-            PostedWork.Entry entry = posted.check(Objects.requireNonNull(packet));
+            posted.check(Objects.requireNonNull(packet));
             firstCame = firstCame < 0 ? wire.nanoTime() : firstCame;
-            next = entry.kind().needsOwnResponse() ? entry.endPsn() : psn + 1;
+            next = posted.after(psn);
         }
         return firstCame;
     }

@@ -8,6 +8,7 @@ import io.roce4j.probe.internal.script.Value;
 import io.roce4j.probe.internal.script.Words;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -47,15 +48,11 @@ public record Scenario(Campaign campaign, long seed, int mtu, List<Step> steps) 
             long seed = head.required("seed").number();
             int mtu = Mtu.require(head.required("mtu").bits(16));
             head.end();
-            return new Scenario(
-                    campaign,
-                    seed,
-                    mtu,
-                    lines.stream()
-                            .skip(1)
-                            .map(line ->
-                                    first ? FirstVersion.step(line) : Syntax.SEQUENCES.read(line, Value.Variables.NONE))
-                            .toList());
+            List<Step> steps = new ArrayList<>();
+            for (SourceLine line : lines.subList(1, lines.size())) {
+                steps.add(first ? FirstVersion.step(line) : Syntax.SEQUENCES.read(line, Value.Variables.NONE));
+            }
+            return new Scenario(campaign, seed, mtu, steps);
         } catch (IllegalArgumentException e) {
             throw new IOException(e.getMessage(), e);
         }

@@ -105,7 +105,8 @@ final class VerbInventor {
         if (world.session.isSelf() && Dice.chance(random, 80)) {
             access.add(Access.FLUSH_GLOBAL);
         }
-        return range(new Step(Verb.REGISTER), region, offset, length)
+        return Step.of(Verb.REGISTER, offset, length)
+                .set(Field.REGION, region)
                 .set(Field.PD, domain(random))
                 .set(Field.ACCESS, Dice.chance(random, 4) ? Set.of(Access.REMOTE_READ) : access);
     }
@@ -118,14 +119,10 @@ final class VerbInventor {
         if (type != WindowType.TYPE_1 && Dice.chance(random, 30)) {
             access.add(Access.ZERO_BASED);
         }
-        return range(
-                        onQp(Verb.BIND),
-                        slot,
-                        region.offset + skipped,
-                        1 + random.nextInt(Math.max(1, region.length - skipped)))
-                .set(Field.WINDOW, window)
-                .set(Field.TYPE, type)
-                .set(Field.ACCESS, access);
+        Step bind =
+                Step.of(Verb.BIND, region.offset + skipped, 1 + random.nextInt(Math.max(1, region.length - skipped)));
+        bind.set(Field.QP, focus).set(Field.REGION, slot).set(Field.WINDOW, window);
+        return bind.set(Field.TYPE, type).set(Field.ACCESS, access);
     }
 
     private Step receive(SplittableRandom random, QpModel qp) {
@@ -138,15 +135,10 @@ final class VerbInventor {
         Grant region = world.grants.slot(slot);
         int length = Dice.upTo(random, region.length);
         int offset = region.offset + Dice.upTo(random, region.length - length);
-        return range(
-                onQp(Verb.POST_RECEIVE),
-                slot,
-                offset + (Dice.chance(random, 3) ? (int) Dice.nudge(random) % 16 : 0),
-                length);
-    }
-
-    private static Step range(Step step, int region, int offset, int length) {
-        return step.set(Field.REGION, region).set(Field.AT, offset).set(Field.BYTES, length);
+        long slip = Dice.chance(random, 3) ? Dice.nudge(random) % 16 : 0;
+        return Step.of(Verb.POST_RECEIVE, offset + slip, length)
+                .set(Field.QP, focus)
+                .set(Field.REGION, slot);
     }
 
     private static int domain(SplittableRandom random) {

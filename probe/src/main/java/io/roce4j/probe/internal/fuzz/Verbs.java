@@ -100,7 +100,7 @@ final class Verbs {
 
     /** Registers a region, or changes its PD and rights, or its range. */
     private void register(Step step, int slot, Grant region) {
-        Set<Access> access = step.members(Field.ACCESS, Access.class);
+        Set<Access> access = step.rights(Field.ACCESS);
         int domain = step.integer(Field.PD);
         int offset = step.integer(Field.AT);
         int length = step.integer(Field.BYTES);
@@ -114,12 +114,12 @@ final class Verbs {
         }
         if (step.verb == Verb.REGISTER) {
             deregister(slot);
-            region.register(host.register(slot, domain, offset, length, access), domain, offset, length, access);
+            region.register(host.register(slot, domain, offset, length, access), step);
         } else if (step.verb == Verb.REREGISTER) {
-            region.register(host.reregister(slot, domain, access), domain, region.offset, region.length, access);
+            region.register(host.reregister(slot, domain, access), step);
         } else {
             host.relocate(slot, offset, length);
-            region.register(region.key, region.domain, offset, length, region.access);
+            region.register(region.key, step);
         }
     }
 
@@ -147,15 +147,11 @@ final class Verbs {
         Grant window = grants.window(slot);
         if (!window.exists || window.type != type || window.domain != region.domain || (window.grants() && !typeOne)) {
             deallocate(slot);
-            window.register(host.allocateWindow(slot, region.domain, type), region.domain, 0, 0, Set.of());
+            window.register(host.allocateWindow(slot, region.domain, type), step);
+            window.domain = region.domain;
             window.type = type;
         }
-        window.register(
-                host.bind(qp.slot, step),
-                region.domain,
-                step.integer(Field.AT),
-                step.integer(Field.BYTES),
-                step.members(Field.ACCESS, Access.class));
+        window.register(host.bind(qp.slot, step), step);
         window.region = step.integer(Field.REGION);
         window.qp = typeOne ? Grant.ANY_QP : qp.slot;
     }

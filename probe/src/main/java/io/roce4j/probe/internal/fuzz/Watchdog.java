@@ -1,8 +1,9 @@
 package io.roce4j.probe.internal.fuzz;
 
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.TargetLost;
 import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Arrays;
@@ -19,18 +20,13 @@ import org.jspecify.annotations.Nullable;
 /** Runs our own device's code on another thread, so that an endless loop or a deadlock becomes a verdict. */
 final class Watchdog implements AutoCloseable {
     private final Duration limit;
-    private final ExecutorService executor;
+    private final ExecutorService executor = Executors.newCachedThreadPool(new DefaultThreadFactory("roce-fuzz", true));
     private volatile @Nullable Thread worker;
 
     private boolean leftAThread;
 
     Watchdog(Duration limit) {
         this.limit = limit;
-        executor = Executors.newCachedThreadPool(task -> {
-            Thread thread = new Thread(task, "roce-fuzz");
-            thread.setDaemon(true);
-            return thread;
-        });
     }
 
     /** Turns whatever goes wrong in the task into a {@link Violation}. A thread that hangs is left behind. */
@@ -54,7 +50,7 @@ final class Watchdog implements AutoCloseable {
                 Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
                 throw cause instanceof Violation violation
                         ? violation
-                        : new Violation(Harm.EXCEPTION, cause + place(cause.getStackTrace()));
+                        : Harm.EXCEPTION.of(cause + place(cause.getStackTrace()));
             } catch (TimeoutException e) {
                 Thread thread = worker;
                 if (thread != null) {
@@ -67,7 +63,7 @@ final class Watchdog implements AutoCloseable {
                         String place = place(thread.getStackTrace());
                         result.cancel(true);
                         leftAThread = true;
-                        throw new Violation(Harm.HANG, "the device did not return" + place);
+                        throw Harm.HANG.of("the device did not return" + place);
                     }
                 }
             }

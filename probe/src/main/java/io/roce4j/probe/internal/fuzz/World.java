@@ -2,31 +2,29 @@ package io.roce4j.probe.internal.fuzz;
 
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
-import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
-import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
 import io.roce4j.probe.Need;
 import io.roce4j.probe.internal.Expectation;
 import io.roce4j.probe.internal.ExpectedMemory;
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.Host;
 import io.roce4j.probe.internal.Needs;
 import io.roce4j.probe.internal.PacketText;
 import io.roce4j.probe.internal.Session;
 import io.roce4j.probe.internal.Violation;
-import io.roce4j.probe.internal.Violation.Harm;
 import io.roce4j.probe.internal.Wait;
 import io.roce4j.probe.internal.Wire;
 import io.roce4j.probe.internal.WorkDone;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.Step;
-import io.roce4j.transport.CompletionOpcode;
+import io.roce4j.probe.internal.script.Verb;
 import io.roce4j.transport.CompletionStatus;
 import io.roce4j.transport.QpType;
 import java.util.Collections;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The target as the model of the responder sees it, and the checks that all transports share. */
@@ -49,7 +47,7 @@ final class World {
 
     World(Session session, int mtu) {
         this.session = session;
-        this.mtu = session.isFixed() ? session.settings.mtu : mtu;
+        this.mtu = mtu;
         host = session.host;
         wire = session.wire;
         memory = session.isFixed()
@@ -66,9 +64,14 @@ final class World {
                 && !packet.has(Field.STRANGER)
                 && Needs.of(packet).stream().allMatch(need -> need != Need.EXTENDED && host.meets(need));
     }
+    /** An ACK, with its PSN and MSN counted from where the QP stands. */
+    Step ack(int psn, int messages) {
+        Step ack = Step.expect(Operation.ACKNOWLEDGE, psn);
+        return wire.lacks.contains(Need.MSN) ? ack : ack.set(Field.MSN, messages);
+    }
 
-    boolean hasMsn(PacketView reply, int msn) {
-        return reply.msn() == msn || wire.lacks.contains(Need.MSN);
+    void expect(QpModel qp, @Nullable PacketView reply, Step expected) {
+        Expectation.check(expected, reply, qp.connection());
     }
 
     int usableMemory() {
@@ -98,27 +101,18 @@ final class World {
 
     Violation unexpected(QpModel qp, String expected, @Nullable PacketView reply) {
         if (reply == null) {
-            return new Violation(Harm.MISSING_REPLY, "expected " + expected + ", got silence");
+            return Harm.MISSING_REPLY.of("expected " + expected + ", got silence");
         }
         boolean carriesMemory = reply.payloadLength() > 0 || reply.opcode().kind() == Kind.ATOMIC_ACKNOWLEDGE;
-        return new Violation(
-                carriesMemory ? Harm.MEMORY_DISCLOSED : Harm.ILLEGAL_REPLY,
-                "expected " + expected + ", got [" + PacketText.of(reply, qp.expectedPsn) + "]");
+        return (carriesMemory ? Harm.MEMORY_DISCLOSED : Harm.ILLEGAL_REPLY)
+                .of("expected " + expected + ", got [" + PacketText.of(reply, qp.expectedPsn) + "]");
     }
 
     /** Checks the responses to a READ, of which the first is in hand. */
     void expectRead(QpModel qp, @Nullable PacketView first, int psn, int target, int length, boolean resumed) {
-        int count = Mtu.packets(length, mtu);
-        for (int i = 0; i < count; i++) {
-            PacketView reply = i == 0 ? first : reply(qp, Wait.PATIENT);
-            int size = Math.min(mtu, length - i * mtu);
-            Expectation.check(
-                    Expectation.readResponse(
-                            Psn.distance(qp.expectedPsn, psn) + i, Position.of(i == 0, i == count - 1), size, resumed),
-                    reply,
-                    qp.connection());
-            memory.checkSent(target + i * mtu, Objects.requireNonNull(reply).payload(), "a READ response");
-        }
+        Step read = Step.of(Verb.EXPECT_READ_DATA, target, length).set(Field.RESUMED, resumed);
+        read.set(Field.PSN, Psn.distance(qp.expectedPsn, psn));
+        Expectation.checkRead(read, qp.connection(), mtu, memory, i -> i == 0 ? first : reply(qp, Wait.PATIENT));
     }
 
     /** Executes a packet of a SEND or WRITE that has no fault. */
@@ -150,10 +144,8 @@ final class World {
     void expectDelivery(QpModel qp, PacketView last, int length) {
         Opcode opcode = last.opcode();
         int extra = opcode.has(Header.IMM_DT) ? last.immediate() : opcode.has(Header.IETH) ? last.invalidateKey() : 0;
-        CompletionOpcode kind =
-                opcode.kind() == Kind.SEND ? CompletionOpcode.RECEIVE : CompletionOpcode.RECEIVE_WRITE_IMMEDIATE;
-        WorkDone expected =
-                new WorkDone(qp.receives.remove().id(), CompletionStatus.SUCCESS.code(), kind.code(), length, extra);
+        int kind = WorkDone.receiveOpcode(opcode.kind() != Kind.SEND);
+        WorkDone expected = new WorkDone(qp.receives.remove().id(), 0, kind, length, extra);
         WorkDone done = host.poll(qp.slot, Wait.PATIENT);
         if (!expected.equals(done)) {
             throw WorkDone.unexpected(expected.toString(), done);
@@ -192,16 +184,9 @@ final class World {
 
     /** Checks that nothing else has happened on a QP. */
     void audit(QpModel qp) {
-        if (qp.closed) {
-            return;
-        }
-        host.expectNoCompletion(qp.slot);
-        if (host.hasEnded(qp.slot) != qp.ended) {
-            throw new Violation(
-                    Harm.WRONG_STATE,
-                    qp.ended
-                            ? "the QP stayed up, and should be in ERR"
-                            : "the QP is in ERR, and should have stayed up");
+        if (!qp.closed) {
+            host.expectNoCompletion(qp.slot);
+            Violation.checkState(!host.hasEnded(qp.slot), !qp.ended);
         }
     }
 }

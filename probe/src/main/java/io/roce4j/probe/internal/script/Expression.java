@@ -49,28 +49,18 @@ final class Expression {
 
     private long sum() {
         long result = product();
-        while (true) {
-            if (take("+")) {
-                result = Math.addExact(result, product());
-            } else if (take("-")) {
-                result = Math.subtractExact(result, product());
-            } else {
-                return result;
-            }
+        for (boolean plus = take("+"); plus || take("-"); plus = take("+")) {
+            result = plus ? Math.addExact(result, product()) : Math.subtractExact(result, product());
         }
+        return result;
     }
 
     private long product() {
         long result = signed();
-        while (true) {
-            if (take("*")) {
-                result = Math.multiplyExact(result, signed());
-            } else if (take("/")) {
-                result /= signed();
-            } else {
-                return result;
-            }
+        for (boolean times = take("*"); times || take("/"); times = take("*")) {
+            result = times ? Math.multiplyExact(result, signed()) : result / signed();
         }
+        return result;
     }
 
     private long signed() {

@@ -16,8 +16,10 @@ import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
 import java.math.BigDecimal;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.Locale;
+import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** What a step may state. Every value is a number: a choice is an index, a list a set of bits, and a flag 1. */
@@ -184,35 +186,48 @@ public enum Field {
     }
 
     /** Whether a packet with this opcode has a place for the field. Any SEND may be made a datagram. */
-    boolean fits(Opcode opcode) {
-        return this == KEY
-                ? RKEY.fits(opcode)
-                : headers.isEmpty()
-                        || headers.stream().anyMatch(opcode::has)
-                        || (headers.contains(Header.DETH) && opcode.kind() == Kind.SEND);
+    public boolean fits(Opcode opcode) {
+        List<Header> places = this == KEY ? RKEY.headers : headers;
+        boolean datagram = places.contains(Header.DETH) && opcode.kind() == Kind.SEND;
+        return places.isEmpty() || datagram || !Collections.disjoint(places, opcode.headers());
     }
 
-    /** Whether the field has 32 bits, which a step may hold with or without a sign. */
-    public boolean isOf32Bits() {
-        return most == 0xFFFFFFFFL;
+    /** The fields with these names, between spaces. */
+    public static List<Field> named(String names) {
+        return Stream.of(names.toUpperCase(Locale.ROOT).replace('-', '_').split(" "))
+                .map(Field::valueOf)
+                .toList();
+    }
+
+    /** The bits of a value that count, since a step may hold a sequence number or a key with or without a sign. */
+    public long cut(long value) {
+        return most == Psn.MASK || most == 0xFFFFFFFFL ? value & most : value;
+    }
+
+    long numberOf(Value value) {
+        return switch (form) {
+            case TIME -> value.nanos();
+            case CHOICE -> value.index(names);
+            case LIST ->
+                value.list().stream().map(each -> 1L << each.index(names)).reduce(0L, (a, b) -> a | b);
+            case OTHER -> 1;
+            default -> value.number(least, most);
+        };
     }
 
     /** The value as a script spells it. */
     public String text(long value) {
+        int zeros = value < 1_000_000 ? 3 : 6;
         return switch (form) {
-            case HEX -> "0x" + Long.toHexString(isOf32Bits() ? value & most : value);
+            case HEX -> "0x" + Long.toHexString(cut(value));
             case TIME ->
-                BigDecimal.valueOf(value, value < 1_000_000 ? 3 : 6)
-                                .stripTrailingZeros()
-                                .toPlainString()
-                        + (value < 1_000_000 ? "us" : "ms");
+                BigDecimal.valueOf(value, zeros).stripTrailingZeros().toPlainString() + (zeros == 3 ? "us" : "ms");
             case CHOICE -> names.get((int) value);
-            case LIST ->
-                value == 0
-                        ? "none"
-                        : BitSet.valueOf(new long[] {value}).stream()
-                                .mapToObj(names::get)
-                                .collect(Collectors.joining(","));
+            case LIST -> {
+                StringJoiner list = new StringJoiner(",").setEmptyValue("none");
+                BitSet.valueOf(new long[] {value}).stream().forEach(bit -> list.add(names.get(bit)));
+                yield list.toString();
+            }
             default -> Long.toString(value);
         };
     }

@@ -8,9 +8,9 @@ import io.roce4j.codec.Transport;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What scripts call packets. */
@@ -24,11 +24,14 @@ public final class PacketNames {
 
     public static final Map<String, Operation> OPERATIONS = operations();
 
-    static final Map<String, Operation> POSTABLE = Stream.of(
-                    "send write read compare-swap fetch-add atomic-write flush".split(" "))
-            .collect(Collectors.toMap(name -> name, OPERATIONS::get));
+    static final List<String> POSTABLE =
+            List.of("send write read compare-swap fetch-add atomic-write flush".split(" "));
 
     private PacketNames() {}
+
+    public static List<Operation> operations(String names) {
+        return Stream.of(names.split(" ")).map(OPERATIONS::get).toList();
+    }
 
     public static String of(Operation operation) {
         return Value.nameOf(operation).replaceAll("-only|-request", "").replace("acknowledge", "ack");
@@ -43,14 +46,12 @@ public final class PacketNames {
                 .findFirst()
                 .orElseThrow(() -> error.apply(operation.text() + " has no form with this field"));
     }
-
-    public static Operation readResponse(Position position) {
-        return switch (position) {
-            case FIRST -> Operation.READ_RESPONSE_FIRST;
-            case MIDDLE -> Operation.READ_RESPONSE_MIDDLE;
-            case LAST -> Operation.READ_RESPONSE_LAST;
-            case ONLY -> Operation.READ_RESPONSE_ONLY;
-        };
+    /** The packet at a position of a message, which is named by the operation of its Only. */
+    public static Operation at(Position position, Operation only) {
+        if (position == Position.ONLY) {
+            return only;
+        }
+        return Operation.valueOf(position.ends() ? only.name().replace("ONLY", "LAST") : only.kind() + "_" + position);
     }
 
     private static Map<String, Operation> operations() {

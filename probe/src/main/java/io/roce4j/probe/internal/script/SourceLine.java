@@ -38,10 +38,8 @@ public record SourceLine(String file, int number, String text) {
         Iterator<String> rows = text.replace("\uFEFF", "").lines().iterator();
         for (int number = 1; rows.hasNext(); number++) {
             String row = rows.next();
-            SourceLine line = new SourceLine(
-                    file,
-                    number,
-                    row.replaceAll("\\h", " ").replaceFirst("(^| )#.*", "").stripTrailing());
+            String bare = row.replaceAll("\\h", " ").replaceFirst("(^| )#.*", "");
+            SourceLine line = new SourceLine(file, number, bare.stripTrailing());
             if (row.indexOf(0) >= 0) {
                 throw line.error(row.indexOf(0) + 1, "this is not UTF-8 text");
             }
@@ -63,6 +61,11 @@ public record SourceLine(String file, int number, String text) {
     /** What follows the first word. */
     public String rest() {
         return text.strip().replaceFirst("^\\S*", "").strip();
+    }
+
+    @Override
+    public String toString() {
+        return file + ":" + number + ": " + text.strip();
     }
 
     public ScriptError error(String message) {

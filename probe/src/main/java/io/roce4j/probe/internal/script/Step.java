@@ -8,6 +8,7 @@ import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.Transport;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.probe.internal.Limits;
+import io.roce4j.transport.Access;
 import io.roce4j.transport.QpType;
 import java.util.Arrays;
 import java.util.Collection;
@@ -27,6 +28,8 @@ public final class Step {
     public static final int MOST_BYTES = 1 << 20;
     public static final int MOST_PAYLOAD = 2 * Mtu.MAX;
     public static final int PATTERNS = 1 << 12;
+
+    public static final Step SILENCE = new Step(Verb.EXPECT);
 
     private static final Field[] FIELDS = Field.values();
     private static final Operation[] OPERATIONS = Operation.values();
@@ -70,6 +73,11 @@ public final class Step {
         return new Step(Verb.EXPECT).set(Field.OPERATION, operation).set(Field.PSN, psn);
     }
 
+    /** A step on a range of memory. */
+    public static Step of(Verb verb, long at, long bytes) {
+        return new Step(verb).set(Field.AT, at).set(Field.BYTES, bytes);
+    }
+
     public boolean has(Field field) {
         return (words[field.ordinal() >> 6] & 1L << field.ordinal()) != 0;
     }
@@ -102,6 +110,10 @@ public final class Step {
         Set<T> members = EnumSet.allOf(type);
         members.removeIf(member -> !lists(list, member));
         return members;
+    }
+
+    public Set<Access> rights(Field list) {
+        return members(list, Access.class);
     }
 
     public Step set(Field field, long value) {
@@ -148,8 +160,8 @@ public final class Step {
         return this;
     }
 
-    public Stream<Field> fields() {
-        return Stream.of(FIELDS).filter(this::has);
+    public List<Field> fields() {
+        return Stream.of(FIELDS).filter(this::has).toList();
     }
 
     /** Takes over every field that the other states. */
@@ -207,6 +219,17 @@ public final class Step {
         };
     }
 
+    /** The opcode as it would be on RC, which has every operation and so every field. */
+    public Opcode reliableOpcode() {
+        boolean special = operation() == Operation.UNDEFINED || operation() == Operation.CNP;
+        return special ? opcode(QpType.RC) : operation().on(Transport.RC);
+    }
+
+    /** Whether a requester sends such a packet. One that is known by its opcode alone counts as a request. */
+    public boolean isRequest() {
+        return has(Field.OPERATION) && !operation().kind().isResponse() && operation() != Operation.CNP;
+    }
+
     /** Gives the packet any opcode and its headers, in the fewest words for a QP of this type. */
     public Step opcode(Opcode opcode, QpType qp) {
         unset(Field.OPCODE).unset(Field.TRANSPORT);
@@ -219,11 +242,7 @@ public final class Step {
     }
 
     public static Transport transportOf(QpType type) {
-        return switch (type) {
-            case RC -> Transport.RC;
-            case UC -> Transport.UC;
-            case UD -> Transport.UD;
-        };
+        return type == QpType.RC ? Transport.RC : type == QpType.UC ? Transport.UC : Transport.UD;
     }
 
     public int syndrome() {
@@ -251,8 +270,7 @@ public final class Step {
 
     /** Gives a mistake the place of this step's line, if it has one. */
     public RuntimeException located(RuntimeException mistake) {
-        return line == null || mistake instanceof ScriptError
-                ? mistake
-                : line.error(String.valueOf(mistake.getMessage()));
+        boolean placed = mistake instanceof ScriptError;
+        return line == null || placed ? mistake : line.error(String.valueOf(mistake.getMessage()));
     }
 }

@@ -1,38 +1,22 @@
 package io.roce4j.probe.internal.script;
 
 import io.roce4j.codec.Header;
-import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Operation;
-import io.roce4j.codec.Transport;
 import io.roce4j.codec.cm.CmField;
 import io.roce4j.transport.QpState;
-import io.roce4j.transport.QpType;
 import java.util.EnumMap;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads a line as a step, and writes a step as a line. */
 public final class Syntax {
     /** The fields that mean the same when they are left out as when they are 0. */
-    private static final Set<Field> QUIET = EnumSet.of(
-            Field.QP,
-            Field.AHEAD,
-            Field.KEY_SLOT,
-            Field.AT,
-            Field.FLIP,
-            Field.PD,
-            Field.WINDOW,
-            Field.CHANGES,
-            Field.LENGTH_CHANGE,
-            Field.STATUS);
+    private static final List<Field> QUIET =
+            Field.named("qp ahead key-slot at flip pd window changes length-change status");
 
     private static final List<String> REGIONS = List.of("region", "receive-region");
 
@@ -54,19 +38,22 @@ public final class Syntax {
     public Step read(SourceLine line, Value.Variables variables) {
         Words words = Words.of(line, variables);
         Verb first = words.next("the first word").choice(verbs);
-        Verb verb = verbs.containsKey(first.word + " read-data") && words.take("read-data")
-                ? Objects.requireNonNull(verbs.get(first.word + " read-data"))
-                : first;
+        Verb ofRead = verbs.get(first.word + " read-data");
+        Verb verb = ofRead != null && words.take("read-data") ? ofRead : first;
         Step timing = new Step(verb);
         if (verb == Verb.EXPECT) {
-            Stream.of(Field.AFTER, Field.WITHIN, Field.FOR, Field.OR_EARLIER)
-                    .forEach(field -> take(field, words, timing));
+            Field.named("after within for or-earlier").forEach(field -> take(field, words, timing));
         }
         List<Words> parts = verb == Verb.EXPECT || verb == Verb.COMPLETION ? words.alternatives() : List.of(words);
         Step step =
                 parts.stream().map(part -> read(verb, part)).reduce(Step::or).orElseThrow();
         step.line = line;
         return step.setAll(timing);
+    }
+
+    /** A step of the program's own. */
+    public Step read(String line) {
+        return read(new SourceLine("", 1, line), Value.Variables.NONE);
     }
 
     private Step read(Verb verb, Words words) {
@@ -85,13 +72,9 @@ public final class Syntax {
 
     /** A field of a header that the packet lacks is a mistake. */
     private Stream<Field> fieldsOf(Step step) {
-        Opcode opcode = step.operation() == Operation.UNDEFINED || step.operation() == Operation.CNP
-                ? step.opcode(QpType.RC)
-                : step.operation().on(Transport.RC);
+        Field always = step.verb == Verb.POST ? Field.AT : null;
         return fields.getOrDefault(step.verb, List.of()).stream()
-                .filter(field -> !step.has(Field.OPERATION)
-                        || field.fits(opcode)
-                        || (step.verb == Verb.POST && field == Field.AT));
+                .filter(field -> !step.has(Field.OPERATION) || field == always || field.fits(step.reliableOpcode()));
     }
 
     private Step packet(Verb verb, Words words) {
@@ -103,22 +86,21 @@ public final class Syntax {
             return Step.inject(Operation.UNDEFINED)
                     .set(Field.OPCODE, words.required("opcode").bits(8));
         }
-        Operation operation = name.choice(verb == Verb.POST ? PacketNames.POSTABLE : PacketNames.OPERATIONS);
+        if (verb == Verb.POST) {
+            name.index(PacketNames.POSTABLE);
+        }
+        Operation operation = name.choice(PacketNames.OPERATIONS);
         if (verb == Verb.EXPECT && operation == Operation.CNP) {
             throw name.error("a CNP may come at any time, and is never judged");
         }
         Step step = verb == Verb.INJECT ? Step.inject(operation) : new Step(verb).set(Field.OPERATION, operation);
         Field extra = words.has("imm") ? Field.IMM : Field.INVALIDATE;
-        Optional.of(Value.nameOf(extra))
-                .filter(words::has)
-                .flatMap(words::field)
-                .ifPresent(value -> {
-                    step.set(
-                            Field.OPERATION,
-                            PacketNames.with(
-                                    extra == Field.IMM ? Header.IMM_DT : Header.IETH, operation, value::error));
-                    set(extra == Field.INVALIDATE && verb == Verb.INJECT ? Field.KEY : extra, value, step);
-                });
+        if (words.has(Value.nameOf(extra))) {
+            Value value = words.required(Value.nameOf(extra));
+            Header header = extra == Field.IMM ? Header.IMM_DT : Header.IETH;
+            step.set(Field.OPERATION, PacketNames.with(header, operation, value::error));
+            set(extra == Field.INVALIDATE && verb == Verb.INJECT ? Field.KEY : extra, value, step);
+        }
         Optional.ofNullable(PacketNames.NAKS.get(name.word())).ifPresent(nak -> step.set(Field.SYNDROME, nak));
         if (name.word().equals("rnr-nak")) {
             take(Field.TIMER, words, step.set(Field.RNR, true));
@@ -139,42 +121,35 @@ public final class Syntax {
 
     private void set(Field field, Value value, Step step) {
         boolean numeral = value.text().matches("\\d.*");
-        boolean packet = step.has(Field.OPERATION);
-        switch (field) {
-            case KEY, RKEY ->
-                step.set(numeral ? Field.RKEY : Field.KEY, numeral ? value.bits(32) : value.index(Field.KEY.names));
-            case ICRC ->
-                step.set(
-                        numeral && !fuzz ? field : Field.BAD_ICRC,
-                        numeral && !fuzz ? value.bits(32) : value.index(List.of("bad")) + 1L);
-            case REGION -> step.set(field, fuzz ? value.number(0, field.most) : value.index(REGIONS));
-            case STATE -> step.set(field, value.choice(Map.of("reset", QpState.RESET, "err", QpState.ERR)));
-            case AT -> step.set(field, packet ? value.number() : value.number(-Step.MOST_BYTES, Step.MOST_BYTES));
-            case BYTES -> step.set(field, value.number(0, step.verb == Verb.INJECT ? Step.MOST_PAYLOAD : field.most));
-            case DATA -> {
-                step.data = value.hex();
-                step.set(field, 1).set(Field.BYTES, step.data.length);
+        Field meant = switch (field) {
+            case KEY, RKEY -> numeral ? Field.RKEY : Field.KEY;
+            case ICRC -> numeral && !fuzz ? field : Field.BAD_ICRC;
+            default -> field;
+        };
+        if (field == Field.DATA) {
+            step.data = value.hex();
+            step.set(Field.BYTES, step.data.length);
+        } else if (field == Field.CHANGES) {
+            step.changes = new TreeMap<>();
+            for (Value change : value.list()) {
+                step.changes.put(
+                        change.part(0).choice(CmField.class), change.part(1).number());
             }
-            case CHANGES -> {
-                step.set(field, 1).changes = new TreeMap<>();
-                value.list()
-                        .forEach(each -> step.changes.put(
-                                each.part(0).choice(CmField.class), each.part(1).number()));
-            }
-            default ->
-                step.set(
-                        field,
-                        switch (field.form) {
-                            case TIME -> value.nanos();
-                            case CHOICE ->
-                                field == Field.TYPE && !fuzz ? value.number(1, 2) * 2 - 2 : value.index(field.names);
-                            case LIST ->
-                                value.list().stream()
-                                        .mapToLong(each -> 1L << each.index(field.names))
-                                        .reduce(0, (a, b) -> a | b);
-                            default -> value.number(field.least, field.most);
-                        });
         }
+        step.set(meant, numberOf(meant, value, step));
+    }
+
+    private long numberOf(Field field, Value value, Step step) {
+        return switch (field) {
+            case BAD_ICRC -> value.index(List.of("bad")) + 1L;
+            case REGION -> fuzz ? value.number(0, field.most) : value.index(REGIONS);
+            case TYPE -> fuzz ? value.index(field.names) : value.number(1, 2) * 2 - 2;
+            case STATE ->
+                value.choice(Map.of("reset", QpState.RESET, "err", QpState.ERR)).ordinal();
+            case AT -> step.has(Field.OPERATION) ? value.number() : value.number(-Step.MOST_BYTES, Step.MOST_BYTES);
+            case BYTES -> value.number(0, step.verb == Verb.INJECT ? Step.MOST_PAYLOAD : field.most);
+            default -> field.numberOf(value);
+        };
     }
 
     public String write(Step step) {
@@ -182,21 +157,18 @@ public final class Syntax {
         Field subject = step.verb.subject;
         if (subject == Field.OPERATION) {
             line.add(step.operation() == Operation.UNDEFINED ? "packet" : PacketNames.of(step.operation()));
+        } else if (subject == Field.REGION) {
+            line.add(fuzz ? "region=" + step.get(subject) : REGIONS.get(step.integer(subject)));
         } else if (subject != null) {
-            line.add(
-                    subject != Field.REGION
-                            ? step.word(subject)
-                            : fuzz ? "region=" + step.get(subject) : REGIONS.get(step.integer(subject)));
+            line.add(step.word(subject));
         }
+        StringJoiner changes = new StringJoiner(",");
+        step.changes.forEach((field, value) -> changes.add(Value.nameOf(field) + ":" + value));
         fieldsOf(step)
                 .filter(field -> QUIET.contains(field) ? step.is(field) : step.has(field))
                 .forEach(field -> {
-                    String value = field != Field.CHANGES
-                            ? field.text(step.get(field))
-                            : step.changes.entrySet().stream()
-                                    .map(change -> Value.nameOf(change.getKey()) + ":" + change.getValue())
-                                    .collect(Collectors.joining(","));
-                    line.add(field.id(step.operation()) + (field.form == Field.Form.FLAG ? "" : "=" + value));
+                    String value = "=" + (field == Field.CHANGES ? changes : step.word(field));
+                    line.add(field.id(step.operation()) + (field.form == Field.Form.FLAG ? "" : value));
                 });
         return line + (step.is(Field.BAD_ICRC) ? " icrc=bad" : "");
     }

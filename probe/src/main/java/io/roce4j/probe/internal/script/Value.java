@@ -1,11 +1,14 @@
 package io.roce4j.probe.internal.script;
 
+import io.roce4j.probe.internal.Limits;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,9 +66,11 @@ public record Value(SourceLine line, int column, String text, Variables variable
 
     public byte[] hex() {
         try {
-            return HexFormat.of().parseHex(text.replaceAll("^0[xX]|[_:]", ""));
+            byte[] bytes = HexFormat.of().parseHex(text.replaceAll("^0[xX]|[_:]", ""));
+            Limits.check("a payload", bytes.length, 0, Step.MOST_PAYLOAD);
+            return bytes;
         } catch (IllegalArgumentException e) {
-            throw error("bytes are written as pairs of hexadecimal digits");
+            throw error("bytes are written as pairs of hexadecimal digits, up to " + Step.MOST_PAYLOAD + " of them");
         }
     }
 
@@ -92,13 +97,11 @@ public record Value(SourceLine line, int column, String text, Variables variable
 
     /** The parts between commas. The word "none" has no parts. */
     public List<Value> list() {
-        return word().equals("none")
-                ? List.of()
-                : Pattern.compile("[^,]+|^$")
-                        .matcher(text)
-                        .results()
-                        .map(part -> new Value(line, column + part.start(), part.group(), variables))
-                        .toList();
+        List<Value> parts = new ArrayList<>();
+        for (Matcher part = Pattern.compile("[^,]+|^$").matcher(text); !word().equals("none") && part.find(); ) {
+            parts.add(new Value(line, column + part.start(), part.group(), variables));
+        }
+        return parts;
     }
 
     public ScriptError error(String message) {

@@ -2,7 +2,6 @@ package io.roce4j.probe.internal.script;
 
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -92,8 +91,7 @@ public enum Verb {
     List<Field> fields(boolean fuzz) {
         return Stream.of(fields.split(" "))
                 .filter(name -> !name.isEmpty() && !name.endsWith(fuzz ? "^" : "~"))
-                .map(name -> Field.valueOf(
-                        name.replaceAll("[!~^]", "").replace('-', '_').toUpperCase(Locale.ROOT)))
+                .flatMap(name -> Field.named(name.replaceAll("[!~^]", "")).stream())
                 .toList();
     }
 

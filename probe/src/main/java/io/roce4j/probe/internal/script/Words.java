@@ -1,7 +1,6 @@
 package io.roce4j.probe.internal.script;
 
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -61,11 +60,8 @@ public final class Words {
     /** Takes the next word, which messages call {@code what}. */
     public Value next(String what) {
         if (tokens.isEmpty() || tokens.get(0).value() != null) {
-            throw line.error(
-                    tokens.isEmpty()
-                            ? line.text().length() + 1
-                            : tokens.get(0).name().column(),
-                    what + " is missing");
+            Value found = tokens.isEmpty() ? null : tokens.get(0).name();
+            throw line.error(found == null ? line.text().length() + 1 : found.column(), what + " is missing");
         }
         return tokens.remove(0).name();
     }
@@ -84,18 +80,14 @@ public final class Words {
     /** Takes the field if the line has it. */
     public Optional<Value> field(String name) {
         known.add(name + "=");
-        Value found = null;
-        for (Iterator<Token> each = tokens.iterator(); each.hasNext(); ) {
-            Token token = each.next();
-            if (token.value() != null && token.is(name)) {
-                if (found != null) {
-                    throw token.name().error(name + " is given twice");
-                }
-                found = token.value();
-                each.remove();
-            }
+        List<Token> found = tokens.stream()
+                .filter(token -> token.value() != null && token.is(name))
+                .toList();
+        if (found.size() > 1) {
+            throw found.get(1).name().error(name + " is given twice");
         }
-        return Optional.ofNullable(found);
+        tokens.removeAll(found);
+        return found.stream().findFirst().map(Token::value);
     }
 
     public Value required(String name) {

@@ -3,6 +3,7 @@ package io.roce4j.probe.internal.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.roce4j.probe.internal.Harm;
 import io.roce4j.probe.internal.Violation;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -20,7 +21,7 @@ class WatchdogTest {
                     }))
                     .isInstanceOfSatisfying(
                             Violation.class,
-                            violation -> assertThat(violation.harm()).isEqualTo(Violation.Harm.HANG));
+                            violation -> assertThat(violation.harm).isEqualTo(Harm.HANG));
         } finally {
             released.set(true);
         }
