@@ -3,6 +3,7 @@
 The design has an AXI-stream input and output of Ethernet frames, without preamble and FCS.
 """
 
+import inspect
 import os
 import select
 import socket
@@ -28,11 +29,17 @@ class RoceLink:
         clock: Any,
         rx: str = "s_axis",
         tx: str = "m_axis",
-        reset: Callable[[], Awaitable[None]] | None = None,
+        reset: Callable[..., Awaitable[None]] | None = None,
         post: Callable[[dict[str, str]], Awaitable[bool]] | None = None,
+        memory: Any = None,
+        receive: Callable[[dict[str, str]], Awaitable[bool]] | None = None,
+        completion: Callable[[], tuple[int, int, int, int, int] | None] | None = None,
     ) -> None:
-        """`reset` restores the QP. `post` makes the design send, and tells whether it can."""
-        self.clock, self.reset, self.post = clock, reset, post
+        """`reset` restores the QP, and may take the keywords `psn` and `uc`. `post` makes the design send and `receive`
+        posts a receive; both tell whether they can. `memory` is the design's array of bytes from --va on. `completion`
+        takes the next one, as id, status, opcode, length and immediate."""
+        self.clock, self.reset, self.memory, self.completion = clock, reset, memory, completion
+        self.posts = {"post": post, "recv": receive}
         self.rx = {name: getattr(dut, f"{rx}_{name}") for name in SIGNALS}
         self.tx = {name: getattr(dut, f"{tx}_{name}") for name in SIGNALS}
         self.frames: deque[bytes] = deque()
@@ -63,7 +70,14 @@ class RoceLink:
 
     async def _obey(self, command: str, fields: dict[str, str]) -> str:
         if command == "hello":
-            return "ok can=" + ",".join(name for name in ("reset", "post") if getattr(self, name))
+            offers = {"reset": self.reset, "memory": self.memory, "poll": self.completion, **self.posts}
+            choices = inspect.signature(self.reset).parameters if self.reset else {}
+            abilities = [name for name, offer in offers.items() if offer is not None]
+            return "ok can=" + ",".join(abilities + [name for name in ("psn", "uc") if name in choices])
+        if command in ("load", "dump"):
+            return await self._copy_memory(int(fields["off"]), int(fields["len"]), fields.get("hex"))
+        if command == "poll" and self.completion:
+            return "ok wc=" + ":".join(map(str, self.completion() or ()))
         if command == "frame":
             await self._drive(bytes.fromhex(fields["hex"]))
         elif command == "run":
@@ -73,10 +87,22 @@ class RoceLink:
             if self.frames:
                 return f"ok frame={self.frames.popleft().hex()}"
         elif command == "reset" and self.reset:
-            await self.reset()
+            chosen = {"psn": int(fields["psn"])} if "psn" in fields else {}
+            await self.reset(**chosen, **({"uc": True} if "type" in fields else {}))
             self.frames.clear()
-        elif not (command == "post" and self.post and await self.post(fields)):
+        elif not ((post := self.posts.get(command)) and await post(fields)):
             return "error"
+        return "ok"
+
+    async def _copy_memory(self, offset: int, length: int, loaded: str | None) -> str:
+        if offset + length > len(self.memory):
+            return "error beyond the memory"
+        cells = [self.memory[at] for at in range(offset, offset + length)]
+        if loaded is None:
+            return "ok hex=" + bytes(int(cell.value) for cell in cells).hex()
+        for cell, byte in zip(cells, bytes.fromhex(loaded), strict=True):
+            cell.value = byte
+        await RisingEdge(self.clock)
         return "ok"
 
     async def _drive(self, frame: bytes) -> None:
