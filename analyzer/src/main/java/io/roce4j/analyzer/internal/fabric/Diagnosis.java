@@ -35,10 +35,10 @@ public final class Diagnosis {
         new OutageRules(hosts, surroundings, subjects, folded).check();
         TrimRules.check(surroundings, hosts, subjects);
         hosts.list().forEach(new CongestionRules(hosts, subjects, folded)::check);
-        new LossRules(hosts, subjects).check();
+        new LossRules(hosts, subjects).check(pauses);
         new ResponderRules(hosts, pauses, subjects).check();
         PaceRules.check(hosts, pauses, subjects);
-        StragglerRules.check(hosts, subjects);
+        StragglerRules.check(hosts, pauses, subjects);
         ThroughputRules.check(hosts, subjects);
         boolean many = hosts.list().size() > Thresholds.PEERS;
         if (many) {

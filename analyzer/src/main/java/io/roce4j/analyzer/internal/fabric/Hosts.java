@@ -27,11 +27,13 @@ public final class Hosts {
     private final List<Leg> legs = new ArrayList<>();
     private final Totals all = new Totals();
     private int pairs;
+    private long gaps;
 
     public void add(ClosedConnection closed) {
         Connection connection = closed.connection();
         if (connection != null) {
             boolean whole = closed.gaps() == 0;
+            gaps += closed.gaps();
             add(new Leg(connection, connection.a(), closed.a(), closed.b(), whole, closed.findings()));
             add(new Leg(connection, connection.b(), closed.b(), closed.a(), whole, closed.findings()));
         }
@@ -91,6 +93,10 @@ public final class Hosts {
     /** Those with packets, up to a limit. */
     List<Leg> legs() {
         return legs;
+    }
+
+    boolean missesMuch() {
+        return 32 * gaps > all.packets;
     }
 
     Totals all() {

@@ -6,7 +6,10 @@ import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.rules.Sent;
 import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.timing.LatencySplit;
+import io.roce4j.analyzer.internal.timing.Transfers;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +38,14 @@ record Leg(Connection of, Connection.Side side, Sent sent, Sent back, boolean wh
 
     boolean hasRequests() {
         return !side.operations().isEmpty();
+    }
+
+    /** What its source sends: the data of its own requests, and of the peer's READs. */
+    Stream<Transfers> data() {
+        LatencySplit.Reads reads = back.split().reads();
+        return reads == null
+                ? Stream.of(sent.split().written())
+                : Stream.of(sent.split().written(), reads.data());
     }
 
     /** Its first UDP source port, or -1. */

@@ -9,11 +9,13 @@ import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Sent;
 import io.roce4j.analyzer.internal.sequence.Loss;
+import io.roce4j.analyzer.internal.sequence.Vantage;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -27,6 +29,7 @@ import java.util.stream.Stream;
 final class LossRules {
     private static final int MOST_FINDINGS = 4;
     private static final int LISTED_PORTS = 4;
+    private static final long LONG_PAUSE = 8 * Vantage.MILLISECOND;
 
     /** Others count as clean only if, at the suspect's rate, they would have lost this often. */
     private static final int EXPECTED = 6;
@@ -55,14 +58,15 @@ final class LossRules {
         this.subjects = subjects;
     }
 
-    void check() {
-        if (hosts.all().retries < Thresholds.LOSSY_RETRIES) {
+    void check(Pauses pauses) {
+        // A long pause makes timers run out though nothing is lost.
+        if (hosts.all().retries < Thresholds.LOSSY_RETRIES || pauses.longestHold() > LONG_PAUSE) {
             return;
         }
         for (Leg leg : hosts.legs()) {
             Draft retries = leg.finding(Rule.RETRANSMISSION);
             if (leg.hasRequests()
-                    && leg.silence() == null
+                    && !OutageRules.isGivenUp(leg.silence())
                     && (retries == null || retries.likelyCause() != Cause.REORDERING)
                     && !hosts.of(leg.destination()).named.contains(Rule.INCAST)) {
                 flows.add(new Flow(leg, LossCount.of(leg)));
@@ -84,7 +88,10 @@ final class LossRules {
                                     leg.source(),
                                     leg.destination(),
                                     leg.side().operations().get(0).kind(),
-                                    leg.back().packets() > 0),
+                                    leg.back().packets() > 0,
+                                    Long.numberOfLeadingZeros(
+                                                    leg.sent().split().written().largestSize() * 10 / 7)
+                                            / 2),
                             unused -> new TreeMap<>())
                     .computeIfAbsent(leg.port(), unused -> new ArrayList<>())
                     .add(flow);
@@ -105,7 +112,7 @@ final class LossRules {
             }
         }
         if (spared < Math.max(EXPECTED, 0.2 * (double) sum(flows).losses())
-                || !LossCount.isBeyondChance(disparity, freedom, 4)) {
+                || !LossCount.isBeyondChance(disparity, freedom, 5)) {
             return false;
         }
         List<Flow> lossy = lossy(flows);
@@ -160,9 +167,31 @@ final class LossRules {
 
     private boolean standsOut(List<Flow> own) {
         LossCount here = sum(own);
-        LossCount rest = sum(flows).minus(here);
+        LossCount rest = withoutWorstHost(own);
         // With half a retry more, others that sent too little to lose anything do not count as clean.
         return here.rate() * rest.packets() >= Thresholds.LOSSY_FACTOR * ((double) rest.losses() + 0.5);
+    }
+
+    /** The other flows, less those of one more host if that lowers their rate: it may have a fault of its own. */
+    private LossCount withoutWorstHost(List<Flow> own) {
+        Set<Flow> taken = Collections.newSetFromMap(new IdentityHashMap<>());
+        taken.addAll(own);
+        Map<Address, LossCount> byHost = new LinkedHashMap<>();
+        for (Flow flow : flows) {
+            if (!taken.contains(flow)) {
+                Stream.of(flow.leg().source(), flow.leg().destination())
+                        .distinct()
+                        .forEach(host -> byHost.merge(host, flow.count(), LossCount::plus));
+            }
+        }
+        LossCount rest = sum(flows).minus(sum(own));
+        LossCount worst = byHost.values().stream()
+                .max(Comparator.comparingLong(LossCount::losses))
+                .orElse(LossCount.NONE);
+        return worst.losses() >= Math.max(Thresholds.LOSSY_RETRIES, 0.9 * (double) rest.losses())
+                        && 2 * worst.packets() < rest.packets()
+                ? rest.minus(worst)
+                : rest;
     }
 
     private boolean checkHost(Address host, List<Flow> own) {
@@ -233,8 +262,13 @@ final class LossRules {
                 ends.stream().filter(host -> shareNear(host, own) >= 0.7).toList();
         near.forEach(host -> finding.append("The loss lies between the capture point and %s.", host.label()));
         List<Address> culprits = open.isEmpty() ? ends : open.size() == 1 ? open : near;
-        if (!rulesOutPath(own)) {
-            finding.append("So few source ports cannot tell a host from one bad path between them.");
+        // A bad path strikes other pairs too, and among few of them chance can give one most of the loss.
+        boolean othersLose = !worst.isBridged()
+                && sum(own).losses()
+                        < (flows.size() < 4 * SPARED ? 0.9 : 0.5)
+                                * (double) sum(flows).losses();
+        if (othersLose || !rulesOutPath(own) || !losesEvenly(ends.get(0), own)) {
+            finding.append("One bad path between them would look the same.");
             return true;
         }
         for (Address culprit : culprits) {
@@ -259,7 +293,14 @@ final class LossRules {
                         .equals(worst.side().operations().get(0).kind());
         LossCount here = sum(own.stream().filter(samePart).toList());
         LossCount others = sum(flows.stream().filter(samePart).toList()).minus(here);
-        return here.rate() * others.packets() >= EXPECTED + Thresholds.LOSSY_FACTOR * (double) others.losses();
+        return here.rate() * others.packets() >= EXPECTED && lossesElsewhere(host, own) == 0;
+    }
+
+    /** With its other peers, if that is more than the rest of the fabric's rate explains. */
+    private long lossesElsewhere(Address host, List<Flow> own) {
+        LossCount all = sum(flows.stream().filter(flow -> flow.touches(host)).toList());
+        LossCount others = all.minus(sum(own));
+        return (double) others.losses() > 1 + 2 * sum(flows).minus(all).rate() * others.packets() ? others.losses() : 0;
     }
 
     private boolean rulesOutPath(List<Flow> own) {
@@ -278,18 +319,28 @@ final class LossRules {
 
     /** Of the losses whose side of the capture point is known. */
     private static double shareNear(Address host, List<Flow> own) {
-        long near = 0;
+        // A timer also runs out for a last packet that never reached the capture point, so it counts only where little
+        // else does.
+        long byTimer = own.stream()
+                .mapToLong(flow -> flow.leg().sent().losses().of(Loss.NEAR_RESPONDER))
+                .sum();
+        boolean enoughElse = sum(own).losses() - byTimer >= Math.max(Thresholds.LOSSY_RETRIES / 2, byTimer / 4);
+        double near = 0;
         long placed = 0;
         for (Flow flow : own) {
             for (Loss loss : Loss.values()) {
-                long count = flow.leg().sent().losses().of(loss);
+                long count = loss == Loss.NEAR_RESPONDER && enoughElse
+                        ? 0
+                        : flow.leg().sent().losses().of(loss);
                 placed += loss.isNearRequester() || loss.isNearResponder() ? count : 0;
-                near += (flow.leg().source().equals(host) ? loss.isNearRequester() : loss.isNearResponder())
-                        ? count
-                        : 0;
+                // A packet that the capture lacks may have passed all the same, if it lacks others too.
+                boolean unseen = !flow.leg().whole()
+                        && (loss == Loss.REQUEST_NEAR_REQUESTER || loss == Loss.REPLY_NEAR_RESPONDER);
+                boolean here = flow.leg().source().equals(host) ? loss.isNearRequester() : loss.isNearResponder();
+                near += !here ? 0 : unseen ? 0.8 * (double) Math.max(0, count - 2) : (double) count;
             }
         }
-        return placed == 0 ? 0 : (double) near / (double) placed;
+        return placed == 0 ? 0 : near / (double) placed;
     }
 
     private Draft report(List<Flow> own, String where) {

@@ -21,6 +21,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the one event behind the silence of several connections: a host that died, or a path that did. */
 final class OutageRules {
@@ -59,7 +60,7 @@ final class OutageRules {
             List<Silent> silent = new ArrayList<>();
             for (Leg leg : host.inbound) {
                 Draft finding = leg.silence();
-                if (finding != null && finding.time() != 0 && isUnexplained(finding)) {
+                if (finding != null && finding.time() != 0 && isGivenUp(finding) && hasOnlyGuesses(finding)) {
                     silent.add(new Silent(leg, finding));
                 }
             }
@@ -74,10 +75,11 @@ final class OutageRules {
         }
     }
 
-    private static boolean isUnexplained(Draft finding) {
-        boolean retried = finding.rule() == Rule.UNANSWERED
-                || (finding.detailOf("resends") instanceof Integer resends && resends > 0);
-        return retried && hasOnlyGuesses(finding);
+    /** Whether a silence outlasted more retries than chance loss would. */
+    static boolean isGivenUp(@Nullable Draft silence) {
+        return silence != null
+                && (silence.rule() == Rule.UNANSWERED
+                        || (silence.detailOf("resends") instanceof Integer resends && resends > 1));
     }
 
     static boolean hasOnlyGuesses(Draft finding) {
@@ -114,7 +116,7 @@ final class OutageRules {
                                 each -> !each.leg().source().equals(first.leg().source()))
                 || (host.outbound.size() > 1
                         && (stoppedInMessage(host)
-                                || silent.stream().allMatch(each -> last < lastRequest(each.leg()))));
+                                || silent.stream().anyMatch(each -> last < lastRequest(each.leg()))));
     }
 
     private static boolean stoppedInMessage(Host host) {

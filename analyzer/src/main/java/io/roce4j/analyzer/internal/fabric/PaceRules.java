@@ -6,7 +6,6 @@ import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.timing.Durations;
-import io.roce4j.analyzer.internal.timing.LatencySplit;
 import io.roce4j.analyzer.internal.timing.Transfers;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,16 +34,12 @@ final class PaceRules {
             List<Transfers> all = new ArrayList<>();
             List<Transfers> free = new ArrayList<>();
             for (Leg leg : host.outbound) {
-                all.add(leg.sent().split().written());
-                LatencySplit.Reads reads = leg.back().split().reads();
-                if (reads != null) {
-                    all.add(reads.data());
-                }
+                leg.data().forEach(all::add);
                 // CNPs, loss and late ACKs all make a healthy sender hold back.
                 if (!leg.metCongestion()
                         && !hosts.of(leg.destination()).answersLate
                         && 8 * leg.side().resentPackets() <= leg.sent().packets()) {
-                    free.addAll(all.subList(all.size() - (reads == null ? 1 : 2), all.size()));
+                    leg.data().forEach(free::add);
                 }
             }
             Durations pace = new Durations();
@@ -65,7 +60,9 @@ final class PaceRules {
         List<Sender> slow = Outliers.of(
                 senders,
                 sender -> sender.ofEach() >= Thresholds.PACE_FACTOR * ofEach
-                        && sender.ofAll() >= Thresholds.PACE_FACTOR * ofAll);
+                        && sender.ofAll() >= Thresholds.PACE_FACTOR * ofAll
+                        && (double) sender.pace().countFrom(2 * ofAll)
+                                >= 0.9 * (double) sender.pace().count());
         for (Sender sender : slow) {
             long bytes = sender.data().stream().mapToLong(Transfers::pacedBytes).sum();
             double lost = (sender.ofEach() - ofEach) * (double) bytes / Transfers.PACE_BYTES;
@@ -74,14 +71,17 @@ final class PaceRules {
                             && each.pace().median() * Thresholds.PACE_FACTOR < sender.ofAll());
             if (lost >= LEAST_NANOS_LOST * (double) sender.pace().count()
                     && lost / sender.overlap() > 2.0 * paused
-                    && !fastElsewhere
-                    && !sender.host().named.contains(Rule.LATENCY_OUTLIER)) {
+                    && !fastElsewhere) {
                 Host host = sender.host();
+                // Its replies leave as slowly as its data, so this explains their delay too.
+                double answering =
+                        1000.0 * subjects.of(host).amend(Rule.LATENCY_OUTLIER).totalOf(Ranking.TIME_LOST);
+                subjects.of(host).withdraw(Rule.LATENCY_OUTLIER);
                 Outliers.raise(
                                 host,
                                 subjects,
                                 host.outbound.get(0).sent().active(),
-                                lost / sender.overlap(),
+                                Math.max(answering, lost / sender.overlap()),
                                 "%s sends its messages at %s, where the other %d hosts send theirs at about %s.",
                                 host,
                                 rate(sender.ofEach()),

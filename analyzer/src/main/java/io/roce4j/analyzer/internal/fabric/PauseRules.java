@@ -9,8 +9,6 @@ import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Sent;
-import io.roce4j.analyzer.internal.timing.Durations;
-import io.roce4j.analyzer.internal.timing.LatencySplit;
 import io.roce4j.analyzer.internal.timing.Transfers;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -21,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Tells storms from flow control, and finds loss in a priority that is not paused. */
 final class PauseRules {
@@ -33,7 +32,7 @@ final class PauseRules {
 
     static void check(Pauses pauses, Hosts hosts, Subjects subjects) {
         List<Pauser> storms = new ArrayList<>();
-        double gigabits = gigabitsOf(hosts);
+        double gigabits = gigabitsOf(hosts.legs(), 0.5);
         int looked = 0;
         for (Pauser pauser : pauses.senders()) {
             if (pauser.isStorm() && looked++ < MOST_STORMS && !letsTrafficPass(pauser, hosts, gigabits)) {
@@ -59,17 +58,15 @@ final class PauseRules {
         }
     }
 
-    /** The speed that the usual connection shows within its messages, headers allowed for; 0 if none does. */
-    private static double gigabitsOf(Hosts hosts) {
-        Durations pace = new Durations();
-        for (Leg leg : hosts.legs()) {
-            LatencySplit split = leg.sent().split();
-            pace.addAll(split.written().pace());
-            if (split.reads() != null) {
-                pace.addAll(split.reads().data().pace());
-            }
-        }
-        return pace.count() == 0 ? 0 : 1.15 * Byte.SIZE * Transfers.PACE_BYTES / pace.median();
+    /** The speed that a share of some legs stay below within their messages, headers allowed for; 0 if none shows one. */
+    private static double gigabitsOf(List<Leg> legs, double share) {
+        double[] speeds = legs.stream()
+                .flatMap(Leg::data)
+                .map(Transfers::pace)
+                .filter(pace -> pace.count() > 0)
+                .mapToDouble(pace -> 1.15 * Byte.SIZE * Transfers.PACE_BYTES / pace.median())
+                .toArray();
+        return speeds.length == 0 ? 0 : Outliers.quantile(speeds, share);
     }
 
     /** A priority whose data flows is not paused: on a fast link, pauses that come seldom expire in between. */
@@ -82,22 +79,32 @@ final class PauseRules {
                 .filter(leg ->
                         pauser.mayStop(leg) && (!addressed || leg.sent().link().destinationMac() == pauser.mac()))
                 .toList();
-        List<Leg> flowing = behind.stream()
+        // Its ACKs show as well as the data itself that data reaches it.
+        Stream<Leg> acks = hosts.legs().stream()
+                .filter(leg -> leg.sent().link().sourceMac() == pauser.mac()
+                        && !leg.hasRequests()
+                        && leg.back().packets() == 0
+                        && pauser.mayStop(leg));
+        List<Leg> flowing = Stream.concat(behind.stream(), acks)
                 .filter(leg -> leg.silence() == null
                         && leg.sent().active().from() < storm.from() + slack
                         && leg.sent().active().to() > storm.to() - slack
                         && leg.sent().silence().nanos() < slack)
                 .toList();
         if (flowing.isEmpty()) {
-            return false;
+            // With no data to show it, the pauses must run out even at half the speed that was seen.
+            return expires(pauser, gigabitsOf(hosts.legs(), 0.9) / 2);
         }
         boolean noneStopped = behind.stream().noneMatch(leg -> standsStill(leg.sent(), storm));
         boolean proven = addressed
                 && flowing.stream()
                         .anyMatch(leg -> leg.priority() == pauser.priority() || pauser.priority() == Pauser.WHOLE_LINK);
-        if (proven || (noneStopped && !pauser.isStormAtAnySpeed())) {
-            return true;
-        }
+        return proven
+                || (noneStopped && !pauser.isStormAtAnySpeed())
+                || expires(pauser, Math.max(gigabits, gigabitsOf(flowing, 1)));
+    }
+
+    private static boolean expires(Pauser pauser, double gigabits) {
         pauser.assumeGigabits(gigabits);
         boolean expires = !pauser.isStorm();
         pauser.assumeGigabits(0);

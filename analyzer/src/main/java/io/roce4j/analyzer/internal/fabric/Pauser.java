@@ -8,8 +8,7 @@ import io.roce4j.analyzer.internal.sequence.Vantage;
 import java.util.stream.Stream;
 
 /**
- * One port that pauses one priority. A quantum's length depends on the link's speed, which no frame states, so a pause
- * is timed up to the frame that renews or ends it.
+ * One port that pauses one priority. A quantum's length depends on the link's speed, which no frame states, so the pauses are timed for each speed until the traffic shows one.
  */
 final class Pauser {
     static final int WHOLE_LINK = 8;

@@ -72,6 +72,10 @@ public final class Pauses {
         return covered;
     }
 
+    long longestHold() {
+        return senders().stream().mapToLong(Pauser::longestHold).max().orElse(0);
+    }
+
     Collection<Pauser> senders() {
         return senders.values();
     }

@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.fabric;
 
+import io.roce4j.analyzer.Cause;
 import io.roce4j.analyzer.internal.decode.LinkData;
 import io.roce4j.analyzer.internal.findings.Clue;
 import io.roce4j.analyzer.internal.findings.Draft;
@@ -20,17 +21,16 @@ final class Refutations {
             if (finding == null || finding.suspects().isEmpty()) {
                 continue;
             }
-            List<Leg> others = hosts.between(leg.source(), leg.destination());
+
             finding.suspect(finding.suspects().stream()
                     .map(clue ->
-                            clue.or() != null && isRefuted(clue.or(), leg, others, surroundings) ? clue.alone() : clue)
-                    .filter(clue -> !isRefuted(clue, leg, others, surroundings))
+                            clue.or() != null && isRefuted(clue.or(), leg, hosts, surroundings) ? clue.alone() : clue)
+                    .filter(clue -> !isRefuted(clue, leg, hosts, surroundings))
                     .toList());
         }
     }
 
-    /** {@code alike} are all legs between the same two hosts, this one too. */
-    private static boolean isRefuted(Clue clue, Leg leg, List<Leg> alike, Surroundings surroundings) {
+    private static boolean isRefuted(Clue clue, Leg leg, Hosts hosts, Surroundings surroundings) {
         LinkData link = leg.sent().link();
         Surroundings.Neighbour claim = surroundings.neighbour(leg.destination());
         // An address that has moved since is wrong now, whatever it carried before.
@@ -41,11 +41,30 @@ final class Refutations {
                         && other.wasAnswered()
                         && other.back().active().to() > since;
             case VLAN_MISMATCH -> other -> other.sent().link().vlan() == link.vlan() && other.wasAnswered();
-            case FRAME_TOO_LARGE -> other -> clue.frame() == 0 && carriedAsLarge(other, leg);
+            case FRAME_TOO_LARGE ->
+                other -> clue.frame() == 0
+                        && (lostSmallPackets(other)
+                                || (other.source().equals(leg.source()) && carriedAsLarge(other, leg)));
             case LINK_LOCAL_GID -> other -> clue.frame() == 0 && other.wasAnswered();
+            // Requests that nobody was seen to answer may be this very QP's, which was ready then.
+            case QP_NOT_READY ->
+                other -> other.hasRequests()
+                        && (other.connection() == leg.connection() || !other.wasAnswered() || !other.surelyPaired());
             default -> other -> false;
         };
-        return alike.stream().limit(Thresholds.WITNESSES).anyMatch(refutes);
+        List<Leg> witnesses = switch (clue.cause()) {
+            case QP_NOT_READY -> hosts.between(/* source= */ leg.destination(), /* destination= */ leg.source());
+            case FRAME_TOO_LARGE -> hosts.of(leg.destination()).inbound;
+            default -> hosts.between(leg.source(), leg.destination());
+        };
+        // That cause rests on there being no sign of another, which a capture that misses much cannot vouch for.
+        return (clue.cause() == Cause.QP_NOT_READY && hosts.missesMuch())
+                || witnesses.stream().limit(Thresholds.WITNESSES).anyMatch(refutes);
+    }
+
+    private static boolean lostSmallPackets(Leg other) {
+        return OutageRules.isGivenUp(other.silence())
+                && other.sent().bytes() < Mtu.MIN * (long) other.side().resentPackets();
     }
 
     private static boolean carriedAsLarge(Leg other, Leg silent) {

@@ -8,8 +8,10 @@ import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Sent;
+import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.timing.Durations;
 import io.roce4j.analyzer.internal.timing.LatencySplit;
+import io.roce4j.analyzer.internal.timing.Transfers;
 import io.roce4j.codec.Mtu;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -35,12 +37,25 @@ final class ResponderRules {
     private final Hosts hosts;
     private final Subjects subjects;
     private final long longestPause;
+    private final boolean seesBothWays;
+
+    /** How much later the capture stamps one direction than the other, where that shows. */
+    private final double skew;
 
     ResponderRules(Hosts hosts, Pauses pauses, Subjects subjects) {
         this.hosts = hosts;
         this.subjects = subjects;
-        longestPause =
-                pauses.senders().stream().mapToLong(Pauser::longestHold).max().orElse(0);
+        longestPause = pauses.longestHold();
+        seesBothWays = hosts.legs().stream()
+                .noneMatch(leg -> leg.of().pairing().equals(Ending.Basis.NONE.id())
+                        && leg.sent().packets() >= Thresholds.SLOW_OPERATIONS);
+        List<Leg> skewed = hosts.legs().stream()
+                .filter(leg -> leg.sent().split().skew() > 0)
+                .toList();
+        skew = skewed.isEmpty()
+                ? 0
+                : Math.min(2000 * Thresholds.SLOW_MICROS, Outliers.median(skewed, leg ->
+                        (double) leg.sent().split().skew()));
     }
 
     void check() {
@@ -92,10 +107,13 @@ final class ResponderRules {
         return kinds.size() == 1 ? kinds.get(0) + "s" : "requests";
     }
 
-    /** Marks show a queue on the way, and one stall can hold up a whole burst. */
-    private static boolean isTelling(Leg leg, Durations delays) {
-        return !leg.metCongestion()
-                && (delays.count() == 1 || leg.sent().active().nanos() >= 2 * delays.median());
+    /** Marks show a queue on the way, and one loss can hold up a whole burst. */
+    private boolean isTelling(Leg leg, Durations delays) {
+        if (!leg.surelyPaired() && !seesBothWays) {
+            return false; // Its true peer may be missing, and a lookalike has other times.
+        }
+        boolean disturbed = !leg.surelyPaired() || leg.side().resentPackets() > 0 || leg.has(Rule.REORDERED);
+        return !leg.metCongestion() && (!disturbed || leg.of().durationNanos() >= 2 * delays.median());
     }
 
     private void compare(String kind, List<Responder> responders) {
@@ -103,33 +121,49 @@ final class ResponderRules {
             return;
         }
         double usual = Outliers.median(responders, responder -> responder.all().median());
-        List<Responder> slow =
-                Outliers.of(responders, responder -> responder.all().median() >= slowFrom(usual));
+        List<Responder> slow = Outliers.of(responders, responder -> isSlow(responder, usual));
+        slow.forEach(responder -> reportSlow(kind, responder, usual, responders.size() - slow.size()));
+        List<Responder> rest = responders.stream()
+                .filter(responder -> !responder.host().answersLate)
+                .toList();
         double tailFrom = Math.max(2 * slowFrom(usual), 2.0 * longestPause);
-        LossCount tails = responders.stream()
-                .filter(each -> each.all().median() < slowFrom(usual))
-                .map(each -> tailOf(each, tailFrom))
-                .reduce(LossCount.NONE, LossCount::plus);
-        for (Responder responder : responders) {
-            if (responder.host().named.contains(Rule.LATENCY_OUTLIER)) {
-                continue;
-            }
-            long slowLegs = responder.samples().stream()
-                    .filter(sample -> sample.delays().median() >= slowFrom(usual) / 2)
-                    .count();
-            if (slow.stream().anyMatch(each -> each.host() == responder.host())
-                    && 2 * slowLegs > responder.samples().size()) {
-                reportSlow(kind, responder, usual, responders.size() - slow.size());
-            } else if (!checkConnections(kind, responder)
-                    && responders.size() > Thresholds.PEERS
-                    && responder.all().median() < slowFrom(usual)) {
-                checkTail(kind, responder, tailFrom, tails);
+        LossCount tails = rest.stream().map(each -> tailOf(each, tailFrom)).reduce(LossCount.NONE, LossCount::plus);
+        for (Responder responder : rest) {
+            if (rest.size() <= Thresholds.PEERS || !checkTail(kind, responder, tailFrom, tails)) {
+                checkConnections(kind, responder);
             }
         }
     }
 
-    private static double slowFrom(double usual) {
-        return Math.max(Thresholds.SLOW_FACTOR * usual, usual + 1000 * Thresholds.SLOW_MICROS);
+    private boolean isSlow(Responder responder, double usual) {
+        double delay = responder.all().median();
+        long slowLegs = responder.samples().stream()
+                .filter(sample -> sample.delays().median() >= slowFrom(usual) / 2)
+                .count();
+        // A READ that was lost or missed may have held up the next, which then seems slow.
+        boolean mayQueue = responder.samples().stream()
+                .map(Sample::leg)
+                .anyMatch(leg -> leg.sent().split().reads() != null
+                        && (!leg.whole() || leg.sent().retries() > 0));
+        return delay >= (mayQueue ? 1.8 : 1) * slowFrom(usual)
+                && 2 * slowLegs > responder.samples().size()
+                && !queuesBehindData(responder.host(), delay, usual);
+    }
+
+    /** Where all hosts' replies wait behind their own data, one that is asked first waits longest. */
+    private boolean queuesBehindData(Host host, double delay, double usual) {
+        List<Transfers> data = host.outbound.stream().flatMap(Leg::data).toList();
+        List<Transfers.Burst> bursts = Bursts.join(Bursts.of(data, Bursts.rememberedFrom(data)), 0);
+        return delay - skew < 2 * Thresholds.SLOW_FACTOR * Math.max(usual, 5000)
+                && !bursts.isEmpty()
+                && delay <= Outliers.median(bursts, burst -> (double) (burst.to() - burst.from()));
+    }
+
+    private double slowFrom(double usual) {
+        double margin = 1000 * Thresholds.SLOW_MICROS;
+        // The skew may be in the usual delay, or in this host's alone.
+        return Math.max(Thresholds.SLOW_FACTOR * (usual - Math.min(usual, skew)), Math.max(usual, skew) + margin)
+                + skew;
     }
 
     private static LossCount tailOf(Responder responder, double from) {
@@ -144,12 +178,12 @@ final class ResponderRules {
                         responder,
                         responder.samples().get(0).leg(),
                         (delay - usual) * (double) responder.all().count(),
-                        "%s answers %s in %s, where the other %d hosts take about %s.",
+                        "%s answers %s in %s, where the other %d hosts take %s.",
                         host,
                         kind,
                         Words.duration(delay),
                         others,
-                        Words.duration(usual))
+                        usual < 1 ? "less than the capture's skew" : "about " + Words.duration(usual))
                 .cause(
                         Cause.SLOW_RESPONDER,
                         "The delay runs from the packet that asked for a reply, so the senders' pace is not in it.")
@@ -159,12 +193,13 @@ final class ResponderRules {
         host.answersLate = true;
     }
 
-    private void checkTail(String kind, Responder responder, double from, LossCount all) {
+    private boolean checkTail(String kind, Responder responder, double from, LossCount all) {
         LossCount own = tailOf(responder, from);
         LossCount rest = all.minus(own);
         if (own.losses() < Thresholds.TAIL_OPERATIONS
-                || own.rate() * rest.packets() < Thresholds.LOSSY_FACTOR * ((double) rest.losses() + 0.5)) {
-            return;
+                || own.rate() * rest.packets() < Thresholds.LOSSY_FACTOR * ((double) rest.losses() + 0.5)
+                || isOnOneConnection(responder, from)) {
+            return false;
         }
         Host host = responder.host();
         double nanos = responder.calm().sumFrom(from);
@@ -191,20 +226,31 @@ final class ResponderRules {
                 .detail("latencyMicros", Outliers.micros(nanos / (double) own.losses()))
                 .detail("usualMicros", Outliers.micros(responder.all().median()));
         host.answersLate = true;
+        return true;
+    }
+
+    /** One connection that is always slow, beside others that never are, is not the host's tail. */
+    private static boolean isOnOneConnection(Responder responder, double from) {
+        List<Sample> slow = responder.samples().stream()
+                .filter(sample -> sample.delays().countFrom(from) > 0)
+                .toList();
+        return responder.samples().size() > Thresholds.PEERS
+                && slow.size() == 1
+                && slow.get(0).delays().median() >= from;
     }
 
     /** The host answers its other connections in time, so it is not held at fault. */
-    private boolean checkConnections(String kind, Responder responder) {
+    private void checkConnections(String kind, Responder responder) {
         List<Sample> samples = responder.samples().stream()
                 .filter(sample -> sample.leg().surelyPaired() && sample.delays().count() >= Thresholds.SLOW_OPERATIONS)
                 .toList();
         if (samples.size() <= Thresholds.PEERS) {
-            return false;
+            return;
         }
         double usual = Outliers.median(samples, sample -> sample.delays().median());
         List<Sample> slow = Outliers.of(samples, sample -> sample.delays().median() >= slowFrom(usual));
         if (slow.isEmpty()) {
-            return false;
+            return;
         }
         Sample slowest = Collections.max(
                 slow, Comparator.comparingDouble(sample -> sample.delays().median()));
@@ -223,7 +269,6 @@ final class ResponderRules {
                 .times(slow.size())
                 .detail("latencyMicros", Outliers.micros(delay))
                 .detail("usualMicros", Outliers.micros(usual));
-        return true;
     }
 
     /** Waits overlap, so they cost no more time than the connection lasted. */

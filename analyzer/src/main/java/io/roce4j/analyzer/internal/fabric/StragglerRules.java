@@ -21,6 +21,9 @@ import java.util.stream.LongStream;
 final class StragglerRules {
     private static final int REFERENCES = 3;
 
+    /** Longer paths and a sniffer's skew explain this much. */
+    private static final long LEAST_LAG = 1500 * Thresholds.SLOW_MICROS;
+
     /** A start counts as late beyond this many times the others' usual scatter. */
     private static final int SCATTERS = 5;
 
@@ -60,12 +63,14 @@ final class StragglerRules {
 
     private StragglerRules() {}
 
-    static void check(Hosts hosts, Subjects subjects) {
+    static void check(Hosts hosts, Pauses pauses, Subjects subjects) {
         // The ranks of one collective send messages of one size, which is often a power of two.
         Map<Integer, Map<Host, List<Leg>>> bySize = new TreeMap<>();
         for (Leg leg : hosts.legs()) {
             Transfers written = leg.sent().split().written();
-            if (written.messages() > 0) {
+            // A client that asks for much more than it sends waits for its server, and not for a step.
+            if (written.messages() > 0
+                    && leg.back().split().written().largestSize() <= 4 * Math.max(1, written.largestSize())) {
                 bySize.computeIfAbsent(
                                 Long.numberOfLeadingZeros(written.largestSize() * 10 / 7),
                                 unused -> new LinkedHashMap<>())
@@ -76,7 +81,7 @@ final class StragglerRules {
         for (Map<Host, List<Leg>> senders : bySize.values()) {
             List<Rank> ranks = senders.size() > Thresholds.PEERS ? ranksOf(senders) : List.of();
             if (ranks.size() > Thresholds.PEERS) {
-                checkBarrier(ranks, hosts, subjects);
+                checkBarrier(ranks, hosts, pauses.longestHold(), subjects);
             }
         }
     }
@@ -99,7 +104,7 @@ final class StragglerRules {
                 .get(3 * (data.size() - 1) / 4);
         List<Rank> ranks = new ArrayList<>();
         data.forEach((host, transfers) -> {
-            List<Transfers.Burst> bursts = Bursts.join(Bursts.of(transfers, from), Transfers.BURST_GAP);
+            List<Transfers.Burst> bursts = Bursts.join(Bursts.of(transfers, from), LEAST_LAG);
             if (bursts.size() >= Thresholds.LATE_STEPS) {
                 ranks.add(new Rank(host, senders.getOrDefault(host, List.of()), bursts));
             }
@@ -108,15 +113,20 @@ final class StragglerRules {
     }
 
     /** Where all wait for all, they start each step together, but for the late one. */
-    private static void checkBarrier(List<Rank> ranks, Hosts hosts, Subjects subjects) {
+    private static void checkBarrier(List<Rank> ranks, Hosts hosts, long longestPause, Subjects subjects) {
         Steps steps = IntStream.range(0, REFERENCES)
                 .mapToObj(i -> stepsOf(ranks, ranks.get(i * ranks.size() / REFERENCES)))
                 .min(Comparator.comparingDouble(Steps::scatter))
                 .orElseThrow();
-        if (steps.starts().length < Thresholds.LATE_STEPS) {
+        // Hosts that each go at their own pace have no steps, though one of them can always be taken for their beat.
+        if (steps.starts().length
+                < Math.max(
+                        Thresholds.LATE_STEPS,
+                        Outliers.median(ranks, rank -> rank.bursts().size()) * 2 / 3)) {
             return;
         }
-        List<Rank> late = Outliers.of(ranks, rank -> lagOf(rank, steps) > 0 && !mayBeEarly(rank, ranks, steps));
+        List<Rank> late =
+                Outliers.of(ranks, rank -> lagOf(rank, steps) > 1.5 * longestPause && !mayBeEarly(rank, ranks, steps));
         for (Rank rank : late) {
             double lag = lagOf(rank, steps);
             report(
@@ -136,18 +146,21 @@ final class StragglerRules {
                                 (double) (rank.nearest(burst.from()).from() - burst.from())))
                 .distinct()
                 .toArray();
-        double[] offsets = LongStream.of(starts)
-                .flatMap(start -> ranks.stream()
-                        .mapToLong(rank -> Math.abs(rank.nearest(start).from() - start)))
-                .asDoubleStream()
-                .toArray();
-        return new Steps(starts, Outliers.quantile(offsets, 0.65));
+        double scatter = Outliers.median(
+                ranks,
+                rank -> Outliers.quantile(
+                        LongStream.of(starts)
+                                .mapToDouble(start ->
+                                        (double) Math.abs(rank.nearest(start).from() - start))
+                                .toArray(),
+                        0.75));
+        return new Steps(starts, scatter);
     }
 
     /** How much later than the others it usually starts; 0 unless it is late in most steps, and sends in each. */
     private static double lagOf(Rank rank, Steps steps) {
         long[] starts = steps.starts();
-        double least = SCATTERS * steps.scatter() + 1500.0 * Thresholds.SLOW_MICROS;
+        double least = Math.max(SCATTERS * steps.scatter(), 2 * steps.scatter() + LEAST_LAG);
         List<Double> lags = new ArrayList<>();
         for (int i = 0; i + 1 < starts.length; i++) {
             // Its first burst of the step, counted from where the earliest of the others may start.

@@ -83,9 +83,9 @@ public final class Draft {
         return time;
     }
 
-    /** Gives the time of its frame. */
+    /** Gives the time of its frame, unless that is known. */
     public Draft at(long nanos) {
-        if (isRead()) {
+        if (isRead() && time == FrameTimes.UNKNOWN) {
             time = nanos;
         }
         return this;

@@ -25,7 +25,7 @@ final class Culprits {
                     COMMAND_FAILED,
                     RESPONSES_SKIPPED -> finding.blame(flow.destination());
 
-            case RNR_NAK, RNR_STALLED, RNR_DESPITE_CREDITS, RNR_WAIT_TOO_SHORT -> finding.blame(flow.source());
+            case RNR_NAK, RNR_STALLED, RNR_DESPITE_CREDITS -> finding.blame(flow.source());
             default -> {
                 if (finding.rule().severity() == Severity.VIOLATION) {
                     finding.blame(flow.source());

@@ -139,7 +139,7 @@ final class Path {
                                     + Words.mac(peer.mac()) + ".")
                     .against(source);
         }
-        if (mac == 0 || mac == link.sourceMac()) {
+        if (mac == 0 || (mac == link.sourceMac() && !link.routed())) {
             return new Clue(Cause.WRONG_MAC, 0, goes + (mac == 0 ? "." : ", the sender's own address."))
                     .against(source);
         }

@@ -126,7 +126,9 @@ final class RetryRules extends Subscriber {
             finding.append("after a later response showed that one was missing (an implied NAK).")
                     .detail("trigger", "implied-nak");
         }
-        if (!SequenceNakRules.blameReordering(finding, side.requests(), first.psn()) && !retry.isCrossed()) {
+        boolean mayBeReordering = side.requests().wasSurelyOvertaken() || retry.waited() < Vantage.SKEW;
+        if (!(mayBeReordering && SequenceNakRules.blameReordering(finding, side.requests(), first.psn()))
+                && !retry.isCrossed()) {
             describeSide(side, finding, retry);
         }
     }

@@ -86,7 +86,9 @@ final class SequenceNakRules extends Subscriber {
             return;
         }
         finding.ifPairedRightElse(sentence, nak.psn());
-        if (blameReordering(finding, requests, nak.psn())) {
+        // A sniffer may record a NAK after the resend that it drew, which then looks like a late packet.
+        if (requests.overtakenFrame(nak.psn()) != 0
+                && (!requests.wasSurelyOvertaken() || blameReordering(finding, requests, nak.psn()))) {
             return;
         }
         Sighting packet = requests.sightingOf(nak.psn());

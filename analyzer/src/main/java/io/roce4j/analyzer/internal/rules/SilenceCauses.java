@@ -123,7 +123,8 @@ final class SilenceCauses {
 
     /** The host is there and nothing is wrong below RoCE, but this QP never said a word. */
     private @Nullable Clue mutePeer(Ending ending) {
-        if (!isPeerInCapture() && !ending.roceCameBack()) {
+        // A requester that has left its first request behind got a reply, whatever the capture shows.
+        if ((!isPeerInCapture() && !ending.roceCameBack()) || position > requests.first()) {
             return null;
         }
         Clue notReady = new Clue(
@@ -184,7 +185,9 @@ final class SilenceCauses {
             return null;
         }
         long expected = requests.positionOf(responses.expectedPsn());
-        return expected >= requests.first() && expected <= requests.next()
+        // A capture that has gaps may have missed the last requests too.
+        return expected >= requests.first()
+                        && expected <= requests.next() + (requests.isUnbrokenSoFar() ? 0 : FARTHEST_STRAY)
                 ? null
                 : new Clue(
                         Cause.PSN_MISMATCH,

@@ -15,9 +15,6 @@ public final class Requests {
     /** No network holds a packet back for longer, so one that comes later than this was sent again. */
     private static final long LONGEST_OVERTAKING = 50 * Vantage.MILLISECOND;
 
-    /** Even adaptive timers wait this long. */
-    private static final long SHORTEST_TIMEOUT = 50_000;
-
     /** A packet that filled a gap with nothing to show why. What follows it may tell. */
     private record Late(Sighting packet, int flags, long position, int laterPsn, long laterFrame, long laterTime) {}
 
@@ -47,6 +44,7 @@ public final class Requests {
     private long packets;
     private @Nullable Late undecided;
     private @Nullable Sighting overtaken;
+    private boolean surelyOvertaken;
 
     Requests(
             FlowListener listener,
@@ -133,6 +131,11 @@ public final class Requests {
     /** The frame in which a PSN came late without having been lost, or 0. */
     public long overtakenFrame(int psn) {
         return overtaken != null && overtaken.psn() == psn ? overtaken.frame() : 0;
+    }
+
+    /** Whether that packet cannot have been a resend. */
+    public boolean wasSurelyOvertaken() {
+        return surelyOvertaken;
     }
 
     /** Whether a position that is not yet acknowledged lies in a gap between the requests. */
@@ -368,7 +371,11 @@ public final class Requests {
                 && position > messages.get(index).first()) {
             return Retry.Earlier.PARTLY_READ;
         }
-        return index < 0 || messages.asksForReplyFrom(index) ? Retry.Earlier.SEEN : Retry.Earlier.WITHOUT_ACK_REQUEST;
+        return index < 0
+                        || (messages.asksForReplyFrom(index)
+                                && messages.get(index).ends())
+                ? Retry.Earlier.SEEN
+                : Retry.Earlier.WITHOUT_ACK_REQUEST;
     }
 
     /** Whether a READ is asked for again though its responses have gone on, and did not come so late that a timer ran out. */
@@ -376,7 +383,7 @@ public final class Requests {
         return read != null
                 && read.kind() == Kind.READ
                 && messages.acknowledged() > position
-                && (position > read.first() || read.replyTime() - read.time() < SHORTEST_TIMEOUT);
+                && (position > read.first() || read.replyTime() - read.time() < Retry.SHORTEST_TIMEOUT);
     }
 
     private boolean mayBeReset(long position) {
@@ -457,6 +464,13 @@ public final class Requests {
         return order > 0 && before != null && ids.order(after.ipId(), before.ipId()) == 1 ? -1 : order;
     }
 
+    /** A response to an earlier packet may be recorded in the midst of a retry, and says nothing of the late one. */
+    void hearResponse(long position) {
+        if (undecided != null && position >= undecided.position()) {
+            decideLate(false);
+        }
+    }
+
     /** Settles the late packet that is waiting: it began a retry if the requests after it come again too. */
     void decideLate(boolean beganRetry) {
         Late late = undecided;
@@ -472,6 +486,7 @@ public final class Requests {
 
     private void tellOvertaken(Late late, boolean certain) {
         overtaken = late.packet();
+        surelyOvertaken = certain;
         listener.onOvertaken(late.packet(), late.laterPsn(), late.laterFrame(), certain);
     }
 

@@ -138,7 +138,7 @@ public final class Responses {
     private static void hear(Packet response, Requests requests) {
         long position = requests.positionOf(response.psn());
         Retransmissions retransmissions = requests.retransmissions();
-        requests.decideLate(false);
+        requests.hearResponse(position);
         if (isNear(position, requests) || retransmissions.replyFrame() == 0) {
             retransmissions.onResponse(response);
         }
@@ -155,8 +155,12 @@ public final class Responses {
         ArrayDeque<Packet> waiting = early;
         while (waiting != null && !waiting.isEmpty()) {
             Packet oldest = waiting.element();
-            if (isEarly(oldest, requests) && now - oldest.time() <= Vantage.SKEW && now != Long.MAX_VALUE) {
-                return;
+            if (isEarly(oldest, requests)) {
+                if (now - oldest.time() <= Vantage.SKEW && now != Long.MAX_VALUE) {
+                    return;
+                }
+            } else if (requests != null && now - oldest.time() <= Vantage.SKEW && !requests.hasRetried()) {
+                requests.retransmissions().noteSkew(now - oldest.time());
             }
             allowance.giveBack(PACKET_BYTES);
             apply(waiting.remove(), requests);

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.sequence;
 
 import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.codec.Kind;
 import io.roce4j.codec.Syndrome;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,7 @@ public final class Retransmissions {
     private @Nullable Retry firstSilent;
     private Retry.@Nullable Nak pending;
     private Retry.@Nullable Nak lastNak;
+    private int skew;
     private boolean running;
     private int unheardReplies;
     private boolean wentOn;
@@ -63,6 +65,11 @@ public final class Retransmissions {
         return (pending != null && position <= pending.position()) || (running && position > lastResent);
     }
 
+    /** A response was recorded this long before its request. */
+    void noteSkew(long nanos) {
+        skew = (int) Math.max(skew, nanos);
+    }
+
     void onNewRequest() {
         running = false;
     }
@@ -103,6 +110,17 @@ public final class Retransmissions {
         lastResent = position;
         lastResendTime = packet.time();
         return continues ? current : null;
+    }
+
+    /** Whether the retry before this one went past a packet without showing it. */
+    private boolean missedLastRound(Retry.Earlier earlier, @Nullable Sighting original, long position) {
+        return earlier == Retry.Earlier.SEEN
+                && original != null
+                && current != null
+                && original.opcode().kind() != Kind.READ
+                && original.frame() < current.first().frame()
+                && position >= current.position() - 1
+                && position < lastResentBefore;
     }
 
     /**
@@ -146,9 +164,12 @@ public final class Retransmissions {
                 position,
                 Math.max(0, packet.time() - sentTime),
                 original,
-                earlier,
+                missedLastRound(earlier, original, position) ? Retry.Earlier.MISSING : earlier,
                 nak,
-                answered ? Math.max(0, packet.time() - replyTime) : -1,
+                // A reply that came within the skew before it is its own.
+                answered && (skipped || packet.time() - replyTime >= 2L * skew || skew == 0)
+                        ? Math.max(0, packet.time() - replyTime)
+                        : -1,
                 !mayBeReset && replyFrame != 0 && silentBefore < 3 && (nak != null || !answered),
                 silentBefore + (sameRound ? 0 : 1),
                 flags);

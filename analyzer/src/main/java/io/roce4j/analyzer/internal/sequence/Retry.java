@@ -28,6 +28,9 @@ public record Retry(
         int silentRetries,
         int flags) {
 
+    /** Even adaptive timers wait this long. */
+    static final long SHORTEST_TIMEOUT = 50_000;
+
     /** Its first packet had been taken for a late one, so no resend is told for that. */
     public boolean isFoundLate() {
         return (flags & Packet.GOES_BACK) == 0;
@@ -58,7 +61,8 @@ public record Retry(
             return arrived ? Loss.REPLY : earlier == Earlier.MISSING ? Loss.REQUEST_NEAR_REQUESTER : Loss.UNKNOWN;
         }
         if (sinceAnswer >= 0) {
-            return Loss.REPLY_NEAR_REQUESTER;
+            // Sooner than any timer, it answers a NAK, and a sniffer has recorded its ACK before it.
+            return !arrived && clocked() && waited < SHORTEST_TIMEOUT ? Loss.UNKNOWN : Loss.REPLY_NEAR_REQUESTER;
         }
         if (!wayBackSeen()) {
             return arrived ? Loss.REPLY : Loss.UNKNOWN;

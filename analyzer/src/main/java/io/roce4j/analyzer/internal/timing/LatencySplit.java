@@ -18,6 +18,7 @@ public final class LatencySplit {
     private final Durations ackDelays = new Durations();
     private final Transfers written = new Transfers();
     private @Nullable Reads reads;
+    private long skew;
 
     /** The times of READs, whose data the responder sends. */
     public static final class Reads {
@@ -84,15 +85,19 @@ public final class LatencySplit {
     /** Takes the messages in order, once their outcome is final. {@code mtu} is 0 if it is unknown. */
     public void add(RetiredMessages<?> message, int mtu, int connection) {
         int burstsKept = connection <= FEW_CONNECTIONS ? 64 : 4;
-        boolean timed = !message.wasResent() && message.latency() >= 0 && message.replyTime() != 0;
+        boolean timed = !message.wasResent() && message.replyTime() != 0;
+        skew = timed ? Math.max(skew, message.lastTime() - message.replyTime()) : skew;
         if (message.kind() == Kind.READ) {
             Reads known = reads != null ? reads : new Reads();
             reads = known;
             known.lastRequest = message.time();
-            if (timed && message.isStartKnown()) {
+            if (timed && message.latency() >= 0 && message.isStartKnown()) {
                 known.add(message, mtu, burstsKept);
             } else {
                 known.end = Math.max(known.end, message.time() + message.latency());
+                if (timed && message.replyTime() < message.time()) {
+                    known.delays.add(0);
+                }
             }
             return;
         }
@@ -109,6 +114,11 @@ public final class LatencySplit {
 
     public boolean isEmpty() {
         return reads == null && written.messages() == 0;
+    }
+
+    /** How long before its request a reply was recorded, at most. */
+    public long skew() {
+        return skew;
     }
 
     public Durations ackDelays() {

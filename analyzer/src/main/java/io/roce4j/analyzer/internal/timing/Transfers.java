@@ -10,7 +10,7 @@ public final class Transfers {
     public static final int PACE_BYTES = 1 << 16;
 
     /** Messages that follow each other more closely belong to one burst. */
-    public static final long BURST_GAP = 8000;
+    private static final long BURST_GAP = 8000;
 
     private static final long[] NONE = {};
 

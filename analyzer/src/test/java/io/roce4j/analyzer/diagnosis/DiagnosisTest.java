@@ -1,0 +1,106 @@
+package io.roce4j.analyzer.diagnosis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.roce4j.analyzer.Finding;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Holds reports against the faults that were planted. {@code -Ddiagnosis.seeds=10000} gives the long run, and
+ * {@code -Ddiagnosis.firstSeed=N -Ddiagnosis.seeds=1} replays one. The captures that were judged wrongly are saved in
+ * target/diagnosis.
+ */
+class DiagnosisTest {
+    private static final long FIRST_SEED = Long.getLong("diagnosis.firstSeed", 0);
+    private static final int SEEDS = Integer.getInteger("diagnosis.seeds", 400);
+    private static final String ROW = "| %-15s | %5s | %11s | %8s | %11s | %5s | %11s |%n";
+
+    private static final class Score {
+        int seeds;
+        int falseClaims;
+        int falselyOk;
+        int falseAlarms;
+        int shown;
+        int right;
+    }
+
+    private final StringBuilder mistakes = new StringBuilder();
+
+    @Test
+    void theRightHostIsBlamed() throws IOException {
+        Map<String, Score> byKind = new TreeMap<>();
+        Score all = new Score();
+        int mistimed = 0;
+        for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
+            Trial trial = Trial.of(seed);
+            if (trial != null) {
+                mistimed += note(
+                        trial,
+                        !trial.mistimed().isEmpty(),
+                        "wrong time",
+                        trial.mistimed().toString());
+                List<Planted> faults = trial.faults();
+                score(
+                        trial,
+                        all,
+                        byKind.computeIfAbsent(
+                                faults.isEmpty() ? "none" : faults.size() > 1 ? "two faults" : faults.get(0).kind,
+                                kind -> new Score()));
+            }
+        }
+        StringBuilder table = new StringBuilder(
+                ROW.formatted("Fault", "Seeds", "False claim", "False OK", "False alarm", "Shown", "Right first"));
+        Map<String, Score> rows = new LinkedHashMap<>(byKind);
+        rows.put("all", all);
+        rows.forEach((kind, score) -> table.append(ROW.formatted(
+                kind, score.seeds, score.falseClaims, score.falselyOk, score.falseAlarms, score.shown, score.right)));
+        System.out.print(mistakes.append(table));
+        assertThat(all.falseClaims).as("false claims").isLessThanOrEqualTo(all.seeds / 1000);
+        assertThat(mistimed).as("wrong times").isZero();
+        assertThat(all.falselyOk).as("false OKs").isZero();
+        assertThat(all.falseAlarms)
+                .as("false alarms")
+                .isLessThanOrEqualTo(byKind.getOrDefault("none", all).seeds / 1000);
+        assertThat(all.shown - all.right)
+                .as("faults that do not lead the report")
+                .isLessThanOrEqualTo(all.shown / 50);
+    }
+
+    private void score(Trial trial, Score... scores) throws IOException {
+        Optional<Finding> claim = trial.falseClaim();
+        boolean shown = !trial.shown().isEmpty();
+        int falseClaim = note(
+                trial,
+                claim.isPresent(),
+                "false claim",
+                claim.map(finding -> finding.rule().id() + " " + finding.cause() + " " + finding.culprits() + " "
+                                + finding.message())
+                        .orElse(""));
+        int falselyOk = note(trial, trial.isFalselyOk(), "false OK", "");
+        int falseAlarm =
+                note(trial, trial.isFalseAlarm(), "false alarm", trial.report().verdict());
+        int missed = note(
+                trial, shown && !trial.leadsRight(), "missed", trial.report().verdict());
+        for (Score score : scores) {
+            score.seeds++;
+            score.falseClaims += falseClaim;
+            score.falselyOk += falselyOk;
+            score.falseAlarms += falseAlarm;
+            score.shown += shown ? 1 : 0;
+            score.right += shown ? 1 - missed : 0;
+        }
+    }
+
+    private int note(Trial trial, boolean wrong, String mistake, String said) throws IOException {
+        if (wrong) {
+            mistakes.append("%s: %s: %s%n".formatted(mistake, trial.describe(), said));
+        }
+        return wrong ? 1 : 0;
+    }
+}
