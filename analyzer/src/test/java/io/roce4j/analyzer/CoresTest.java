@@ -2,12 +2,17 @@ package io.roce4j.analyzer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.roce4j.codec.FrameView;
+import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.StoredFrame;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 
 /** A file is read in batches and on several threads, and single frames are not. {@link Captures#analyze} compares the two. */
@@ -41,7 +46,7 @@ class CoresTest {
     }
 
     @Test
-    void threadsChangeNoReport() {
+    void threadsChangeNoReportAndNoNote() throws IOException {
         Random random = new Random(1);
         Wire wire = new Wire();
         for (int part = 0; part < 20; part++) {
@@ -54,5 +59,35 @@ class CoresTest {
                 .toList();
         assertThat(frames.stream().mapToLong(StoredFrame::capturedLength).sum()).isGreaterThan(50_000_000);
         assertThat(Captures.analyze(frames, wire.options).capture().frames()).isEqualTo(frames.size());
+
+        Notes oneByOne = new Notes();
+        frames.forEach(new Analyzer(new AnalyzerOptions().listener(oneByOne))::accept);
+        Notes inBatches = new Notes();
+        new Analyzer(new AnalyzerOptions().listener(inBatches)).read(Captures.reader(Captures.pcap(frames)));
+        assertThat(oneByOne.byFrame).anyMatch(notes -> notes.contains("retransmission"));
+        assertThat(inBatches.byFrame).isEqualTo(oneByOne.byFrame);
+    }
+
+    private static final class Notes implements AnalysisListener {
+        final List<String> byFrame = new ArrayList<>();
+        private final Set<String> notes = new TreeSet<>();
+        private final Thread caller = Thread.currentThread();
+
+        @Override
+        public void onPacket(ObservedPacket packet, Frame frame) {
+            notes.add(packet.connection() + " " + packet.isResent() + " " + packet.isCaptureDuplicate());
+        }
+
+        @Override
+        public void onFinding(Finding finding) {
+            notes.add(finding.rule().id() + " " + finding.frame() + " " + finding.count());
+        }
+
+        @Override
+        public void onFrame(long number, FrameView.Content content, Frame frame) {
+            assertThat(Thread.currentThread()).isSameAs(caller);
+            byFrame.add(notes.toString());
+            notes.clear();
+        }
     }
 }
