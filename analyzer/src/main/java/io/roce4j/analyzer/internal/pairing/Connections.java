@@ -29,6 +29,9 @@ public final class Connections {
 
     public static final int FOUND_AT_ONCE = 256;
 
+    /** So many stay in the cache. */
+    private static final int FEW_FLOWS = 1024;
+
     private static final int ENOUGH_RESPONSES = 16;
     private static final int MOST_HELD_RESPONSES = 256;
     private static final int MOST_HELD_REQUESTS = 1024;
@@ -73,7 +76,9 @@ public final class Connections {
 
     /** Makes the packets of a batch from one index up to another faster to take. */
     public void findFlows(Decoder batch, int from, int to) {
-        table.load(batch, from, to);
+        if (table.size() > FEW_FLOWS) {
+            table.load(batch, from, to);
+        }
     }
 
     /** Takes a packet with a BTH, and returns the id of its connection, or 0. */

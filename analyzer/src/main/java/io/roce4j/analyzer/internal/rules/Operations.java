@@ -10,7 +10,7 @@ import io.roce4j.codec.Kind;
 import io.roce4j.codec.Mtu;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Sums up the operations that one side requested, and lists them if the user asked for that. */
@@ -18,10 +18,23 @@ final class Operations extends Subscriber {
     /** Longer than this is a broken clock, and would only stretch the histogram. */
     private static final long LONGEST_LATENCY = 86_400_000_000_000L;
 
-    private static final FlowState<@Nullable Totals[]> BY_KIND =
-            new FlowState<>(() -> new Totals[Kind.RESYNC.ordinal()]);
+    /** For a log of this many messages it pays to start a thread. */
+    private static final int COUNTED_ELSEWHERE = 1 << 16;
 
-    private static final FlowState<LatencySplit> SPLIT = new FlowState<>(LatencySplit::new);
+    /** All that is counted of one side. Only whoever drains a log touches it. */
+    static final class Sums {
+        private final LatencySplit split = new LatencySplit();
+        private final @Nullable Totals[] byKind = new Totals[Kind.RESYNC.ordinal()];
+
+        Totals of(Kind kind) {
+            Totals totals = byKind[kind.ordinal()];
+            if (totals == null) {
+                totals = new Totals();
+                byKind[kind.ordinal()] = totals;
+            }
+            return totals;
+        }
+    }
 
     private static final class Totals {
         private final Latencies latencies = new Latencies();
@@ -44,7 +57,9 @@ final class Operations extends Subscriber {
         }
     }
 
-    private final RetiredMessages<Side> retired = new RetiredMessages<>(this::count);
+    private RetiredMessages<Side> filling = new RetiredMessages<>(Operations::count);
+    private RetiredMessages<Side> draining = new RetiredMessages<>(Operations::count);
+    private CompletableFuture<?> drained = CompletableFuture.completedFuture(null);
 
     @Override
     void onRetired(Side side, Message message) {
@@ -54,7 +69,10 @@ final class Operations extends Subscriber {
         boolean givenUp = givenUpAt != Long.MAX_VALUE
                 && message.last() + (outcome == Message.Outcome.COMPLETED ? 0 : message.span(Mtu.MIN) - 1) >= givenUpAt
                 && (message.first() <= givenUpAt || outcome == Message.Outcome.OPEN);
-        side.ticket = retired.add(
+        if (filling.isFull()) {
+            drain(filling.rows() >= COUNTED_ELSEWHERE);
+        }
+        side.ticket = filling.add(
                 side,
                 side.ticket,
                 message,
@@ -67,12 +85,29 @@ final class Operations extends Subscriber {
 
     @Override
     void onClosing(Side side) {
-        retired.drain();
+        drain(false);
     }
 
-    private void count(Side side) {
-        SPLIT.of(side).add(retired, retired.mtu(), side.connection());
-        Totals totals = totalsOf(side, retired.kind());
+    private void drain(boolean elsewhere) {
+        drained.join();
+        RetiredMessages<Side> full = filling;
+        if (elsewhere) {
+            filling = draining;
+            draining = full;
+            drained = CompletableFuture.runAsync(full::drain, task -> new Thread(task, "roce-counter").start());
+        } else {
+            full.drain();
+        }
+    }
+
+    private static void count(Side side, RetiredMessages<Side> retired) {
+        Sums sums = side.sums;
+        if (sums == null) {
+            sums = new Sums();
+            side.sums = sums;
+        }
+        sums.split.add(retired, retired.mtu(), side.connection());
+        Totals totals = sums.of(retired.kind());
         if (retired.isSizeKnown()) {
             totals.addSize(retired.size());
         }
@@ -94,11 +129,11 @@ final class Operations extends Subscriber {
     }
 
     static LatencySplit splitOf(Side side) {
-        return Objects.requireNonNullElse(SPLIT.ifAny(side), LatencySplit.NONE);
+        return side.sums == null ? LatencySplit.NONE : side.sums.split;
     }
 
     static List<Connection.Operations> of(Side side) {
-        @Nullable Totals[] byKind = BY_KIND.ifAny(side);
+        @Nullable Totals[] byKind = side.sums == null ? null : side.sums.byKind;
         List<Connection.Operations> result = new ArrayList<>();
         for (int i = 0; byKind != null && i < byKind.length; i++) {
             Totals totals = byKind[i];
@@ -116,16 +151,6 @@ final class Operations extends Subscriber {
             }
         }
         return List.copyOf(result);
-    }
-
-    private static Totals totalsOf(Side side, Kind kind) {
-        @Nullable Totals[] byKind = BY_KIND.of(side);
-        Totals totals = byKind[kind.ordinal()];
-        if (totals == null) {
-            totals = new Totals();
-            byKind[kind.ordinal()] = totals;
-        }
-        return totals;
     }
 
     private static void list(Side side, Message message, boolean givenUp) {

@@ -38,6 +38,8 @@ class Side {
     /** For {@link RetiredMessages#add}. */
     int ticket;
 
+    Operations.@Nullable Sums sums;
+
     private int connection;
 
     /** The two sides count PSNs differently, so that a response cannot be held against the request at its PSN. */

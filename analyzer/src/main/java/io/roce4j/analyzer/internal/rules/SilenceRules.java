@@ -149,6 +149,9 @@ final class SilenceRules extends Subscriber {
 
     private boolean reportWithoutRetries(Side side, Requests requests, Ending ending) {
         Messages messages = requests.messages();
+        if (messages.newest().last() <= messages.acknowledged()) {
+            return false;
+        }
         List<Message> waiting = IntStream.range(0, messages.size())
                 .mapToObj(messages::get)
                 .filter(message -> message.outcome() == Message.Outcome.OPEN

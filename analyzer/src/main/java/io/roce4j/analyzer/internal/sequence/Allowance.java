@@ -28,7 +28,7 @@ public final class Allowance {
 
     public void giveBack(long bytes) {
         drawn -= bytes;
-        budget.charge(-bytes, 0);
+        budget.charge(-bytes);
     }
 
     public void note(Budget.Loss loss) {
@@ -37,7 +37,8 @@ public final class Allowance {
 
     /** Gives back everything. */
     public void close() {
-        budget.charge(-drawn, -drawnForLatencies);
+        budget.charge(-drawn);
+        budget.chargeForLatencies(-drawnForLatencies);
         drawn = 0;
         drawnForLatencies = 0;
     }
@@ -52,7 +53,7 @@ public final class Allowance {
             return false;
         }
         drawnForLatencies += bytes;
-        budget.charge(0, bytes);
+        budget.chargeForLatencies(bytes);
         return true;
     }
 }

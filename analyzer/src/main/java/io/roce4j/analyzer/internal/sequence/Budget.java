@@ -56,16 +56,20 @@ public final class Budget {
         return has(bytes + BYTES / 4);
     }
 
-    boolean hasForLatencies(long bytes) {
+    synchronized boolean hasForLatencies(long bytes) {
         return spentOnLatencies + bytes <= LATENCY_BYTES;
     }
 
-    void charge(long bytes, long latencyBytes) {
+    void charge(long bytes) {
         spent += bytes;
+    }
+
+    /** The thread that counts may call this, and {@link #note}, while another follows. */
+    synchronized void chargeForLatencies(long latencyBytes) {
         spentOnLatencies += latencyBytes;
     }
 
-    void note(Loss loss) {
+    synchronized void note(Loss loss) {
         losses.putIfAbsent(loss, frame.getAsLong());
     }
 }

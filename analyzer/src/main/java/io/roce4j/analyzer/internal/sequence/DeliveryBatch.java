@@ -16,6 +16,9 @@ final class DeliveryBatch {
     /** The state of so many connections fits a core's cache. */
     private static final int LOADED_AT_ONCE = 16;
 
+    /** A capture with no more than these has their state in the cache. */
+    private static final int FEW_CONNECTIONS = 512;
+
     private record Change(int afterRow, long frame, Runnable action) {}
 
     private final LongConsumer atHand;
@@ -112,7 +115,7 @@ final class DeliveryBatch {
         long sum = 0;
         for (int group = from; group < to; group++) {
             int first = firstRows[group];
-            sum += sequencers[first].load(depth, sizes[groupOf(first)]);
+            sum += connections[first] > FEW_CONNECTIONS ? sequencers[first].load(depth, sizes[groupOf(first)]) : 0;
         }
         loaded += sum;
     }

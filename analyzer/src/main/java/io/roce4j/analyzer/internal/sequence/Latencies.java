@@ -49,7 +49,7 @@ public final class Latencies {
             }
             allowance.drawForLatencies((long) Integer.BYTES * Math.min(0, EXACT - samples.length));
             long[] kept = exact();
-            widen(kept[0], allowance);
+            widen(Arrays.stream(kept).min().orElseThrow(), allowance);
             widen(max, allowance);
             for (long sample : kept) {
                 count(sample, allowance);
@@ -82,13 +82,13 @@ public final class Latencies {
         samples[index] = (int) nanos;
     }
 
-    /** All samples, in order. */
+    /** All samples. */
     private long[] exact() {
         long[] all = Arrays.copyOf(slowSamples, (int) total);
         for (int i = slowSamples.length; i < all.length; i++) {
             all[i] = samples[i - slowSamples.length];
         }
-        Arrays.sort(all);
+
         return all;
     }
 
@@ -139,7 +139,7 @@ public final class Latencies {
         long rank = (total * percentile + 99) / 100;
         if (counts.length == 0) {
             // Rounded as the buckets would, so that the figure does not depend on how much memory there was.
-            long sample = exact[(int) rank - 1];
+            long sample = select(exact, (int) rank - 1);
             return (total <= EXACT ? sample : Math.min(largestIn(bucketOf(sample), precision), max)) / 1000.0;
         }
         int index = 0;
@@ -147,5 +147,30 @@ public final class Latencies {
             index++;
         }
         return Math.min(largestIn(lowest + index, precision), max) / 1000.0;
+    }
+
+    /** Returns the value that sorting would put at an index, in a fraction of the time. It reorders the values. */
+    private static long select(long[] values, int index) {
+        for (int from = 0, to = values.length - 1; from < to; ) {
+            long pivot = values[index];
+            int low = from;
+            int high = to;
+            while (low <= high) {
+                while (values[low] < pivot) {
+                    low++;
+                }
+                while (values[high] > pivot) {
+                    high--;
+                }
+                if (low <= high) {
+                    long swapped = values[low];
+                    values[low++] = values[high];
+                    values[high--] = swapped;
+                }
+            }
+            from = high < index ? low : from;
+            to = index < low ? high : to;
+        }
+        return values[index];
     }
 }

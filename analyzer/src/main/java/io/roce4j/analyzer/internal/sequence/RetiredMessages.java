@@ -4,7 +4,7 @@ import io.roce4j.codec.Kind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 
 /**
  * What is counted of messages whose outcome is final, kept in rows until there are many for each flow. The sums of a
@@ -29,16 +29,16 @@ public final class RetiredMessages<F> {
     private static final int MTU_SHIFT = 16;
 
     private static final int FEWEST_ROWS = 1024;
-    private static final int MOST_ROWS = 1 << 18;
+    private static final int MOST_ROWS = 1 << 17;
     private static final int ROWS_FOR_A_FLOW = 32;
     private static final Kind[] KINDS = Kind.values();
     private static final Message.Outcome[] OUTCOMES = Message.Outcome.values();
 
-    private final Consumer<F> reader;
+    private final BiConsumer<F, RetiredMessages<F>> reader;
     private final List<F> flows = new ArrayList<>();
-    private long[] words = new long[16 * WORDS];
-    private int[] flowOfRow = new int[16];
-    private int[] order = new int[16];
+    private long[] words = new long[8 * WORDS];
+    private int[] flowOfRow = new int[8];
+    private int[] order = new int[8];
     private int rows;
     private int at;
 
@@ -46,7 +46,7 @@ public final class RetiredMessages<F> {
     private long loaded;
 
     /** {@code reader} is called for each message, flow by flow and in their order. */
-    public RetiredMessages(Consumer<F> reader) {
+    public RetiredMessages(BiConsumer<F, RetiredMessages<F>> reader) {
         this.reader = reader;
     }
 
@@ -54,7 +54,7 @@ public final class RetiredMessages<F> {
     @SuppressWarnings("ReferenceEquality")
     public int add(F flow, int ticket, Message message, Message.Outcome outcome, int mtu) {
         if (rows == order.length) {
-            makeRoom();
+            grow();
         }
         int place = ticket;
         if (place >= flows.size() || flows.get(place) != flow) {
@@ -79,14 +79,20 @@ public final class RetiredMessages<F> {
         return place;
     }
 
-    private void makeRoom() {
-        if (rows == MOST_ROWS || rows >= Math.max(FEWEST_ROWS, ROWS_FOR_A_FLOW * flows.size())) {
-            drain();
-        } else {
-            words = Arrays.copyOf(words, 4 * words.length);
-            flowOfRow = Arrays.copyOf(flowOfRow, 4 * rows);
-            order = new int[4 * rows];
-        }
+    public int rows() {
+        return rows;
+    }
+
+    /** Whether it should be drained before the next is added. */
+    public boolean isFull() {
+        return rows == order.length
+                && (rows == MOST_ROWS || rows >= Math.max(FEWEST_ROWS, ROWS_FOR_A_FLOW * flows.size()));
+    }
+
+    private void grow() {
+        words = Arrays.copyOf(words, 4 * words.length);
+        flowOfRow = Arrays.copyOf(flowOfRow, 4 * rows);
+        order = new int[4 * rows];
     }
 
     /** Hands all to the reader. */
@@ -121,7 +127,7 @@ public final class RetiredMessages<F> {
         }
         for (int i = from; i < to; i++) {
             at = order[i];
-            reader.accept(flow);
+            reader.accept(flow, this);
         }
     }
 
