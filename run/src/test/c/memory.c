@@ -218,6 +218,40 @@ static void on_demand(void) {
     CHECK(reaches(IBV_WR_RDMA_WRITE, key, (uintptr_t)page) && *page == 'p');
 }
 
+// Small WRITEs that arrive together are placed together, and still each has its own outcome.
+static void small_writes(void) {
+    enum { LENGTH = 100 };
+    for (int round = 0; round < 30; round++) {
+        struct pair p = make_pair(context, 0);
+        struct ibv_send_wr *bad, requests[DEPTH];
+        struct ibv_sge sources[DEPTH];
+        char *targets[DEPTH], *hole = p.target + PAGE / 2;
+        int failing = rand() % DEPTH, adjacent = rand() % 2;
+        CHECK(!munmap(hole, (size_t)getpagesize()));
+        for (int i = 0; i < DEPTH; i++) {
+            char *source = memset(p.source + (adjacent ? i : DEPTH - i) * LENGTH, i + 1, LENGTH);
+            targets[i] = i == failing ? (round % 2 ? hole : p.target + PAGE)
+                                      : p.target + i * LENGTH * (adjacent ? 1 : 3);
+            sources[i] = (struct ibv_sge){(uintptr_t)source, LENGTH, p.mr->lkey};
+            requests[i] = (struct ibv_send_wr){.next = i + 1 < DEPTH ? &requests[i + 1] : NULL,
+                                               .sg_list = &sources[i],
+                                               .num_sge = 1,
+                                               .opcode = IBV_WR_RDMA_WRITE,
+                                               .send_flags = IBV_SEND_SIGNALED,
+                                               .wr.rdma = {(uintptr_t)targets[i], p.mr->rkey}};
+        }
+        CHECK(!ibv_post_send(p.from, requests, &bad));
+        for (int i = 0; i < DEPTH; i++) {
+            enum ibv_wc_status refusal = round % 2 ? IBV_WC_REM_OP_ERR : IBV_WC_REM_ACCESS_ERR;
+            CHECK(await(p.send_cq).status == (i < failing    ? IBV_WC_SUCCESS
+                                              : i == failing ? refusal
+                                                             : IBV_WC_WR_FLUSH_ERR));
+            CHECK(i == failing || (targets[i][0] == (i < failing ? i + 1 : 0) &&
+                                   targets[i][LENGTH - 1] == targets[i][0]));
+        }
+    }
+}
+
 static void last_byte_last(void) {
     enum { LENGTH = 1000 };
     struct pair p = make_pair(context, 0);
@@ -242,6 +276,7 @@ int main(int argc, char **argv) {
                                           {"freed", freed},
                                           {"kept", kept},
                                           {"on-demand", on_demand},
+                                          {"small-writes", small_writes},
                                           {"last-byte-last", last_byte_last},
                                           {NULL, NULL}};
     return play(all, argc, argv);

@@ -1,6 +1,7 @@
 package io.roce4j.transport;
 
 import io.roce4j.transport.internal.Checks;
+import io.roce4j.transport.internal.host.ScatterStore;
 import io.roce4j.transport.internal.memory.BufferStore;
 import io.roce4j.transport.internal.memory.Loan;
 import io.roce4j.transport.internal.memory.MemoryInsides;
@@ -36,6 +37,18 @@ public final class Memory {
             @Override
             protected boolean isBuffers(Memory memory) {
                 return memory.buffers;
+            }
+
+            @Override
+            protected boolean scatters(Memory memory) {
+                return !memory.buffers && memory.parts.length == 1 && memory.parts[0].store instanceof ScatterStore;
+            }
+
+            @Override
+            protected int writeEach(Memory memory, long[] offsets, int[] ends, int pieces, ByteBuffer source) {
+                long[] within = new long[pieces];
+                Arrays.setAll(within, piece -> memory.within(0, offsets[piece]));
+                return ((ScatterStore) memory.parts[0].store).writeEach(within, ends, pieces, source);
             }
 
             @Override

@@ -1,19 +1,23 @@
 package io.roce4j.run.internal.os;
 
+import io.roce4j.transport.internal.host.ScatterStore;
 import io.roce4j.transport.internal.os.Libc;
 import java.nio.ByteBuffer;
 
 /** Copies from and to another process. It is used by one thread. */
 final class Copier {
     private static final int IOVEC = 16;
-    private static final int REMOTE = 2 * IOVEC;
-    private static final int SCRATCH = 5 * IOVEC;
+    private static final int REMOTE = (1 + 2 * ScatterStore.MOST_PIECES) * IOVEC;
+    private static final int SCRATCH = REMOTE + (1 + ScatterStore.MOST_PIECES) * IOVEC;
 
     private final int pid;
     private final int mem;
     private final ByteBuffer vectors = Libc.struct(SCRATCH + 1);
     private final long local = Libc.addressOf(vectors);
     private boolean mayTrace = true;
+    private int locals = 1;
+    private int remotes = 1;
+    private long remoteEnd;
 
     /**
      * A PID can come to mean other memory, by exec or by reuse. So each copy by PID starts with one byte at {@code sentinel}, a
@@ -37,20 +41,35 @@ final class Copier {
         return mayTrace;
     }
 
-    /** Copies as the process itself could, and tells whether all went. */
-    boolean copy(long ours, long theirs, int count, boolean write) {
-        if (!mayTrace) {
-            return false;
-        }
+    /** Adds a piece for the next {@link #copy}. */
+    void add(long ours, long theirs, int count, boolean write) {
         int head = write ? headOf(theirs, count) : 0;
-        vector(IOVEC, ours, count);
-        vector(REMOTE + IOVEC, theirs, head > 0 ? head : count);
-        vector(REMOTE + 2 * IOVEC, theirs + head, count - head);
-        long done = write
-                ? Libc.processVmWritev(pid, local, 2, local + REMOTE, head > 0 ? 3 : 2, 0)
-                : Libc.processVmReadv(pid, local, 2, local + REMOTE, 2, 0);
-        mayTrace = done > 0 || Libc.errno() == Libc.ENOMEM;
-        return done == count + 1L;
+        if (head > 0) {
+            vector(IOVEC * locals++, ours, head);
+        }
+        vector(IOVEC * locals++, ours + head, count - head);
+        // The kernel looks up the pages of each remote vector, which is most of the cost.
+        if (remotes > 1 && theirs == remoteEnd) {
+            int lengthAt = REMOTE + IOVEC * remotes - Long.BYTES;
+            vectors.putLong(lengthAt, vectors.getLong(lengthAt) + count);
+        } else {
+            vector(REMOTE + IOVEC * remotes++, theirs, count);
+        }
+        remoteEnd = theirs + count;
+    }
+
+    /** Copies the pieces in order, as far as the process itself could, and returns the number of bytes. */
+    long copy(boolean write) {
+        long done = 0;
+        if (mayTrace) {
+            done = write
+                    ? Libc.processVmWritev(pid, local, locals, local + REMOTE, remotes, 0)
+                    : Libc.processVmReadv(pid, local, locals, local + REMOTE, remotes, 0);
+            mayTrace = done > 0 || Libc.errno() == Libc.ENOMEM;
+        }
+        locals = 1;
+        remotes = 1;
+        return Math.max(0, done - 1);
     }
 
     /** Copies whatever the pages' protection, at a third of the speed, and tells whether all went. */

@@ -1,9 +1,10 @@
 package io.roce4j.run.internal.os;
 
-import io.roce4j.transport.MemoryStore;
+import io.roce4j.transport.internal.host.ScatterStore;
 import io.roce4j.transport.internal.os.Libc;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -42,7 +43,7 @@ public final class ProcessMemory {
     private long lastBufferAddress;
 
     /** A range for the device to use. It keeps the memory open until it is closed. */
-    public final class Range implements MemoryStore {
+    public final class Range implements ScatterStore {
         private final long start;
         private final long length;
         /** The request that pinned it, or {@link #ON_DEMAND}. */
@@ -80,6 +81,19 @@ public final class ProcessMemory {
             copy(ours, start + offset, count, true);
         }
 
+        @Override
+        public int writeEach(long[] offsets, int[] ends, int pieces, ByteBuffer source) {
+            long ours = addressOf(source);
+            for (int piece = 0, from = 0; piece < pieces; from = ends[piece++]) {
+                if (firstReleased(start + offsets[piece], ends[piece] - from) >= 0) {
+                    break;
+                }
+                copier.add(ours + from, start + offsets[piece], ends[piece] - from, true);
+            }
+            int found = Arrays.binarySearch(ends, 0, pieces, (int) copier.copy(true));
+            return found >= 0 ? found + 1 : -found - 1;
+        }
+
         public void close() {
             if (serial != ON_DEMAND) {
                 ofSize(length)
@@ -91,12 +105,13 @@ public final class ProcessMemory {
 
         /** Pinned pages keep the rights that they were registered with. On-demand ones have those of the moment. */
         private void copy(long ours, long theirs, int count, boolean write) throws IOException {
-            long gone = released == null ? -1 : released.firstIn(theirs, theirs + count);
+            long gone = firstReleased(theirs, count);
             if (gone >= 0) {
                 throw new IOException(
                         "the program has unmapped or freed 0x" + Long.toHexString(gone) + " since it registered it");
             }
-            if (copier.copy(ours, theirs, count, write)) {
+            copier.add(ours, theirs, count, write);
+            if (copier.copy(write) == count) {
                 return;
             }
             boolean allowed = serial != ON_DEMAND || (!copier.mayTrace() && firstLacking(theirs, count, write) < 0);
@@ -104,6 +119,10 @@ public final class ProcessMemory {
                 throw new IOException("the program has no " + (write ? "writable" : "readable") + " memory at 0x"
                         + Long.toHexString(theirs));
             }
+        }
+
+        private long firstReleased(long address, int count) {
+            return released == null ? -1 : released.firstIn(address, address + count);
         }
 
         private void lose(Release how, long from, long to) {

@@ -9,6 +9,7 @@ import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Link;
+import io.roce4j.transport.internal.memory.SmallWrites;
 import io.roce4j.transport.internal.memory.Staging;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -37,6 +38,7 @@ public final class Engine {
     public final Timers timers = new Timers();
     public final Counters counters = new Counters();
     public final Staging staging = new Staging();
+    public final SmallWrites smallWrites = new SmallWrites();
     public final Supplier<CongestionControl> congestionControl;
     public final RandomGenerator random;
     public final Events events = new Events();
@@ -200,6 +202,7 @@ public final class Engine {
         int count = 0;
         while (count < RECEIVE_BUDGET && link.receive(inbox)) {
             count++;
+            smallWrites.flush();
             staging.finish();
             if (urgent || enough.getAsBoolean()) {
                 break;

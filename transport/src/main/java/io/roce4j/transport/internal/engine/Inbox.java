@@ -73,7 +73,7 @@ final class Inbox implements Consumer<Arrival> {
             return;
         }
         Flow flow = flowOf(arrival);
-        boolean intact = checkIcrc(flow, arrival);
+        boolean intact = arrival.knowledge == Arrival.Knowledge.LOOPED || checkIcrc(flow, arrival);
         // A real adapter discards a frame that the wire damaged before a capture could see it.
         // What was sent from this process was seen on its way out.
         if (arrival.knowledge != Arrival.Knowledge.DAMAGED

@@ -102,7 +102,9 @@ public final class Outbox implements Departures {
 
     /** Adds the ICRC and queues the packet. */
     public void end(Route route) {
-        fields.setIntLE(start + length - Icrc.LENGTH, route.icrc().compute(fields, start, length, identification));
+        if (!link.staysInMemory() || taps.isRecording()) {
+            fields.setIntLE(start + length - Icrc.LENGTH, route.icrc().compute(fields, start, length, identification));
+        }
         link.commit(route, length);
     }
 

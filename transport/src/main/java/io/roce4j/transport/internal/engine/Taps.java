@@ -32,6 +32,10 @@ public final class Taps {
         tap = watcher;
     }
 
+    boolean isRecording() {
+        return recorder != null;
+    }
+
     boolean isWatched() {
         return recorder != null || tap != null;
     }

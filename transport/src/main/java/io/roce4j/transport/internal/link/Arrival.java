@@ -16,7 +16,7 @@ public final class Arrival {
         GUESSED,
         /** The simulator knows the header. */
         EXACT,
-        /** It came through memory from a device of this process, and was recorded on its way out. */
+        /** It came through memory from a device of this process, and was recorded on its way out. It may have no ICRC. */
         LOOPED,
         /** The simulator knows the header, and has damaged the packet. */
         DAMAGED

@@ -36,6 +36,11 @@ public interface Link {
      */
     int reserve(Route route, int length);
 
+    /** Tells whether the packet that is being built stays in memory, where nothing can damage it. */
+    default boolean staysInMemory() {
+        return false;
+    }
+
     /** Tells whether {@link #borrow} saves a copy. */
     default boolean borrows() {
         return false;

@@ -79,6 +79,11 @@ public final class LoopbackLink implements Link {
     }
 
     @Override
+    public boolean staysInMemory() {
+        return target != null;
+    }
+
+    @Override
     public boolean borrows() {
         return target == null && beyond.borrows();
     }

@@ -96,7 +96,7 @@ public final class BufferList {
                 writer.write(grant.memory(), at, packet, index + done, piece, more);
             } else {
                 long following = Math.min(entry.length() - skip, grant.memory().length() - at) - piece;
-                keys.staging().read(grant.memory(), at, packet, index + done, piece, following);
+                keys.staging().gather(grant.memory(), at, packet, index + done, piece, following);
             }
             done += piece;
             skip = 0;

@@ -1,6 +1,8 @@
 package io.roce4j.transport.internal.memory;
 
 import io.roce4j.transport.Memory;
+import io.roce4j.transport.internal.host.ScatterStore;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -23,4 +25,10 @@ public abstract class MemoryInsides {
 
     /** Returns a range as a loan, if it lies in one direct buffer. */
     protected abstract @Nullable Loan lend(Memory memory, long offset, int length);
+
+    /** Tells whether {@code memory} lies in one {@link ScatterStore}. */
+    protected abstract boolean scatters(Memory memory);
+
+    /** See {@link ScatterStore#writeEach}. */
+    protected abstract int writeEach(Memory memory, long[] offsets, int[] ends, int pieces, ByteBuffer source);
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Staging {
     private static final int CAPACITY = 64 << 10;
+    private static final int NEIGHBOURHOOD = 4096;
 
     private @Nullable ByteBuffer stage;
     private @Nullable Memory memory;
@@ -23,6 +24,7 @@ public final class Staging {
     private @Nullable Writer holder;
 
     private long turnBytes;
+    private boolean gathered;
 
     /** Places one queue pair's messages. A write that fails late fails the next packet of its message. */
     public final class Writer {
@@ -72,6 +74,7 @@ public final class Staging {
     public void beginTurn(long bytes) {
         finish();
         turnBytes = bytes;
+        gathered = false;
     }
 
     /** Copies from {@code source}, of which {@code following} more bytes belong to the same message. */
@@ -87,6 +90,13 @@ public final class Staging {
         } else {
             source.read(offset, target, index, count);
         }
+    }
+
+    /** Like {@link #read}, for a request. Those of one turn were all posted before it, and small ones often lie side by side. */
+    public void gather(Memory source, long offset, ByteBuffer target, int index, int count, long following) {
+        long near = gathered ? Math.min(NEIGHBOURHOOD, source.length() - offset) - count : 0;
+        gathered = true;
+        read(source, offset, target, index, count, Math.max(following, near));
     }
 
     /** Writes what was held back, and forgets what was read ahead. */

@@ -3,6 +3,7 @@ package io.roce4j.transport.internal.responder;
 import io.roce4j.codec.Header;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.Position;
 import io.roce4j.transport.Access;
@@ -10,17 +11,21 @@ import io.roce4j.transport.DeviceLimits;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.memory.BufferList;
 import io.roce4j.transport.internal.memory.Grant;
+import io.roce4j.transport.internal.memory.SmallWrites;
 import io.roce4j.transport.internal.memory.Staging;
 import io.roce4j.transport.internal.queue.QpContext;
 import io.roce4j.transport.internal.queue.ReceiveQueue;
+import java.io.Writer;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Places the packets of SENDs and WRITEs, for RC and UC alike. */
 final class MessageAssembler {
     private final QpContext qp;
     private final Staging.Writer writer;
+    private final @Nullable ObjIntConsumer<RuntimeException> onLost;
     /** The kind of the message that has begun and not ended. */
     private @Nullable Kind open;
 
@@ -30,7 +35,9 @@ final class MessageAssembler {
     private long writeLength;
     private int writeKey;
 
-    MessageAssembler(QpContext qp) {
+    /** With {@code onLost}, a small WRITE may be placed a moment after it was accepted. See {@link SmallWrites#add}. */
+    MessageAssembler(QpContext qp, @Nullable ObjIntConsumer<RuntimeException> onLost) {
+        this.onLost = onLost;
         this.qp = qp;
         writer = qp.engine.staging.new Writer();
     }
@@ -144,7 +151,12 @@ final class MessageAssembler {
         if (position.ends() ? payload != remaining : payload >= remaining) {
             return Refusal.WRITE_LENGTH;
         }
-        writer.write(grant.memory(), grant.offsetOf(address), bytes, packet.payloadOffset(), payload, !position.ends());
+        long offset = grant.offsetOf(address);
+        if (onLost == null
+                || packet.opcode().operation() != Operation.WRITE_ONLY
+                || !qp.engine.smallWrites.add(grant.memory(), offset, bytes, packet.payloadOffset(), payload, onLost)) {
+            writer.write(grant.memory(), offset, bytes, packet.payloadOffset(), payload, !position.ends());
+        }
         return null;
     }
 }

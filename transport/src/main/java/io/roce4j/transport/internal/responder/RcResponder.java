@@ -30,7 +30,7 @@ final class RcResponder implements Responder {
 
     RcResponder(QpContext qp) {
         this.qp = qp;
-        messages = new MessageAssembler(qp);
+        messages = new MessageAssembler(qp, this::onWritesLost);
         replies = new ReplyQueue(qp, refusal -> {
             messages.fail(refusal);
             refusal.end(qp);
@@ -110,6 +110,10 @@ final class RcResponder implements Responder {
             replies.acknowledge(Syndrome.ACK, executedPsn, msn);
         }
         return null;
+    }
+
+    private void onWritesLost(RuntimeException cause, int count) {
+        replies.fail(Refusal.ofMemory(qp, cause), Psn.add(expectedPsn, -count), Psn.add(msn, -count));
     }
 
     private @Nullable Refusal answer(PacketView packet) {

@@ -7,6 +7,7 @@ import io.roce4j.codec.Position;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Syndrome;
 import io.roce4j.transport.Access;
+import io.roce4j.transport.QpState;
 import io.roce4j.transport.internal.engine.Outbox;
 import io.roce4j.transport.internal.engine.Sender;
 import io.roce4j.transport.internal.memory.Grant;
@@ -66,6 +67,11 @@ final class ReplyQueue extends Sender {
 
     /** Ends the connection with a NAK, once the requests before {@code psn} are answered. */
     void fail(Refusal refusal, int psn, int msn) {
+        // A WRITE before this request may fail first, and that NAK may still wait behind a READ.
+        qp.engine.smallWrites.flush();
+        if (qp.state == QpState.ERR || (failure != null && pendingReplies > 0)) {
+            return;
+        }
         qp.count(refusal.counter);
         failure = refusal;
         acknowledge(refusal.effect.syndrome, psn, msn);

@@ -17,7 +17,7 @@ final class UcResponder implements Responder {
 
     UcResponder(QpContext qp) {
         this.qp = qp;
-        messages = new MessageAssembler(qp);
+        messages = new MessageAssembler(qp, null);
     }
 
     @Override

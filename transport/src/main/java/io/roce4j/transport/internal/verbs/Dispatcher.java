@@ -3,7 +3,10 @@ package io.roce4j.transport.internal.verbs;
 import io.netty.util.collection.IntObjectHashMap;
 import io.netty.util.collection.IntObjectMap;
 import io.roce4j.codec.Icrc;
+import io.roce4j.codec.Opcode;
+import io.roce4j.codec.Operation;
 import io.roce4j.codec.PacketView;
+import io.roce4j.codec.Transport;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.VerbsException;
@@ -18,12 +21,15 @@ final class Dispatcher implements Consumer<Arrival> {
     private static final int FIRST_NUMBER = 16;
     private static final int PARTITION_MASK = 0x7FFF;
 
+    private static final Opcode SMALL_WRITE = Operation.WRITE_ONLY.on(Transport.RC);
+
     final MulticastGroups groups;
     private final Engine engine;
     private final Management management;
     private final IntObjectMap<SoftQueuePair> queuePairs = new IntObjectHashMap<>();
     private final PacketView packet = new PacketView();
     private int lastNumber;
+    private int lastDestination;
 
     Dispatcher(Engine engine, Management management) {
         this.engine = engine;
@@ -58,6 +64,10 @@ final class Dispatcher implements Consumer<Arrival> {
     @Override
     public void accept(Arrival arrival) {
         packet.wrap(arrival.buffer.fields(), arrival.offset, arrival.length);
+        if (packet.destinationQp() != lastDestination || !packet.opcode().equals(SMALL_WRITE)) {
+            engine.smallWrites.flush();
+        }
+        lastDestination = packet.destinationQp();
         if (!deliver(arrival)) {
             engine.counters.add(Counter.PACKETS_DROPPED);
         }
