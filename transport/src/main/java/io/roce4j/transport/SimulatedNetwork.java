@@ -28,6 +28,9 @@ public interface SimulatedNetwork extends AutoCloseable {
     /** Sets the faults of one direction between two addresses, in place of all others. */
     void setFaults(InetAddress from, InetAddress to, Faults faults);
 
+    /** Has {@code fault} befall the packets that are sent until the result is closed, beside any others. */
+    Resource inject(PacketFault fault);
+
     /** Attaches every address to a new switch through a port like this. Without a switch, links are infinitely fast. */
     void setSwitch(SwitchPort port);
 

@@ -7,6 +7,7 @@ import io.roce4j.transport.DeviceLimits;
 import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.internal.fault.FaultInjector;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Link;
 import io.roce4j.transport.internal.memory.SmallWrites;
@@ -35,6 +36,8 @@ public final class Engine {
     public final Driver driver;
     public final Outbox outbox;
     public final Taps taps;
+    public final FaultInjector faults;
+    final DelayLine delayLine = new DelayLine(this);
     public final Timers timers = new Timers();
     public final Counters counters = new Counters();
     public final Staging staging = new Staging();
@@ -59,15 +62,17 @@ public final class Engine {
     private volatile boolean closed;
 
     /** Creates an engine that owns {@code link}. */
-    public Engine(Link link, Driver driver, Taps taps, DeviceOptions options, RandomGenerator random) {
+    public Engine(
+            Link link, Driver driver, Taps taps, FaultInjector faults, DeviceOptions options, RandomGenerator random) {
         this.link = link;
         this.driver = driver;
         this.taps = taps;
+        this.faults = faults;
         this.random = random;
         lock = driver.lock();
         congestionControl = options.congestionControl();
-        outbox = new Outbox(link, driver, counters, taps);
-        inbox = new Inbox(link.address(), counters, taps, options.loss(), random.nextLong());
+        outbox = new Outbox(this);
+        inbox = new Inbox(this);
         taps.attach();
     }
 
@@ -198,17 +203,22 @@ public final class Engine {
     /** Handles a few datagrams, fewer once {@code enough} holds, and tells whether there were any. */
     public boolean receive(BooleanSupplier enough) {
         now = driver.now();
-        inbox.now = now;
+
         int count = 0;
         while (count < RECEIVE_BUDGET && link.receive(inbox)) {
             count++;
-            smallWrites.flush();
-            staging.finish();
+            finishPlacing();
             if (urgent || enough.getAsBoolean()) {
                 break;
             }
         }
         return count > 0;
+    }
+
+    /** Writes to memory what was held back for a longer run of packets. */
+    void finishPlacing() {
+        smallWrites.flush();
+        staging.finish();
     }
 
     /** Fires the timers that were due at the last {@link #receive}, and tells whether there were any. */

@@ -4,10 +4,11 @@ import io.roce4j.codec.DatagramIcrc;
 import io.roce4j.codec.Icrc;
 import io.roce4j.codec.PacketView;
 import io.roce4j.transport.Counter;
+import io.roce4j.transport.internal.fault.Fate;
+import io.roce4j.transport.internal.fault.FaultInjector;
 import io.roce4j.transport.internal.link.Arrival;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -21,12 +22,10 @@ final class Inbox implements Consumer<Arrival> {
     private final InetAddress ownAddress;
     private final Counters counters;
     private final Taps taps;
-    private final double loss;
-    private final SplittableRandom lossRandom;
+    private final Engine engine;
     private final @Nullable Flow[] flows = new Flow[CACHED_FLOWS];
     private final PacketView packet = new PacketView();
     private Consumer<Arrival> next = arrival -> {};
-    long now;
 
     /** The packets from one address to another. */
     private static final class Flow {
@@ -49,12 +48,11 @@ final class Inbox implements Consumer<Arrival> {
         }
     }
 
-    Inbox(InetAddress ownAddress, Counters counters, Taps taps, double loss, long lossSeed) {
-        this.ownAddress = ownAddress;
-        this.counters = counters;
-        this.taps = taps;
-        this.loss = loss;
-        lossRandom = new SplittableRandom(lossSeed);
+    Inbox(Engine engine) {
+        this.engine = engine;
+        ownAddress = engine.link.address();
+        counters = engine.counters;
+        taps = engine.taps;
     }
 
     void deliverTo(Consumer<Arrival> receiver) {
@@ -63,9 +61,21 @@ final class Inbox implements Consumer<Arrival> {
 
     @Override
     public void accept(Arrival arrival) {
-        if (loss > 0 && lossRandom.nextDouble() < loss) {
-            return;
+        Fate fate = !engine.faults.isActive()
+                ? null
+                : engine.faults.judge(
+                        arrival,
+                        arrival.knowledge == Arrival.Knowledge.GUESSED
+                                ? FaultInjector.Place.ARRIVAL_FROM_OUTSIDE
+                                : FaultInjector.Place.ARRIVAL);
+        if (fate == null || !fate.isTouched()) {
+            take(arrival);
+        } else {
+            fate.apply(arrival, (copy, delay) -> engine.delayLine.pass(copy, delay, this::take));
         }
+    }
+
+    private void take(Arrival arrival) {
         counters.add(Counter.PACKETS_RECEIVED);
         counters.add(Counter.BYTES_RECEIVED, arrival.length);
         if (arrival.length < PacketView.BTH_LENGTH + Icrc.LENGTH) {
@@ -111,7 +121,7 @@ final class Inbox implements Consumer<Arrival> {
             flow.byQp[qp & (CACHED_QPS - 1)] = seen;
         }
         Arrival doubted = flow.doubted;
-        if (!seen.admits(arrival.identification, flow.lastIdentification, now)) {
+        if (!seen.admits(arrival.identification, flow.lastIdentification, engine.now())) {
             boolean again = doubted != null && view(doubted).psn() == psn && packet.destinationQp() == qp;
             flow.doubtedResends = doubted == null
                     ? 0
@@ -126,7 +136,7 @@ final class Inbox implements Consumer<Arrival> {
             }
         }
         flow.doubted = null;
-        seen.add(arrival.identification, flow.lastIdentification, now);
+        seen.add(arrival.identification, flow.lastIdentification, engine.now());
         flow.lastIdentification = arrival.identification;
         return true;
     }

@@ -10,6 +10,8 @@ import io.roce4j.codec.PacketBuilder;
 import io.roce4j.codec.PacketView;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.Counter;
+import io.roce4j.transport.internal.fault.Fate;
+import io.roce4j.transport.internal.fault.FaultInjector;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Departures;
 import io.roce4j.transport.internal.link.Link;
@@ -29,7 +31,7 @@ public final class Outbox implements Departures {
 
     private final Link link;
     private final Counters counters;
-    private final Driver clock;
+    private final Engine engine;
     private final Taps taps;
     private final Arrival departure;
     private final PacketBuilder header = PacketBuilder.of(Opcode.of(0));
@@ -45,11 +47,11 @@ public final class Outbox implements Departures {
 
     private record Refusal(long time, String words) {}
 
-    Outbox(Link link, Driver clock, Counters counters, Taps taps) {
-        this.link = link;
-        this.clock = clock;
-        this.counters = counters;
-        this.taps = taps;
+    Outbox(Engine engine) {
+        this.engine = engine;
+        link = engine.link;
+        counters = engine.counters;
+        taps = engine.taps;
         fields = link.sendBuffer().fields();
         departure = new Arrival(link.sendBuffer(), link.address());
         link.reportTo(this);
@@ -102,15 +104,49 @@ public final class Outbox implements Departures {
 
     /** Adds the ICRC and queues the packet. */
     public void end(Route route) {
+        if (engine.faults.meetsDepartures() && meetsFault(route)) {
+            return;
+        }
         if (!link.staysInMemory() || taps.isRecording()) {
-            fields.setIntLE(start + length - Icrc.LENGTH, route.icrc().compute(fields, start, length, identification));
+            addIcrc(route, identification);
         }
         link.commit(route, length);
     }
 
+    private void addIcrc(Route route, int travelsWith) {
+        fields.setIntLE(start + length - Icrc.LENGTH, route.icrc().compute(fields, start, length, travelsWith));
+    }
+
+    /** A packet that a fault touches opens a datagram of its own, and so has the Identification 0. A lost one has still left. */
+    private boolean meetsFault(Route route) {
+        addIcrc(route, 0);
+        Fate fate = engine.faults.judge(
+                describe(route, 0, link.sendBuffer(), start, length), FaultInjector.Place.DEPARTURE);
+        if (fate.isDropped()) {
+            link.flush();
+            onSent(route, 0, link.sendBuffer(), start, length);
+        } else if (fate.isTouched()) {
+            fate.apply(
+                    departure,
+                    (copy, delay) ->
+                            engine.delayLine.pass(copy, delay, changed -> sendAlone(route.after(changed), changed)));
+        }
+        return fate.isTouched();
+    }
+
+    private void sendAlone(Route route, Arrival packet) {
+        link.reserve(route, packet.length);
+        link.sendBuffer().fields().writeBytes(packet.buffer.fields(), packet.offset, packet.length);
+        link.commit(route, packet.length);
+    }
+
     /** Tells whether a payload of this length is better lent than copied. */
     public boolean borrows(int payloadLength) {
-        return payloadLength >= Loan.SHORTEST && Mtu.pad(payloadLength) == 0 && link.borrows() && !taps.isWatched();
+        return payloadLength >= Loan.SHORTEST
+                && Mtu.pad(payloadLength) == 0
+                && link.borrows()
+                && !taps.isWatched()
+                && !engine.faults.meetsDepartures();
     }
 
     /** Adds the ICRC and queues the packet, with {@code payload} in place of a copy. */
@@ -137,7 +173,7 @@ public final class Outbox implements Departures {
     /** Says why the operating system has refused a packet to {@code destination} within the last {@code nanos}, if it has. */
     public @Nullable String refusalWithin(InetAddress destination, long nanos) {
         Refusal refusal = refusals.get(destination);
-        return refusal != null && clock.now() - refusal.time <= nanos ? refusal.words : null;
+        return refusal != null && engine.driver.now() - refusal.time <= nanos ? refusal.words : null;
     }
 
     /** Tells {@code listener} in words whenever packets are refused for a new reason. */
@@ -150,13 +186,17 @@ public final class Outbox implements Departures {
         counters.add(Counter.PACKETS_SENT);
         counters.add(Counter.BYTES_SENT, sentLength);
         if (taps.isWatched()) {
-            departure.describe(link.address(), route);
-            departure.identification = sentIdentification;
-            departure.buffer = buffer;
-            departure.offset = offset;
-            departure.length = sentLength;
-            taps.see(departure);
+            taps.see(describe(route, sentIdentification, buffer, offset, sentLength));
         }
+    }
+
+    private Arrival describe(Route route, int travelsWith, PacketBuffer buffer, int offset, int packetLength) {
+        departure.describe(link.address(), route);
+        departure.identification = travelsWith;
+        departure.buffer = buffer;
+        departure.offset = offset;
+        departure.length = packetLength;
+        return departure;
     }
 
     @Override
@@ -164,7 +204,7 @@ public final class Outbox implements Departures {
         counters.add(Counter.SEND_ERRORS);
         InetAddress destination = route.path().destination();
         String words = "this host cannot send its packets to " + NetUtil.toAddressString(destination) + ": " + reason;
-        Refusal earlier = refusals.put(destination, new Refusal(clock.now(), words));
+        Refusal earlier = refusals.put(destination, new Refusal(engine.driver.now(), words));
         if (earlier == null || !earlier.words.equals(words)) {
             onRefusal.accept(words);
         }

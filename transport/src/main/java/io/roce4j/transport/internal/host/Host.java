@@ -8,6 +8,7 @@ import io.roce4j.transport.CompletionQueue;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.DeviceOptions;
+import io.roce4j.transport.PacketFault;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.Sge;
@@ -42,6 +43,23 @@ public interface Host {
         /** The packet lies in {@code buffer} for the time of the call. */
         void see(InetAddress source, InetAddress destination, ByteBuf buffer, int offset, int length);
     }
+
+    /** What a queue pair's oldest request waits for. */
+    enum Wait {
+        NOTHING,
+        ITS_TURN,
+        AN_ANSWER,
+        AN_ANSWER_TO_A_RESEND,
+        A_RECEIVE_AT_THE_PEER
+    }
+
+    /**
+     * What a queue pair is doing.
+     *
+     * @param draining whether it is in SQD, and has yet to finish a request that it had started
+     * @param writesReceived the WRITEs of its peer that it has placed
+     */
+    record Progress(Wait waitsFor, boolean draining, long writesReceived) {}
 
     /**
      * Opens devices that share one thread, one lock and one recording, and that reach each other through memory.
@@ -78,8 +96,14 @@ public interface Host {
     /** Returns one counter. The caller holds the lock. */
     long count(Counter counter);
 
-    /** Tells whether a queue pair in SQD has yet to finish a request that it had started. */
-    boolean isDraining(QueuePair qp);
+    /** Tells what a queue pair is doing. */
+    Progress inspect(QueuePair qp);
+
+    /** Moves a queue pair to ERR, with the event QP_FATAL. */
+    void fail(QueuePair qp, String why);
+
+    /** Has {@code fault} befall the packets of this device and those opened with it, and returns the action that ends it. */
+    Runnable inject(PacketFault fault);
 
     /** Gives {@code listener} each CM message with its source. Unlike the other callbacks, it may call verbs. */
     void listenForMads(BiConsumer<InetAddress, CmMessage> listener);

@@ -18,7 +18,7 @@ public final class Arrival {
         EXACT,
         /** It came through memory from a device of this process, and was recorded on its way out. It may have no ICRC. */
         LOOPED,
-        /** The simulator knows the header, and has damaged the packet. */
+        /** The header is known, and a fault has damaged the packet. */
         DAMAGED
     }
 

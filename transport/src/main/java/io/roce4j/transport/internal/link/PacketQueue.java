@@ -70,7 +70,7 @@ final class PacketQueue {
         while (draining.taken < draining.entries.size()) {
             Entry entry = draining.entries.get(draining.taken++);
             arrival.describe(entry.source, entry.route);
-            arrival.knowledge = Arrival.Knowledge.LOOPED;
+            arrival.knowledge = entry.route.damages() ? Arrival.Knowledge.DAMAGED : Arrival.Knowledge.LOOPED;
             arrival.buffer = draining.buffer;
             arrival.offset = entry.offset;
             arrival.length = entry.length;

@@ -15,8 +15,9 @@ import java.net.InetSocketAddress;
  * @param path where it leads
  * @param sourcePort the UDP port that packets leave from
  * @param icrc the ICRC of packets on it
+ * @param damages whether its packets were damaged on purpose, so that even a device in this process must check them
  */
-public record Route(AddressVector path, int sourcePort, DatagramIcrc icrc) {
+public record Route(AddressVector path, int sourcePort, DatagramIcrc icrc, boolean damages) {
     /** Prepares {@code path} for packets from {@code source}. */
     public static Route of(InetAddress source, int sourcePort, AddressVector path) {
         if (source instanceof Inet4Address != path.destination() instanceof Inet4Address) {
@@ -24,6 +25,15 @@ public record Route(AddressVector path, int sourcePort, DatagramIcrc icrc) {
                     + NetUtil.toAddressString(path.destination()) + ": one is IPv4 and the other IPv6");
         }
         InetSocketAddress target = new InetSocketAddress(path.destination(), PacketView.UDP_PORT);
-        return new Route(path, sourcePort, new DatagramIcrc(new InetSocketAddress(source, sourcePort), target));
+        return new Route(path, sourcePort, new DatagramIcrc(new InetSocketAddress(source, sourcePort), target), false);
+    }
+
+    /** Returns the route of a packet that a fault has changed. */
+    public Route after(Arrival changed) {
+        return new Route(
+                new AddressVector(path.destination(), changed.trafficClass, path.hopLimit()),
+                sourcePort,
+                icrc,
+                changed.knowledge == Arrival.Knowledge.DAMAGED);
     }
 }

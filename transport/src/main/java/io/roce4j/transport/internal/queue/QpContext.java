@@ -71,6 +71,7 @@ public final class QpContext {
     public int timeout;
     public int retryCount;
     public int rnrRetry;
+    public long writesReceived;
     /** Why the queue pair is in ERR or about to go there, unless the application put it there. */
     public @Nullable String failure;
 

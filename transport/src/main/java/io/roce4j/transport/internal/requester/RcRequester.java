@@ -11,6 +11,7 @@ import io.roce4j.transport.Counter;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.SendOpcode;
 import io.roce4j.transport.internal.engine.Timers;
+import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.queue.QpContext;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -112,6 +113,16 @@ final class RcRequester extends Requester {
         }
         window = null;
         waitingForTurn = false;
+    }
+
+    @Override
+    public Host.Wait waitsFor() {
+        if (queue.isEmpty() || highest == unacknowledged) {
+            return super.waitsFor();
+        }
+        return retries.hasTimedOut()
+                ? Host.Wait.AN_ANSWER_TO_A_RESEND
+                : retries.wasNotReady() ? Host.Wait.A_RECEIVE_AT_THE_PEER : Host.Wait.AN_ANSWER;
     }
 
     /** Sends up to {@code wanted} packets, and returns their number. */

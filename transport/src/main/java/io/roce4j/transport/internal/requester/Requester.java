@@ -11,6 +11,7 @@ import io.roce4j.transport.QpState;
 import io.roce4j.transport.SendOpcode;
 import io.roce4j.transport.SendRequest;
 import io.roce4j.transport.VerbsException;
+import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.memory.Window;
 import io.roce4j.transport.internal.queue.QpContext;
 import java.nio.ByteBuffer;
@@ -130,6 +131,11 @@ public abstract sealed class Requester permits RcRequester, UnreliableRequester 
     /** Tells whether the queue pair is in SQD, and a request that it had started is unfinished. */
     public final boolean isDraining() {
         return qp.state == QpState.SQD && queue.head() != unstarted;
+    }
+
+    /** Tells what the oldest request waits for. */
+    public Host.Wait waitsFor() {
+        return queue.isEmpty() ? Host.Wait.NOTHING : Host.Wait.ITS_TURN;
     }
 
     final void checkDrained() {

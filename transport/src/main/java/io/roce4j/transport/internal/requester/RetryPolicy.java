@@ -32,6 +32,11 @@ final class RetryPolicy {
         return silences > 0;
     }
 
+    /** Tells whether an RNR NAK has come since the last progress. */
+    boolean wasNotReady() {
+        return rnrRetries > 0;
+    }
+
     /** Uses up a retry, and tells whether there was one. */
     boolean retry(boolean silence) {
         silences += silence ? 1 : 0;
@@ -42,7 +47,8 @@ final class RetryPolicy {
     boolean retryNotReady() {
         retries = 0;
         silences = 0;
-        return qp.rnrRetry == UNLIMITED_RNR_RETRIES || ++rnrRetries <= qp.rnrRetry;
+        rnrRetries = Math.min(rnrRetries + 1, UNLIMITED_RNR_RETRIES);
+        return rnrRetries <= qp.rnrRetry;
     }
 
     long fullWait() {

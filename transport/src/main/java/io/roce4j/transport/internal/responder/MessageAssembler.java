@@ -82,6 +82,7 @@ final class MessageAssembler {
         }
         placed += packet.payloadLength();
         open = opcode.position().ends() ? null : opcode.kind();
+        qp.writesReceived += write && open == null ? 1 : 0;
         if (open == null && (!write || opcode.consumesReceive())) {
             qp.completeReceive(Objects.requireNonNull(abandon()), placed, packet, arrival.source);
         }

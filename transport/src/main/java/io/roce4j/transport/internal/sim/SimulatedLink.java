@@ -6,6 +6,7 @@ import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.engine.Taps;
 import io.roce4j.transport.internal.engine.Timers;
+import io.roce4j.transport.internal.fault.FaultInjector;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Departures;
 import io.roce4j.transport.internal.link.Link;
@@ -37,7 +38,14 @@ final class SimulatedLink implements Link, Station {
         this.address = address;
         sourcePorts = options.sourcePorts();
         arrival = new Arrival(sendBuffer, address);
-        engine = new Engine(this, network, new Taps(network, options), options, Engine.randomFor(options, random));
+        RandomGenerator own = Engine.randomFor(options, random);
+        engine = new Engine(
+                this,
+                network,
+                new Taps(network, options),
+                new FaultInjector(network, own.nextLong(), options.loss()),
+                options,
+                own);
     }
 
     @Override

@@ -5,7 +5,9 @@ import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.DeviceOptions;
 import io.roce4j.transport.Faults;
+import io.roce4j.transport.PacketFault;
 import io.roce4j.transport.RawPort;
+import io.roce4j.transport.Resource;
 import io.roce4j.transport.SimulatedNetwork;
 import io.roce4j.transport.SwitchPort;
 import io.roce4j.transport.VerbsException;
@@ -51,7 +53,7 @@ public final class Simulator implements SimulatedNetwork, Driver {
     /** Creates an empty network. */
     public Simulator(long seed) {
         random = new SplittableRandom(seed);
-        wire = new Wire(random.split());
+        wire = new Wire(this, random.split());
     }
 
     @Override
@@ -67,6 +69,12 @@ public final class Simulator implements SimulatedNetwork, Driver {
     @Override
     public void setFaults(InetAddress from, InetAddress to, Faults faults) {
         run(() -> wire.setFaults(faults, from, to));
+    }
+
+    @Override
+    public Resource inject(PacketFault fault) {
+        Runnable end = locked(() -> wire.injected.add(fault));
+        return () -> run(end);
     }
 
     @Override

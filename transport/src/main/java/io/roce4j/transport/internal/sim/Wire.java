@@ -2,11 +2,19 @@ package io.roce4j.transport.internal.sim;
 
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.Faults;
+import io.roce4j.transport.PacketFault;
 import io.roce4j.transport.SwitchPort;
+import io.roce4j.transport.internal.engine.Driver;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.engine.Timers;
+import io.roce4j.transport.internal.fault.Fate;
+import io.roce4j.transport.internal.fault.FaultInjector;
+import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Ecn;
+import io.roce4j.transport.internal.link.PacketBuffer;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -27,7 +35,7 @@ final class Wire {
         final int sourcePort;
         final AddressVector path;
         final InetAddress receiver;
-        byte[] bytes;
+        final byte[] bytes;
         int trafficClass;
         boolean damaged;
         private boolean beforeSwitch;
@@ -40,13 +48,13 @@ final class Wire {
             this.path = path;
             this.receiver = receiver;
             this.bytes = bytes;
-            trafficClass = path.trafficClass();
         }
     }
 
     private final PriorityQueue<Flight> flights = new PriorityQueue<>(
             (a, b) -> a.due != b.due ? Long.compare(a.due, b.due) : Long.compare(a.serial, b.serial));
     private final SplittableRandom random;
+    final FaultInjector injected;
 
     /** By one address, or by a sender and a receiver. */
     private final Map<List<InetAddress>, Faults> localFaults = new HashMap<>();
@@ -55,7 +63,8 @@ final class Wire {
     private @Nullable Switch fabric;
     private long launched;
 
-    Wire(SplittableRandom random) {
+    Wire(Driver clock, SplittableRandom random) {
+        injected = new FaultInjector(clock, random.nextLong(), 0);
         this.random = random;
     }
 
@@ -119,20 +128,43 @@ final class Wire {
             byte[] bytes) {
         long sent = fabric == null ? now : fabric.enter(now, source, bytes.length);
         for (InetAddress receiver : receivers) {
+            Arrival packet = new Arrival(PacketBuffer.of(ByteBuffer.wrap(bytes)), path.destination());
+            packet.source = source;
+            packet.sourcePort = sourcePort;
+            packet.trafficClass = path.trafficClass();
+            packet.hopLimit = path.hopLimit();
+            packet.length = bytes.length;
+            Fate fate = injected.judge(packet, FaultInjector.Place.WIRE);
             Faults faults = faultsBetween(source, receiver);
-            int copies = happens(faults.loss()) ? 0 : happens(faults.duplication()) ? 2 : 1;
-            for (int copy = 0; copy < copies && flights.size() < MAX_IN_FLIGHT; copy++) {
-                long due = sent + Engine.nanos(faults.delay());
-                if (copy > 0 || happens(faults.reordering())) {
-                    due += random.nextLong(Engine.nanos(faults.maxHold()) + 1);
+            roll(fate, PacketFault.Kind.DROP, faults.loss(), Duration.ZERO);
+            roll(fate, PacketFault.Kind.DUPLICATE, faults.duplication(), faults.maxHold());
+            roll(fate, PacketFault.Kind.REORDER, faults.reordering(), faults.maxHold());
+            roll(fate, PacketFault.Kind.CORRUPT, faults.corruption(), Duration.ZERO);
+            Fate.Sink wire = (copy, delay) -> {
+                if (flights.size() < MAX_IN_FLIGHT) {
+                    Flight flight = new Flight(
+                            source,
+                            sourcePort,
+                            path,
+                            receiver,
+                            copy.buffer.bytes().array());
+                    flight.trafficClass = copy.trafficClass;
+                    flight.damaged = copy.knowledge == Arrival.Knowledge.DAMAGED;
+                    flight.beforeSwitch = fabric != null;
+                    launch(flight, sent + Engine.nanos(faults.delay()) + delay);
                 }
-                Flight flight = new Flight(source, sourcePort, path, receiver, bytes);
-                flight.beforeSwitch = fabric != null;
-                if (bytes.length > 0 && happens(faults.corruption())) {
-                    flipBit(flight);
-                }
-                launch(flight, due);
+            };
+            if (fate.isTouched()) {
+                fate.apply(packet, wire);
+            } else {
+                wire.accept(packet, 0);
             }
+        }
+    }
+
+    private void roll(Fate fate, PacketFault.Kind kind, double probability, Duration by) {
+        if (probability > 0 && random.nextDouble() < probability) {
+            fate.suffer(kind, Engine.nanos(by), random);
         }
     }
 
@@ -156,15 +188,5 @@ final class Wire {
         flight.due = due;
         flight.serial = launched++;
         flights.add(flight);
-    }
-
-    private void flipBit(Flight flight) {
-        flight.damaged = true;
-        flight.bytes = flight.bytes.clone();
-        flight.bytes[random.nextInt(flight.bytes.length)] ^= (byte) (1 << random.nextInt(Byte.SIZE));
-    }
-
-    private boolean happens(double probability) {
-        return probability > 0 && random.nextDouble() < probability;
     }
 }

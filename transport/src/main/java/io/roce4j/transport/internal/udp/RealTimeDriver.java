@@ -7,6 +7,7 @@ import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.engine.Job;
 import io.roce4j.transport.internal.engine.Taps;
 import io.roce4j.transport.internal.engine.Timers;
+import io.roce4j.transport.internal.fault.FaultInjector;
 import io.roce4j.transport.internal.link.Link;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -60,8 +61,9 @@ final class RealTimeDriver implements Driver {
         this.poller = poller;
         RandomGenerator random = Engine.randomFor(options, new SecureRandom());
         Taps taps = new Taps(this, options);
+        FaultInjector faults = new FaultInjector(this, random.nextLong(), options.loss());
         engines = links.stream()
-                .map(link -> new Engine(link, this, taps, options, random))
+                .map(link -> new Engine(link, this, taps, faults, options, random))
                 .toArray(Engine[]::new);
         thread = new Thread(
                 this::runInBackground,

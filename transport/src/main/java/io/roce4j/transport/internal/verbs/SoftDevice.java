@@ -7,6 +7,7 @@ import io.roce4j.transport.CompletionChannel;
 import io.roce4j.transport.CompletionQueue;
 import io.roce4j.transport.Counter;
 import io.roce4j.transport.Device;
+import io.roce4j.transport.PacketFault;
 import io.roce4j.transport.ProtectionDomain;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.Resource;
@@ -170,8 +171,18 @@ public final class SoftDevice implements Device, Host, ManagementPort.Provider {
     }
 
     @Override
-    public boolean isDraining(QueuePair qp) {
-        return engine.locked(((SoftQueuePair) qp)::isDraining);
+    public Progress inspect(QueuePair qp) {
+        return engine.locked(((SoftQueuePair) qp)::progress);
+    }
+
+    @Override
+    public void fail(QueuePair qp, String why) {
+        engine.run(() -> ((SoftQueuePair) qp).context.fail(AsyncEvent.Type.QP_FATAL, why));
+    }
+
+    @Override
+    public Runnable inject(PacketFault fault) {
+        return engine.locked(() -> engine.faults.add(fault));
     }
 
     @Override

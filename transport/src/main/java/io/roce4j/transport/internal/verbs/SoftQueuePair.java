@@ -28,6 +28,7 @@ import io.roce4j.transport.internal.QpDefaults;
 import io.roce4j.transport.internal.engine.DeviceObject;
 import io.roce4j.transport.internal.engine.Engine;
 import io.roce4j.transport.internal.engine.Timers;
+import io.roce4j.transport.internal.host.Host;
 import io.roce4j.transport.internal.link.Arrival;
 import io.roce4j.transport.internal.link.Ecn;
 import io.roce4j.transport.internal.memory.Window;
@@ -322,8 +323,8 @@ final class SoftQueuePair extends DeviceObject implements QpContext.Owner {
         keepAlive.set(engine.driver.now() + intervalNanos);
     }
 
-    boolean isDraining() {
-        return requester.isDraining();
+    Host.Progress progress() {
+        return new Host.Progress(requester.waitsFor(), requester.isDraining(), context.writesReceived);
     }
 
     private void stopKeepAlive() {
