@@ -8,25 +8,53 @@
 
 struct ibv_cq {
     struct ibv_context *context;
+    void *channel, *cq_context;
+    uint32_t handle;
+};
+
+struct ibv_srq {
+    struct ibv_context *context;
+    void *srq_context, *pd;
+    uint32_t handle;
 };
 
 struct ibv_qp {
     struct ibv_context *context;
     void *qp_context, *pd, *send_cq, *recv_cq, *srq;
-    uint32_t handle;
+    uint32_t handle, qp_num;
+};
+
+typedef void wr_function(struct ibv_qp *qp);
+
+struct ibv_qp_ex {
+    struct ibv_qp qp;
+    uint32_t state, qp_type;
+    pthread_mutex_t mutex;
+    pthread_cond_t cond;
+    uint32_t events_completed;
+    uint64_t comp_mask, wr_id;
+    unsigned wr_flags;
+    wr_function *operations[11];
+    void *others[9];
+    // As many of these as the release has. A small number follows them.
+    wr_function *later_operations[2];
 };
 
 // ibv_wc is laid out as the kernel's.
 typedef int poll_cq_function(struct ibv_cq *cq, int most, struct ib_uverbs_wc *completions);
-typedef int post_recv_function(struct ibv_qp *qp, void *requests, void **bad);
+typedef int post_function(struct ibv_qp *qp, void *requests, void **bad);
+typedef int post_srq_function(struct ibv_srq *srq, void *requests, void **bad);
 typedef struct ibv_cq_ex *create_cq_ex_function(struct ibv_context *context, void *attributes);
 
 struct ibv_context {
     void *device;
     void *ops_before[11];
     poll_cq_function *poll_cq;
-    void *ops_between[14];
-    post_recv_function *post_recv;
+    void *cq_ops[8];
+    post_srq_function *post_srq_recv;
+    void *qp_ops[4];
+    post_function *post_send;
+    post_function *post_recv;
     void *ops_after[5];
     int cmd_fd;
     int async_fd;

@@ -22,6 +22,9 @@ enum { DEVICE_MODE = S_ISVTX | S_IRUSR | S_IWUSR };
 // What the device writes for each queue pair at the start of a verbs file. See Doorbell there.
 enum doorbell { TAKES_SENDS = 1, POLLED = 2, FLUSHES_RECEIVES = 4 };
 
+// One more byte after those has a bit for each verb that a fault may fail. See VerbFaults there.
+enum asking { ASKS_TO_SEND = 1, ASKS_TO_RECEIVE = 2, ASKS_TO_SHARE = 4, ASKS_TO_POLL = 8 };
+
 // Those bytes, by descriptor. Once a context is closed they are all zero.
 static const uint8_t *doorbells[MOST_DESCRIPTORS];
 
@@ -62,7 +65,7 @@ int open_verbs(unsigned device, int flags) {
     if (fd >= 0 && fd < MOST_DESCRIPTORS) {
         void *old = (void *)doorbells[fd];
         void *table =
-            NEXT(mmap)(old, MOST_QPS, PROT_READ, MAP_SHARED | (old ? MAP_FIXED : 0), fd, 0);
+            NEXT(mmap)(old, MOST_QPS + 1, PROT_READ, MAP_SHARED | (old ? MAP_FIXED : 0), fd, 0);
         __atomic_store_n(&doorbells[fd], table == MAP_FAILED ? NULL : table, __ATOMIC_RELEASE);
     }
     return fd;
@@ -100,12 +103,29 @@ static unsigned doorbell_for(int fd, const void *bytes, size_t length) {
     return rings ? read_doorbell(table, post.qp_handle) : 0;
 }
 
-void announce_receives(int fd, uint32_t qp_handle) {
+int tell(int fd, uint32_t command, uint32_t first, uint32_t second) {
+    struct post_command post = {
+        {command, sizeof post / 4, 0}, .qp_handle = first, .wr_count = second};
+    int saved = errno;
+    int error = write(fd, &post, sizeof post) < 0 ? errno : 0;
+    errno = saved;
+    return error;
+}
+
+int ask(int fd, uint32_t command) {
     const uint8_t *table = doorbells_of(fd);
-    struct post_command post = {{IB_USER_VERBS_CMD_POST_RECV, sizeof post / 4, 0},
-                                .qp_handle = qp_handle};
-    if (!table || read_doorbell(table, qp_handle) & FLUSHES_RECEIVES)
-        (void)!write(fd, &post, sizeof post);
+    unsigned bit = command == IB_USER_VERBS_CMD_POST_SEND       ? ASKS_TO_SEND
+                   : command == IB_USER_VERBS_CMD_POST_RECV     ? ASKS_TO_RECEIVE
+                   : command == IB_USER_VERBS_CMD_POST_SRQ_RECV ? ASKS_TO_SHARE
+                                                                : ASKS_TO_POLL;
+    return table && __atomic_load_n(&table[MOST_QPS], __ATOMIC_RELAXED) & bit
+               ? tell(fd, ASK, command, 0)
+               : 0;
+}
+
+bool wants_receives(int fd, uint32_t qp_handle) {
+    const uint8_t *table = doorbells_of(fd);
+    return is_checking() || !table || read_doorbell(table, qp_handle) & FLUSHES_RECEIVES;
 }
 
 static bool is_in_libibverbs(const void *code) {
@@ -119,8 +139,16 @@ static int verbs_command(int fd, uint64_t key, const char *bytes, size_t length,
     size_t cq_at = sizeof header + offsetof(struct ib_uverbs_create_cq, user_handle);
     void *cq;
     memcpy(&header, bytes, sizeof header);
-    if (header.command == IB_USER_VERBS_CMD_REG_MR || header.command == IB_USER_VERBS_CMD_REREG_MR)
-        watch_memory(true);
+    size_t range_at = sizeof header + (header.command == IB_USER_VERBS_CMD_REG_MR
+                                           ? offsetof(struct ib_uverbs_reg_mr, start)
+                                           : offsetof(struct ib_uverbs_rereg_mr, start));
+    uint64_t range[2];
+    if ((header.command == IB_USER_VERBS_CMD_REG_MR ||
+         header.command == IB_USER_VERBS_CMD_REREG_MR) &&
+        length >= range_at + sizeof range) {
+        memcpy(range, bytes + range_at, sizeof range);
+        note_registered(range[0], range[1]);
+    }
     // A program that finds ibv_open_device by dlsym has gone past ours.
     if (header.command == IB_USER_VERBS_CMD_CREATE_CQ && is_in_libibverbs(caller)) {
         memcpy(&cq, bytes + cq_at, sizeof cq);

@@ -2,6 +2,7 @@
 #include "preload.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -18,7 +19,8 @@
 
 struct request_header {
     uint32_t length;
-    uint32_t kind;
+    uint16_t kind;
+    uint16_t frames;
     uint64_t key;
     uint64_t serial;
 };
@@ -40,6 +42,12 @@ static int connection = -1;
 static ino_t connection_inode;
 static uint64_t requests;
 static pid_t device_pid;
+static bool checking;
+
+enum { MOST_FRAMES = 32 };
+
+// The serial of the first command within a destroy call, or 1 before it has made one, or else 0.
+static THREAD_LOCAL uint64_t destroying;
 
 // They tell this address space from any other that has, or will have, the same PID.
 static uint64_t token;
@@ -80,6 +88,8 @@ static void read_environment(void) {
     snprintf(directory, sizeof directory, "%s", value ? value : "");
     value = getenv("ROCE_RUN_PID");
     device_pid = value ? (pid_t)strtol(value, NULL, 10) : 0;
+    value = getenv("ROCE_RUN_CHECK");
+    checking = *directory && value && *value == '1';
     trust_device();
     pthread_atfork(NULL, NULL, after_fork);
 }
@@ -93,9 +103,13 @@ const char *device_directory(void) {
 // Before the program can clear its environment.
 __attribute__((constructor)) static void start(void) { device_directory(); }
 
-static bool send_request(struct request_header header, const void *body, int fd) {
-    struct iovec parts[] = {{&header, sizeof header}, {(void *)body, header.length}};
-    struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
+bool is_checking(void) { return checking; }
+
+static bool send_request(struct request_header header, const void *body, void **stack, int fd) {
+    struct iovec parts[] = {{&header, sizeof header},
+                            {(void *)body, header.length},
+                            {stack, header.frames * sizeof *stack}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = 3};
     union one_descriptor control = {0};
     if (fd >= 0) {
         control.header = (struct cmsghdr){
@@ -105,7 +119,7 @@ static bool send_request(struct request_header header, const void *body, int fd)
         message.msg_controllen = sizeof control;
     }
     return TEMP_FAILURE_RETRY(sendmsg(connection, &message, MSG_NOSIGNAL)) ==
-           (ssize_t)(sizeof header + header.length);
+           (ssize_t)(sizeof header + header.length + parts[2].iov_len);
 }
 
 // Maps the page that the device touches first in every copy. Its address is random, and children
@@ -137,8 +151,8 @@ static int introduce(void) {
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, sizeof address)))
         return errno == EACCES ? EACCES : EIO;
     int memory = open("/proc/thread-self/mem", O_RDWR | O_CLOEXEC);
-    bool sent =
-        send_request((struct request_header){sizeof sentinel, HELLO, token, 0}, &sentinel, memory);
+    bool sent = send_request((struct request_header){sizeof sentinel, HELLO, 0, token, 0},
+                             &sentinel, NULL, memory);
     if (memory >= 0)
         close(memory);
     return sent ? 0 : EIO;
@@ -175,15 +189,21 @@ int request(enum request_kind kind, uint64_t key, const void *body, size_t lengt
     if (inside)
         return EDEADLK;
     inside = true;
+    void *stack[MOST_FRAMES];
+    int frames = checking ? backtrace(stack, MOST_FRAMES) : 0;
+    if (destroying == 1 && kind == COMMAND)
+        kind = WATCHED_COMMAND;
     int cancel_state, received = -1;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&lock);
-    struct request_header header = {(uint32_t)length, kind, key,
+    struct request_header header = {(uint32_t)length, kind, (uint16_t)frames, key,
                                     __atomic_add_fetch(&requests, 1, __ATOMIC_SEQ_CST)};
+    if (kind == WATCHED_COMMAND)
+        destroying = header.serial;
     int error = is_connected() ? 0 : introduce();
     if (error)
         disconnect();
-    else if (!send_request(header, body, -1))
+    else if (!send_request(header, body, stack, -1))
         error = -1;
     else if (kind != DOORBELL)
         error = receive_reply(&received);
@@ -197,4 +217,15 @@ int request(enum request_kind kind, uint64_t key, const void *body, size_t lengt
     if (fd)
         *fd = received;
     return error;
+}
+
+void enter_destroy(void) { destroying = checking; }
+
+void leave_destroy(void) {
+    uint64_t serial = destroying;
+    int saved = errno;
+    destroying = 0;
+    if (serial > 1)
+        request(RETURNED, serial, NULL, 0, NULL);
+    errno = saved;
 }

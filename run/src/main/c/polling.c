@@ -39,7 +39,14 @@ static int poll_valid(struct ibv_cq *cq, int most, struct ib_uverbs_wc *completi
 // A polling program must leave the device a processor, and must learn of its death.
 static int poll_cq(struct ibv_cq *cq, int most, struct ib_uverbs_wc *completions) {
     static THREAD_LOCAL unsigned empty_polls;
+    int error = ask(cq->context->cmd_fd, IB_USER_VERBS_CMD_POLL_CQ);
+    if (error > 0) {
+        errno = error;
+        return -error;
+    }
     int count = poll_valid(cq, most, completions);
+    if (count > 0 && is_checking())
+        tell(cq->context->cmd_fd, IB_USER_VERBS_CMD_POLL_CQ, cq->handle, 0);
     if (count != 0 || ++empty_polls % EMPTY_POLLS_A_YIELD != 0)
         return count;
     if (empty_polls % EMPTY_POLLS_A_CHECK == 0 && device_has_died(cq->context)) {
@@ -65,7 +72,7 @@ static struct open_poll *poll_of(const struct ibv_cq_ex *cq) {
 // The extended calls are made of the plain one. The provider's own lose their place in the ring,
 // in rdma-core 44, when ibv_end_poll follows an ibv_next_poll that found nothing.
 static int next_poll(struct ibv_cq_ex *cq) {
-    struct ib_uverbs_wc completion;
+    struct ib_uverbs_wc completion = {0};
     int count = poll_cq((struct ibv_cq *)cq, 1, &completion);
     if (count <= 0)
         return errno = count ? -count : ENOENT;

@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Commands of our own, beside those of enum ib_uverbs_write_cmds.
+enum { ASK = 0x100, MISSING_OPERATION };
+
 #define EXPORT __attribute__((visibility("default")))
 
 // The function of this name that the program would have called without us.
@@ -24,7 +27,17 @@
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 // The order is that of Client.Kind on the other side.
-enum request_kind { HELLO, OPEN_VERBS, OPEN_CM, COMMAND, DOORBELL, RELEASE, READ_COUNTERS };
+enum request_kind {
+    HELLO,
+    OPEN_VERBS,
+    OPEN_CM,
+    COMMAND,
+    DOORBELL,
+    RELEASE,
+    READ_COUNTERS,
+    WATCHED_COMMAND,
+    RETURNED
+};
 
 // Returns the directory that holds the device's socket and its sysfs tree, or "" outside roce run.
 const char *device_directory(void);
@@ -41,8 +54,24 @@ uint64_t last_request(void);
 int open_verbs(unsigned device, int flags);
 int open_cm(int flags);
 
-// Has the device look at a queue pair's new receives, if it must.
-void announce_receives(int fd, uint32_t qp_handle);
+// Tells whether the run has --check. Requests then carry their stacks.
+bool is_checking(void);
+
+// Between these, a thread is in a call that may wait for events to be acknowledged.
+void enter_destroy(void);
+void leave_destroy(void);
+
+// Tells the device of something that happened in the rings, or asks it. Returns an errno.
+int tell(int fd, uint32_t command, uint32_t first, uint32_t second);
+
+// Returns the errno with which a fault fails this post or poll, or 0.
+int ask(int fd, uint32_t command);
+
+// Tells whether the device must hear of a queue pair's new receives.
+bool wants_receives(int fd, uint32_t qp_handle);
+
+// Notes a range that is about to be registered.
+void note_registered(uintptr_t start, size_t length);
 
 // Starts or stops the reports of memory that goes away.
 void watch_memory(bool watched);

@@ -1,7 +1,9 @@
 package io.roce4j.cli;
 
 import io.roce4j.analyzer.RuleManual;
+import io.roce4j.run.CheckRule;
 import java.io.PrintWriter;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -25,13 +27,24 @@ final class ExplainCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         PrintWriter out = spec.commandLine().getOut();
-        if (id != null) {
+        Optional<CheckRule> check = id == null ? Optional.empty() : CheckRule.byId(id);
+        if (check.isPresent()) {
+            CheckRule rule = check.get();
+            out.printf(
+                    "%s (%s of roce run --check)%n%n%s%n%n%s%n",
+                    rule.id(), rule.severity().id(), rule.summary(), rule.explanation());
+        } else if (id != null) {
             RuleManual.writeExplanation(id, out);
         } else if (markdown) {
             RuleManual.writeMarkdown(out);
         } else {
             RuleManual.writeList(out);
+            out.printf("%nOf roce run --check:%n");
+            for (CheckRule rule : CheckRule.values()) {
+                out.printf("%-28s  %-7s  %s%n", rule.id(), rule.severity().id(), rule.summary());
+            }
         }
+        out.flush();
         return ExitStatus.DONE;
     }
 }

@@ -57,7 +57,7 @@ public final class Main {
                 CommandLine command = new CommandLine(type);
                 addHelp(command.getCommandSpec());
                 // What follows the command's name is the command's own.
-                command.setStopAtPositional(type == RunCommand.class);
+                command.setStopAtPositional(type == RunCommand.class || type == ExecCommand.class);
                 commandLine.addSubcommand(name, command);
             }
         });
@@ -94,6 +94,9 @@ public final class Main {
         commands.put("ping", PingCommand.class);
         commands.put("perf", PerfCommand.class);
         commands.put("run", RunCommand.class);
+        commands.put("status", StatusCommand.class);
+        commands.put("fault", FaultCommand.class);
+        commands.put("exec", ExecCommand.class);
         commands.put("agent", AgentCommand.class);
         commands.put("probe", ProbeCommand.class);
         commands.put("fuzz", FuzzCommand.class);

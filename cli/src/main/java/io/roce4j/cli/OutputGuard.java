@@ -31,8 +31,17 @@ final class OutputGuard {
     private static final int SECTION_HEADER_BYTES = 28;
 
     /** Every option that names a file to write. Any other file that a command line names is an input. */
-    static final Map<String, Content> OUTPUTS =
-            Map.of("-w", Content.FRAMES, "--pcap", Content.RECORDING, "--html", Content.TEXT, "--junit", Content.TEXT);
+    static final Map<String, Content> OUTPUTS = Map.of(
+            "-w",
+            Content.FRAMES,
+            "--pcap",
+            Content.RECORDING,
+            "--html",
+            Content.TEXT,
+            "--junit",
+            Content.TEXT,
+            "--report",
+            Content.TEXT);
 
     /** The options that hold a shell command, whose words may name files. */
     private static final Set<String> COMMANDS = Set.of("--agent", "--reset");

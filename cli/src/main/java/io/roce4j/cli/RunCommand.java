@@ -2,31 +2,27 @@ package io.roce4j.cli;
 
 import io.roce4j.run.ProgramDevice;
 import io.roce4j.transport.DeviceOptions;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
-import java.io.IOException;
-import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.net.InetAddress;
-import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** The device's half of {@code roce run}. The launcher's supervisor starts the command, and talks to us on stdin. */
+/** The device's half of {@code roce run}.  */
 @Command(
         name = "run",
         description = {
             "Run unmodified libibverbs and librdmacm programs on a soft-RoCE device.",
-            "COMMAND and all its children see one device, rxe0. It exits as COMMAND does."
+            "COMMAND and all its children see the device rxe0, or several. It exits as COMMAND does."
         })
 final class RunCommand implements Callable<Integer> {
     private static final int PERCENT = 100;
@@ -38,8 +34,14 @@ final class RunCommand implements Callable<Integer> {
             names = "--bind",
             paramLabel = "ADDRESS",
             description =
-                    "Put the device on this address of the machine, to reach other runs and hosts. Default: it is private, at 127.0.0.1.")
-    private @Nullable InetAddress bind;
+                    "Put a device on this address of the machine, to reach other runs and hosts. Default: it is private, at 127.0.0.1.")
+    private List<InetAddress> bound = new ArrayList<>();
+
+    @Option(
+            names = "--devices",
+            paramLabel = "N",
+            description = "Give it rxe0 to rxeN-1, at 127.0.0.1 and on. Several --bind do so too.")
+    private @Nullable Integer devices;
 
     @Option(names = "--pcap", paramLabel = "FILE", description = "Record the RoCE packets as pcapng.")
     private @Nullable Path pcap;
@@ -47,7 +49,19 @@ final class RunCommand implements Callable<Integer> {
     @Option(names = "--loss", paramLabel = "PERCENT", description = "Drop this share of the arriving packets.")
     private double loss;
 
-    @Option(names = "--seed", paramLabel = "N", description = "Make the loss, the keys and the QP numbers repeatable.")
+    @Option(
+            names = "--fault",
+            paramLabel = "FAULT",
+            description = "Inject a fault, such as drop,percent=1 or port-down,at=2s. See roce fault --help.")
+    private List<String> faults = new ArrayList<>();
+
+    @Mixin
+    private CheckOptions check;
+
+    @Option(
+            names = "--seed",
+            paramLabel = "N",
+            description = "Make the faults, the keys and the QP numbers repeatable.")
     private @Nullable Long seed;
 
     @Option(
@@ -60,10 +74,7 @@ final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        String library = System.getProperty("roce4j.run.library");
-        if (library == null) {
-            throw new IllegalArgumentException("run must be started by the roce script, not by java -jar");
-        }
+        Path library = Supervisor.library("run");
         if (!(loss >= 0 && loss <= PERCENT)) {
             throw new IllegalArgumentException("--loss must be from 0 to 100 percent, not " + loss);
         }
@@ -72,28 +83,35 @@ final class RunCommand implements Callable<Integer> {
             options.seed(seed);
         }
         PrintWriter err = spec.commandLine().getErr();
-        ProgramDevice.obstacle(command.get(0))
-                .ifPresent(obstacle -> err.println(
-                        "roce: " + command.get(0) + " " + obstacle + ", so it cannot see the device itself"));
+        var settings =
+                new ProgramDevice.Settings(deviceCount(), bound, options, library, faults, check.ignoredRules(), quiet);
         OrderlyStop stop = new OrderlyStop();
         return stop.run(() -> {
-            ProgramDevice served =
-                    stop.own(new ProgramDevice(bind == null ? List.of() : List.of(bind), options, quiet ? null : err));
-            new FileOutputStream(FileDescriptor.out).close(); // Its reader should see the command close it.
-            startCommand(served.environment(Path.of(library)));
-            // The supervisor sends a byte once the command runs. One that cannot start replaces no recording.
-            if (System.in.read() >= 0) {
-                served.start(pcap);
-                System.in.transferTo(OutputStream.nullOutputStream());
+            ProgramDevice served = stop.own(new ProgramDevice(settings, err));
+            served.startFaults();
+            // A command that cannot start replaces no recording and no report.
+            if (!Supervisor.start(command, served.environment(), err)) {
+                return ExitStatus.DONE;
             }
-            return ExitStatus.DONE;
+            served.start(pcap);
+            Supervisor.awaitEnd();
+            return check.conclude(served.finish());
         });
     }
 
-    private void startCommand(Map<String, String> environment) throws IOException {
-        StringBuilder settings = new StringBuilder();
-        environment.forEach((name, value) -> settings.append(name + "=" + value + "\0"));
-        settings.append(command.size() + "\0");
-        new FileOutputStream(FileDescriptor.in).write(settings.toString().getBytes(Charset.defaultCharset()));
+    private int deviceCount() {
+        int count = devices != null ? devices : Math.max(1, bound.size());
+        if (count < 1 || count > ProgramDevice.MOST_DEVICES) {
+            throw new IllegalArgumentException(
+                    "a run has from 1 to " + ProgramDevice.MOST_DEVICES + " devices, not " + count);
+        }
+        if (!bound.isEmpty() && Set.copyOf(bound).size() != Math.max(count, bound.size())) {
+            throw new IllegalArgumentException(
+                    "give each of the " + count + " devices a --bind address of its own, or none at all");
+        }
+        if (count < bound.size()) {
+            throw new IllegalArgumentException("there are more --bind addresses than the " + count + " of --devices");
+        }
+        return count;
     }
 }

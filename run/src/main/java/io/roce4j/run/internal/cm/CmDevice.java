@@ -1,6 +1,8 @@
 package io.roce4j.run.internal.cm;
 
+import io.roce4j.run.internal.check.Checker;
 import io.roce4j.run.internal.explain.Explainer;
+import io.roce4j.run.internal.fault.VerbFaults;
 import io.roce4j.run.internal.link.Adapter;
 import io.roce4j.run.internal.link.DeviceFile;
 import io.roce4j.run.internal.os.Epoll;
@@ -17,6 +19,8 @@ public final class CmDevice {
     private static final int MOST_IDS = 1 << 18;
 
     final Explainer explainer;
+    final Checker checker;
+    final VerbFaults faults;
     final Ports ports = new Ports();
 
     private final Epoll epoll;
@@ -25,7 +29,9 @@ public final class CmDevice {
     private int lastHandle;
 
     /** Starts to answer on QP 1 of each adapter. */
-    public CmDevice(List<Adapter> adapters, Epoll epoll, Explainer explainer) {
+    public CmDevice(List<Adapter> adapters, Epoll epoll, Explainer explainer, Checker checker, VerbFaults faults) {
+        this.checker = checker;
+        this.faults = faults;
         this.epoll = epoll;
         this.explainer = explainer;
         devices = adapters.stream().map(adapter -> new CmPort(adapter, ports)).toList();

@@ -2,6 +2,7 @@ package io.roce4j.run.internal.cm;
 
 import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.codec.cm.ServiceId;
+import io.roce4j.run.internal.fault.VerbFaults;
 import io.roce4j.run.internal.link.Command;
 import io.roce4j.run.internal.link.DeviceFile;
 import io.roce4j.run.internal.link.Response;
@@ -98,6 +99,10 @@ final class CmFile implements DeviceFile {
         int command = in.u32();
         in.skip(Short.BYTES);
         int size = in.u16();
+        String function = VerbFaults.CM_CALLS.get(command);
+        if (function != null) {
+            device.faults.beforeCall(function, null, in);
+        }
         switch (command) {
             case CREATE_ID -> createId(in, out, size);
             case BIND_IP -> {
@@ -158,6 +163,7 @@ final class CmFile implements DeviceFile {
                 CmId id = id(in);
                 id.close();
                 out.u32(id.eventsReported);
+                device.checker.onDestroyed(in, "connection manager id", id.created, id.eventsReported);
             }
             case QUERY_ROUTE -> id(in).describeRoute(out);
             case INIT_QP_ATTR -> Parameters.writeQpAttributes(out, id(in), QpState.of(in.u32()));
@@ -192,6 +198,7 @@ final class CmFile implements DeviceFile {
             default -> throw new Errno(Libc.EINVAL, "the port space is unknown");
         };
         CmId id = new CmId(this, portSpace, datagram, userId);
+        id.created = in.stack();
         ids.add(id);
         out.u32(id.handle);
     }

@@ -4,6 +4,7 @@ import io.netty.util.NetUtil;
 import io.roce4j.run.internal.link.Port;
 import io.roce4j.run.internal.link.Response;
 import io.roce4j.run.internal.os.Errno;
+import io.roce4j.run.internal.stack.Stack;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.QpAttributes;
 import io.roce4j.transport.QueuePair;
@@ -65,6 +66,7 @@ final class CmId {
     /** The program's name for it; 0 while a request has not been accepted. */
     long userId;
 
+    Stack created = Stack.NONE;
     int eventsReported;
     int trafficClass;
     OptionalInt ackTimeout = OptionalInt.empty();

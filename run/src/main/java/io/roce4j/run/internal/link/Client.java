@@ -18,11 +18,13 @@ import org.jspecify.annotations.Nullable;
 final class Client {
     // struct request_header
     private static final int KIND = 4;
+    private static final int FRAMES = 6;
     private static final int KEY = 8;
     private static final int SERIAL = 16;
     private static final int HEADER = 24;
 
     private static final int LONGEST_BODY = 4096;
+    private static final int LONGEST_STACK = 1024;
     private static final Kind[] KINDS = Kind.values();
 
     /** As {@code enum request_kind} in the library. */
@@ -34,7 +36,10 @@ final class Client {
         /** A command whose answer nobody waits for. */
         DOORBELL,
         RELEASE,
-        READ_COUNTERS
+        READ_COUNTERS,
+        /** A command of a call that may then wait in libibverbs. RETURNED follows when it does not. */
+        WATCHED_COMMAND,
+        RETURNED
     }
 
     private final UnixSocket socket;
@@ -72,9 +77,15 @@ final class Client {
             for (boolean rang = false; !broken && input.remaining() >= HEADER; ) {
                 int at = input.position();
                 int length = input.getInt(at);
-                int kind = input.getInt(at + KIND);
-                broken = length < 0 || length > LONGEST_BODY || kind < 0 || kind >= KINDS.length;
-                if (broken || input.remaining() < HEADER + length) {
+                int kind = input.getShort(at + KIND);
+                int stack = input.getShort(at + FRAMES) * Long.BYTES;
+                broken = length < 0
+                        || length > LONGEST_BODY
+                        || stack < 0
+                        || stack > LONGEST_STACK
+                        || kind < 0
+                        || kind >= KINDS.length;
+                if (broken || input.remaining() < HEADER + length + stack) {
                     break;
                 }
                 postsHaveLeft = KINDS[kind] != Kind.DOORBELL && !postsHaveLeft && (kernel.takePosts() || rang);
@@ -82,14 +93,20 @@ final class Client {
                     return true;
                 }
                 rang = KINDS[kind] == Kind.DOORBELL;
-                input.position(at + HEADER + length);
+                input.position(at + HEADER + length + stack);
+                ByteBuffer addresses = input.slice(at + HEADER + length, stack).order(ByteOrder.nativeOrder());
                 ByteBuffer body = input.slice(at + HEADER, length).order(ByteOrder.nativeOrder());
                 broken = program == null
                         ? !introduce(KINDS[kind], input.getLong(at + KEY), body)
                         : !serve(
                                 KINDS[kind],
                                 input.getLong(at + KEY),
-                                new Command(body, program, input.getLong(at + SERIAL)));
+                                new Command(
+                                        body,
+                                        program,
+                                        input.getLong(at + SERIAL),
+                                        program.stacks().of(addresses),
+                                        KINDS[kind] == Kind.WATCHED_COMMAND));
             }
             return false;
         } finally {
@@ -123,8 +140,9 @@ final class Client {
                 case HELLO -> throw new Errno(Libc.EINVAL, "the program is known already");
                 case OPEN_VERBS -> open(kernel.openVerbs((int) key), response);
                 case OPEN_CM -> open(kernel.openCm(), response);
-                case COMMAND, DOORBELL -> files.find(key).execute(in, response);
-                case RELEASE -> in.program().memory().onRelease(releaseOf(key), in.u64(), in.u64(), in.u64());
+                case COMMAND, DOORBELL, WATCHED_COMMAND -> files.find(key).execute(in, response);
+                case RELEASE -> errno = kernel.release(releaseOf(key), in) ? 0 : Libc.ENOENT;
+                case RETURNED -> kernel.onReturned(in.program(), key);
                 case READ_COUNTERS -> kernel.refreshCounters();
             }
         } catch (Errno e) {

@@ -1,5 +1,6 @@
 package io.roce4j.run.internal.link;
 
+import io.roce4j.run.internal.stack.Stack;
 import java.nio.ByteBuffer;
 
 /** The bytes that a program wrote to a device file, read field by field in the order of their C structure. */
@@ -8,7 +9,12 @@ public final class Command {
     private final Program program;
     private final long serial;
 
-    Command(ByteBuffer bytes, Program program, long serial) {
+    private final Stack stack;
+    private final boolean watched;
+
+    Command(ByteBuffer bytes, Program program, long serial, Stack stack, boolean watched) {
+        this.stack = stack;
+        this.watched = watched;
         this.serial = serial;
         this.bytes = bytes;
         this.program = program;
@@ -22,6 +28,16 @@ public final class Command {
     /** Returns its number among the program's requests. */
     public long serial() {
         return serial;
+    }
+
+    /** Returns where the program made the call. */
+    public Stack stack() {
+        return stack;
+    }
+
+    /** Tells whether the library will say when the call has returned. */
+    public boolean isWatched() {
+        return watched;
     }
 
     public int u8() {

@@ -1,5 +1,7 @@
 package io.roce4j.run.internal.link;
 
+import io.roce4j.run.internal.os.ProcessMemory;
+
 /** The kernel's part, which the run plays. */
 public interface Kernel {
     /** Opens {@code /dev/infiniband/uverbsN}. */
@@ -13,6 +15,12 @@ public interface Kernel {
 
     /** Tells whether a program may post without a doorbell, so that the device must not sleep. */
     boolean isPolling();
+
+    /** Takes note of memory that goes, and tells whether any of it is registered. */
+    boolean release(ProcessMemory.Release how, Command range);
+
+    /** The call that made a watched command has returned. */
+    void onReturned(Program program, long serial);
 
     /** Brings the counters in sysfs up to date. */
     void refreshCounters();

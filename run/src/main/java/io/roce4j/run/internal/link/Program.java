@@ -1,6 +1,7 @@
 package io.roce4j.run.internal.link;
 
 import io.roce4j.run.internal.os.ProcessMemory;
+import io.roce4j.run.internal.stack.Stacks;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -11,7 +12,7 @@ import java.nio.file.Path;
  *
  * @param name its command and PID, for messages
  */
-public record Program(int pid, String name, ProcessMemory memory) {
+public record Program(int pid, String name, ProcessMemory memory, Stacks stacks) {
     static Program of(int pid, ProcessMemory memory) {
         String command;
         try {
@@ -19,6 +20,6 @@ public record Program(int pid, String name, ProcessMemory memory) {
         } catch (IOException e) {
             command = "process";
         }
-        return new Program(pid, command + "[" + pid + "]", memory);
+        return new Program(pid, command + "[" + pid + "]", memory, new Stacks(pid));
     }
 }

@@ -41,7 +41,8 @@ public final class Sysfs {
         Files.createDirectories(device.resolve("device/net/" + port.interfaceName()));
         Files.createDirectories(device.resolve("device/infiniband_verbs/" + node));
         Path first = device.resolve("ports/" + Port.NUMBER);
-        write(first, "state", "4: ACTIVE", "phys_state", "5: LinkUp", "link_layer", "Ethernet", "pkeys/0", "0xffff");
+        writeState(first, true);
+        write(first, "link_layer", "Ethernet", "pkeys/0", "0xffff");
         write(first, "lid", "0x0", "lid_mask_count", "0", "sm_lid", "0x0", "sm_sl", "0");
         write(first, "rate", "10 Gb/sec (1X QDR)", "cap_mask", "0x%08x".formatted(Port.CAPABILITIES), "has_smi", "0");
         for (int index = 0; index < Port.GID_TABLE_LENGTH; index++) {
@@ -55,6 +56,11 @@ public final class Sysfs {
             Files.createSymbolicLink(nodes.resolve(name), Path.of("/dev/null"));
         }
         return first;
+    }
+
+    /** Writes whether the port with this directory is up. */
+    public static void writeState(Path port, boolean up) throws IOException {
+        write(port, "state", up ? "4: ACTIVE" : "1: DOWN", "phys_state", up ? "5: LinkUp" : "3: Disabled");
     }
 
     static void write(Path directory, String... namesAndValues) throws IOException {

@@ -14,6 +14,7 @@ final class Copier {
     private final int mem;
     private final ByteBuffer vectors = Libc.struct(SCRATCH + 1);
     private final long local = Libc.addressOf(vectors);
+    private final long sentinel;
     private boolean mayTrace = true;
     private int locals = 1;
     private int remotes = 1;
@@ -28,6 +29,7 @@ final class Copier {
     Copier(int pid, int mem, long sentinel) {
         this.pid = pid;
         this.mem = mem;
+        this.sentinel = sentinel;
         vector(0, local + SCRATCH, 1);
         vector(REMOTE, sentinel, 1);
     }
@@ -39,6 +41,11 @@ final class Copier {
     /** Tells whether {@link #copy} can work: the system lets us trace the process, and its main thread lives. */
     boolean mayTrace() {
         return mayTrace;
+    }
+
+    /** The memory of a process goes before its sockets close, and reads as empty from then on. */
+    boolean hasEnded() {
+        return Libc.pread(mem, local + SCRATCH, 1, sentinel) == 0;
     }
 
     /** Adds a piece for the next {@link #copy}. */

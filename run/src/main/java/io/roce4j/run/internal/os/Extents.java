@@ -8,6 +8,12 @@ import java.util.TreeMap;
 final class Extents {
     private final TreeMap<Long, Long> endByStart = new TreeMap<>();
 
+    static Extents of(long start, long end) {
+        Extents one = new Extents();
+        one.add(start, end);
+        return one;
+    }
+
     void add(long start, long end) {
         if (start >= end) {
             return;

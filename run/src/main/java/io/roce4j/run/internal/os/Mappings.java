@@ -3,16 +3,20 @@ package io.roce4j.run.internal.os;
 import io.roce4j.transport.internal.os.Libc;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What a process has mapped. From Linux 6.11 on, a question costs the same however many mappings there are. */
-final class Mappings {
+public final class Mappings {
     private static final long PROCMAP_QUERY = 0xC068_6611L;
     private static final int COVERING_OR_NEXT = 0x10;
     private static final int HEX = 16;
+    private static final String FLAG_LETTERS = "rwxs";
 
     // struct procmap_query, in longs
     private static final int QUERY_LENGTH = 13;
@@ -24,12 +28,14 @@ final class Mappings {
 
     static final int READABLE = 1;
     static final int WRITABLE = 2;
+    public static final int EXECUTABLE = 4;
     static final int SHARED = 8;
 
     private final int pid;
     private final int maps;
 
-    record Mapping(long start, long end, int flags) {}
+    /** One mapping. Only {@link #read} gives its file and the offset there. */
+    public record Line(long start, long end, int flags, long offset, String file) {}
 
     Mappings(int pid) {
         this.pid = pid;
@@ -45,7 +51,7 @@ final class Mappings {
     Extents lacking(long start, long end, int flags) {
         Extents gaps = new Extents();
         long next = start;
-        for (Mapping mapping : overlapping(start, end)) {
+        for (Line mapping : overlapping(start, end)) {
             if ((mapping.flags & flags) == flags) {
                 gaps.add(next, mapping.start);
                 next = mapping.end;
@@ -59,8 +65,8 @@ final class Mappings {
         Descriptors.close(maps);
     }
 
-    private List<Mapping> overlapping(long start, long end) {
-        List<Mapping> found = new ArrayList<>();
+    private List<Line> overlapping(long start, long end) {
+        List<Line> found = new ArrayList<>();
         for (long next = start; next < end; ) {
             long[] query = new long[QUERY_LENGTH];
             query[0] = QUERY_LENGTH * Long.BYTES;
@@ -70,44 +76,52 @@ final class Mappings {
                 return Libc.errno() == Libc.ENOENT ? found : scan(start, end);
             }
             if (query[VMA_START] < end) {
-                found.add(new Mapping(query[VMA_START], query[VMA_END], (int) query[VMA_FLAGS]));
+                found.add(new Line(query[VMA_START], query[VMA_END], (int) query[VMA_FLAGS], 0, ""));
             }
             next = query[VMA_END];
         }
         return found;
     }
 
-    private List<Mapping> scan(long start, long end) {
-        return ProcFiles.read(Integer.toString(pid), task -> {
-                    try (BufferedReader lines =
-                            Files.newBufferedReader(task.resolve("maps"), StandardCharsets.ISO_8859_1)) {
-                        List<Mapping> found = new ArrayList<>();
-                        String line = lines.readLine();
-                        if (line == null) {
-                            throw new IOException("the thread has ended");
-                        }
-                        for (; line != null; line = lines.readLine()) {
-                            Mapping mapping = parse(line);
-                            if (mapping.start >= end) {
-                                break;
-                            }
-                            if (mapping.end > start) {
-                                found.add(mapping);
-                            }
-                        }
-                        return found;
-                    }
-                })
-                .orElseThrow(() -> new Errno(Libc.EACCES, "the device may not read /proc/" + pid + "/maps"));
+    private List<Line> scan(long start, long end) {
+        return read(pid, end)
+                .orElseThrow(() -> new Errno(Libc.EACCES, "the device may not read /proc/" + pid + "/maps"))
+                .stream()
+                .filter(line -> line.end > start)
+                .toList();
     }
 
-    private static Mapping parse(String line) {
+    /** Returns the mappings of a process that start below {@code end}. */
+    public static Optional<List<Line>> read(int pid, long end) {
+        return ProcFiles.read(Integer.toString(pid), task -> {
+            try (BufferedReader text = new BufferedReader(
+                    new InputStreamReader(Files.newInputStream(task.resolve("maps")), StandardCharsets.UTF_8))) {
+                String first = text.readLine();
+                if (first == null) {
+                    throw new IOException("the thread has ended");
+                }
+                return Stream.concat(Stream.of(first), text.lines())
+                        .map(Mappings::parse)
+                        .takeWhile(line -> line.start >= 0 && line.start < end)
+                        .toList();
+            }
+        });
+    }
+
+    private static Line parse(String line) {
         int dash = line.indexOf('-');
         int space = line.indexOf(' ');
-        int flags = (line.charAt(space + 1) == 'r' ? READABLE : 0)
-                | (line.charAt(space + 2) == 'w' ? WRITABLE : 0)
-                | (line.charAt(space + 4) == 's' ? SHARED : 0);
-        return new Mapping(
-                Long.parseUnsignedLong(line, 0, dash, HEX), Long.parseUnsignedLong(line, dash + 1, space, HEX), flags);
+        int flags = 0;
+        for (int bit = 0; bit < FLAG_LETTERS.length(); bit++) {
+            flags |= line.charAt(space + 1 + bit) == FLAG_LETTERS.charAt(bit) ? 1 << bit : 0;
+        }
+        int offset = space + FLAG_LETTERS.length() + 2;
+        int slash = line.indexOf('/');
+        return new Line(
+                Long.parseUnsignedLong(line, 0, dash, HEX),
+                Long.parseUnsignedLong(line, dash + 1, space, HEX),
+                flags,
+                Long.parseUnsignedLong(line, offset, line.indexOf(' ', offset), HEX),
+                slash < 0 ? "" : line.substring(slash));
     }
 }

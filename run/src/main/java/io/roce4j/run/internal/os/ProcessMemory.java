@@ -26,7 +26,17 @@ public final class ProcessMemory {
         /** {@code MADV_DONTNEED}, which takes the pages of private mappings only. */
         DISCARDED,
         /** Some mappings in the range may be gone. */
-        UNKNOWN
+        UNKNOWN,
+        /** Under {@code --check}: a block was freed, and the library keeps it from being used again if it is registered. */
+        FREED,
+        /** The library has let go of such a block. */
+        REUSED
+    }
+
+    /** Sees each access of the device before it is made. */
+    public interface Observer {
+        /** If the pages are {@code released}, it will be refused. */
+        void onAccess(Range range, long address, int count, boolean write, boolean released);
     }
 
     /** The kernel cannot be given a buffer on the heap, which may move. */
@@ -38,6 +48,7 @@ public final class ProcessMemory {
     private final Map<Integer, NavigableMap<Long, Set<Range>>> pinned = new HashMap<>();
 
     private final Runnable onClose;
+    private @Nullable Observer observer;
     private int users;
     private @Nullable ByteBuffer lastBuffer;
     private long lastBufferAddress;
@@ -85,7 +96,7 @@ public final class ProcessMemory {
         public int writeEach(long[] offsets, int[] ends, int pieces, ByteBuffer source) {
             long ours = addressOf(source);
             for (int piece = 0, from = 0; piece < pieces; from = ends[piece++]) {
-                if (firstReleased(start + offsets[piece], ends[piece] - from) >= 0) {
+                if (observer != null || firstReleased(start + offsets[piece], ends[piece] - from) >= 0) {
                     break;
                 }
                 copier.add(ours + from, start + offsets[piece], ends[piece] - from, true);
@@ -106,6 +117,9 @@ public final class ProcessMemory {
         /** Pinned pages keep the rights that they were registered with. On-demand ones have those of the moment. */
         private void copy(long ours, long theirs, int count, boolean write) throws IOException {
             long gone = firstReleased(theirs, count);
+            if (observer != null) {
+                observer.onAccess(this, gone >= 0 ? gone : theirs, count, write, gone >= 0);
+            }
             if (gone >= 0) {
                 throw new IOException(
                         "the program has unmapped or freed 0x" + Long.toHexString(gone) + " since it registered it");
@@ -125,13 +139,24 @@ public final class ProcessMemory {
             return released == null ? -1 : released.firstIn(address, address + count);
         }
 
-        private void lose(Release how, long from, long to) {
-            released = released == null ? new Extents() : released;
-            switch (how) {
-                case UNMAPPED -> released.add(from, to);
-                case DISCARDED -> released.addAll(mappings.lacking(from, to, Mappings.SHARED));
-                case UNKNOWN -> released.addAll(mappings.lacking(from, to, 0));
+        private boolean lose(Release how, long from, long to) {
+            if (how == Release.FREED || how == Release.REUSED) {
+                return true;
             }
+            Extents lost = how == Release.UNMAPPED
+                    ? Extents.of(from, to)
+                    : mappings.lacking(from, to, how == Release.DISCARDED ? Mappings.SHARED : 0);
+            if (lost.firstIn(from, to) < 0) {
+                return false;
+            }
+            released = released == null ? new Extents() : released;
+            released.addAll(lost);
+            return true;
+        }
+
+        /** Returns the address in the program of the first byte. */
+        public long start() {
+            return start;
         }
     }
 
@@ -159,6 +184,14 @@ public final class ProcessMemory {
         }
     }
 
+    public boolean hasEnded() {
+        return copier.hasEnded();
+    }
+
+    public void observe(Observer watcher) {
+        observer = watcher;
+    }
+
     /** Returns a range that follows whatever the program maps there. */
     public Range onDemand(long start, long length) {
         requireOpen();
@@ -184,18 +217,25 @@ public final class ProcessMemory {
         return range;
     }
 
-    /** Takes pages from the ranges that were pinned by requests up to {@code serial}. Later ones have the new pages. */
-    public void onRelease(Release how, long from, long to, long serial) {
+    /**
+     * Takes pages from the ranges that were pinned by requests up to {@code serial}, and tells whether there were any. Later ones
+     * have the new pages.
+     */
+    public boolean onRelease(Release how, long from, long to, long serial) {
         Errno.require(from >= 0 && from <= to, "the range is not in the address space");
-        pinned.forEach((bits, byStart) -> byStart.subMap(from - (Long.MAX_VALUE >>> (Long.SIZE - 1 - bits)), to)
-                .values()
-                .forEach(ranges -> {
-                    for (Range range : ranges) {
-                        if (range.serial <= serial && range.start + range.length > from) {
-                            range.lose(how, Math.max(from, range.start), Math.min(to, range.start + range.length));
-                        }
-                    }
-                }));
+        boolean any = false;
+        for (var size : pinned.entrySet()) {
+            long longest = Long.MAX_VALUE >>> (Long.SIZE - 1 - size.getKey());
+            for (Set<Range> ranges : size.getValue().subMap(from - longest, to).values()) {
+                for (Range range : ranges) {
+                    long end = range.start + range.length;
+                    any |= range.serial <= serial
+                            && end > from
+                            && range.lose(how, Math.max(from, range.start), Math.min(to, end));
+                }
+            }
+        }
+        return any;
     }
 
     private NavigableMap<Long, Set<Range>> ofSize(long length) {

@@ -1,5 +1,8 @@
 package io.roce4j.run.internal.verbs;
 
+import io.roce4j.run.internal.check.Checker;
+import io.roce4j.run.internal.check.CqWatch;
+import io.roce4j.run.internal.link.Command;
 import io.roce4j.run.internal.link.Port;
 import io.roce4j.run.internal.link.Response;
 import io.roce4j.run.internal.os.Errno;
@@ -56,7 +59,20 @@ final class CompletionRing implements Resource {
     /** The queue pairs that complete here. */
     int users;
 
-    CompletionRing(Rings rings, int entries, EventSource asyncEvents, @Nullable EventSource channel) {
+    final CqWatch watch;
+    private final boolean exact;
+    private int asked;
+
+    CompletionRing(
+            Rings rings,
+            int entries,
+            EventSource asyncEvents,
+            @Nullable EventSource channel,
+            Checker checker,
+            Command call) {
+        watch = new CqWatch(checker, call, () -> ring().unpolled());
+        exact = checker.isOn();
+        asked = entries;
         ring = rings.create(Limits.check("cqe", entries, 1, Limits.CQ_ENTRIES), SIZE);
         this.asyncEvents = asyncEvents;
         this.channel = channel;
@@ -64,6 +80,11 @@ final class CompletionRing implements Resource {
 
     Ring ring() {
         return ring;
+    }
+
+    /** Returns the size that the program is told. Under {@code --check} it is just what was asked for. */
+    int capacity() {
+        return exact ? asked : ring.capacity();
     }
 
     /** Adds a completion under the program's {@code id}, and tells whether there was room. */
@@ -141,11 +162,15 @@ final class CompletionRing implements Resource {
 
     void resize(int entries) {
         ring = ring.resized(Limits.check("cqe", entries, 1, Limits.CQ_ENTRIES), true);
+        asked = entries;
     }
 
-    /** Writes how many events of each kind the program must have acknowledged. */
-    void retireEvents(Response out) {
-        out.u32(channel == null ? 0 : channel.retire()).u32(asyncEvents.retire());
+    /** Writes how many events of each kind the program must have acknowledged, and returns their sum. */
+    int retireEvents(Response out) {
+        if (channel == null) {
+            out.u32(0);
+        }
+        return (channel == null ? 0 : channel.retire(out)) + asyncEvents.retire(out);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.roce4j.run.internal.verbs;
 
+import io.roce4j.run.internal.fault.VerbFaults;
 import io.roce4j.run.internal.link.Program;
 import io.roce4j.run.internal.os.Descriptors;
 import io.roce4j.run.internal.os.Errno;
@@ -9,7 +10,10 @@ import io.roce4j.transport.AddressHandle;
 import io.roce4j.transport.ProtectionDomain;
 import io.roce4j.transport.internal.os.Libc;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** All that was made through one opening of the device. */
 final class Context {
@@ -20,21 +24,30 @@ final class Context {
     final Handles<CompletionRing> completionQueues = new Handles<>("completion queue", Limits.QUEUES);
     final Handles<SharedReceives> sharedQueues = new Handles<>("shared receive queue", Limits.QUEUES);
     final Handles<RingQueuePair> queuePairs = new Handles<>("queue pair", Limits.QUEUES);
-    final Registrations registrations = new Registrations(domains);
+    final Registrations registrations;
+    /** Who made the context, for messages. */
+    String owner = "";
 
     private final Map<Long, EventPipe> channelsByInode = new HashMap<>();
 
     /** libibverbs closes it with the context, so its end is the context's. */
     final EventPipe asyncEvents;
 
-    /** The start of the file: a {@link Doorbell} for each slot of {@link #queuePairs}. */
+    /** The start of the file: a {@link Doorbell} for each slot of {@link #queuePairs}, then a byte of {@link VerbFaults#asking}. */
     final SharedFile.Part doorbells;
 
     Context(VerbsDevice device, SharedFile file) {
         this.device = device;
         rings = new Rings(file);
-        doorbells = rings.allocate(Limits.QUEUES);
-        asyncEvents = new EventPipe(device.epoll(), EventSource.ASYNC_EVENT_SIZE);
+        doorbells = rings.allocate(Limits.QUEUES + 1);
+        registrations = new Registrations(domains, device.keys, device.services.checker());
+        asyncEvents = new EventPipe(device.services.epoll(), EventSource.ASYNC_EVENT_SIZE);
+        device.contexts.add(this);
+        showVerbFaults();
+    }
+
+    void showVerbFaults() {
+        doorbells.bytes().put(Limits.QUEUES, (byte) device.services.faults().asking());
     }
 
     EventSource eventsOf(long userHandle) {
@@ -43,7 +56,7 @@ final class Context {
 
     /** Returns the program's descriptor for a new completion channel. */
     int openChannel() {
-        EventPipe channel = new EventPipe(device.epoll(), EventSource.COMPLETION_EVENT_SIZE);
+        EventPipe channel = new EventPipe(device.services.epoll(), EventSource.COMPLETION_EVENT_SIZE);
         channelsByInode.put(channel.inode(), channel);
         channel.whenAbandoned(() -> channelsByInode.remove(channel.inode()));
         return channel.takeReadingEnd();
@@ -60,6 +73,8 @@ final class Context {
 
     /** Users go before what they use. */
     void close() {
+        device.contexts.remove(this);
+        noteWhatIsLeft();
         queuePairs.all().forEach(pair -> pair.groups.forEach(pair.qp::detachMulticast));
         queuePairs.closeAll();
         sharedQueues.closeAll();
@@ -70,5 +85,26 @@ final class Context {
         channelsByInode.values().forEach(EventPipe::close);
         doorbells.close();
         rings.close();
+    }
+
+    /** One protection domain alone is not worth a word, since librdmacm keeps one of its own. */
+    private void noteWhatIsLeft() {
+        List<Handles<?>> left = Stream.<Handles<?>>of(
+                        queuePairs,
+                        sharedQueues,
+                        completionQueues,
+                        addresses,
+                        registrations.windows,
+                        registrations.regions,
+                        domains)
+                .filter(kind -> kind.size() > 0)
+                .toList();
+        if (!left.isEmpty() && (!left.get(0).equals(domains) || domains.size() > 1)) {
+            Map<String, Integer> counts = new LinkedHashMap<>();
+            left.forEach(kind -> counts.put(kind.kind(), kind.size()));
+            device.services
+                    .checker()
+                    .onLeft(owner, counts, left.get(0).kind(), left.get(0).firstCreation());
+        }
     }
 }

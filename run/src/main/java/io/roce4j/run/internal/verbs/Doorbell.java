@@ -13,16 +13,19 @@ final class Doorbell {
 
     private final SharedFile.Part table;
     private final int slot;
+    private final boolean checked;
     private int bits;
 
-    Doorbell(SharedFile.Part table, int slot) {
+    /** Under {@code --check}, every post rings and waits. */
+    Doorbell(SharedFile.Part table, int slot, boolean checked) {
+        this.checked = checked;
         this.table = table;
         this.slot = slot;
     }
 
     void show(QpState state) {
         set((bits & POLLED)
-                | (state.compareTo(QpState.RTS) >= 0 ? TAKES_SENDS : 0)
+                | (!checked && state.compareTo(QpState.RTS) >= 0 ? TAKES_SENDS : 0)
                 | (state == QpState.ERR ? FLUSHES_RECEIVES : 0));
     }
 

@@ -1,5 +1,6 @@
 package io.roce4j.run.internal.verbs;
 
+import io.roce4j.run.internal.link.Response;
 import io.roce4j.run.internal.os.EventPipe;
 import io.roce4j.transport.AsyncEvent;
 import java.nio.ByteBuffer;
@@ -20,16 +21,22 @@ final class EventSource {
     }
 
     void raise(AsyncEvent.Type type) {
-        pipe.add(record(ASYNC_EVENT_SIZE).putInt(type.code()).array());
+        raise(type.code());
+    }
+
+    void raise(int type) {
+        pipe.add(record(ASYNC_EVENT_SIZE).putInt(type).array());
     }
 
     void raiseCompletion() {
         pipe.add(record(COMPLETION_EVENT_SIZE).array());
     }
 
-    /** Takes back the events that were not read, and returns the number of the others. */
-    int retire() {
-        return count == 0 ? 0 : count - pipe.retract(event -> event.getLong(0) == userHandle);
+    /** Takes back the events that were not read, and writes and returns the number of the others. */
+    int retire(Response out) {
+        int read = count == 0 ? 0 : count - pipe.retract(event -> event.getLong(0) == userHandle);
+        out.u32(read);
+        return read;
     }
 
     private ByteBuffer record(int size) {

@@ -1,8 +1,11 @@
 package io.roce4j.run.internal.verbs;
 
+import io.roce4j.run.internal.link.Command;
 import io.roce4j.run.internal.os.Errno;
+import io.roce4j.run.internal.stack.Stack;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.internal.os.Libc;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +21,7 @@ final class Handles<T extends Resource> {
     private final int limit;
     private final Map<Integer, Held<T>> bySlot = new HashMap<>();
 
-    private record Held<T>(int handle, T object) {}
+    private record Held<T>(int handle, T object, Stack created) {}
 
     /** Creates room for {@code limit} objects, which is a power of two. */
     Handles(String kind, int limit) {
@@ -27,7 +30,7 @@ final class Handles<T extends Resource> {
     }
 
     /** Creates an object if there is room, and returns its handle, which is never 0. */
-    int add(IntFunction<T> create) {
+    int add(Command call, IntFunction<T> create) {
         if (bySlot.size() == limit) {
             throw new Errno(Libc.ENOMEM, "a context holds at most " + limit + " of the kind " + kind);
         }
@@ -35,7 +38,7 @@ final class Handles<T extends Resource> {
         do {
             handle = LAST.incrementAndGet() & Integer.MAX_VALUE;
         } while (handle == 0 || bySlot.containsKey(slotOf(handle)));
-        bySlot.put(slotOf(handle), new Held<>(handle, create.apply(handle)));
+        bySlot.put(slotOf(handle), new Held<>(handle, create.apply(handle), call.stack()));
         return handle;
     }
 
@@ -45,11 +48,36 @@ final class Handles<T extends Resource> {
     }
 
     T get(int handle) {
+        return held(handle).object;
+    }
+
+    /** Returns where the object was created. */
+    Stack creationOf(int handle) {
+        return held(handle).created;
+    }
+
+    String kind() {
+        return kind;
+    }
+
+    int size() {
+        return bySlot.size();
+    }
+
+    /** Returns where the oldest object was created. */
+    Stack firstCreation() {
+        return bySlot.values().stream()
+                .min(Comparator.comparingInt(Held::handle))
+                .orElseThrow()
+                .created;
+    }
+
+    private Held<T> held(int handle) {
         Held<T> held = bySlot.get(slotOf(handle));
         if (held == null || held.handle != handle) {
             throw new Errno(Libc.ENOENT, "there is no such " + kind);
         }
-        return held.object;
+        return held;
     }
 
     /** Closes an object, unless it refuses, and returns it. */

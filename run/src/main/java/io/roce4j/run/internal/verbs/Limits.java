@@ -45,9 +45,11 @@ final class Limits {
     private static final int ODP_UC = 0b100111;
     private static final int ODP_UD = 0b100011;
 
+    private static final int PORT_DOWN = 1;
     private static final int PORT_ACTIVE = 4;
     private static final int WIDTH_1X = 1;
     private static final int SPEED_10_GBIT = 4;
+    private static final int LINK_DISABLED = 3;
     private static final int LINK_UP = 5;
     private static final int ETHERNET = 2;
     private static final int GRH_REQUIRED = 1;
@@ -82,14 +84,18 @@ final class Limits {
     }
 
     /** Writes {@code struct ib_uverbs_query_port_resp}. */
-    static void describePort(Port port, Response out) {
+    static void describePort(Port port, boolean up, Response out) {
         out.u32(Port.CAPABILITIES)
                 .u32((int) DeviceLimits.MAX_MESSAGE_LENGTH)
                 .u32(0)
                 .u32(0);
         out.u32(Port.GID_TABLE_LENGTH).u16(1).u16(0).u16(0); // gid_tbl_len, pkey_tbl_len, lid, sm_lid
-        out.u8(PORT_ACTIVE).u8(Mtu.code(Mtu.MAX)).u8(Mtu.code(port.mtu()));
+        out.u8(up ? PORT_ACTIVE : PORT_DOWN).u8(Mtu.code(Mtu.MAX)).u8(Mtu.code(port.mtu()));
         out.u8(0).u8(1).skip(3); // lmc, max_vl_num
-        out.u8(WIDTH_1X).u8(SPEED_10_GBIT).u8(LINK_UP).u8(ETHERNET).u8(GRH_REQUIRED);
+        out.u8(WIDTH_1X)
+                .u8(SPEED_10_GBIT)
+                .u8(up ? LINK_UP : LINK_DISABLED)
+                .u8(ETHERNET)
+                .u8(GRH_REQUIRED);
     }
 }

@@ -2,6 +2,7 @@ package io.roce4j.run.internal.verbs;
 
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Psn;
+import io.roce4j.run.internal.check.QpWatch;
 import io.roce4j.run.internal.link.Command;
 import io.roce4j.run.internal.link.Port;
 import io.roce4j.run.internal.link.Response;
@@ -78,7 +79,7 @@ final class QpSettings {
     }
 
     /** Applies the rest of that structure, from its mask on. */
-    void modify(byte[] path, Command in) {
+    void modify(byte[] path, Command in, QpWatch watch) {
         int mask = in.u32();
         QpAttributes changes = new QpAttributes();
         take(mask, QKEY, in.u32(), changes::qkey);
@@ -118,9 +119,11 @@ final class QpSettings {
                 Integer.compareUnsigned(mask, 2 * DESTINATION_QP) < 0, "the mask has attributes that the device lacks");
         requireFit(mask, qp.state(), next);
         Errno.require(
-                !host.isDraining(qp) || next == QpState.ERR || next == QpState.RESET,
+                !host.inspect(qp).draining() || next == QpState.ERR || next == QpState.RESET,
                 "the send queue is still draining");
+        watch.beforeModify(next);
         qp.modify(next, changes);
+        watch.onModified(in.stack(), (mask & ACCESS) != 0);
         destination = (mask & PATH) != 0 ? path : destination;
         accessFlags = (mask & ACCESS) != 0 ? flags : accessFlags;
     }
@@ -136,7 +139,7 @@ final class QpSettings {
         out.u32(accessFlags).u16(0).u16(0).u8(qp.state().code()).u8(qp.state().code());
         out.u8(Mtu.code(now.has(Name.PATH_MTU) ? now.pathMtu() : port.mtu()))
                 .u8(0)
-                .u8(host.isDraining(qp) ? 1 : 0);
+                .u8(host.inspect(qp).draining() ? 1 : 0);
         out.u8(now.has(Name.READ_DEPTH) ? now.readDepth() : 0);
         out.u8(now.has(Name.RESPONDER_READ_DEPTH) ? now.responderReadDepth() : 0);
         out.u8(now.has(Name.MIN_RNR_TIMER) ? now.minRnrTimer() : 0).u8(Port.NUMBER);

@@ -1,21 +1,20 @@
 package io.roce4j.run.internal.verbs;
 
+import io.roce4j.run.internal.check.Checker;
+import io.roce4j.run.internal.check.Keys;
 import io.roce4j.run.internal.link.Command;
 import io.roce4j.run.internal.link.Response;
 import io.roce4j.run.internal.os.Errno;
 import io.roce4j.run.internal.os.ProcessMemory;
+import io.roce4j.run.internal.stack.Stack;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.Memory;
 import io.roce4j.transport.MemoryRegion;
 import io.roce4j.transport.MemoryWindow;
 import io.roce4j.transport.ProtectionDomain;
-import io.roce4j.transport.RemoteMemory;
 import io.roce4j.transport.Resource;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.WindowType;
-import io.roce4j.transport.internal.os.Libc;
-import java.util.HashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The memory regions and windows of one context. */
@@ -24,14 +23,13 @@ final class Registrations {
     private static final int CHANGE_DOMAIN = 2;
     private static final int CHANGE_ACCESS = 4;
     private static final int PAGE_MASK = 4095;
-    private static final int TAG_BITS = 8;
 
     private final Handles<ProtectionDomain> domains;
-    private final Handles<Region> regions = new Handles<>("memory region", Limits.OBJECTS);
-    private final Handles<MemoryWindow> windows = new Handles<>("memory window", Limits.OBJECTS);
+    final Handles<Region> regions = new Handles<>("memory region", Limits.OBJECTS);
+    final Handles<MemoryWindow> windows = new Handles<>("memory window", Limits.OBJECTS);
 
-    /** A bind names both by key. A window's tag changes, so they are held by the rest. */
-    private final Map<Integer, RemoteMemory> byIndex = new HashMap<>();
+    private final Keys keys;
+    private final Checker checker;
 
     /**
      * A range of a program's memory, as it asked for it.
@@ -54,34 +52,38 @@ final class Registrations {
         }
     }
 
-    private static final class Region implements Resource {
+    final class Region implements Resource {
         final MemoryRegion region;
-        Range range;
+        final Keys.Key key;
+        private Range range;
         int flags;
         private ProcessMemory.Range pages;
 
-        Region(ProtectionDomain domain, Range range, int flags, long serial) {
+        private Region(ProtectionDomain domain, Range range, int flags, Command call) {
             this.range = range;
             this.flags = flags;
-            pages = range.open(flags, serial);
+            pages = range.open(flags, call.serial());
             try {
                 region = domain.register(Memory.of(pages), range.iova, AccessFlags.toRights(flags));
             } catch (Errno | VerbsException e) {
                 pages.close();
                 throw e;
             }
+            key = keys.add(region, call.stack());
+            key.register(pages, call.stack());
         }
 
         /** The region keeps its pages unless the range changes, or they must be pinned in another way. */
-        void change(ProtectionDomain domain, @Nullable Range moved, int newFlags, long serial) {
+        private void change(ProtectionDomain domain, @Nullable Range moved, int newFlags, Command call) {
             Range newRange = moved != null ? moved : range;
             boolean same = moved == null
                     && ((flags ^ newFlags) & AccessFlags.ON_DEMAND) == 0
                     && (newFlags & ~flags & AccessFlags.LOCAL_WRITE) == 0;
-            ProcessMemory.Range next = same ? pages : newRange.open(newFlags, serial);
+            ProcessMemory.Range next = same ? pages : newRange.open(newFlags, call.serial());
             ProcessMemory.Range unused = next;
             try {
                 region.reregister(domain, Memory.of(next), newRange.iova, AccessFlags.toRights(newFlags));
+                checker.onReplacing(key);
                 unused = pages;
             } finally {
                 if (!same) {
@@ -89,6 +91,7 @@ final class Registrations {
                 }
             }
             pages = next;
+            key.register(pages, call.stack());
             range = newRange;
             flags = newFlags;
         }
@@ -100,7 +103,9 @@ final class Registrations {
         }
     }
 
-    Registrations(Handles<ProtectionDomain> domains) {
+    Registrations(Handles<ProtectionDomain> domains, Keys keys, Checker checker) {
+        this.keys = keys;
+        this.checker = checker;
         this.domains = domains;
     }
 
@@ -108,9 +113,9 @@ final class Registrations {
         Range range = Range.read(in);
         ProtectionDomain domain = domains.get(in.u32());
         int flags = in.u32();
-        int handle = regions.add(next -> new Region(domain, range, flags, in.serial()));
+        int handle = regions.add(in, next -> new Region(domain, range, flags, in));
         MemoryRegion region = regions.get(handle).region;
-        byIndex.put(region.rkey() >>> TAG_BITS, region);
+
         out.u32(handle).u32(region.lkey()).u32(region.rkey());
     }
 
@@ -127,37 +132,35 @@ final class Registrations {
                 (changes & CHANGE_DOMAIN) != 0 ? domains.get(domain) : old.region.domain(),
                 (changes & CHANGE_TRANSLATION) != 0 ? range : null,
                 (changes & CHANGE_ACCESS) != 0 ? flags : old.flags,
-                in.serial());
+                in);
         out.u32(old.region.lkey()).u32(old.region.rkey());
     }
 
     void deregister(Command in) {
-        byIndex.remove(regions.close(in.u32()).region.rkey() >>> TAG_BITS);
+        int handle = in.u32();
+        checker.onDeregistering(regions.get(handle).key, in);
+        keys.remove(regions.close(handle).region, in.stack());
     }
 
     void allocateWindow(Command in, Response out) {
         ProtectionDomain domain = domains.get(in.u32());
         int type = Limits.check("the window's type", in.u8(), 1, 2);
-        int handle = windows.add(next -> domain.allocateWindow(type == 1 ? WindowType.TYPE_1 : WindowType.TYPE_2B));
+        int handle = windows.add(in, next -> domain.allocateWindow(type == 1 ? WindowType.TYPE_1 : WindowType.TYPE_2B));
         MemoryWindow window = windows.get(handle);
-        byIndex.put(window.rkey() >>> TAG_BITS, window);
+        keys.add(window, in.stack());
         out.u32(handle).u32(window.rkey());
     }
 
     void deallocateWindow(Command in) {
-        byIndex.remove(windows.close(in.u32()).rkey() >>> TAG_BITS);
-    }
-
-    /** Returns the region or window that {@code key} names. */
-    <T extends RemoteMemory> T find(Class<T> kind, int key) {
-        RemoteMemory found = byIndex.get(key >>> TAG_BITS);
-        if (!kind.isInstance(found)) {
-            throw new Errno(Libc.EINVAL, "the key 0x" + Integer.toHexString(key) + " names no " + kind.getSimpleName());
-        }
-        return kind.cast(found);
+        keys.remove(windows.close(in.u32()), in.stack());
     }
 
     void close() {
+        windows.all().forEach(window -> keys.remove(window, Stack.NONE));
+        regions.all().forEach(left -> {
+            checker.onReplacing(left.key);
+            keys.remove(left.region, Stack.NONE);
+        });
         windows.closeAll();
         regions.closeAll();
     }

@@ -1,5 +1,6 @@
 package io.roce4j.run.internal.verbs;
 
+import io.roce4j.run.internal.check.Keys;
 import io.roce4j.run.internal.os.Errno;
 import io.roce4j.transport.AddressHandle;
 import io.roce4j.transport.CompletionStatus;
@@ -70,15 +71,15 @@ final class SendEntry {
     private final Ring ring;
     private final QueuePair qp;
     private final QpConfig config;
-    private final Registrations registrations;
+    private final Keys keys;
     private final Handles<AddressHandle> addresses;
     private int at;
 
-    SendEntry(Ring ring, QueuePair qp, Registrations registrations, Handles<AddressHandle> addresses) {
+    SendEntry(Ring ring, QueuePair qp, Keys keys, Handles<AddressHandle> addresses) {
         this.ring = ring;
         this.qp = qp;
         this.config = qp.config();
-        this.registrations = registrations;
+        this.keys = keys;
         this.addresses = addresses;
     }
 
@@ -97,21 +98,26 @@ final class SendEntry {
         return binds ? CompletionStatus.WINDOW_BIND_ERROR : CompletionStatus.LOCAL_QP_OPERATION_ERROR;
     }
 
-    /** Posts an entry as a signalled request whose id is its index. */
-    void post(int index) {
+    /** Posts what {@link #read} returned for an entry, as a signalled request whose id is its index. */
+    void post(int index, SendRequest request) {
+        if (request.operands() instanceof SendRequest.Operands.Bind bind
+                && bind.window().type() == WindowType.TYPE_1) {
+            qp.bind(index, bind.window(), bind.binding());
+        } else {
+            qp.post(request.id(index));
+        }
+    }
+
+    /** Returns the request of an entry, or throws if it is none. */
+    SendRequest read(int index) {
         at = ring.slot(index);
         int opcode = u32(OPCODE);
-        if (opcode == BIND_WINDOW && window().type() == WindowType.TYPE_1) {
-            qp.bind(index, window(), binding());
-            return;
-        }
         int flags = u32(FLAGS);
-        SendRequest request =
-                request(opcode).id(index).fenced((flags & FENCE) != 0).solicited((flags & SOLICITED) != 0);
+        SendRequest request = request(opcode).fenced((flags & FENCE) != 0).solicited((flags & SOLICITED) != 0);
         if (config.type() == QpType.UD) {
             request.to(addresses.get(u32(UD_HANDLE)), u32(UD_QP) & QueuePair.MULTICAST_QP, u32(UD_QKEY));
         }
-        qp.post(request);
+        return request;
     }
 
     private SendRequest request(int opcode) {
@@ -172,14 +178,14 @@ final class SendEntry {
     }
 
     private MemoryWindow window() {
-        return registrations.find(MemoryWindow.class, u32(BIND_WINDOW_KEY));
+        return keys.find(MemoryWindow.class, u32(BIND_WINDOW_KEY));
     }
 
     private WindowBinding binding() {
         return u64(BIND_LENGTH) == 0
                 ? WindowBinding.NONE
                 : new WindowBinding(
-                        registrations.find(MemoryRegion.class, u32(BIND_REGION_KEY)),
+                        keys.find(MemoryRegion.class, u32(BIND_REGION_KEY)),
                         u64(BIND_ADDRESS),
                         u64(BIND_LENGTH),
                         AccessFlags.toRights(u32(BIND_ACCESS)));

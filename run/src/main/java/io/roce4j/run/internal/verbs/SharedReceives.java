@@ -22,7 +22,7 @@ final class SharedReceives implements Resource {
     SharedReceives(Host host, Rings rings, ProtectionDomain domain, int depth, int maxSge, EventSource events) {
         this.events = events;
         Limits.check("max_sge", maxSge, 0, Limits.SGE);
-        receives = new ReceiveRing(rings, Limits.check("max_wr", depth, 1, Limits.DEPTH), Math.max(maxSge, 1));
+        receives = new ReceiveRing(rings, domain, Limits.check("max_wr", depth, 1, Limits.DEPTH), Math.max(maxSge, 1));
         queue = domain.createSharedReceiveQueue(1, receives.maxSge());
         host.feedReceives(queue, sink -> {
             if (receives.take(sink) && limit > 0 && receives.ring().waiting() < limit) {

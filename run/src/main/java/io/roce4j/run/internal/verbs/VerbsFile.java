@@ -4,46 +4,32 @@ import io.roce4j.run.internal.link.Command;
 import io.roce4j.run.internal.link.DeviceFile;
 import io.roce4j.run.internal.link.Port;
 import io.roce4j.run.internal.link.Response;
+import io.roce4j.run.internal.link.Verb;
 import io.roce4j.run.internal.os.Errno;
 import io.roce4j.run.internal.os.EventPipe;
 import io.roce4j.run.internal.os.SharedFile;
+import io.roce4j.run.internal.stack.Stack;
 import io.roce4j.transport.AddressVector;
 import io.roce4j.transport.ProtectionDomain;
+import io.roce4j.transport.Resource;
 import io.roce4j.transport.internal.os.Libc;
 import java.net.InetAddress;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.ToIntFunction;
 
 /** The commands that libibverbs writes to {@code /dev/infiniband/uverbsN}. */
 final class VerbsFile implements DeviceFile {
-    // enum ib_uverbs_write_cmds
-    private static final int GET_CONTEXT = 0;
-    private static final int QUERY_DEVICE = 1;
-    private static final int QUERY_PORT = 2;
-    private static final int ALLOC_PD = 3;
-    private static final int DEALLOC_PD = 4;
-    private static final int CREATE_AH = 5;
-    private static final int DESTROY_AH = 8;
-    private static final int REG_MR = 9;
-    private static final int REREG_MR = 11;
-    private static final int DEREG_MR = 13;
-    private static final int ALLOC_MW = 14;
-    private static final int DEALLOC_MW = 16;
-    private static final int CREATE_COMP_CHANNEL = 17;
-    private static final int CREATE_CQ = 18;
-    private static final int RESIZE_CQ = 19;
-    private static final int DESTROY_CQ = 20;
-    private static final int REQ_NOTIFY_CQ = 23;
-    private static final int CREATE_QP = 24;
-    private static final int QUERY_QP = 25;
-    private static final int MODIFY_QP = 26;
-    private static final int DESTROY_QP = 27;
-    private static final int POST_SEND = 28;
-    private static final int POST_RECV = 29;
-    private static final int ATTACH_MCAST = 30;
-    private static final int DETACH_MCAST = 31;
-    private static final int CREATE_SRQ = 32;
-    private static final int MODIFY_SRQ = 33;
-    private static final int QUERY_SRQ = 34;
-    private static final int DESTROY_SRQ = 35;
+    // Commands of the preloaded library's own.
+    private static final int ASK = 0x100;
+    private static final int MISSING_OPERATION = 0x101;
+
+    /** In the order of their functions in {@code struct ibv_qp_ex}, each with its flag where that has another name. */
+    private static final List<String> OPERATIONS = List.of(
+            ("atomic_cmp_swp:ATOMIC_CMP_AND_SWP atomic_fetch_add:ATOMIC_FETCH_AND_ADD bind_mw local_inv rdma_read rdma_write "
+                            + "rdma_write_imm:RDMA_WRITE_WITH_IMM send send_imm:SEND_WITH_IMM send_inv:SEND_WITH_INV send_tso:TSO atomic_write flush")
+                    .split(" "));
+
     private static final int EXTENDED = 1 << 31;
 
     private static final int COMPLETION_VECTORS = Runtime.getRuntime().availableProcessors();
@@ -58,7 +44,7 @@ final class VerbsFile implements DeviceFile {
     VerbsFile(Context context, SharedFile file) {
         this.file = file;
         this.context = context;
-        port = context.device.port();
+        port = context.device.port;
     }
 
     @Override
@@ -66,25 +52,29 @@ final class VerbsFile implements DeviceFile {
         int command = in.u32();
         in.skip(Short.BYTES); // in_words
         int outWords = in.u16();
-        if (command == POST_SEND || command == POST_RECV) {
-            in.skip(Long.BYTES); // The doorbell's response is never read.
-            RingQueuePair pair = context.queuePairs.get(in.u32());
-            if (command == POST_SEND) {
-                pair.onDoorbell();
-            } else {
-                pair.flushReceives();
-            }
-        } else if ((command & EXTENDED) != 0) {
+        if (command == ASK || command == MISSING_OPERATION) {
+            in.skip(Long.BYTES);
+            executeOwn(command, in);
+            return;
+        }
+        Verb verb = Verb.of(command & ~EXTENDED);
+        if (verb.usesRings()) {
+            in.skip(Long.BYTES); // The response is never read.
+            announce(verb, in);
+            return;
+        }
+        requireSound(verb, in);
+        if ((command & EXTENDED) != 0) {
             long address = in.u64();
             in.skip(Short.BYTES); // provider_in_words
             out.to(address, (outWords + in.u16()) * Long.BYTES);
             in.skip(Integer.BYTES);
-            executeExtended(command & ~EXTENDED, in, out);
+            executeExtended(verb, in, out);
         } else {
             if (outWords > 0) {
                 out.to(in.u64(), outWords * Integer.BYTES);
             }
-            execute(command, in, out);
+            execute(verb, in, out);
         }
     }
 
@@ -109,19 +99,64 @@ final class VerbsFile implements DeviceFile {
         context.close();
     }
 
-    private void execute(int command, Command in, Response out) {
-        switch (command) {
-            case GET_CONTEXT -> {
+    private void requireSound(Verb verb, Command in) {
+        if (context.device.broken && !verb.usesRings() && !verb.frees()) {
+            throw new Errno(Libc.EIO, "the device has failed");
+        }
+        context.device.services.faults().beforeCall(verb.function(), port, in);
+    }
+
+    private void executeOwn(int command, Command in) {
+        if (command == ASK) {
+            requireSound(Verb.of(in.u32()), in);
+            return;
+        }
+        RingQueuePair pair = context.queuePairs.get(in.u32());
+        String[] names = OPERATIONS
+                .get(Limits.check("the operation", in.u32(), 0, OPERATIONS.size() - 1))
+                .split(":", -1);
+        pair.watch
+                .onMissingOperation(
+                        "ibv_wr_" + names[0],
+                        "IBV_QP_EX_WITH_" + names[names.length - 1].toUpperCase(Locale.ROOT),
+                        in.stack())
+                .ifPresent(why ->
+                        context.device.services.explainer().say(in.program().name() + ": " + why));
+    }
+
+    private void announce(Verb verb, Command in) {
+        int handle = in.u32();
+        switch (verb) {
+            case POST_SEND -> context.queuePairs.get(handle).onDoorbell(in.stack());
+            case POST_RECV -> context.queuePairs.get(handle).onReceives(in.stack());
+            case POST_SRQ_RECV -> context.sharedQueues.get(handle).receives.announce(in.stack());
+            default -> context.completionQueues.get(handle).watch.onPolled(in.stack());
+        }
+    }
+
+    /** Closes an object, and tells the checker how many events its call will now wait for. */
+    private <T extends Resource> void destroy(
+            Handles<T> objects, int handle, Command in, ToIntFunction<T> retireEvents) {
+        Stack created = objects.creationOf(handle);
+        context.device
+                .services
+                .checker()
+                .onDestroyed(in, objects.kind(), created, retireEvents.applyAsInt(objects.close(handle)));
+    }
+
+    private void execute(Verb verb, Command in, Response out) {
+        switch (verb) {
+            case OPEN_DEVICE -> {
+                context.owner = in.program().name();
                 Errno.require(events().hasReadingEnd(), "the file has a context already");
                 out.descriptor(events().takeReadingEnd()).u32(COMPLETION_VECTORS);
             }
             case QUERY_DEVICE -> Limits.describeDevice(port, out);
             case QUERY_PORT -> {
                 Paths.requirePort(in.u8());
-                Limits.describePort(port, out);
+                Limits.describePort(port, context.device.up, out);
             }
-            case ALLOC_PD ->
-                out.u32(context.domains.add(next -> context.device.device().allocateDomain()));
+            case ALLOC_PD -> out.u32(context.domains.add(in, next -> context.device.device.allocateDomain()));
             case DEALLOC_PD -> context.domains.close(in.u32());
             case CREATE_AH -> explained(in, "ibv_create_ah", () -> createAddressHandle(in, out));
             case DESTROY_AH -> context.addresses.close(in.u32());
@@ -135,30 +170,33 @@ final class VerbsFile implements DeviceFile {
             case RESIZE_CQ -> {
                 CompletionRing cq = context.completionQueues.get(in.u32());
                 cq.resize(in.u32());
-                cq.ring().describe(out.u32(cq.ring().capacity()).u32(0));
+                cq.ring().describe(out.u32(cq.capacity()).u32(0));
             }
-            case DESTROY_CQ -> context.completionQueues.close(in.u32()).retireEvents(out);
+            case DESTROY_CQ -> destroy(context.completionQueues, in.u32(), in, cq -> cq.retireEvents(out));
             case REQ_NOTIFY_CQ -> context.completionQueues.get(in.u32()).requestNotify(in.u32() != 0);
             case CREATE_QP -> createQueuePair(in, out).describeRings(out);
             case QUERY_QP -> context.queuePairs.get(in.u32()).query(out);
             case MODIFY_QP -> modifyQueuePair(in);
-            case DESTROY_QP -> out.u32(context.queuePairs.close(in.u32()).events.retire());
+            case DESTROY_QP -> {
+                int handle = in.u32();
+                context.queuePairs.get(handle).beforeDestroy(in.stack());
+                destroy(context.queuePairs, handle, in, pair -> pair.events.retire(out));
+            }
             case ATTACH_MCAST, DETACH_MCAST -> {
                 InetAddress group = port.group(in.bytes(Port.GID_LENGTH));
-                context.queuePairs.get(in.u32()).setMembership(group, command == ATTACH_MCAST);
+                context.queuePairs.get(in.u32()).setMembership(group, verb == Verb.ATTACH_MCAST);
             }
             case CREATE_SRQ -> createSharedQueue(in, out);
             case MODIFY_SRQ -> context.sharedQueues.get(in.u32()).modify(in, out);
             case QUERY_SRQ -> context.sharedQueues.get(in.u32()).query(out);
-            case DESTROY_SRQ ->
-                out.u32(context.sharedQueues.close(in.u32()).events.retire());
+            case DESTROY_SRQ -> destroy(context.sharedQueues, in.u32(), in, queue -> queue.events.retire(out));
             default -> throw new Errno(Libc.EOPNOTSUPP, "the device lacks this verb");
         }
     }
 
     /** These differ in a tail of options, none of which rxe has, and in two more fields of the response. */
-    private void executeExtended(int command, Command in, Response out) {
-        switch (command) {
+    private void executeExtended(Verb verb, Command in, Response out) {
+        switch (verb) {
             case QUERY_DEVICE -> Limits.describeDevice(port, out);
             case CREATE_CQ -> createCompletionQueue(in, out).describe(out.u32(0).u32(EXTENDED_CQ_RESPONSE));
             case CREATE_QP -> createQueuePair(in, out).describeRings(out.u32(0).u32(EXTENDED_QP_RESPONSE));
@@ -172,7 +210,7 @@ final class VerbsFile implements DeviceFile {
         ProtectionDomain domain = context.domains.get(in.u32());
         in.skip(Integer.BYTES);
         AddressVector path = Paths.ofAddressHandle(port, in.bytes(Paths.SIZE));
-        int handle = context.addresses.add(next -> domain.createAddressHandle(path));
+        int handle = context.addresses.add(in, next -> domain.createAddressHandle(path));
         out.u32(handle).u32(handle); // The second is the provider's ah_num, which sends carry.
     }
 
@@ -183,14 +221,21 @@ final class VerbsFile implements DeviceFile {
         int fd = in.u32();
         EventSource channel = fd < 0 ? null : new EventSource(context.channel(in.program(), fd), userHandle);
         int handle = context.completionQueues.add(
-                next -> new CompletionRing(context.rings, entries, context.eventsOf(userHandle), channel));
-        Ring ring = context.completionQueues.get(handle).ring();
-        out.u32(handle).u32(ring.capacity());
-        return ring;
+                in,
+                next -> new CompletionRing(
+                        context.rings,
+                        entries,
+                        context.eventsOf(userHandle),
+                        channel,
+                        context.device.services.checker(),
+                        in));
+        CompletionRing cq = context.completionQueues.get(handle);
+        out.u32(handle).u32(cq.capacity());
+        return cq.ring();
     }
 
     private RingQueuePair createQueuePair(Command in, Response out) {
-        int handle = context.queuePairs.add(next -> new RingQueuePair(context, next, in));
+        int handle = context.queuePairs.add(in, next -> new RingQueuePair(context, next, in));
         RingQueuePair pair = context.queuePairs.get(handle);
         pair.describeCapacity(out.u32(handle).u32(pair.qp.number()));
         out.u32(0);
@@ -207,7 +252,7 @@ final class VerbsFile implements DeviceFile {
         EventSource events = context.eventsOf(in.u64());
         ProtectionDomain domain = context.domains.get(in.u32());
         int handle = context.sharedQueues.add(
-                next -> new SharedReceives(context.device.host(), context.rings, domain, in.u32(), in.u32(), events));
+                in, next -> new SharedReceives(context.device.host, context.rings, domain, in.u32(), in.u32(), events));
         ReceiveRing receives = context.sharedQueues.get(handle).receives;
         receives.ring()
                 .describe(out.u32(handle)
@@ -219,6 +264,6 @@ final class VerbsFile implements DeviceFile {
 
     /** Only for verbs that programs do not try merely to learn what the device can do. */
     private void explained(Command in, String verb, Runnable action) {
-        context.device.explainer().ifRefused(in.program().name(), verb, action);
+        context.device.services.explainer().ifRefused(in.program().name(), verb, action);
     }
 }

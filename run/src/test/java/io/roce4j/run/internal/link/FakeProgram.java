@@ -8,6 +8,7 @@ import io.roce4j.run.internal.kernel.SoftKernel;
 import io.roce4j.run.internal.os.Epoll;
 import io.roce4j.run.internal.os.Errno;
 import io.roce4j.run.internal.os.ProcessMemory;
+import io.roce4j.run.internal.stack.Stack;
 import io.roce4j.transport.Device;
 import io.roce4j.transport.SimulatedNetwork;
 import io.roce4j.transport.VerbsException;
@@ -40,7 +41,7 @@ public final class FakeProgram implements AutoCloseable {
     public FakeProgram(Path root) throws IOException {
         Adapter adapter = new Adapter(
                 device, new Port(0, device.address(), "eth0", device.activeMtu(), true, List.of(device.address())));
-        kernel = new SoftKernel(List.of(adapter), epoll, new Explainer(adapter.host(), null), root);
+        kernel = new SoftKernel(List.of(adapter), epoll, new Explainer(adapter.host(), null), null, root);
         int pid = (int) ProcessHandle.current().pid();
         memory = new ProcessMemory(pid, Libc.open("/proc/self/mem", O_RDWR), Libc.addressOf(sentinel), () -> {});
         memory.retain();
@@ -74,7 +75,8 @@ public final class FakeProgram implements AutoCloseable {
                 .putShort((short) out)
                 .put(body.clear());
         Response response = new Response();
-        Host.of(device).run(() -> file.execute(new Command(bytes.clear(), program, ++serial), response));
+        Host.of(device)
+                .run(() -> file.execute(new Command(bytes.clear(), program, ++serial, Stack.NONE, false), response));
         network.settle();
         return response.fields();
     }
