@@ -1,6 +1,7 @@
-// An MPI job whose every rank checks the sum of a megabyte from all ranks.
+// allreduce [ROUNDS]: an MPI job whose every rank checks the sum of a megabyte from all ranks.
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { COUNT = 1 << 18 };
 
@@ -13,7 +14,8 @@ int main(int argc, char **argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     for (int i = 0; i < COUNT; i++)
         mine[i] = i + rank;
-    MPI_Allreduce(mine, sums, COUNT, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    for (int rounds = argc > 1 ? atoi(argv[1]) : 1; rounds > 0; rounds--)
+        MPI_Allreduce(mine, sums, COUNT, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     for (int i = 0; i < COUNT; i++)
         wrong += sums[i] != ranks * i + ranks * (ranks - 1) / 2;
     printf("rank %d of %d: %d wrong\n", rank, ranks, wrong);

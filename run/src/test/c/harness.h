@@ -42,7 +42,7 @@ static inline struct ibv_context *open_context(void) {
     return context;
 }
 
-static void connect_qp(struct ibv_qp *qp, uint32_t peer) {
+static struct ibv_qp_attr terms_for(struct ibv_qp *qp, uint32_t peer) {
     struct ibv_qp_attr a = {.qp_state = IBV_QPS_RESET,
                             .port_num = 1,
                             .qp_access_flags = RIGHTS,
@@ -55,6 +55,10 @@ static void connect_qp(struct ibv_qp *qp, uint32_t peer) {
                             .retry_cnt = 6,
                             .ah_attr = {.is_global = 1, .port_num = 1, .grh.sgid_index = 1}};
     CHECK(!ibv_query_gid(qp->context, 1, 1, &a.ah_attr.grh.dgid));
+    return a;
+}
+
+static void connect_on(struct ibv_qp *qp, struct ibv_qp_attr a) {
     CHECK(!ibv_modify_qp(qp, &a, IBV_QP_STATE));
     a.qp_state = IBV_QPS_INIT;
     CHECK(!ibv_modify_qp(qp, &a,
@@ -71,6 +75,8 @@ static void connect_qp(struct ibv_qp *qp, uint32_t peer) {
                              (reliable & (IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
                                           IBV_QP_MAX_QP_RD_ATOMIC))));
 }
+
+static void connect_qp(struct ibv_qp *qp, uint32_t peer) { connect_on(qp, terms_for(qp, peer)); }
 
 static inline struct ibv_qp_attr query(struct ibv_qp *qp) {
     struct ibv_qp_attr now;
@@ -165,7 +171,7 @@ struct scenario {
 };
 
 // Plays the scenario that the first argument names. A pair that had no part in it must still work.
-static int play(const struct scenario *all, int argc, char **argv) {
+static inline int play(const struct scenario *all, int argc, char **argv) {
     CHECK(argc > 1);
     alarm(120);
     srand(argc > 2 ? (unsigned)atoi(argv[2]) : 1);

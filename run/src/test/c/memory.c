@@ -168,9 +168,11 @@ static void freed(void) {
     char *block = malloc(SIZE);
     uintptr_t end = (uintptr_t)block + SIZE - 1;
     uint32_t key = key_to(block, SIZE, 0);
-    CHECK((block = realloc(block, SIZE / 2)) && reaches(IBV_WR_RDMA_WRITE, key, (uintptr_t)block));
+    block = realloc(block, SIZE / 2);
+    CHECK(block && reaches(IBV_WR_RDMA_WRITE, key, (uintptr_t)block));
     map((void *)(end & -(uintptr_t)getpagesize()), 1, ANONYMOUS | MAP_FIXED_NOREPLACE);
     check_replaced(key, end);
+    free(block);
 
     // From the heap, which shrinks; and from a thread's.
     pthread_t thread;
