@@ -81,6 +81,8 @@ final class Faults {
                         * setup.wireNanos(Setup.MTU)
                         * (setup.work() == Setup.Work.RELAY ? 1 : setup.qps());
         Planted fault = new Planted("late sender").expect("latency-outlier", "late-sender", host);
+        // Its burst has to stand clear of the next step, which starts when it has ended.
+        long lead = setup.thinkNanos() + setup.packets() * setup.wireNanos(Setup.MTU) + 2 * host.distanceNanos;
         // A relay looks like hosts that take turns by the clock, so nothing shows who waits for whom.
         fault.isShown = seen -> {
             Map<Host, Long> sent = seen.messages(message -> message.qp.host, message -> message.seenData > 0);
@@ -91,7 +93,7 @@ final class Faults {
                     .count();
             return seen.compares(host, sent, Math.max(MANY / 2 * all / network.rounds, all * 9 / 10))
                     && all > 0
-                    && setup.work() != Setup.Work.RELAY;
+                    && lead > 2 * Math.abs(seen.view.skewNanos()) + 4 * setup.jitterNanos() && setup.work() != Setup.Work.RELAY;
         };
         return fault;
     }
@@ -185,7 +187,7 @@ final class Faults {
                 .count();
         // Between routers, few lossy flows among few others may as well share a bad path.
         long lossy = retries.stream().map(qp -> qp.sourcePort).distinct().count();
-        boolean noPath = !setup.routed() || lossy >= Setup.PATHS || lossy * others.size() >= MANY;
+        boolean noPath = !setup.routed() || lossy >= Setup.PATHS || lossy * others.stream().map(qp -> qp.sourcePort).distinct().count() >= 6 * Setup.PATHS;
         return retries.size() >= MANY
                 && pairs >= 3
                 && noPath

@@ -96,7 +96,7 @@ public final class Hosts {
     }
 
     boolean missesMuch() {
-        return 32 * gaps > all.packets;
+        return 12 * gaps > all.packets;
     }
 
     Totals all() {

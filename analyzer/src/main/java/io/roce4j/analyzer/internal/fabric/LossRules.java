@@ -35,7 +35,7 @@ final class LossRules {
     private static final int EXPECTED = 6;
 
     /** A bad link in the fabric strikes a share of all flows, and so is unlikely to spare this many for each that it hits. */
-    private static final int SPARED = 16;
+    private static final int SPARED = 24;
 
     private record Flow(Leg leg, LossCount count) {
         boolean touches(Address host) {
@@ -116,6 +116,13 @@ final class LossRules {
             return false;
         }
         List<Flow> lossy = lossy(flows);
+        // A lost ACK shows only on a QP that has nothing behind it, so within one pair such loss may follow the depth of the QPs.
+        boolean onePair = lossy.stream().allMatch(flow -> flow.touches(lossy.get(0).leg().source()) && flow.touches(lossy.get(0).leg().destination()));
+        long timers = lossy.stream().map(flow -> flow.leg().sent()).filter(sent -> sent.split().reads() == null)
+                .mapToLong(sent -> sent.losses().of(Loss.NEAR_RESPONDER) + sent.losses().of(Loss.REPLY_NEAR_REQUESTER)).sum();
+        if (onePair && timers > 0.9 * (double) sum(lossy).losses() && lossy.stream().anyMatch(flow -> !flow.leg().back().split().isEmpty())) {
+            return false;
+        }
         String ports = listPorts(lossy.stream()
                 .sorted(Comparator.comparingLong(flow -> -flow.count().losses()))
                 .map(Flow::leg)
@@ -167,7 +174,8 @@ final class LossRules {
 
     private boolean standsOut(List<Flow> own) {
         LossCount here = sum(own);
-        LossCount rest = withoutWorstHost(own);
+        boolean mayBePaths = own.stream().anyMatch(flow -> !flow.leg().isBridged());
+ LossCount rest = mayBePaths ? sum(flows).minus(here) : withoutWorstHost(own);
         // With half a retry more, others that sent too little to lose anything do not count as clean.
         return here.rate() * rest.packets() >= Thresholds.LOSSY_FACTOR * ((double) rest.losses() + 0.5);
     }
@@ -265,7 +273,7 @@ final class LossRules {
         // A bad path strikes other pairs too, and among few of them chance can give one most of the loss.
         boolean othersLose = !worst.isBridged()
                 && sum(own).losses()
-                        < (flows.size() < 4 * SPARED ? 0.9 : 0.5)
+                        < (flows.size() < 2 * SPARED ? 0.9 : 0.5)
                                 * (double) sum(flows).losses();
         if (othersLose || !rulesOutPath(own) || !losesEvenly(ends.get(0), own)) {
             finding.append("One bad path between them would look the same.");
@@ -305,16 +313,14 @@ final class LossRules {
 
     private boolean rulesOutPath(List<Flow> own) {
         List<Flow> lossy = lossy(own);
-        long paths = lossy.stream()
-                .map(flow -> List.of(
-                        flow.leg().source(),
-                        flow.leg().destination(),
-                        flow.leg().port()))
-                .distinct()
-                .count();
-        return lossy.stream().allMatch(flow -> flow.leg().isBridged())
-                || paths > Thresholds.PEERS
-                || paths * (flows.size() - own.size()) >= SPARED;
+        // Both directions of a connection often hash to the same path.
+        long paths = lossy.stream().map(flow -> flow.leg().port()).distinct().count();
+        long spared = connectionsOf(flows) - connectionsOf(own);
+        return lossy.stream().allMatch(flow -> flow.leg().isBridged()) || paths > Thresholds.PEERS || paths * spared >= SPARED;
+    }
+
+    private static long connectionsOf(List<Flow> flows) {
+        return flows.stream().mapToInt(flow -> flow.leg().connection()).distinct().count();
     }
 
     /** Of the losses whose side of the capture point is known. */

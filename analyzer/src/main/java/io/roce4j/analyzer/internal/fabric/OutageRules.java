@@ -114,8 +114,7 @@ final class OutageRules {
         return silent.stream()
                         .anyMatch(
                                 each -> !each.leg().source().equals(first.leg().source()))
-                || (host.outbound.size() > 1
-                        && (stoppedInMessage(host)
+                || (host.outbound.size() > 1 && first.finding().rule() == Rule.UNANSWERED && (stoppedInMessage(host)
                                 || silent.stream().anyMatch(each -> last < lastRequest(each.leg()))));
     }
 

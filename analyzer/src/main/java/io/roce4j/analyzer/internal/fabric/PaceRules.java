@@ -48,7 +48,8 @@ final class PaceRules {
                 senders.add(new Sender(host, free, pace, Bursts.overlap(all)));
             }
         }
-        if (senders.size() <= Thresholds.PEERS) {
+        // A capture that misses much has missed pauses too.
+ if (senders.size() <= Thresholds.PEERS || (hosts.missesMuch() && !pauses.senders().isEmpty())) {
             return;
         }
         double ofEach = Outliers.median(senders, Sender::ofEach);

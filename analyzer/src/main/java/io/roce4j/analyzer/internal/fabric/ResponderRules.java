@@ -129,7 +129,7 @@ final class ResponderRules {
         double tailFrom = Math.max(2 * slowFrom(usual), 2.0 * longestPause);
         LossCount tails = rest.stream().map(each -> tailOf(each, tailFrom)).reduce(LossCount.NONE, LossCount::plus);
         for (Responder responder : rest) {
-            if (rest.size() <= Thresholds.PEERS || !checkTail(kind, responder, tailFrom, tails)) {
+            if (rest.size() <= Thresholds.PEERS || !checkTail(kind, responder, tailFrom, tails, usual, rest.size() - 1)) {
                 checkConnections(kind, responder);
             }
         }
@@ -193,7 +193,7 @@ final class ResponderRules {
         host.answersLate = true;
     }
 
-    private boolean checkTail(String kind, Responder responder, double from, LossCount all) {
+    private boolean checkTail(String kind, Responder responder, double from, LossCount all, double usual, int others) {
         LossCount own = tailOf(responder, from);
         LossCount rest = all.minus(own);
         if (own.losses() < Thresholds.TAIL_OPERATIONS
@@ -203,6 +203,13 @@ final class ResponderRules {
         }
         Host host = responder.host();
         double nanos = responder.calm().sumFrom(from);
+        if (queuesBehindData(host, nanos / (double) own.losses(), from / 4)) {
+            return false;
+        }
+        if (responder.all().median() >= from) {
+            reportSlow(kind, responder, usual, others);
+            return true;
+        }
         Leg worst = Collections.max(
                         responder.samples(),
                         Comparator.comparingLong(sample -> sample.delays().countFrom(from)))
@@ -248,7 +255,7 @@ final class ResponderRules {
             return;
         }
         double usual = Outliers.median(samples, sample -> sample.delays().median());
-        List<Sample> slow = Outliers.of(samples, sample -> sample.delays().median() >= slowFrom(usual));
+        List<Sample> slow = Outliers.of(samples, sample -> sample.delays().median() >= slowFrom(usual) && !queuesBehindData(responder.host(), sample.delays().median(), usual));
         if (slow.isEmpty()) {
             return;
         }

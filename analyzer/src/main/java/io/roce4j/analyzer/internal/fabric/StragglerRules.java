@@ -129,6 +129,10 @@ final class StragglerRules {
                 Outliers.of(ranks, rank -> lagOf(rank, steps) > 1.5 * longestPause && !mayBeEarly(rank, ranks, steps));
         for (Rank rank : late) {
             double lag = lagOf(rank, steps);
+            long apart = ranks.stream().filter(other -> 3 * offsetOf(other, steps.starts()) > lag && late.stream().noneMatch(each -> each.host() == other.host())).count();
+            if (apart > ranks.size() / 8) {
+                continue; // They take turns.
+            }
             report(
                     rank,
                     hosts,
@@ -146,15 +150,13 @@ final class StragglerRules {
                                 (double) (rank.nearest(burst.from()).from() - burst.from())))
                 .distinct()
                 .toArray();
-        double scatter = Outliers.median(
-                ranks,
-                rank -> Outliers.quantile(
-                        LongStream.of(starts)
-                                .mapToDouble(start ->
-                                        (double) Math.abs(rank.nearest(start).from() - start))
-                                .toArray(),
-                        0.75));
+        double scatter = Outliers.median(ranks, rank -> offsetOf(rank, starts));
         return new Steps(starts, scatter);
+    }
+
+    /** How far from the common start it is in three steps of four, at most. */
+    private static double offsetOf(Rank rank, long[] starts) {
+        return Outliers.quantile(LongStream.of(starts).mapToDouble(start -> (double) Math.abs(rank.nearest(start).from() - start)).toArray(), 0.75);
     }
 
     /** How much later than the others it usually starts; 0 unless it is late in most steps, and sends in each. */
@@ -193,14 +195,8 @@ final class StragglerRules {
     private static void report(Rank rank, Hosts hosts, Subjects subjects, double lag, String evidence) {
         Host host = rank.host();
         // Late ACKs, retries and RNR waits all hold up a sender that is not at fault.
-        boolean heldUp = rank.legs().stream()
-                .anyMatch(leg -> hosts.of(leg.destination()).answersLate
-                        || 2
-                                        * (leg.sent().retries()
-                                                + (leg.has(Rule.RNR_NAK)
-                                                        ? leg.side().resentPackets()
-                                                        : 0))
-                                > rank.bursts().size());
+        boolean heldUp = rank.legs().stream().anyMatch(leg -> hosts.of(leg.destination()).answersLate || (leg.has(Rule.RNR_NAK) && 2 * leg.side().resentPackets() > rank.bursts().size()))
+                || 1000.0 * host.outbound.stream().mapToLong(Leg::retryMicros).sum() >= lag * rank.bursts().size() / 4;
         if (!heldUp && !host.named.contains(Rule.LATENCY_OUTLIER)) {
             Outliers.raise(
                             host,

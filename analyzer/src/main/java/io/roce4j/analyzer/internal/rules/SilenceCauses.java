@@ -185,9 +185,9 @@ final class SilenceCauses {
             return null;
         }
         long expected = requests.positionOf(responses.expectedPsn());
-        // A capture that has gaps may have missed the last requests too.
-        return expected >= requests.first()
-                        && expected <= requests.next() + (requests.isUnbrokenSoFar() ? 0 : FARTHEST_STRAY)
+        // A capture that has gaps may have missed the first and last requests too.
+ int slack = requests.isUnbrokenSoFar() ? 0 : FARTHEST_STRAY;
+ return expected >= requests.first() - slack && expected <= requests.next() + slack
                 ? null
                 : new Clue(
                         Cause.PSN_MISMATCH,
