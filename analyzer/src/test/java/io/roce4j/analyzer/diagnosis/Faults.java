@@ -93,9 +93,19 @@ final class Faults {
                     .count();
             return seen.compares(host, sent, Math.max(MANY / 2 * all / network.rounds, all * 9 / 10))
                     && all > 0
-                    && lead > 2 * Math.abs(seen.view.skewNanos()) + 4 * setup.jitterNanos() && setup.work() != Setup.Work.RELAY;
+                    && lead > 2 * Math.abs(seen.view.skewNanos()) + 4 * setup.jitterNanos()
+                    && (lead > 100_000 || seesFirstAndLastStep())
+                    && setup.work() != Setup.Work.RELAY;
         };
         return fault;
+    }
+
+    /** Only these tell a host that ends a step late from one that starts the next a little early. */
+    private boolean seesFirstAndLastStep() {
+        return network.qps.stream()
+                .map(qp -> qp.messages)
+                .filter(sent -> !sent.isEmpty() && sent.get(0).main)
+                .allMatch(sent -> sent.get(0).seenData > 0 && sent.get(sent.size() - 1).seenData > 0);
     }
 
     private Planted slowResponder(Host host) {
@@ -187,7 +197,9 @@ final class Faults {
                 .count();
         // Between routers, few lossy flows among few others may as well share a bad path.
         long lossy = retries.stream().map(qp -> qp.sourcePort).distinct().count();
-        boolean noPath = !setup.routed() || lossy >= Setup.PATHS || lossy * others.stream().map(qp -> qp.sourcePort).distinct().count() >= 6 * Setup.PATHS;
+        boolean noPath = !setup.routed()
+                || lossy >= Setup.PATHS
+                || lossy * others.stream().map(qp -> qp.sourcePort).distinct().count() >= 6 * Setup.PATHS;
         return retries.size() >= MANY
                 && pairs >= 3
                 && noPath

@@ -28,10 +28,11 @@ final class DeliveryRules {
                         .at(asked.firstTime());
             }
         }
-        Map<Integer, CommandReport.Queue> queues = new HashMap<>();
-        if (commands != null) {
-            commands.queues().forEach(queue -> queues.put(queue.connection(), queue));
+        if (commands == null) {
+            return;
         }
+        Map<Integer, CommandReport.Queue> queues = new HashMap<>();
+        commands.queues().forEach(queue -> queues.put(queue.connection(), queue));
         for (Leg leg : hosts.legs()) {
             CommandReport.Queue queue = queues.get(leg.connection());
             if (queue != null && queue.host().equals(leg.source().toString())) {

@@ -3,7 +3,9 @@ package io.roce4j.analyzer.internal.fabric;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.rules.ClosedConnection;
+import io.roce4j.analyzer.internal.sequence.Ending;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -25,15 +27,22 @@ public final class Hosts {
 
     private final Map<Address, Host> hosts = new LinkedHashMap<>();
     private final List<Leg> legs = new ArrayList<>();
+    private final List<Leg> silent = new ArrayList<>();
     private final Totals all = new Totals();
     private int pairs;
     private long gaps;
+    private int oneWay;
+    private int onlyReplies;
 
     public void add(ClosedConnection closed) {
         Connection connection = closed.connection();
         if (connection != null) {
             boolean whole = closed.gaps() == 0;
             gaps += closed.gaps();
+            if (connection.pairing().equals(Ending.Basis.NONE.id())) {
+                oneWay += connection.packets() >= Thresholds.SLOW_OPERATIONS ? 1 : 0;
+                onlyReplies += closed.a().split().isEmpty() ? 1 : 0;
+            }
             add(new Leg(connection, connection.a(), closed.a(), closed.b(), whole, closed.findings()));
             add(new Leg(connection, connection.b(), closed.b(), closed.a(), whole, closed.findings()));
         }
@@ -63,6 +72,9 @@ public final class Hosts {
         }
         if (legs.size() < MOST_LEGS && leg.sent().packets() > 0) {
             legs.add(leg);
+            if (leg.silence() != null) {
+                silent.add(leg);
+            }
             source.outbound.add(leg);
             destination.inbound.add(leg);
             destination
@@ -93,6 +105,21 @@ public final class Hosts {
     /** Those with packets, up to a limit. */
     List<Leg> legs() {
         return legs;
+    }
+
+    /** Whether every busy connection shows both its directions. */
+    boolean seesBothWays() {
+        return oneWay == 0;
+    }
+
+    /** How many connections show replies, and none of their requests. */
+    int onlyReplies() {
+        return onlyReplies;
+    }
+
+    /** Those of {@link #legs} whose requests got no reply, or still wait for one. */
+    List<Leg> silent() {
+        return silent;
     }
 
     boolean missesMuch() {

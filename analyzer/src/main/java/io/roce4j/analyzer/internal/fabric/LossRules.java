@@ -29,6 +29,10 @@ import java.util.stream.Stream;
 final class LossRules {
     private static final int MOST_FINDINGS = 4;
     private static final int LISTED_PORTS = 4;
+
+    /** So many flows of lossy pairs show a pattern by port as well as all would. */
+    private static final int MOST_SAMPLED = 1024;
+
     private static final long LONG_PAUSE = 8 * Vantage.MILLISECOND;
 
     /** Others count as clean only if, at the suspect's rate, they would have lost this often. */
@@ -63,35 +67,68 @@ final class LossRules {
         if (hosts.all().retries < Thresholds.LOSSY_RETRIES || pauses.longestHold() > LONG_PAUSE) {
             return;
         }
-        for (Leg leg : hosts.legs()) {
+        int found = checkPorts() ? MOST_FINDINGS : 0;
+        if (found == 0 && mayStandOut()) {
+            flows.addAll(flowsOf(hosts.legs()));
+        }
+        while (!flows.isEmpty() && found < MOST_FINDINGS && checkHosts()) {
+            found++;
+        }
+    }
+
+    private List<Flow> flowsOf(List<Leg> legs) {
+        List<Flow> found = new ArrayList<>();
+        for (Leg leg : legs) {
             Draft retries = leg.finding(Rule.RETRANSMISSION);
             if (leg.hasRequests()
                     && !OutageRules.isGivenUp(leg.silence())
                     && (retries == null || retries.likelyCause() != Cause.REORDERING)
                     && !hosts.of(leg.destination()).named.contains(Rule.INCAST)) {
-                flows.add(new Flow(leg, LossCount.of(leg)));
+                found.add(new Flow(leg, LossCount.of(leg)));
             }
         }
-        int found = checkPorts() ? MOST_FINDINGS : 0;
-        while (found < MOST_FINDINGS && checkHosts()) {
-            found++;
+        return found;
+    }
+
+    /** Whatever stands out has a tenth of the retries or five times their usual rate, which the totals show at little cost. */
+    private boolean mayStandOut() {
+        Totals all = hosts.all();
+        for (Host host : hosts.list()) {
+            for (Totals totals : Stream.concat(Stream.of(host.sent, host.received), host.sentTo.values().stream())
+                    .toList()) {
+                if (10 * totals.retries >= all.retries
+                        || (totals.retries >= Thresholds.LOSSY_RETRIES
+                                && totals.share(totals.retries)
+                                        >= Thresholds.LOSSY_FACTOR / 2.0 * all.share(all.retries))) {
+                    return true;
+                }
+            }
         }
+        return false;
     }
 
     /** Between the same two hosts, only the path depends on the source port. */
     private boolean checkPorts() {
+        List<Flow> sampled = new ArrayList<>();
+        for (Host host : hosts.list()) {
+            for (Map.Entry<Host, Totals> pair : host.sentTo.entrySet()) {
+                if (pair.getValue().retries > 1 && sampled.size() < MOST_SAMPLED) {
+                    sampled.addAll(flowsOf(hosts.between(host.address, pair.getKey().address)));
+                }
+            }
+        }
         Map<List<Object>, Map<Integer, List<Flow>>> byPair = new LinkedHashMap<>();
-        for (Flow flow : flows) {
+        for (Flow flow : sampled) {
             Leg leg = flow.leg();
+            // Only QPs that do the same work, and are seen alike, would lose alike.
+            int size = Long.numberOfLeadingZeros(leg.sent().split().written().largestSize() * 10 / 7) / 2;
             byPair.computeIfAbsent(
                             List.of(
                                     leg.source(),
                                     leg.destination(),
                                     leg.side().operations().get(0).kind(),
                                     leg.back().packets() > 0,
-                                    Long.numberOfLeadingZeros(
-                                                    leg.sent().split().written().largestSize() * 10 / 7)
-                                            / 2),
+                                    size),
                             unused -> new TreeMap<>())
                     .computeIfAbsent(leg.port(), unused -> new ArrayList<>())
                     .add(flow);
@@ -111,23 +148,33 @@ final class LossRules {
                         .sum();
             }
         }
-        if (spared < Math.max(EXPECTED, 0.2 * (double) sum(flows).losses())
+        if (spared < Math.max(EXPECTED, 0.2 * (double) sum(sampled).losses())
                 || !LossCount.isBeyondChance(disparity, freedom, 5)) {
             return false;
         }
-        List<Flow> lossy = lossy(flows);
-        // A lost ACK shows only on a QP that has nothing behind it, so within one pair such loss may follow the depth of the QPs.
-        boolean onePair = lossy.stream().allMatch(flow -> flow.touches(lossy.get(0).leg().source()) && flow.touches(lossy.get(0).leg().destination()));
-        long timers = lossy.stream().map(flow -> flow.leg().sent()).filter(sent -> sent.split().reads() == null)
-                .mapToLong(sent -> sent.losses().of(Loss.NEAR_RESPONDER) + sent.losses().of(Loss.REPLY_NEAR_REQUESTER)).sum();
-        if (onePair && timers > 0.9 * (double) sum(lossy).losses() && lossy.stream().anyMatch(flow -> !flow.leg().back().split().isEmpty())) {
+        List<Flow> all = flowsOf(hosts.legs());
+        List<Flow> lossy = lossy(all);
+        // A lost ACK shows only on a QP that has nothing behind it, so within one pair such loss may follow the depth
+        // of the QPs.
+        boolean onePair = lossy.stream()
+                .allMatch(flow -> flow.touches(lossy.get(0).leg().source())
+                        && flow.touches(lossy.get(0).leg().destination()));
+        long timers = lossy.stream()
+                .map(flow -> flow.leg().sent())
+                .filter(sent -> sent.split().reads() == null)
+                .mapToLong(sent ->
+                        sent.losses().of(Loss.NEAR_RESPONDER) + sent.losses().of(Loss.REPLY_NEAR_REQUESTER))
+                .sum();
+        boolean byDepth = timers > 0.5 * (double) sum(lossy).losses()
+                && lossy.stream().anyMatch(flow -> !flow.leg().back().split().isEmpty());
+        if (onePair && (byDepth || sum(lossy).losses() < 5 * Thresholds.LOSSY_RETRIES / 2)) {
             return false;
         }
         String ports = listPorts(lossy.stream()
                 .sorted(Comparator.comparingLong(flow -> -flow.count().losses()))
                 .map(Flow::leg)
                 .toList());
-        report(lossy, "On " + lossy.size() + " of " + flows.size() + " connections")
+        report(lossy, "On " + connectionsOf(lossy) + " of " + connectionsOf(all) + " connections")
                 .cause(
                         Cause.ONE_PATH,
                         "Between the same hosts, other source ports than " + ports + " lose next to nothing.");
@@ -175,7 +222,7 @@ final class LossRules {
     private boolean standsOut(List<Flow> own) {
         LossCount here = sum(own);
         boolean mayBePaths = own.stream().anyMatch(flow -> !flow.leg().isBridged());
- LossCount rest = mayBePaths ? sum(flows).minus(here) : withoutWorstHost(own);
+        LossCount rest = mayBePaths ? sum(flows).minus(here) : withoutWorstHost(own);
         // With half a retry more, others that sent too little to lose anything do not count as clean.
         return here.rate() * rest.packets() >= Thresholds.LOSSY_FACTOR * ((double) rest.losses() + 0.5);
     }
@@ -316,11 +363,16 @@ final class LossRules {
         // Both directions of a connection often hash to the same path.
         long paths = lossy.stream().map(flow -> flow.leg().port()).distinct().count();
         long spared = connectionsOf(flows) - connectionsOf(own);
-        return lossy.stream().allMatch(flow -> flow.leg().isBridged()) || paths > Thresholds.PEERS || paths * spared >= SPARED;
+        return lossy.stream().allMatch(flow -> flow.leg().isBridged())
+                || paths > Thresholds.PEERS
+                || paths * spared >= SPARED;
     }
 
     private static long connectionsOf(List<Flow> flows) {
-        return flows.stream().mapToInt(flow -> flow.leg().connection()).distinct().count();
+        return flows.stream()
+                .mapToInt(flow -> flow.leg().connection())
+                .distinct()
+                .count();
     }
 
     /** Of the losses whose side of the capture point is known. */

@@ -18,8 +18,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -56,15 +58,18 @@ final class OutageRules {
 
     void check() {
         List<Silent> besideWorkingPorts = new ArrayList<>();
-        for (Host host : hosts.list()) {
-            List<Silent> silent = new ArrayList<>();
-            for (Leg leg : host.inbound) {
-                Draft finding = leg.silence();
-                if (finding != null && finding.time() != 0 && isGivenUp(finding) && hasOnlyGuesses(finding)) {
-                    silent.add(new Silent(leg, finding));
-                }
+        Map<Host, List<Silent>> byHost = new LinkedHashMap<>();
+        for (Leg leg : hosts.silent()) {
+            Draft finding = leg.silence();
+            if (finding != null && finding.time() != 0 && isGivenUp(finding) && hasOnlyGuesses(finding)) {
+                byHost.computeIfAbsent(hosts.of(leg.destination()), unused -> new ArrayList<>())
+                        .add(new Silent(leg, finding));
             }
-            if (!silent.isEmpty() && fellSilent(host, silent)) {
+        }
+        for (Map.Entry<Host, List<Silent>> entry : byHost.entrySet()) {
+            Host host = entry.getKey();
+            List<Silent> silent = entry.getValue();
+            if (fellSilent(host, silent)) {
                 reportHost(host, silent);
             } else {
                 silent.stream().filter(this::otherPortWorks).forEach(besideWorkingPorts::add);
@@ -114,7 +119,9 @@ final class OutageRules {
         return silent.stream()
                         .anyMatch(
                                 each -> !each.leg().source().equals(first.leg().source()))
-                || (host.outbound.size() > 1 && first.finding().rule() == Rule.UNANSWERED && (stoppedInMessage(host)
+                || (host.outbound.size() > 1
+                        && first.finding().rule() == Rule.UNANSWERED
+                        && (stoppedInMessage(host)
                                 || silent.stream().anyMatch(each -> last < lastRequest(each.leg()))));
     }
 

@@ -15,14 +15,18 @@ final class PaceRules {
     /** Timestamps are not exact enough to show a smaller loss on one message. */
     private static final int LEAST_NANOS_LOST = 2000;
 
-    /** A host with its data. Its connections take turns on its link, so {@code overlap} times their pace is its own. */
-    private record Sender(Host host, List<Transfers> data, Durations pace, double overlap) {
+    private record Sender(Host host, List<Transfers> data, Durations pace) {
         double ofEach() {
             return pace.median();
         }
 
+        /** Its connections take turns on its link, so its own pace is this many times theirs. */
+        double overlap() {
+            return Bursts.overlap(host.outbound.stream().flatMap(Leg::data).toList());
+        }
+
         double ofAll() {
-            return pace.median() / overlap;
+            return ofEach() / overlap();
         }
     }
 
@@ -31,10 +35,10 @@ final class PaceRules {
     static void check(Hosts hosts, Pauses pauses, Subjects subjects) {
         List<Sender> senders = new ArrayList<>();
         for (Host host : hosts.list()) {
-            List<Transfers> all = new ArrayList<>();
+
             List<Transfers> free = new ArrayList<>();
             for (Leg leg : host.outbound) {
-                leg.data().forEach(all::add);
+
                 // CNPs, loss and late ACKs all make a healthy sender hold back.
                 if (!leg.metCongestion()
                         && !hosts.of(leg.destination()).answersLate
@@ -44,15 +48,19 @@ final class PaceRules {
             }
             Durations pace = new Durations();
             free.forEach(each -> pace.addAll(each.pace()));
-            if (pace.count() >= Thresholds.SLOW_OPERATIONS / 2) {
-                senders.add(new Sender(host, free, pace, Bursts.overlap(all)));
+            if (pace.count() >= Thresholds.SLOW_OPERATIONS / 2 && !host.named.contains(Rule.LOSS_OUTLIER)) {
+                senders.add(new Sender(host, free, pace));
             }
         }
         // A capture that misses much has missed pauses too.
- if (senders.size() <= Thresholds.PEERS || (hosts.missesMuch() && !pauses.senders().isEmpty())) {
+        if (senders.size() <= Thresholds.PEERS
+                || (hosts.missesMuch() && !pauses.senders().isEmpty())) {
             return;
         }
         double ofEach = Outliers.median(senders, Sender::ofEach);
+        if (senders.stream().allMatch(sender -> sender.ofEach() < Thresholds.PACE_FACTOR * ofEach)) {
+            return;
+        }
         double ofAll = Outliers.median(senders, Sender::ofAll);
         long paused = pauses.senders().stream()
                 .mapToLong(pauser -> pauser.describe().pausedNanos())
@@ -61,15 +69,16 @@ final class PaceRules {
         List<Sender> slow = Outliers.of(
                 senders,
                 sender -> sender.ofEach() >= Thresholds.PACE_FACTOR * ofEach
-                        && sender.ofAll() >= Thresholds.PACE_FACTOR * ofAll
+                        && sender.ofAll() >= factorFor(sender, hosts) * ofAll
                         && (double) sender.pace().countFrom(2 * ofAll)
                                 >= 0.9 * (double) sender.pace().count());
         for (Sender sender : slow) {
             long bytes = sender.data().stream().mapToLong(Transfers::pacedBytes).sum();
             double lost = (sender.ofEach() - ofEach) * (double) bytes / Transfers.PACE_BYTES;
+            double ownPace = sender.ofAll();
             boolean fastElsewhere = sender.data().stream()
                     .anyMatch(each -> each.pace().count() >= Thresholds.SLOW_OPERATIONS
-                            && each.pace().median() * Thresholds.PACE_FACTOR < sender.ofAll());
+                            && each.pace().median() * Thresholds.PACE_FACTOR < ownPace);
             if (lost >= LEAST_NANOS_LOST * (double) sender.pace().count()
                     && lost / sender.overlap() > 2.0 * paused
                     && !fastElsewhere) {
@@ -94,6 +103,11 @@ final class PaceRules {
                         .blame(host.address);
             }
         }
+    }
+
+    /** A capture that lacks directions may lack some of the QPs that share a host's link. */
+    private static double factorFor(Sender sender, Hosts hosts) {
+        return Thresholds.PACE_FACTOR * (hosts.seesBothWays() || sender.data().size() == 1 ? 1 : 1.5);
     }
 
     private static String rate(double pace) {

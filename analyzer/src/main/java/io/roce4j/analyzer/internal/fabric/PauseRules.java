@@ -31,6 +31,9 @@ final class PauseRules {
     private PauseRules() {}
 
     static void check(Pauses pauses, Hosts hosts, Subjects subjects) {
+        if (pauses.senders().isEmpty()) {
+            return;
+        }
         List<Pauser> storms = new ArrayList<>();
         double gigabits = gigabitsOf(hosts.legs(), 0.5);
         int looked = 0;
@@ -93,7 +96,9 @@ final class PauseRules {
                 .toList();
         if (flowing.isEmpty()) {
             // With no data to show it, the pauses must run out even at half the speed that was seen.
-            return expires(pauser, gigabitsOf(hosts.legs(), 0.9) / 2);
+            double seen = gigabitsOf(hosts.legs(), 0.9);
+            // Where that data may take another way, pauses that would hold only on the slowest of links prove nothing.
+            return expires(pauser, seen == 0 && !hosts.seesBothWays() ? Pauser.SLOW_GIGABITS : seen / 2);
         }
         boolean noneStopped = behind.stream().noneMatch(leg -> standsStill(leg.sent(), storm));
         boolean proven = addressed

@@ -18,6 +18,8 @@ final class Pauser {
 
     private static final int QUANTUM_BITS = 512;
 
+    static final int SLOW_GIGABITS = GIGABITS[1];
+
     /** For a pause that expired unseen, where nothing shows the speed. */
     static final int USUAL_GIGABITS = 100;
 

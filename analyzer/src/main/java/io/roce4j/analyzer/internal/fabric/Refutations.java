@@ -16,7 +16,7 @@ final class Refutations {
     private Refutations() {}
 
     static void apply(Hosts hosts, Surroundings surroundings) {
-        for (Leg leg : hosts.legs()) {
+        for (Leg leg : hosts.silent()) {
             Draft finding = leg.silence();
             if (finding == null || finding.suspects().isEmpty()) {
                 continue;
@@ -26,6 +26,10 @@ final class Refutations {
                     .map(clue ->
                             clue.or() != null && isRefuted(clue.or(), leg, hosts, surroundings) ? clue.alone() : clue)
                     .filter(clue -> !isRefuted(clue, leg, hosts, surroundings))
+                    // The claim of another MAC address may be among what a capture has missed.
+                    .map(clue -> clue.cause() == Cause.WRONG_MAC && clue.frame() != 0 && hosts.missesMuch()
+                            ? clue.against(null)
+                            : clue)
                     .toList());
         }
     }
@@ -57,6 +61,10 @@ final class Refutations {
             case FRAME_TOO_LARGE -> hosts.of(leg.destination()).inbound;
             default -> hosts.between(leg.source(), leg.destination());
         };
+        // Where the capture lacks the requests of many, such a reply may be a lookalike's.
+        if (clue.cause() == Cause.REPLY_FROM_OTHER_ADDRESS) {
+            return hosts.onlyReplies() > hosts.silent().size();
+        }
         // That cause rests on there being no sign of another, which a capture that misses much cannot vouch for.
         return (clue.cause() == Cause.QP_NOT_READY && hosts.missesMuch())
                 || witnesses.stream().limit(Thresholds.WITNESSES).anyMatch(refutes);

@@ -8,7 +8,6 @@ import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Sent;
-import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.timing.Durations;
 import io.roce4j.analyzer.internal.timing.LatencySplit;
 import io.roce4j.analyzer.internal.timing.Transfers;
@@ -29,6 +28,8 @@ final class ResponderRules {
     /** Replies may queue behind a host's own data, so one that sends this much more than others is not held against them. */
     private static final int BUSY_FACTOR = 3;
 
+    private static final int LEAST_USUAL_NANOS = 8000;
+
     private record Sample(Leg leg, Durations delays) {}
 
     /** {@code calm} are the delays on those of its connections where nothing else could have held a reply up. */
@@ -37,7 +38,6 @@ final class ResponderRules {
     private final Hosts hosts;
     private final Subjects subjects;
     private final long longestPause;
-    private final boolean seesBothWays;
 
     /** How much later the capture stamps one direction than the other, where that shows. */
     private final double skew;
@@ -46,12 +46,9 @@ final class ResponderRules {
         this.hosts = hosts;
         this.subjects = subjects;
         longestPause = pauses.longestHold();
-        seesBothWays = hosts.legs().stream()
-                .noneMatch(leg -> leg.of().pairing().equals(Ending.Basis.NONE.id())
-                        && leg.sent().packets() >= Thresholds.SLOW_OPERATIONS);
-        List<Leg> skewed = hosts.legs().stream()
-                .filter(leg -> leg.sent().split().skew() > 0)
-                .toList();
+
+        List<Leg> skewed = new ArrayList<>(hosts.legs());
+        skewed.removeIf(leg -> leg.sent().split().skew() == 0);
         skew = skewed.isEmpty()
                 ? 0
                 : Math.min(2000 * Thresholds.SLOW_MICROS, Outliers.median(skewed, leg ->
@@ -69,12 +66,13 @@ final class ResponderRules {
             Responder responder = new Responder(host, new ArrayList<>(), new Durations(), new Durations());
             for (Leg leg : host.inbound) {
                 Durations delays = delaysOf.apply(leg.sent().split());
-                if (delays != null && delays.count() > 0 && isTelling(leg, delays)) {
+                if (delays != null && !leg.metCongestion() && delays.count() > 0 && isTelling(leg, delays)) {
                     responder.samples().add(new Sample(leg, delays));
                     responder.all().addAll(delays);
                     if (leg.surelyPaired()
                             && leg.sent().retries() + leg.back().retries() == 0
-                            && leg.side().resentPackets() == 0) {
+                            && leg.side().resentPackets() == 0
+                            && !leg.has(Rule.RNR_NAK)) {
                         responder.calm().addAll(delays);
                     }
                 }
@@ -107,13 +105,13 @@ final class ResponderRules {
         return kinds.size() == 1 ? kinds.get(0) + "s" : "requests";
     }
 
-    /** Marks show a queue on the way, and one loss can hold up a whole burst. */
+    /** One loss can hold up a whole burst. */
     private boolean isTelling(Leg leg, Durations delays) {
-        if (!leg.surelyPaired() && !seesBothWays) {
+        if (!leg.surelyPaired() && !hosts.seesBothWays()) {
             return false; // Its true peer may be missing, and a lookalike has other times.
         }
         boolean disturbed = !leg.surelyPaired() || leg.side().resentPackets() > 0 || leg.has(Rule.REORDERED);
-        return !leg.metCongestion() && (!disturbed || leg.of().durationNanos() >= 2 * delays.median());
+        return !disturbed || leg.of().durationNanos() >= 2 * delays.median();
     }
 
     private void compare(String kind, List<Responder> responders) {
@@ -122,14 +120,25 @@ final class ResponderRules {
         }
         double usual = Outliers.median(responders, responder -> responder.all().median());
         List<Responder> slow = Outliers.of(responders, responder -> isSlow(responder, usual));
-        slow.forEach(responder -> reportSlow(kind, responder, usual, responders.size() - slow.size()));
+        slow.forEach(responder ->
+                reportSlow(kind, responder, responder.all().median(), usual, responders.size() - slow.size()));
         List<Responder> rest = responders.stream()
                 .filter(responder -> !responder.host().answersLate)
                 .toList();
         double tailFrom = Math.max(2 * slowFrom(usual), 2.0 * longestPause);
         LossCount tails = rest.stream().map(each -> tailOf(each, tailFrom)).reduce(LossCount.NONE, LossCount::plus);
+        List<Responder> worstFirst = rest.stream()
+                .sorted(Comparator.comparingLong(each -> -each.calm().countFrom(tailFrom)))
+                .limit(2)
+                .toList();
         for (Responder responder : rest) {
-            if (rest.size() <= Thresholds.PEERS || !checkTail(kind, responder, tailFrom, tails, usual, rest.size() - 1)) {
+            // Among many hosts, one other may have a tail of its own.
+            LossCount others = rest.size() <= 2 * Thresholds.PEERS
+                    ? tails
+                    : tails.minus(
+                            tailOf(worstFirst.get(worstFirst.get(0).host() == responder.host() ? 1 : 0), tailFrom));
+            if (rest.size() <= Thresholds.PEERS
+                    || !checkTail(kind, responder, tailFrom, others, usual, rest.size() - 1)) {
                 checkConnections(kind, responder);
             }
         }
@@ -137,6 +146,9 @@ final class ResponderRules {
 
     private boolean isSlow(Responder responder, double usual) {
         double delay = responder.all().median();
+        if (delay < slowFrom(usual)) {
+            return false;
+        }
         long slowLegs = responder.samples().stream()
                 .filter(sample -> sample.delays().median() >= slowFrom(usual) / 2)
                 .count();
@@ -152,11 +164,13 @@ final class ResponderRules {
 
     /** Where all hosts' replies wait behind their own data, one that is asked first waits longest. */
     private boolean queuesBehindData(Host host, double delay, double usual) {
+        if (delay - skew >= 2 * Thresholds.SLOW_FACTOR * Math.max(usual, LEAST_USUAL_NANOS)) {
+            return false;
+        }
         List<Transfers> data = host.outbound.stream().flatMap(Leg::data).toList();
         List<Transfers.Burst> bursts = Bursts.join(Bursts.of(data, Bursts.rememberedFrom(data)), 0);
-        return delay - skew < 2 * Thresholds.SLOW_FACTOR * Math.max(usual, 5000)
-                && !bursts.isEmpty()
-                && delay <= Outliers.median(bursts, burst -> (double) (burst.to() - burst.from()));
+        return !bursts.isEmpty()
+                && delay - skew <= 1.5 * Outliers.median(bursts, burst -> (double) (burst.to() - burst.from()));
     }
 
     private double slowFrom(double usual) {
@@ -171,9 +185,8 @@ final class ResponderRules {
                 responder.calm().countFrom(from), (double) responder.calm().count());
     }
 
-    private void reportSlow(String kind, Responder responder, double usual, int others) {
+    private void reportSlow(String kind, Responder responder, double delay, double usual, int others) {
         Host host = responder.host();
-        double delay = responder.all().median();
         raise(
                         responder,
                         responder.samples().get(0).leg(),
@@ -206,8 +219,9 @@ final class ResponderRules {
         if (queuesBehindData(host, nanos / (double) own.losses(), from / 4)) {
             return false;
         }
-        if (responder.all().median() >= from) {
-            reportSlow(kind, responder, usual, others);
+        // That is no tail any more: the other replies were merely queued behind these.
+        if (4 * own.losses() >= responder.calm().count()) {
+            reportSlow(kind, responder, nanos / (double) own.losses(), usual, others);
             return true;
         }
         Leg worst = Collections.max(
@@ -248,6 +262,9 @@ final class ResponderRules {
 
     /** The host answers its other connections in time, so it is not held at fault. */
     private void checkConnections(String kind, Responder responder) {
+        if (responder.all().countFrom(slowFrom(0)) < Thresholds.SLOW_OPERATIONS / 2) {
+            return;
+        }
         List<Sample> samples = responder.samples().stream()
                 .filter(sample -> sample.leg().surelyPaired() && sample.delays().count() >= Thresholds.SLOW_OPERATIONS)
                 .toList();
@@ -255,7 +272,10 @@ final class ResponderRules {
             return;
         }
         double usual = Outliers.median(samples, sample -> sample.delays().median());
-        List<Sample> slow = Outliers.of(samples, sample -> sample.delays().median() >= slowFrom(usual) && !queuesBehindData(responder.host(), sample.delays().median(), usual));
+        List<Sample> slow = Outliers.of(
+                samples,
+                sample -> sample.delays().median() >= slowFrom(usual)
+                        && !queuesBehindData(responder.host(), sample.delays().median(), usual));
         if (slow.isEmpty()) {
             return;
         }

@@ -21,6 +21,9 @@ import java.util.stream.LongStream;
 final class StragglerRules {
     private static final int REFERENCES = 3;
 
+    /** A rank starts all its connections together, so a few show when. */
+    private static final int LEGS_OF_A_RANK = 4;
+
     /** Longer paths and a sniffer's skew explain this much. */
     private static final long LEAST_LAG = 1500 * Thresholds.SLOW_MICROS;
 
@@ -69,7 +72,7 @@ final class StragglerRules {
         for (Leg leg : hosts.legs()) {
             Transfers written = leg.sent().split().written();
             // A client that asks for much more than it sends waits for its server, and not for a step.
-            if (written.messages() > 0
+            if (written.burstCount() >= Thresholds.LATE_STEPS
                     && leg.back().split().written().largestSize() <= 4 * Math.max(1, written.largestSize())) {
                 bySize.computeIfAbsent(
                                 Long.numberOfLeadingZeros(written.largestSize() * 10 / 7),
@@ -94,7 +97,10 @@ final class StragglerRules {
             if (legs.size() <= 2 * usualLegs) {
                 data.put(
                         host,
-                        legs.stream().map(leg -> leg.sent().split().written()).toList());
+                        legs.stream()
+                                .limit(LEGS_OF_A_RANK)
+                                .map(leg -> leg.sent().split().written())
+                                .toList());
             }
         });
         long from = data.values().stream()
@@ -129,9 +135,21 @@ final class StragglerRules {
                 Outliers.of(ranks, rank -> lagOf(rank, steps) > 1.5 * longestPause && !mayBeEarly(rank, ranks, steps));
         for (Rank rank : late) {
             double lag = lagOf(rank, steps);
-            long apart = ranks.stream().filter(other -> 3 * offsetOf(other, steps.starts()) > lag && late.stream().noneMatch(each -> each.host() == other.host())).count();
-            if (apart > ranks.size() / 8) {
-                continue; // They take turns.
+            // Hosts that take turns have no common start.
+            long apart = ranks.stream()
+                    .filter(other -> 3 * offsetOf(other, steps.starts()) > lag
+                            && late.stream().noneMatch(each -> each.host() == other.host()))
+                    .count();
+            // In a ring, a host that gets its data late passes it on late.
+            List<Rank> sources = ranks.stream()
+                    .filter(other -> other.legs().stream()
+                            .anyMatch(leg -> leg.destination().equals(rank.host().address)))
+                    .toList();
+            boolean passesOn = sources.size() == 1
+                    && late.stream()
+                            .anyMatch(each -> each.host() == sources.get(0).host());
+            if (passesOn || apart > ranks.size() / 8) {
+                continue;
             }
             report(
                     rank,
@@ -156,7 +174,12 @@ final class StragglerRules {
 
     /** How far from the common start it is in three steps of four, at most. */
     private static double offsetOf(Rank rank, long[] starts) {
-        return Outliers.quantile(LongStream.of(starts).mapToDouble(start -> (double) Math.abs(rank.nearest(start).from() - start)).toArray(), 0.75);
+        return Outliers.quantile(
+                LongStream.of(starts)
+                        .mapToDouble(
+                                start -> (double) Math.abs(rank.nearest(start).from() - start))
+                        .toArray(),
+                0.75);
     }
 
     /** How much later than the others it usually starts; 0 unless it is late in most steps, and sends in each. */
@@ -177,7 +200,7 @@ final class StragglerRules {
         return lags.size() >= Math.max(Thresholds.LATE_STEPS, 0.75 * (starts.length - 1)) ? Totals.median(lags) : 0;
     }
 
-    /** A host that is a little early looks very late for the step before. Only the first or the last step tells. */
+    /** A host that is a little early looks very late for the step before. Only the first and the last step tell. */
     private static boolean mayBeEarly(Rank rank, List<Rank> ranks, Steps steps) {
         long[] starts = steps.starts();
         double lead = Outliers.median(rank.bursts(), burst -> {
@@ -187,16 +210,22 @@ final class StragglerRules {
         });
         double half = lagOf(rank, steps) / 2;
         return lead < Math.min(EARLY_NANOS + SCATTERS * steps.scatter(), 2 * half)
-                && Outliers.median(ranks, other -> (double) (rank.lastStart() - other.lastStart())) < half
-                && (Outliers.median(ranks, other -> (double) (rank.firstStart() - other.firstStart())) < half
-                        || !ranks.stream().flatMap(each -> each.legs().stream()).allMatch(Leg::whole));
+                && Math.min(
+                                Outliers.median(ranks, other -> (double) (rank.lastStart() - other.lastStart())),
+                                Outliers.median(ranks, other -> (double) (rank.firstStart() - other.firstStart())))
+                        < half;
     }
 
     private static void report(Rank rank, Hosts hosts, Subjects subjects, double lag, String evidence) {
         Host host = rank.host();
         // Late ACKs, retries and RNR waits all hold up a sender that is not at fault.
-        boolean heldUp = rank.legs().stream().anyMatch(leg -> hosts.of(leg.destination()).answersLate || (leg.has(Rule.RNR_NAK) && 2 * leg.side().resentPackets() > rank.bursts().size()))
-                || 1000.0 * host.outbound.stream().mapToLong(Leg::retryMicros).sum() >= lag * rank.bursts().size() / 4;
+        boolean heldUp = rank.legs().stream()
+                        .anyMatch(leg -> hosts.of(leg.destination()).answersLate
+                                || (leg.has(Rule.RNR_NAK)
+                                        && 2 * leg.side().resentPackets()
+                                                > rank.bursts().size()))
+                || 1000.0 * host.outbound.stream().mapToLong(Leg::retryMicros).sum()
+                        >= lag * rank.bursts().size() / 4;
         if (!heldUp && !host.named.contains(Rule.LATENCY_OUTLIER)) {
             Outliers.raise(
                             host,

@@ -5,6 +5,7 @@ import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.timing.LatencySplit;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Notes what limits a rate though nothing is lost or late. A benchmark may do either on purpose. */
@@ -17,15 +18,18 @@ final class ThroughputRules {
 
     static void check(Hosts hosts, Subjects subjects) {
         for (Host host : hosts.list()) {
-            host.inboundFrom.values().forEach(legs -> checkPorts(legs, subjects.capture()));
+            for (List<Leg> legs : host.inboundFrom.values()) {
+                if (legs.size() >= QPS && host.received.bytes >= (long) QPS * BUSY_BYTES) {
+                    checkPorts(legs, subjects.capture());
+                }
+            }
             host.inbound.forEach(leg -> checkReads(leg, subjects.capture()));
         }
     }
 
     private static void checkPorts(List<Leg> legs, Findings findings) {
-        List<Leg> busy = legs.size() < QPS
-                ? List.of()
-                : legs.stream().filter(leg -> leg.sent().bytes() >= BUSY_BYTES).toList();
+        List<Leg> busy = new ArrayList<>(legs);
+        busy.removeIf(leg -> leg.sent().bytes() < BUSY_BYTES);
         if (busy.size() < QPS) {
             return;
         }

@@ -20,7 +20,7 @@ public record Clue(
         this(cause, frame, evidence, null, null);
     }
 
-    public Clue against(Object host) {
+    public Clue against(@Nullable Object host) {
         return new Clue(cause, frame, evidence, host, or);
     }
 

@@ -114,7 +114,8 @@ final class RnrRules extends Subscriber {
                             Phrases.refusedBy(nak, request, packet),
                             needsNoReceive ? ", which takes no receive (a page fault?)," : ": no receive was posted,",
                             wait)
-                    .at(nak.time()).evidence(request == null ? 0 : request.frame())
+                    .at(nak.time())
+                    .evidence(request == null ? 0 : request.frame())
                     .ifPairedRightElse(sentence, Phrases.refusedBy(nak, null, null), ",", wait);
         }
         if (++waits.refusals == STALLED_AFTER) {

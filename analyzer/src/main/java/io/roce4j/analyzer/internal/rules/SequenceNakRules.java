@@ -79,8 +79,9 @@ final class SequenceNakRules extends Subscriber {
 
     private void report(Side side, Packet nak, Reply reply) {
         String sentence = "The responder got a later packet while it expected PSN %d.";
-        Draft finding =
-                side.raise(Rule.NAK_SEQUENCE, nak.frame(), sentence, nak.psn()).at(nak.time()).detail("psn", nak.psn());
+        Draft finding = side.raise(Rule.NAK_SEQUENCE, nak.frame(), sentence, nak.psn())
+                .at(nak.time())
+                .detail("psn", nak.psn());
         Requests requests = side.askedBy(reply);
         if (requests == null) {
             return;

@@ -186,8 +186,8 @@ final class SilenceCauses {
         }
         long expected = requests.positionOf(responses.expectedPsn());
         // A capture that has gaps may have missed the first and last requests too.
- int slack = requests.isUnbrokenSoFar() ? 0 : FARTHEST_STRAY;
- return expected >= requests.first() - slack && expected <= requests.next() + slack
+        int slack = requests.isUnbrokenSoFar() ? 0 : FARTHEST_STRAY;
+        return expected >= requests.first() - slack && expected <= requests.next() + slack
                 ? null
                 : new Clue(
                         Cause.PSN_MISMATCH,

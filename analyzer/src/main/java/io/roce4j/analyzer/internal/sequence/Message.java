@@ -108,7 +108,7 @@ public final class Message {
         return lastFrame;
     }
 
-    /** Of the last request packet seen. */
+    /** Of the last request packet seen, or of the latest of its own responses. */
     public long lastTime() {
         return lastTime;
     }
@@ -434,6 +434,7 @@ public final class Message {
     void noteResponse(Packet response, long position) {
         replyTime = responseFrame == 0 && position == first ? response.time() : replyTime;
         responseFrame = response.frame();
+        lastTime = response.time();
         boolean isLast = response.opcode().position().ends() && isEndedBy(response, position);
         lastResponse = isLast ? position : lastResponse;
         boolean wasComplete = nextResponse > lastResponse;

@@ -21,7 +21,7 @@ public final class Durations {
     }
 
     public void addAll(Durations other) {
-        for (int octave = 0; octave < OCTAVES; octave++) {
+        for (int octave = other.lowest(); octave <= other.highest(); octave++) {
             if (other.at(octave) != 0) {
                 add(octave, other.at(octave));
             }
@@ -42,13 +42,17 @@ public final class Durations {
     }
 
     public long count() {
-        return countFrom(0);
+        long count = 0;
+        for (int octave = lowest(); octave <= highest(); octave++) {
+            count += at(octave) >>> COUNT_SHIFT;
+        }
+        return count;
     }
 
     /** How many lie in the octaves whose mean is at least this. */
     public long countFrom(double nanos) {
         long count = 0;
-        for (int octave = 0; octave < OCTAVES; octave++) {
+        for (int octave = lowest(); octave <= highest(); octave++) {
             count += at(octave) != 0 && mean(octave) >= nanos ? at(octave) >>> COUNT_SHIFT : 0;
         }
         return count;
@@ -57,7 +61,7 @@ public final class Durations {
     /** The sum of those. */
     public double sumFrom(double nanos) {
         double sum = 0;
-        for (int octave = 0; octave < OCTAVES; octave++) {
+        for (int octave = lowest(); octave <= highest(); octave++) {
             sum += at(octave) != 0 && mean(octave) >= nanos ? (double) (at(octave) >>> COUNT_SHIFT) * mean(octave) : 0;
         }
         return sum;
@@ -66,13 +70,21 @@ public final class Durations {
     /** The mean of the octave that holds the median, or 0. */
     public double median() {
         long left = (count() + 1) / 2;
-        for (int octave = 0; octave < OCTAVES && left > 0; octave++) {
+        for (int octave = lowest(); octave <= highest() && left > 0; octave++) {
             left -= at(octave) >>> COUNT_SHIFT;
             if (left <= 0) {
                 return mean(octave);
             }
         }
         return 0;
+    }
+
+    private int lowest() {
+        return octaves.length == 0 ? latestOctave : 0;
+    }
+
+    private int highest() {
+        return octaves.length == 0 ? latestOctave : OCTAVES - 1;
     }
 
     private long at(int octave) {

@@ -32,7 +32,7 @@ public final class LatencySplit {
         private long busyNanos;
 
         private void add(RetiredMessages<?> read, int mtu, int burstsKept) {
-            long last = read.time() + read.latency();
+            long last = read.lastTime();
             long busy = last - read.replyTime();
             // Responses come in order, so a READ may have to wait for the one before it.
             delays.add(Math.max(0, read.replyTime() - Math.max(read.time(), end)));
@@ -42,7 +42,7 @@ public final class LatencySplit {
             }
             if (read.time() < end) {
                 overlapping++;
-            } else if (read.time() - end <= read.latency()) {
+            } else if (read.time() - end <= last - read.time()) {
                 inTurn++;
                 idleNanos += read.replyTime() - end;
                 busyNanos += busy;
@@ -86,28 +86,26 @@ public final class LatencySplit {
     public void add(RetiredMessages<?> message, int mtu, int connection) {
         int burstsKept = connection <= FEW_CONNECTIONS ? 64 : 4;
         boolean timed = !message.wasResent() && message.replyTime() != 0;
-        skew = timed ? Math.max(skew, message.lastTime() - message.replyTime()) : skew;
+        long requested = message.kind().needsOwnResponse() ? message.time() : message.lastTime();
+        skew = timed ? Math.max(skew, requested - message.replyTime()) : skew;
         if (message.kind() == Kind.READ) {
             Reads known = reads != null ? reads : new Reads();
             reads = known;
             known.lastRequest = message.time();
-            if (timed && message.latency() >= 0 && message.isStartKnown()) {
+            if (timed && message.isStartKnown()) {
                 known.add(message, mtu, burstsKept);
             } else {
-                known.end = Math.max(known.end, message.time() + message.latency());
-                if (timed && message.replyTime() < message.time()) {
-                    known.delays.add(0);
-                }
+                known.end = Math.max(known.end, message.lastTime());
             }
             return;
         }
-        long nanos = message.lastTime() - message.time();
-        written.add(message.time(), message.lastTime(), message.size(), burstsKept);
+        long nanos = requested - message.time();
+        written.add(message.time(), requested, message.size(), burstsKept);
         if (nanos > 0 && message.largestPayload() > 0 && message.isSizeKnown() && !message.wasResent()) {
             written.addPace(nanos, Math.max(1, message.psnsAfterFirst()) * message.largestPayload());
         }
         if (timed) {
-            long asked = reads == null ? message.lastTime() : Math.max(message.lastTime(), reads.end);
+            long asked = reads == null ? requested : Math.max(requested, reads.end);
             ackDelays.add(Math.max(0, message.replyTime() - asked));
         }
     }

@@ -70,6 +70,10 @@ public final class Transfers {
         return to;
     }
 
+    public long burstCount() {
+        return messages == 0 ? 0 : bursts + 1;
+    }
+
     public long messages() {
         return messages;
     }
