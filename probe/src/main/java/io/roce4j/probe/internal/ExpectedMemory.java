@@ -55,7 +55,9 @@ public final class ExpectedMemory {
     public void store(int offset, byte[] data) {
         System.arraycopy(data, 0, bytes, index(offset, data.length), data.length);
         unknown.clear(origin + offset, origin + offset + data.length);
-        words.keySet().removeIf(at -> at < offset + data.length && offset < at + Long.BYTES);
+        if (!words.isEmpty()) {
+            words.keySet().removeIf(at -> at < offset + data.length && offset < at + Long.BYTES);
+        }
     }
 
     /** The range may hold anything, until the target shows it. */

@@ -10,6 +10,7 @@ import io.roce4j.probe.Key;
 import io.roce4j.probe.Need;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.Step;
+import io.roce4j.tools.agent.Command;
 import io.roce4j.transport.QpType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -66,7 +67,7 @@ public final class FixedDevice extends Host {
     private boolean everAnswered;
 
     FixedDevice(Settings settings, Wire wire, UnaryOperator<String> bench, List<String> abilities) {
-        super(settings, bench);
+        super(settings, command -> bench.apply(command.toString()));
         this.wire = wire;
         this.abilities = abilities;
 
@@ -144,7 +145,8 @@ public final class FixedDevice extends Host {
         }
         if (setup.has(Field.FIRST_PSN) || setup.is(Field.TRANSPORT)) {
             int psn = (int) setup.get(Field.FIRST_PSN, settings.psn);
-            reset((setup.has(Field.FIRST_PSN) ? " psn=" + psn : "") + (setup.is(Field.TRANSPORT) ? " type=uc" : ""));
+            Command reset = setup.has(Field.FIRST_PSN) ? new Command("reset").with("psn", psn) : new Command("reset");
+            reset(setup.is(Field.TRANSPORT) ? reset.with("type", "uc") : reset);
             responder.firstPsn = psn;
             customised = true;
             known &= showsMemory() || Objects.equals(keepsMemory, true);
@@ -161,12 +163,14 @@ public final class FixedDevice extends Host {
     }
 
     @Override
-    String range(int offset, int length) {
-        return " off=" + (responder.address - settings.address + offset) + " len=" + length;
+    Command range(Command command, int offset, int length) {
+        return command.with("off", responder.address - settings.address + offset)
+                .with("len", length);
     }
 
     private void load(int offset, int length) {
-        call("load" + range(offset, length) + " hex=" + HexFormat.of().formatHex(memory.read(offset, length)));
+        String hex = HexFormat.of().formatHex(memory.read(offset, length));
+        call(range(new Command("load"), offset, length).with("hex", hex));
     }
 
     @Override
@@ -174,16 +178,16 @@ public final class FixedDevice extends Host {
         if (showsMemory() && length > 0) {
             load(offset, length);
         }
-        call("recv id=" + id + range(offset, length));
+        call(range(new Command("recv").with("id", id), offset, length));
     }
 
     @Override
     void post(long id, Step work) {
         held = null;
         if (settings.sendCommand != null) {
-            run("--send", settings.sendCommand, wordsOf(id, work));
+            run("--send", settings.sendCommand, commandOf(id, work).toString());
         } else {
-            call("post " + wordsOf(id, work));
+            super.post(id, work);
         }
         messagesSent++;
     }
@@ -193,8 +197,8 @@ public final class FixedDevice extends Host {
     WorkDone nextCompletion(int qp, Wait wait) {
         long deadline = wire.nanoTime() + settings.nanos(wait);
         while (meets(Need.COMPLETIONS)) {
-            Optional<WorkDone> done =
-                    Dialogue.valueOf(call("poll"), "wc", WorkDone::parse).flatMap(found -> found);
+            Optional<WorkDone> done = Dialogue.valueOf(call(new Command("poll")), "wc", WorkDone::parse)
+                    .flatMap(found -> found);
             if (done.isPresent() || wire.nanoTime() >= deadline) {
                 return done.orElse(null);
             }
@@ -243,16 +247,16 @@ public final class FixedDevice extends Host {
     private void revive() {
         if (ended || customised) {
             require(Need.RESET);
-            reset("");
+            reset(new Command("reset"));
         }
     }
 
-    private void reset(String arguments) {
+    private void reset(Command reset) {
         try {
             if (settings.resetCommand != null) {
                 run("--reset", settings.resetCommand, "");
             } else {
-                call("reset" + arguments);
+                call(reset);
             }
         } catch (Unavailable e) {
             throw new TargetLost(e.reason());

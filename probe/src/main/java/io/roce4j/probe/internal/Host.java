@@ -6,24 +6,25 @@ import io.roce4j.probe.Need;
 import io.roce4j.probe.internal.script.Field;
 import io.roce4j.probe.internal.script.Step;
 import io.roce4j.probe.internal.script.Syntax;
+import io.roce4j.tools.agent.Command;
 import io.roce4j.transport.Access;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.QpType;
 import io.roce4j.transport.WindowType;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,19 +44,26 @@ public class Host {
     private static final Step PLAIN_QP =
             Syntax.CASES.read("set qp-access=write,read,atomic read-depth=4 rnr-timer=1 retry-count=3 rnr-retry=3");
 
+    static final int SLOTS = 5;
+
     private record Window(WindowType type, int key) {}
 
     final Settings settings;
-    private final UnaryOperator<String> dialogue;
-    private final Map<Integer, Deque<WorkDone>> earlyCompletions = new HashMap<>();
+    private final Function<Command, String> dialogue;
+
+    /** For each QP that is open, the completions that were fetched while another was awaited. */
+    private final List<@Nullable Deque<WorkDone>> earlyCompletions = new ArrayList<>(Collections.nCopies(SLOTS, null));
+
     private final Set<Integer> sharedQueues = new HashSet<>();
     private final Map<Integer, Integer> regionKeys = new TreeMap<>();
     private final Map<Integer, Window> windows = new TreeMap<>();
+    private final String probeAddress;
     int origin;
 
-    Host(Settings settings, UnaryOperator<String> dialogue) {
+    Host(Settings settings, Function<Command, String> dialogue) {
         this.settings = settings;
         this.dialogue = dialogue;
+        probeAddress = NetUtil.toAddressString(settings.local);
     }
 
     public boolean meets(Need need) {
@@ -86,7 +94,7 @@ public class Host {
     /** Makes the buffer hold the background, with the first region at {@code start}. */
     public ExpectedMemory fill(int length, int start) {
         origin = start;
-        call("fill off=0 seed=0 len=" + length);
+        call(new Command("fill").with("len", length));
         return new ExpectedMemory(length, start);
     }
 
@@ -95,20 +103,21 @@ public class Host {
     }
 
     byte[] dump(long offset, int length) {
-        String command = "dump off=" + offset + " len=" + length;
+        Command command = new Command("dump").with("off", offset).with("len", length);
         return ask(command, "hex", text -> HexFormat.of().parseHex(text, 0, 2 * length));
     }
 
     /** Creates a QP as a {@code set} or {@code open-qp} step describes it, connected to the probe. */
     public Connection createQp(int qp, Step setup, int probeQp) {
-        String shared = setup.is(Field.SRQ) ? " srq=" + qp : "";
+        Command create =
+                onQp("qp", qp).with("type", setup.word(Field.TRANSPORT)).with("pd", setup.get(Field.PD));
         if (setup.is(Field.SRQ)) {
-            call("srq pd=" + setup.get(Field.PD) + shared);
+            call(new Command("srq").with("srq", qp).with("pd", setup.get(Field.PD)));
             sharedQueues.add(qp);
+            create.with("srq", qp);
         }
-        String kind = " type=" + setup.word(Field.TRANSPORT) + " pd=" + setup.get(Field.PD) + shared;
-        int number = number("qp qp=" + qp + kind + " cqe=" + setup.get(Field.CQ_SIZE, 64), "qpn");
-        earlyCompletions.put(qp, new ArrayDeque<>());
+        int number = number(create.with("cqe", setup.get(Field.CQ_SIZE, 64)), "qpn");
+        earlyCompletions.set(qp, new ArrayDeque<>());
         return connect(qp, setup, number, probeQp);
     }
 
@@ -116,13 +125,14 @@ public class Host {
     public Connection connect(int qp, Step setup, int number, int probeQp) {
         int psn = setup.integer(Field.FIRST_PSN);
         long depth = setup.get(Field.READ_DEPTH);
-        call("connect qp=" + qp + " peer=" + NetUtil.toAddressString(settings.local) + " dqpn=" + probeQp
-                + " mtu=" + setup.get(Field.MTU) + " rq_psn=" + psn + " sq_psn=" + psn + " qkey=" + Connection.QUEUE_KEY
-                + " access=" + letters(setup.get(Field.QP_ACCESS)) + " dest_rd_atomic=" + depth + " rd_atomic="
-                + Math.max(1, depth)
-                + " timeout=" + setup.get(Field.ACK_TIMEOUT, 14) + " retry=" + setup.get(Field.RETRY_COUNT, 3)
-                + " rnr_retry=" + setup.get(Field.RNR_RETRY, 3) + " rnr_timer=" + setup.get(Field.RNR_TIMER)
-                + (setup.is(Field.RTR) ? " rts=0" : "") + (settings.gidIndex < 0 ? "" : " gid=" + settings.gidIndex));
+        Command connect = onQp("connect", qp).with("peer", probeAddress).with("dqpn", probeQp);
+        connect.with("mtu", setup.get(Field.MTU)).with("rq_psn", psn).with("sq_psn", psn);
+        connect.with("qkey", Connection.QUEUE_KEY).with("access", letters(setup.get(Field.QP_ACCESS)));
+        connect.with("dest_rd_atomic", depth).with("rd_atomic", Math.max(1, depth));
+        connect.with("timeout", setup.get(Field.ACK_TIMEOUT, 14)).with("retry", setup.get(Field.RETRY_COUNT, 3));
+        connect.with("rnr_retry", setup.get(Field.RNR_RETRY, 3)).with("rnr_timer", setup.get(Field.RNR_TIMER));
+        connect.with("rts", 1 - setup.get(Field.RTR));
+        call(settings.gidIndex < 0 ? connect : connect.with("gid", settings.gidIndex));
         return new Connection(setup.type(QpType.RC), number, probeQp, psn, BASE + origin);
     }
 
@@ -132,32 +142,33 @@ public class Host {
     }
 
     public void moveTo(int qp, QpState state) {
-        call("modify qp=" + qp + " state=" + state.code());
+        call(onQp("modify", qp).with("state", state.code()));
     }
 
     public boolean hasEnded(int qp) {
-        return number("query qp=" + qp, "state") == QpState.ERR.code();
+        return number(onQp("query", qp), "state") == QpState.ERR.code();
     }
 
     public void destroyQp(int qp) {
-        earlyCompletions.remove(qp);
-        call("destroy qp=" + qp);
+        earlyCompletions.set(qp, null);
+        call(onQp("destroy", qp));
         if (sharedQueues.remove(qp)) {
-            call("desrq srq=" + qp);
+            call(new Command("desrq").with("srq", qp));
         }
     }
 
     /** Returns the region's key. */
     public int register(int region, int domain, int offset, int length, Set<Access> access) {
-        String rights = " access=" + letters(Step.bitsOf(access));
-        int key = number("mr mr=" + region + " pd=" + domain + range(offset, length) + rights, "rkey");
+        Command register = range(new Command("mr").with("mr", region).with("pd", domain), offset, length);
+        int key = number(register.with("access", letters(Step.bitsOf(access))), "rkey");
         regionKeys.put(region, key);
         return key;
     }
 
     /** Returns the region's key, which some devices change. */
     public int reregister(int region, int domain, Set<Access> access) {
-        String reply = call("rereg mr=" + region + " pd=" + domain + " access=" + letters(Step.bitsOf(access)));
+        Command change = new Command("rereg").with("mr", region).with("pd", domain);
+        String reply = call(change.with("access", letters(Step.bitsOf(access))));
         Dialogue.valueOf(reply, "rkey", Integer::parseUnsignedInt).ifPresent(key -> regionKeys.put(region, key));
         return Objects.requireNonNull(regionKeys.get(region));
     }
@@ -165,18 +176,18 @@ public class Host {
     /** Re-registers a region over another range. */
     public void relocate(int region, int offset, int length) {
         requireOwnAgent(true, "re-register a range");
-        call("rereg mr=" + region + range(offset, length));
+        call(range(new Command("rereg").with("mr", region), offset, length));
     }
 
     public void deregister(int region) {
-        call("dereg mr=" + region);
+        call(new Command("dereg").with("mr", region));
         regionKeys.remove(region);
     }
 
     /** Returns the window's first key. */
     public int allocateWindow(int window, int domain, WindowType type) {
         String name = type == WindowType.TYPE_2A && !settings.isSelf() ? "2" : Field.TYPE.text(type.ordinal());
-        int key = number("mw mw=" + window + " pd=" + domain + " type=" + name, "rkey");
+        int key = number(new Command("mw").with("mw", window).with("pd", domain).with("type", name), "rkey");
         windows.put(window, new Window(type, key));
         return key;
     }
@@ -185,14 +196,15 @@ public class Host {
     public int bind(int qp, Step bind) {
         int window = bind.integer(Field.WINDOW);
         Window old = Objects.requireNonNull(windows.get(window));
-        String arguments = " qp=" + qp + " id=" + LOCAL_WORK + " mw=" + window + " mr=" + bind.get(Field.REGION)
-                + range(bind.integer(Field.AT), bind.integer(Field.BYTES)) + " access="
-                + letters(bind.get(Field.ACCESS));
+        Command command =
+                onQp(old.type() == WindowType.TYPE_1 ? "bind1" : "post", qp).with("id", LOCAL_WORK);
+        command.with("mw", window).with("mr", bind.get(Field.REGION)).with("access", letters(bind.get(Field.ACCESS)));
+        range(command, bind.integer(Field.AT), bind.integer(Field.BYTES));
         int key = (old.key() & ~0xFF) | ((old.key() + 1) & 0xFF);
         if (old.type() == WindowType.TYPE_1) {
-            key = number("bind1" + arguments, "rkey");
+            key = number(command, "rkey");
         } else {
-            call("post op=bind rkey=" + Integer.toUnsignedString(key) + arguments);
+            call(command.with("op", "bind").with("rkey", Integer.toUnsignedLong(key)));
         }
         awaitLocalWork(qp, "bind");
         windows.put(window, new Window(old.type(), key));
@@ -201,7 +213,7 @@ public class Host {
 
     /** Invalidates a type 2 window and waits for that to complete. */
     public void invalidate(int qp, int key) {
-        call("post op=local_inv qp=" + qp + " id=" + LOCAL_WORK + " inv=" + Integer.toUnsignedString(key));
+        call(onQp("post", qp).with("op", "local_inv").with("id", LOCAL_WORK).with("inv", Integer.toUnsignedLong(key)));
         awaitLocalWork(qp, "local invalidate");
     }
 
@@ -218,22 +230,25 @@ public class Host {
 
     public void deallocateWindow(int window) {
         windows.remove(window);
-        call("demw mw=" + window);
+        call(new Command("demw").with("mw", window));
     }
 
     /** Posts a receive under the region's L_Key, or under {@code staleKey} if the region is closed. */
     public void postReceive(int qp, long id, int offset, int length, int region, int staleKey) {
-        String key = regionKeys.containsKey(region) ? " mr=" + region : " lkey=" + Integer.toUnsignedString(staleKey);
-        call("recv qp=" + qp + " id=" + id + range(offset, length) + key);
+        Command post = range(onQp("recv", qp).with("id", id), offset, length);
+        call(
+                regionKeys.containsKey(region)
+                        ? post.with("mr", region)
+                        : post.with("lkey", Integer.toUnsignedLong(staleKey)));
     }
 
     /** Posts a request on QP 0, from region 0. */
     void post(long id, Step work) {
 
-        call("post " + wordsOf(id, work));
+        call(commandOf(id, work));
     }
 
-    String wordsOf(long id, Step work) {
+    Command commandOf(long id, Step work) {
         boolean swaps = work.operation() == Operation.COMPARE_SWAP;
         String name = switch (work.operation()) {
             case SEND_ONLY_WITH_IMMEDIATE -> "send_imm";
@@ -241,16 +256,19 @@ public class Host {
             case WRITE_ONLY_WITH_IMMEDIATE -> "write_imm";
             case COMPARE_SWAP -> "cas";
             case FETCH_ADD -> "faa";
-            default -> work.operation().kind().name().toLowerCase(Locale.ROOT);
+            case SEND_ONLY -> "send";
+            case WRITE_ONLY -> "write";
+            case READ_REQUEST -> "read";
+            default -> work.operation() == Operation.FLUSH ? "flush" : "atomic_write";
         };
-        return "op=" + name + range(work.integer(Field.LOCAL), work.integer(Field.BYTES))
-                + " va=" + Long.toUnsignedString(work.get(Field.VA)) + " rkey="
-                + Integer.toUnsignedString(work.integer(Field.RKEY))
-                + (work.has(Field.INVALIDATE) ? " inv=" + work.get(Field.INVALIDATE) : " imm=" + work.get(Field.IMM))
-                + " value=" + Long.toUnsignedString(work.get(swaps ? Field.COMPARE : Field.OPERAND))
-                + " swap=" + Long.toUnsignedString(swaps ? work.get(Field.OPERAND) : 0)
-                + " signaled=" + (1 - work.get(Field.UNSIGNALED)) + " fence=" + work.get(Field.FENCE)
-                + " solicited=" + work.get(Field.SOLICITED) + " id=" + id;
+        Command post =
+                range(new Command("post").with("op", name), work.integer(Field.LOCAL), work.integer(Field.BYTES));
+        post.with("va", work.get(Field.VA)).with("rkey", Field.RKEY.cut(work.get(Field.RKEY)));
+        post.with(work.has(Field.INVALIDATE) ? "inv" : "imm", work.get(Field.INVALIDATE, work.get(Field.IMM)));
+        post.with("value", work.get(swaps ? Field.COMPARE : Field.OPERAND))
+                .with("swap", swaps ? work.get(Field.OPERAND) : 0);
+        post.with("signaled", 1 - work.get(Field.UNSIGNALED)).with("fence", work.get(Field.FENCE));
+        return post.with("solicited", work.get(Field.SOLICITED)).with("id", id);
     }
 
     /** The QP's next completion. */
@@ -269,38 +287,41 @@ public class Host {
     @Nullable
     WorkDone nextCompletion(int qp, Wait wait) {
         long millis = wait == Wait.PATIENT ? TimeUnit.NANOSECONDS.toMillis(settings.nanos(wait)) : 1;
-        return ask("poll qp=" + qp + " count=1 ms=" + millis, "wc", WorkDone::parse)
-                .orElse(null);
+        return ask(onQp("poll", qp).with("ms", millis), "wc", WorkDone::parse).orElse(null);
     }
 
     /** Takes the async events that wait, as libibverbs numbers them. */
     public List<String> events() {
-        return ask("events", "events", text -> List.of(text.split(",")));
+        return ask(new Command("events"), "events", text -> List.of(text.split(",")));
     }
 
     /** Closes every object. */
     public void releaseAll() {
         List.copyOf(windows.keySet()).forEach(this::deallocateWindow);
         events();
-        List.copyOf(earlyCompletions.keySet()).forEach(this::destroyQp);
+        IntStream.range(0, SLOTS).filter(qp -> earlyCompletions.get(qp) != null).forEach(this::destroyQp);
         List.copyOf(regionKeys.keySet()).forEach(this::deregister);
     }
 
-    String call(String command) {
+    String call(Command command) {
         return dialogue.apply(command);
     }
 
-    private int number(String command, String key) {
+    private int number(Command command, String key) {
         return ask(command, key, Integer::parseUnsignedInt);
     }
 
-    <T> T ask(String command, String key, Function<String, T> parser) {
+    <T> T ask(Command command, String key, Function<String, T> parser) {
         return Dialogue.valueOf(call(command), key, parser)
                 .orElseThrow(() -> new TargetLost("the answer to '" + command + "' lacks " + key + "="));
     }
 
-    String range(int offset, int length) {
-        return " off=" + (origin + offset) + " len=" + length;
+    Command range(Command command, int offset, int length) {
+        return command.with("off", (long) origin + offset).with("len", length);
+    }
+
+    private static Command onQp(String name, int qp) {
+        return new Command(name).with("qp", qp);
     }
 
     private String letters(long rights) {

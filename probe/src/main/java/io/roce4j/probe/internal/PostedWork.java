@@ -163,8 +163,8 @@ public final class PostedWork {
     /** Sends a response, with the true MSN unless it states one. */
     public PacketView respond(Step response, byte[] payload) {
         int through = response.integer(Field.PSN) + (Syndrome.isAck(response.syndrome()) ? 1 : 0);
-        long msn = response.get(Field.MSN, messagesBefore(through));
-        return session.wire.send(connection, response.copy().set(Field.MSN, msn), payload);
+        Step whole = response.has(Field.MSN) ? response : response.copy().set(Field.MSN, messagesBefore(through));
+        return session.wire.send(connection, whole, payload);
     }
 
     /** The PSN of a request packet, counted from the first. */

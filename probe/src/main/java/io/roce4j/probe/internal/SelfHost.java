@@ -2,6 +2,7 @@ package io.roce4j.probe.internal;
 
 import io.roce4j.probe.internal.script.Step;
 import io.roce4j.tools.agent.Agent;
+import io.roce4j.tools.agent.Command;
 import io.roce4j.transport.Completion;
 import io.roce4j.transport.CompletionQueue;
 import io.roce4j.transport.Device;
@@ -9,11 +10,9 @@ import io.roce4j.transport.Memory;
 import io.roce4j.transport.QpState;
 import io.roce4j.transport.QueuePair;
 import io.roce4j.transport.SimulatedNetwork;
+import io.roce4j.transport.VerbsException;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The agent of a device of our own on the simulated network. What the fuzzer reads after every packet is read directly. */
@@ -23,7 +22,7 @@ public final class SelfHost extends Host {
     public final SimulatedNetwork network;
     public final Device device;
     private final Agent agent;
-    private final Map<Integer, Queues> slots = new HashMap<>();
+    private final Queues[] slots = new Queues[SLOTS];
     public byte[] bytes = {};
 
     private SelfHost(Settings settings, SimulatedNetwork network, Device device, Agent agent) {
@@ -33,17 +32,17 @@ public final class SelfHost extends Host {
         this.agent = agent;
     }
 
-    /** A verb that our own device refuses is a mistake in the script, or in the device. */
     static SelfHost open(Settings settings, SimulatedNetwork network) {
         Device device = network.openDevice(settings.peer);
-        return new SelfHost(settings, network, device, new Agent(device, Memory.wrap(new byte[0]), reason -> {
-            throw new IllegalArgumentException(reason);
-        }));
+        return new SelfHost(settings, network, device, new Agent(device, Memory.wrap(new byte[0]), reason -> {}));
     }
 
-    private static String execute(Agent agent, String command) {
+    /** A verb that our own device refuses is a mistake in the script, or in the device. */
+    private static String execute(Agent agent, Command command) {
         try {
-            return agent.execute(command);
+            return agent.run(command);
+        } catch (VerbsException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
         } catch (InterruptedException e) {
             throw TargetLost.interrupted();
         }
@@ -66,19 +65,19 @@ public final class SelfHost extends Host {
     public Connection createQp(int slot, Step setup, int probeQp) {
         Connection connection = super.createQp(slot, setup, probeQp);
         QueuePair qp = agent.queuePair(slot);
-        slots.put(slot, new Queues(qp, qp.config().sendCq(), new ArrayDeque<>()));
+        slots[slot] = new Queues(qp, qp.config().sendCq(), new ArrayDeque<>());
         return connection;
     }
 
     @Override
     public boolean hasEnded(int qp) {
-        return Objects.requireNonNull(slots.get(qp)).qp().state() == QpState.ERR;
+        return slots[qp].qp().state() == QpState.ERR;
     }
 
     @Override
     @Nullable
     WorkDone nextCompletion(int qp, Wait wait) {
-        Queues queues = Objects.requireNonNull(slots.get(qp));
+        Queues queues = slots[qp];
         Deque<Completion> waiting = queues.drained();
         if (waiting.isEmpty()) {
             if (wait == Wait.PATIENT) {

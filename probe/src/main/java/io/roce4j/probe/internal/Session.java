@@ -63,7 +63,7 @@ public final class Session implements AutoCloseable {
             closers.push(agent::close);
             // A round trip proves that the peer's machine has run since the last packet, however loaded it is.
             wire = new Wire(settings, new UdpMedium(port, settings, () -> agent.call("dump len=1")));
-            host = new Host(settings, agent::call);
+            host = new Host(settings, command -> agent.call(command.toString()));
             greet();
         } catch (Unavailable | TargetLost | IOException e) {
             close();

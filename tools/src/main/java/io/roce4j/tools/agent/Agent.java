@@ -80,7 +80,7 @@ public final class Agent {
     /** Runs one command and returns its reply: "ok ..." or "error ...". */
     public String execute(String line) throws InterruptedException {
         try {
-            return run(new Command(line.strip()));
+            return run(Command.parse(line.strip()));
         } catch (IllegalArgumentException e) {
             return refusal(line, e, EINVAL);
         } catch (VerbsException e) {
@@ -100,7 +100,8 @@ public final class Agent {
         return "error errno=" + errno;
     }
 
-    private String run(Command command) throws InterruptedException {
+    /** Runs one command and returns its reply. A command that is refused throws its reason. */
+    public String run(Command command) throws InterruptedException {
         return switch (command.name) {
             case "qp" -> "ok qpn=" + queuePairs.create(command).number();
             case "mr" -> register(command);

@@ -7,17 +7,17 @@ import io.roce4j.transport.Access;
 import io.roce4j.transport.AddressVector;
 import java.math.BigInteger;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringTokenizer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** One line: a name, then {@code key=value} words. Of a key given twice the first counts, as in verbs-shell. */
-final class Command {
+public final class Command {
     private static final int SLOTS = 256;
-    private static final int DIGITS_THAT_FIT = 16;
     private static final int HOP_LIMIT = 64;
 
     /** The keys of each command. {@code gid} means nothing here, and is for scripts that also run on verbs-shell. */
@@ -48,54 +48,93 @@ final class Command {
             entry("query", "qp"),
             entry("destroy", "qp"));
 
-    private static final Map<String, Set<String>> KEY_SETS = KEYS.entrySet().stream()
-            .collect(Collectors.toMap(
-                    Map.Entry::getKey, keys -> Set.of(keys.getValue().split(" "))));
-
     final String name;
-    private final Map<String, String> values = new HashMap<>();
+    private final List<Argument> arguments = new ArrayList<>();
 
-    Command(String line) {
-        StringTokenizer words = new StringTokenizer(line);
-        name = words.hasMoreTokens() ? words.nextToken() : "";
-        Set<String> known = KEY_SETS.get(name);
-        while (words.hasMoreTokens()) {
-            String word = words.nextToken();
-            int equals = word.indexOf('=');
-            if (equals < 0) {
-                throw new IllegalArgumentException("'" + word + "' is not of the form key=value");
+    /** The value is the text, or the number if that is null. */
+    private record Argument(
+            String key, long number, @Nullable String text) {
+        String value() {
+            return text == null ? Long.toUnsignedString(number) : text;
+        }
+    }
+
+    /** A command without arguments, for a program that builds commands and need not have them parsed. */
+    public Command(String name) {
+        this.name = name;
+    }
+
+    static Command parse(String line) {
+        String[] words = line.split("[\\h\\v]+", -1);
+        Command command = new Command(words[0]);
+        for (int i = 1; i < words.length; i++) {
+            String[] pair = words[i].split("=", 2);
+            if (pair.length < 2) {
+                throw new IllegalArgumentException("'" + words[i] + "' is not of the form key=value");
             }
-            String key = word.substring(0, equals);
-            if (known != null && (key.isEmpty() || !known.contains(key))) {
-                throw new IllegalArgumentException(name + " has no key '" + key + "'; it takes "
-                        + (name.equals("events") ? "none" : KEYS.get(name)));
+            command.requireKnown(pair[0]);
+            command.with(pair[0], pair[1]);
+        }
+        return command;
+    }
+
+    /** Adds an unsigned number, and returns this command. */
+    public Command with(String key, long number) {
+        arguments.add(new Argument(key, number, null));
+        return this;
+    }
+
+    /** Adds a word, and returns this command. */
+    public Command with(String key, String text) {
+        arguments.add(new Argument(key, 0, text));
+        return this;
+    }
+
+    /** The line that verbs-shell reads. */
+    @Override
+    public String toString() {
+        return name
+                + arguments.stream()
+                        .map(each -> " " + each.key() + "=" + each.value())
+                        .collect(Collectors.joining());
+    }
+
+    private @Nullable Argument find(String key) {
+        for (int i = 0; i < arguments.size(); i++) {
+            if (arguments.get(i).key().equals(key)) {
+                return arguments.get(i);
             }
-            values.putIfAbsent(key, word.substring(equals + 1));
+        }
+        return null;
+    }
+
+    private void requireKnown(String key) {
+        String known = KEYS.get(name);
+        if (known != null && (key.isEmpty() || !List.of(known.split(" ")).contains(key))) {
+            throw new IllegalArgumentException(
+                    name + " has no key '" + key + "'; it takes " + (known.isEmpty() ? "none" : known));
         }
     }
 
     boolean has(String key) {
-        return values.containsKey(key);
+        return find(key) != null;
     }
 
     String text(String key, String fallback) {
-        return values.getOrDefault(key, fallback);
+        Argument argument = find(key);
+        return argument == null ? fallback : argument.value();
     }
 
     /** Reads 64 bits in C notation: decimal, 0x hexadecimal or 0 octal. */
     long number(String key, long fallback) {
-        String text = values.get(key);
-        if (text == null) {
-            return fallback;
+        Argument argument = find(key);
+        if (argument == null || argument.text() == null) {
+            return argument == null ? fallback : argument.number();
         }
+        String text = argument.value();
         boolean hex = text.regionMatches(true, 0, "0x", 0, 2);
         try {
-            String digits = hex ? text.substring(2) : text;
-            int radix = hex ? 16 : text.startsWith("0") ? 8 : 10;
-            if (digits.length() < DIGITS_THAT_FIT) {
-                return Long.parseLong(digits, radix);
-            }
-            BigInteger value = new BigInteger(digits, radix);
+            BigInteger value = new BigInteger(hex ? text.substring(2) : text, hex ? 16 : text.startsWith("0") ? 8 : 10);
             if (value.bitLength() <= Long.SIZE) {
                 return value.longValue();
             }

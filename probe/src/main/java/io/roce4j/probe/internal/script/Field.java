@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 
 /** What a step may state. Every value is a number: a choice is an index, a list a set of bits, and a flag 1. */
 public enum Field {
-    // The fuzzer's packets use the first fields, which keeps its steps small.
+    // A step has room for 128.
     OPERATION(Form.OTHER),
     QP(0, 3),
     AHEAD(Integer.MIN_VALUE, Integer.MAX_VALUE),

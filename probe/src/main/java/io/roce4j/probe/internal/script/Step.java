@@ -40,8 +40,13 @@ public final class Step {
         new SplittableRandom(0).nextBytes(NOISE);
     }
 
-    /** The first two words tell which fields are stated, and the values follow. */
-    private long[] words = new long[2 + Field.VALUE.ordinal() + 1];
+    /** A bit for each field that is stated, by its ordinal. */
+    private long low;
+
+    private long high;
+
+    /** Their values, in the same order. */
+    private long[] values = new long[12];
 
     public final Verb verb;
     public @Nullable SourceLine line;
@@ -79,11 +84,24 @@ public final class Step {
     }
 
     public boolean has(Field field) {
-        return (words[field.ordinal() >> 6] & 1L << field.ordinal()) != 0;
+        return ((field.ordinal() < Long.SIZE ? low : high) & 1L << field.ordinal()) != 0;
+    }
+
+    private int indexOf(Field field) {
+        long below = (1L << field.ordinal()) - 1;
+        return field.ordinal() < Long.SIZE
+                ? Long.bitCount(low & below)
+                : Long.bitCount(low) + Long.bitCount(high & below);
+    }
+
+    private Step flip(Field field) {
+        low ^= field.ordinal() < Long.SIZE ? 1L << field.ordinal() : 0;
+        high ^= field.ordinal() < Long.SIZE ? 0 : 1L << field.ordinal();
+        return this;
     }
 
     public long get(Field field, long otherwise) {
-        return has(field) ? words[2 + field.ordinal()] : otherwise;
+        return has(field) ? values[indexOf(field)] : otherwise;
     }
 
     public long get(Field field) {
@@ -117,11 +135,16 @@ public final class Step {
     }
 
     public Step set(Field field, long value) {
-        if (2 + field.ordinal() >= words.length) {
-            words = Arrays.copyOf(words, 2 + Math.min(FIELDS.length, field.ordinal() + 12));
+        int index = indexOf(field);
+        if (!has(field)) {
+            int count = Long.bitCount(low) + Long.bitCount(high);
+            values = count < values.length ? values : Arrays.copyOf(values, 2 * count);
+            for (int i = count; i > index; i--) {
+                values[i] = values[i - 1];
+            }
+            flip(field);
         }
-        words[field.ordinal() >> 6] |= 1L << field.ordinal();
-        words[2 + field.ordinal()] = value;
+        values[index] = value;
         return this;
     }
 
@@ -156,8 +179,11 @@ public final class Step {
     }
 
     public Step unset(Field field) {
-        words[field.ordinal() >> 6] &= ~(1L << field.ordinal());
-        return this;
+        if (!has(field)) {
+            return this;
+        }
+        System.arraycopy(values, indexOf(field) + 1, values, indexOf(field), values.length - indexOf(field) - 1);
+        return flip(field);
     }
 
     public List<Field> fields() {
@@ -172,7 +198,9 @@ public final class Step {
 
     public Step copy() {
         Step copy = new Step(verb);
-        copy.words = words.clone();
+        copy.low = low;
+        copy.high = high;
+        copy.values = values.clone();
         copy.line = line;
         copy.alternative = alternative == null ? null : alternative.copy();
         copy.data = data;
