@@ -122,6 +122,11 @@ public final class Hosts {
         return silent;
     }
 
+    /** Whether the capture lacks directions, or drops frames here and there. */
+    boolean missesAny() {
+        return oneWay > 0 || gaps >= Thresholds.LOSSY_RETRIES;
+    }
+
     boolean missesMuch() {
         return 12 * gaps > all.packets;
     }

@@ -313,8 +313,10 @@ final class LossRules {
                 .detail("hosts", ends.stream().map(Address::toString).toList());
         List<Address> open =
                 ends.stream().filter(host -> !isCleanElsewhere(host, own)).toList();
-        List<Address> near =
-                ends.stream().filter(host -> shareNear(host, own) >= 0.7).toList();
+        // Without a clock, a resend that crossed its reply looks like a lost reply.
+        List<Address> near = ends.stream()
+                .filter(host -> worst.of().durationNanos() > 0 && shareNear(host, own) >= 0.7)
+                .toList();
         near.forEach(host -> finding.append("The loss lies between the capture point and %s.", host.label()));
         List<Address> culprits = open.isEmpty() ? ends : open.size() == 1 ? open : near;
         // A bad path strikes other pairs too, and among few of them chance can give one most of the loss.

@@ -105,9 +105,10 @@ final class PaceRules {
         }
     }
 
-    /** A capture that lacks directions may lack some of the QPs that share a host's link. */
+    /** What the capture lacks, and what was resent, shares a host's link unseen. */
     private static double factorFor(Sender sender, Hosts hosts) {
-        return Thresholds.PACE_FACTOR * (hosts.seesBothWays() || sender.data().size() == 1 ? 1 : 1.5);
+        boolean seesAll = hosts.seesBothWays() && sender.host().received.retries == 0;
+        return Thresholds.PACE_FACTOR * (seesAll || sender.host().outbound.size() == 1 ? 1 : 1.5);
     }
 
     private static String rate(double pace) {

@@ -97,8 +97,9 @@ final class PauseRules {
         if (flowing.isEmpty()) {
             // With no data to show it, the pauses must run out even at half the speed that was seen.
             double seen = gigabitsOf(hosts.legs(), 0.9);
-            // Where that data may take another way, pauses that would hold only on the slowest of links prove nothing.
-            return expires(pauser, seen == 0 && !hosts.seesBothWays() ? Pauser.SLOW_GIGABITS : seen / 2);
+            // Where the capture may have missed that data, pauses that would hold only on the slowest of links prove
+            // nothing.
+            return expires(pauser, Math.max(hosts.missesAny() ? Pauser.SLOW_GIGABITS : 0, seen / 2));
         }
         boolean noneStopped = behind.stream().noneMatch(leg -> standsStill(leg.sent(), storm));
         boolean proven = addressed

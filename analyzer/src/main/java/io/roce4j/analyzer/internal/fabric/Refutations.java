@@ -13,6 +13,8 @@ import java.util.function.Predicate;
 
 /** What the other connections show against the cause that one connection gave for its silence. */
 final class Refutations {
+    private static final int RETRY_COUNT = 7;
+
     private Refutations() {}
 
     static void apply(Hosts hosts, Surroundings surroundings) {
@@ -22,12 +24,15 @@ final class Refutations {
                 continue;
             }
 
+            boolean missedTries = hosts.missesAny()
+                    && finding.detailOf("resends") instanceof Integer resends
+                    && resends < RETRY_COUNT;
             finding.suspect(finding.suspects().stream()
                     .map(clue ->
                             clue.or() != null && isRefuted(clue.or(), leg, hosts, surroundings) ? clue.alone() : clue)
                     .filter(clue -> !isRefuted(clue, leg, hosts, surroundings))
                     // The claim of another MAC address may be among what a capture has missed.
-                    .map(clue -> clue.cause() == Cause.WRONG_MAC && clue.frame() != 0 && hosts.missesMuch()
+                    .map(clue -> clue.cause() == Cause.WRONG_MAC && clue.frame() != 0 && missedTries
                             ? clue.against(null)
                             : clue)
                     .toList());

@@ -8,6 +8,7 @@ import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Sent;
+import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.analyzer.internal.timing.Durations;
 import io.roce4j.analyzer.internal.timing.LatencySplit;
 import io.roce4j.analyzer.internal.timing.Transfers;
@@ -164,13 +165,13 @@ final class ResponderRules {
 
     /** Where all hosts' replies wait behind their own data, one that is asked first waits longest. */
     private boolean queuesBehindData(Host host, double delay, double usual) {
-        if (delay - skew >= 2 * Thresholds.SLOW_FACTOR * Math.max(usual, LEAST_USUAL_NANOS)) {
+        if (delay - 1.5 * skew >= 2 * Thresholds.SLOW_FACTOR * Math.max(usual, LEAST_USUAL_NANOS)) {
             return false;
         }
         List<Transfers> data = host.outbound.stream().flatMap(Leg::data).toList();
-        List<Transfers.Burst> bursts = Bursts.join(Bursts.of(data, Bursts.rememberedFrom(data)), 0);
+        List<Transfers.Burst> bursts = Bursts.join(Bursts.of(data, Bursts.rememberedFrom(data)), (long) (2 * skew));
         return !bursts.isEmpty()
-                && delay - skew <= 1.5 * Outliers.median(bursts, burst -> (double) (burst.to() - burst.from()));
+                && delay - 1.5 * skew <= 1.5 * Outliers.median(bursts, burst -> (double) (burst.to() - burst.from()));
     }
 
     private double slowFrom(double usual) {
@@ -209,7 +210,9 @@ final class ResponderRules {
     private boolean checkTail(String kind, Responder responder, double from, LossCount all, double usual, int others) {
         LossCount own = tailOf(responder, from);
         LossCount rest = all.minus(own);
-        if (own.losses() < Thresholds.TAIL_OPERATIONS
+        // A pause lasts longer than it seems where the capture drops its renewals.
+        if ((longestPause > Vantage.SKEW && hosts.missesAny())
+                || own.losses() < Thresholds.TAIL_OPERATIONS
                 || own.rate() * rest.packets() < Thresholds.LOSSY_FACTOR * ((double) rest.losses() + 0.5)
                 || isOnOneConnection(responder, from)) {
             return false;
