@@ -6,8 +6,10 @@ import io.roce4j.analyzer.JsonReport;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Severity;
 import io.roce4j.analyzer.TextReport;
+import io.roce4j.analyzer.VantagePoints;
 import io.roce4j.analyzer.html.HtmlReport;
 import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
@@ -97,6 +99,7 @@ final class AnalyzeCommand implements Callable<Integer> {
 
     private final Interruption interruption = new Interruption();
     private List<Path> files = List.of();
+    private @Nullable VantagePoints vantages;
 
     @Override
     public Integer call() throws Exception {
@@ -161,9 +164,18 @@ final class AnalyzeCommand implements Callable<Integer> {
     }
 
     private int run() throws IOException {
-        // The HTML report reads the frames a second time, once it is known which of them matter.
-        boolean needsCopy = html != null && isLive() && saved == null;
+
         AnalyzerOptions options = analysis.toOptions().listOperations(operations);
+        vantages = hex || isLive() ? null : VantagePoints.among(files, options).orElse(null);
+        if (vantages != null) {
+            spec.commandLine()
+                    .getErr()
+                    .println(
+                            "roce: the files hold the same packets, and are merged. Frame numbers are those of the capture that -w saves");
+        }
+        // The HTML report reads the frames a second time, once it is known which of them matter.
+        boolean readsCopy = isLive() || vantages != null;
+        boolean needsCopy = html != null && readsCopy && saved == null;
         HtmlReport.Contents contents = new HtmlReport.Contents(!htmlWithoutPayload, htmlConnections);
         try (HtmlReport page = html == null ? null : new HtmlReport(options, contents);
                 TemporaryFile copy = needsCopy ? TemporaryFile.create() : null;
@@ -184,7 +196,7 @@ final class AnalyzeCommand implements Callable<Integer> {
             out.flush();
             if (page != null && html != null) {
                 page.show(report);
-                writeHtml(page, recorded != null && isLive() ? List.of(recorded) : captures, html);
+                writeHtml(page, recorded != null && readsCopy ? List.of(recorded) : captures, html);
             }
             StandardOutput.check(out); // After Ctrl-C, Main does not get to it.
             boolean failed =
@@ -213,8 +225,14 @@ final class AnalyzeCommand implements Callable<Integer> {
             if (device != null) {
                 capture(analyzer, NetworkInterfaces.SYSTEM.resolve(device), whenQuiet);
             }
-            for (Path file : captures) {
-                read(file, "Analyzing", whenQuiet, analyzer::read);
+            if (vantages != null) {
+                try (FrameSource merged = vantages.merged()) {
+                    analyzer.read(merged);
+                }
+            } else {
+                for (Path file : captures) {
+                    read(file, "Analyzing", whenQuiet, analyzer::read);
+                }
             }
             live.end();
             return analyzer.finish();

@@ -5,11 +5,7 @@ import io.netty.buffer.Unpooled;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.FrameView.Content;
 import io.roce4j.codec.capture.Frame;
-import java.time.Instant;
-import java.time.ZoneId;
-import java.time.format.DateTimeFormatter;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +33,7 @@ public final class Dissector {
     private static final Field FRAME = Field.protocol("frame", "Frame");
     private static final Field NUMBER = Field.decimal("frame.number", "Number", 32);
     private static final Field INTERFACE = Field.decimal("frame.interface_id", "", 32);
-    private static final Field TIME = Field.text("frame.time", "Time");
+    private static final Field TIME = Field.of("frame.time", "Time", Format.DATE);
     private static final Field EPOCH_TIME = Field.of("frame.time_epoch", "Since 1970", Format.SECONDS);
     private static final Field DELTA_TIME = Field.of("frame.time_delta", "Since the frame before", Format.SECONDS);
     private static final Field CAPTURED_LENGTH = Field.decimal("frame.cap_len", "Captured length", 32);
@@ -144,7 +140,7 @@ public final class Dissector {
         out.heading(FRAME, 0, frame.capturedLength());
         out.computed(NUMBER, out.number());
         out.computed(INTERFACE, frame.interfaceId());
-        out.text(TIME, () -> Clock.FORMAT.format(Instant.ofEpochSecond(0, nanos)));
+        out.computed(TIME, nanos);
         out.computed(EPOCH_TIME, nanos);
         out.computed(RELATIVE_TIME, nanos - firstNanos);
         out.computed(DELTA_TIME, nanos - previousNanos);
@@ -178,12 +174,5 @@ public final class Dissector {
                 out.text(CAUSE, note::cause);
             }
         }
-    }
-
-    /** Loaded on first use, as time zones take long to load. */
-    private static final class Clock {
-        static final DateTimeFormatter FORMAT = DateTimeFormatter.ofPattern(
-                        "MMM ppd, yyyy HH:mm:ss.SSSSSSSSS z", Locale.US)
-                .withZone(ZoneId.systemDefault());
     }
 }

@@ -16,6 +16,8 @@ enum Format {
     SECONDS,
     /** The same, printed as milliseconds with no trailing zeros. */
     MILLISECONDS,
+    /** Nanoseconds since 1970, printed as a date and time. */
+    DATE,
     TEXT;
 
     boolean isNumber() {
@@ -23,7 +25,7 @@ enum Format {
     }
 
     boolean isTime() {
-        return this == SECONDS || this == MILLISECONDS;
+        return this == SECONDS || this == MILLISECONDS || this == DATE;
     }
 
     boolean isBytes() {

@@ -77,6 +77,7 @@ public final class Node {
                         : out.append(NetUtil.bytesToIpAddress(frame, offset, length));
             case DECIMAL, FLAG -> number < 0 ? out.append(Long.toUnsignedString(number)) : out.append(number);
             case HEX -> appendHex(out);
+            case DATE -> out.append(Dates.format(number));
             case SECONDS -> appendSeconds(out);
             case MILLISECONDS ->
                 out.append(BigDecimal.valueOf(number, 6).stripTrailingZeros().toPlainString());

@@ -113,6 +113,10 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
                         text.equalsIgnoreCase("true") || (!text.equalsIgnoreCase("false") && integer(text) != 0)
                                 ? 1
                                 : 0);
+            case DATE ->
+                key(
+                        Format.DATE,
+                        Dates.parse(text).orElseThrow(() -> needs("a time such as \"2023-11-14 22:13:20.7\"")));
             case SECONDS -> key(Format.SECONDS, nanos(text, 9, "seconds with at most nine decimals"));
             case MILLISECONDS -> key(Format.MILLISECONDS, nanos(text, 6, "milliseconds"));
         };
