@@ -23,7 +23,10 @@ function go(address) {
   const keepsFilter = !FILTER_KEYS.some((key) => key in address);
   const filter = Object.entries(currentAddress()).filter(([key]) => keepsFilter && FILTER_KEYS.includes(key));
   const hash = hashOf({ ...address, ...Object.fromEntries(filter) });
-  if (hash !== location.hash) history.pushState(null, "", hash);
+  if (hash !== location.hash) {
+    rememberPlace();
+    history.pushState(null, "", hash);
+  }
   showAddress();
 }
 

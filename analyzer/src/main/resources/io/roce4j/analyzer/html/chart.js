@@ -125,7 +125,9 @@ class Chart {
         x: { time: false, range: () => [timeAxis.min, timeAxis.max] },
         y: {
           range: (plot, low, high) =>
-            fromZero ? [0, (high || 1) * 1.1] : [low - 1 - (high - low) / 20, high + 1 + (high - low) / 20],
+            fromZero
+              ? [0, (Math.max(high ?? 0, highestAtLeftEdge(plot)) || 1) * 1.1]
+              : [low - 1 - (high - low) / 20, high + 1 + (high - low) / 20],
         },
       },
       axes: [
@@ -222,4 +224,10 @@ class Chart {
       action();
     }
   }
+}
+
+/** A step that began before the visible time still stands in it. @param {uPlot} plot */
+function highestAtLeftEdge({ data: [times, ...series] }) {
+  const step = Array.from(times).findLastIndex((time) => time <= timeAxis.min);
+  return Math.max(0, ...series.map((values) => values[step] ?? 0));
 }

@@ -97,9 +97,11 @@ function showFilter(address, passed) {
 function setUpFilter(onChange) {
   const counts = countBy(briefs, ({ rule }) => rule);
   for (const [rule, count] of counts) filterRule.add(new Option(`${rule} (${showCount(count)})`, rule));
-  /** @param {Address} filter */
+  /** A new search drops the choice, which may not be among its results. @param {Address} filter */
   const change = (filter) => {
-    history.replaceState(null, "", hashOf({ ...currentAddress(), ...filter }));
+    const searches = Object.values(filter).some(Boolean);
+    const kept = Object.entries(currentAddress()).filter(([key]) => !searches || FILTER_KEYS.includes(key));
+    history.replaceState(null, "", hashOf({ ...Object.fromEntries(kept), ...filter }));
     onChange();
   };
   filterText.oninput = () => change({ filter: filterText.value });

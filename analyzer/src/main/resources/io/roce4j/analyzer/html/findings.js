@@ -135,20 +135,24 @@ class FindingCard {
   }
 }
 
-/** On paper nothing can be chosen, so every finding that passes the filter is set out. */
+/** On paper nothing can be chosen, so every finding that passes the filter is set out, after the one on screen. */
 function printedFindings() {
-  const cards = findingTable.items.slice(0, MOST_PRINTED_FINDINGS).flatMap(({ number }) => {
+  const chosen = shown.finding;
+  const others = findingTable.items.map(({ number }) => number).filter((number) => number !== chosen?.number);
+  const numbers = [...(chosen?.finding ? [chosen.number] : []), ...others];
+  const cards = numbers.slice(0, MOST_PRINTED_FINDINGS).flatMap((number) => {
     const finding = stored("finding", number);
     const ladders = (stored("ladders", number) ?? []).filter(({ frames }) => frames.length);
     if (!finding) return [];
     const card = el("div", "card", describeFinding(number, finding, ladders));
     card.querySelector("details")?.setAttribute("open", "");
     if (ladders.length > 1) card.append(occurrenceTable(number, finding, ladders).element);
-    if (ladders.length)
-      card.append(el("h4", "", `Around frame ${ladders[0].frame}`), drawLadder(diagramOf(number, finding, ladders[0])));
+    const ladder = (number === chosen?.number ? chosen.drawn?.ladder : undefined) ?? ladders.at(0);
+    if (ladder)
+      card.append(el("h4", "", `Around frame ${ladder.frame}`), drawLadder(diagramOf(number, finding, ladder)));
     return card;
   });
-  const rest = findingTable.items.length - cards.length;
+  const rest = numbers.length - cards.length;
   return rest
     ? [...cards, el("p", "hint", `${showCounted(rest, "more finding")} can be printed with a filter.`)]
     : cards;

@@ -23,10 +23,14 @@ function drawLadder(diagram) {
   // On a fast link, several packets pass in a microsecond.
   const isFine = frames.some(({ nanos }, i) => i > 0 && Math.abs(nanos - frames[i - 1].nanos) < 1000 && nanos % 1000);
   let previous = 0;
-  for (const frame of frames) {
+  for (const [i, frame] of frames.entries()) {
+    const passed = i ? frame.number - frames[i - 1].number - 1 : 0;
     const index = frame.place?.connection === row?.id ? (frame.place?.index ?? 0) : 0;
     if (index > previous + 1)
       ladder.append(el("div", "skipped", `${showCounted(index - previous - 1, "packet")} not shown`));
+    // A CM message has no place among the packets, and would seem to follow a silence.
+    else if (!index && previous && passed > 0)
+      ladder.append(el("div", "skipped", `${showCounted(passed, "frame")} of the capture not shown`));
     previous = index || previous;
     if (frame.number === missing?.before) {
       const cells = [el("span", "when"), el("span", "arrow", missing.text), el("span", "tag", "lost")];

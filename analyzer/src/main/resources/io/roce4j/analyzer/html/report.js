@@ -31,8 +31,23 @@ function firstChoices() {
   };
 }
 
-/** Draws the cards, and returns the element to which the address leads. */
-function showCards() {
+/** @typedef {{ top: number, finding?: number, occurrence?: number, connection?: number }} Place */
+
+/** An address names one choice. Its entry in the history also keeps the others, and how far the reader had come. */
+function rememberPlace() {
+  const { finding, connection } = shown;
+  /** @type {Place} */
+  const place = {
+    top: scrollY,
+    finding: finding?.number,
+    occurrence: finding?.drawn?.ladder.frame,
+    connection: connection?.id,
+  };
+  history.replaceState(place, "");
+}
+
+/** Draws the cards, and returns the element to which the address leads. @param {Place} [place] */
+function showCards(place) {
   const address = currentAddress();
   const [finding, occurrence, named, frame] = ["finding", "occurrence", "connection", "frame"].map((key) =>
     /^\d+$/.test(address[key] ?? "") ? Number(address[key]) : undefined,
@@ -42,14 +57,18 @@ function showCards() {
   const stays = finding !== undefined || connection !== undefined || frame !== undefined;
   const first = firstChoices();
 
-  const number = finding ?? (stays ? shown.finding?.number : undefined) ?? first.finding;
+  const number = finding ?? place?.finding ?? (stays ? shown.finding?.number : undefined) ?? first.finding;
   const findingIsNew = number !== shown.finding?.number;
   byId("finding").hidden = number === undefined;
   if (findingIsNew) shown.finding = number === undefined ? undefined : new FindingCard(number);
-  const findingStep = finding || findingIsNew ? shown.finding?.show(occurrence, finding && frame) : undefined;
+  const findingStep =
+    finding || findingIsNew || place
+      ? shown.finding?.show(finding ? occurrence : place?.occurrence, finding && frame)
+      : undefined;
 
   const id =
     connection ??
+    place?.connection ??
     (finding && shown.finding?.finding?.connection) ??
     (stays ? shown.connection?.id : undefined) ??
     first.connection;
@@ -71,10 +90,16 @@ function showCards() {
       : undefined;
 }
 
-function showAddress() {
+/** @param {Place} [place] */
+function showAddress(place) {
   showFiltered();
-  const target = showCards();
+  const target = showCards(place);
   const from = document.activeElement;
+  if (place) {
+    target?.focus({ preventScroll: true });
+    scrollTo(0, place.top);
+    return;
+  }
   // Someone who goes down a list keeps their place in it.
   if (target?.tagName === "H3" && from?.closest("table") && from.closest("section") === target.closest("section")) {
     if (!from.closest(".occurrences")) target.scrollIntoView({ block: "nearest" });
@@ -120,7 +145,12 @@ document.addEventListener("click", (event) => {
     go(parseAddress(anchor.hash));
   }
 });
-addEventListener("popstate", showAddress);
+addEventListener("popstate", ({ state }) => showAddress(state ?? undefined));
+addEventListener("scrollend", rememberPlace);
+// The bar wraps in a narrow window.
+new ResizeObserver(() => {
+  document.documentElement.style.scrollPaddingTop = `${byId("filter").offsetHeight + 16}px`;
+}).observe(byId("filter"));
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);

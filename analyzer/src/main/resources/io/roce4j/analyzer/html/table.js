@@ -67,6 +67,7 @@ class Table {
         (descending ? -1 : 1) *
         (number ? (number(one) || 0) - (number(other) || 0) : compareText(text(one), text(other)));
       this.draw(TABLE_PAGE);
+      this.box.scrollTop = 0;
     };
     return heading;
   }

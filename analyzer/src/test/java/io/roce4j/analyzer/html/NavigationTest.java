@@ -7,8 +7,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
+import org.openqa.selenium.WebElement;
 
 /** Finding one's way: the filter, addresses, and pages with many connections. */
 class NavigationTest extends InBrowser {
@@ -51,6 +53,7 @@ class NavigationTest extends InBrowser {
     @Test
     void aChoiceOutlastsReloadAndBack() throws IOException {
         openSample("lossy-link");
+        click("[aria-label=Findings] a", "nak-sequence");
         click("[aria-label=Findings] a", "retransmission");
         browser.navigate().refresh();
         assertThat(text("#finding h3")).startsWith("retransmission");
@@ -66,12 +69,97 @@ class NavigationTest extends InBrowser {
     }
 
     @Test
+    void backReturnsToThePlaceAndTheChoices() throws IOException {
+        open(Pages.troubledCapture(directory, 12, "x"));
+        click("[aria-label=Findings] tr:nth-child(3) a", "");
+        click("#finding .step", "#");
+        browser.navigate().back();
+        browser.navigate().back();
+        WebElement link = centred(find("[aria-label=Connections] tr:nth-child(7) a"));
+        List<Object> before = List.of(run("return scrollY"), text("#finding h3"), text("#connection h3"));
+        link.click();
+        click("#connection > p a", "frame");
+        browser.navigate().back();
+        browser.navigate().back();
+        awaitPaint();
+        assertThat(List.of(run("return scrollY"), text("#finding h3"), text("#connection h3")))
+                .isEqualTo(before);
+    }
+
+    @Test
+    void aSecondSearchShowsItsOwnResult() throws IOException {
+        open(Pages.troubledCapture(directory, 12, "x"));
+        filter("10.1.0.3");
+        click("[aria-label=Connections] a", "#");
+        filter("10.1.0.7");
+        assertThat(text("#connection h3")).contains("10.1.0.7 ");
+    }
+
+    @Test
+    void sortingReturnsToTheTop() throws IOException {
+        open(Pages.troubledCapture(directory, 100, "x"));
+        WebElement box = centred(find("[aria-label=Connections]"));
+        assertThat(run("arguments[0].scrollTop = 500; return arguments[0].scrollTop", box))
+                .isEqualTo(500L);
+        run("const b = arguments[0].querySelector('th button'); b.focus({preventScroll: true}); b.click()", box);
+        assertThat(run("return arguments[0].scrollTop", box)).isEqualTo(0L);
+    }
+
+    @Test
+    void theBarLeavesALinksTargetInView() throws IOException {
+        browser.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", 390, "height", 844, "deviceScaleFactor", 1, "mobile", false));
+        openSample("lossy-link");
+        click("[aria-label=Findings] a", "#1");
+        assertThat(
+                        run(
+                                "return document.activeElement.getBoundingClientRect().top >= byId('filter').getBoundingClientRect().bottom"))
+                .isEqualTo(true);
+    }
+
+    @Test
+    void paperStartsWithTheChosenFindingAndOccurrence() throws IOException {
+        String print =
+                "dispatchEvent(new Event('beforeprint')); return [...document.querySelectorAll('#printed .card:first-child > h4, #printed .card:first-child h3')].map(e => e.textContent)";
+        openSample("lossy-link");
+        click("[aria-label=Findings] a", "retransmission");
+        click("#finding .occurrences a", "frame 275");
+        assertThat(strings(print)).contains("Around frame 275");
+        open(Pages.troubledCapture(directory, 256, "x"));
+        run("go({finding: findingTable.items.at(-1).number})");
+        String chosen = strings("return [byId('finding').querySelector('h3').textContent]")
+                .get(0);
+        assertThat(strings(print)).first().isEqualTo(chosen);
+    }
+
+    @Test
+    void zoomedIntoOneStepTheAxisStillHoldsIt() throws IOException {
+        openSample("lossy-link");
+        run("timeAxis.zoom(timeOf(summary.timeline, 0.4), timeOf(summary.timeline, 0.6))");
+        awaitPaint();
+        assertThat(strings("""
+return [...charts].map(chart => chart.plot).filter(plot => plot && plot.series[1].width === 1.5)
+    .map(plot => plot.scales.y.max >= plot.data[1][0])""")).isNotEmpty().containsOnly("true");
+    }
+
+    @Test
+    void aLadderMarksWhatItSkipsBeforeADisconnect() throws IOException {
+        openSample("nvme-over-fabrics");
+        click("[aria-label=Connections] th", "Packets");
+        click("[aria-label=Connections] a", "#");
+        assertThat(strings("""
+return [[...document.querySelectorAll('#connection .step')].find(e => e.textContent.includes('DREQ')).previousSibling.textContent]""")).singleElement().asString().endsWith("not shown");
+    }
+
+    @Test
     void aFrameInASentenceIsALink() throws IOException {
         openSample("lossy-link");
+        click("[aria-label=Findings] a", "nak-sequence");
         click("#finding article p a", "frame 4");
         assertThat(focused().getText()).startsWith("#4").contains("SEND First");
-        click("#verdict-reason a", "Frame 8");
-        assertThat(focused().getText()).startsWith("#8").contains("NAK");
+        click("#verdict-reason a", "Frame 11");
+        assertThat(focused().getText()).startsWith("#11").contains("SEND First");
     }
 
     @Test
