@@ -5,6 +5,7 @@ import io.netty.buffer.Unpooled;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.LinkType;
+import io.roce4j.codec.capture.StoredFrame;
 import io.roce4j.transport.PacketFault;
 import io.roce4j.transport.internal.engine.Driver;
 import io.roce4j.transport.internal.engine.Engine;
@@ -39,33 +40,6 @@ public final class FaultInjector {
     private final Driver clock;
     private final SplittableRandom seeds;
     private final List<Active> faults = new ArrayList<>();
-
-    private record WholeFrame(ByteBuf buffer, long timestampNanos) implements Frame {
-        @Override
-        public int offset() {
-            return 0;
-        }
-
-        @Override
-        public int capturedLength() {
-            return buffer.writerIndex();
-        }
-
-        @Override
-        public int originalLength() {
-            return buffer.writerIndex();
-        }
-
-        @Override
-        public int interfaceId() {
-            return 0;
-        }
-
-        @Override
-        public LinkType linkType() {
-            return LinkType.ETHERNET;
-        }
-    }
 
     private final class Active {
         final PacketFault.Kind kind;
@@ -156,7 +130,7 @@ public final class FaultInjector {
     private Frame frameOf(Arrival packet) {
         ByteBuf frame = Unpooled.buffer();
         packet.writeHeaders(frame);
-        return new WholeFrame(
-                frame.writeBytes(packet.buffer.fields(), packet.offset, packet.length), clock.epoch() + clock.now());
+        frame.writeBytes(packet.buffer.fields(), packet.offset, packet.length);
+        return StoredFrame.of(LinkType.ETHERNET, clock.epoch() + clock.now(), frame);
     }
 }
