@@ -22,17 +22,13 @@ final class LinkFields {
     private static final List<String> AFTER_LRH = List.of("raw", "raw IPv6", "BTH", "GRH");
     private static final int PFC_PRIORITIES = 8;
 
-    private static final Layout ETHERNET = new Layout(protocol("eth", "Ethernet"))
-            .at(0, 0, 48, Field.of("eth.dst", "Destination", Format.MAC))
-            .alias("eth.addr")
-            .at(6, 0, 48, Field.of("eth.src", "Source", Format.MAC))
-            .alias("eth.addr")
-            .at(12, 0, 16, hex("eth.type", "Type", 16));
-    private static final Layout VLAN = new Layout(protocol("vlan", "VLAN tag"))
-            .at(0, 0, 3, decimal("vlan.priority", "Priority", 16))
-            .at(0, 3, 1, flag("vlan.dei", "Drop eligible"))
-            .at(0, 4, 12, decimal("vlan.id", "ID", 16))
-            .at(2, 0, 16, hex("vlan.etype", "Type", 16));
+    /** What is below it is the length of an IEEE 802.3 frame. */
+    private static final int LEAST_ETHER_TYPE = 0x600;
+
+    private static final Layout ETHERNET = ethernet(hex("eth.type", "Type", 16));
+    private static final Layout ETHERNET_WITH_LENGTH = ethernet(decimal("eth.len", "Length", 16));
+    private static final Layout VLAN = vlan(hex("vlan.etype", "Type", 16));
+    private static final Layout VLAN_WITH_LENGTH = vlan(decimal("vlan.len", "Length", 16));
     private static final Layout SERVICE_VLAN = new Layout(protocol("ieee8021ad", "Service VLAN tag"))
             .at(0, 0, 3, decimal("ieee8021ad.priority", "Priority", 16))
             .at(0, 4, 12, decimal("ieee8021ad.id", "ID", 16));
@@ -150,6 +146,27 @@ final class LinkFields {
                 .at(2, 6, 10, decimal("erspan.spanid", "Session", 16));
     }
 
+    private static Layout ethernet(Field last) {
+        return new Layout(protocol("eth", "Ethernet"))
+                .at(0, 0, 48, Field.of("eth.dst", "Destination", Format.MAC))
+                .alias("eth.addr")
+                .at(6, 0, 48, Field.of("eth.src", "Source", Format.MAC))
+                .alias("eth.addr")
+                .at(12, 0, 16, last);
+    }
+
+    private static Layout vlan(Field last) {
+        return new Layout(protocol("vlan", "VLAN tag"))
+                .at(0, 0, 3, decimal("vlan.priority", "Priority", 16))
+                .at(0, 3, 1, flag("vlan.dei", "Drop eligible"))
+                .at(0, 4, 12, decimal("vlan.id", "ID", 16))
+                .at(2, 0, 16, last);
+    }
+
+    private static boolean isLength(FrameView view, int at) {
+        return view.buffer().getUnsignedShort(at) < LEAST_ETHER_TYPE;
+    }
+
     private static Layout macControl() {
         return new Layout(protocol("macc", "MAC control")).at(0, 0, 16, hex("macc.opcode", "Opcode", 16));
     }
@@ -166,7 +183,9 @@ final class LinkFields {
     static Stream<Field> fields() {
         Stream<Layout> layouts = Stream.of(
                 ETHERNET,
+                ETHERNET_WITH_LENGTH,
                 VLAN,
+                VLAN_WITH_LENGTH,
                 SERVICE_VLAN,
                 SLL,
                 SLL2,
@@ -207,8 +226,12 @@ final class LinkFields {
 
     private static void dissect(Dissection out, Layer layer, int at, FrameView view, Content content) {
         switch (layer) {
-            case ETHERNET -> ETHERNET.dissect(out, at, 14);
-            case VLAN -> (view.buffer().getUnsignedShort(at - 2) == 0x88A8 ? SERVICE_VLAN : VLAN).dissect(out, at, 4);
+            case ETHERNET -> (isLength(view, at + 12) ? ETHERNET_WITH_LENGTH : ETHERNET).dissect(out, at, 14);
+            case VLAN ->
+                (view.buffer().getUnsignedShort(at - 2) == 0x88A8
+                                ? SERVICE_VLAN
+                                : isLength(view, at + 2) ? VLAN_WITH_LENGTH : VLAN)
+                        .dissect(out, at, 4);
             case LINUX_SLL -> SLL.dissect(out, at, 16);
             case LINUX_SLL2 -> SLL2.dissect(out, at, 20);
             case LOOPBACK -> LOOPBACK.dissect(out, at, 4);
