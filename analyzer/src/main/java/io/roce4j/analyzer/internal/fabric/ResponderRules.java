@@ -70,10 +70,7 @@ final class ResponderRules {
                 if (delays != null && !leg.metCongestion() && delays.count() > 0 && isTelling(leg, delays)) {
                     responder.samples().add(new Sample(leg, delays));
                     responder.all().addAll(delays);
-                    if (leg.surelyPaired()
-                            && leg.sent().retries() + leg.back().retries() == 0
-                            && leg.side().resentPackets() == 0
-                            && !leg.has(Rule.RNR_NAK)) {
+                    if (isCalm(leg)) {
                         responder.calm().addAll(delays);
                     }
                 }
@@ -91,6 +88,13 @@ final class ResponderRules {
                         && responder.host().sent.bytes > Mtu.MIN * responder.host().sent.packets))
                 .values()
                 .forEach(alike -> compare(reads ? "READs" : kindOf(alike), alike));
+    }
+
+    private static boolean isCalm(Leg leg) {
+        return leg.surelyPaired()
+                && leg.sent().retries() + leg.back().retries() == 0
+                && leg.side().resentPackets() == 0
+                && !leg.has(Rule.RNR_NAK);
     }
 
     /** Such as "WRITEs", if that is all that they acknowledge. */
@@ -269,7 +273,7 @@ final class ResponderRules {
             return;
         }
         List<Sample> samples = responder.samples().stream()
-                .filter(sample -> sample.leg().surelyPaired() && sample.delays().count() >= Thresholds.SLOW_OPERATIONS)
+                .filter(sample -> isCalm(sample.leg()) && sample.delays().count() >= Thresholds.SLOW_OPERATIONS)
                 .toList();
         if (samples.size() <= Thresholds.PEERS) {
             return;
