@@ -22,6 +22,7 @@
     <module>run</module>
     <module>cli</module>
     <module>samples</module>
+    <module>lab</module>
     <module>fuzz-targets</module>
     <module>benchmarks</module>
   </modules>
@@ -68,6 +69,11 @@
       <dependency>
         <groupId>io.roce4j</groupId>
         <artifactId>roce4j-cli</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.roce4j</groupId>
+        <artifactId>roce4j-samples</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

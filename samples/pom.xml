@@ -7,7 +7,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>roce4j-samples</artifactId>
-  <description>Example programs, sample captures and the rxe lab.</description>
+  <description>Example programs and sample captures.</description>
   <properties>
     <module.name>io.roce4j.samples</module.name>
   </properties>

@@ -29,7 +29,7 @@
         <include>README.md</include>
         <include>docs/**</include>
         <include>samples/captures/*</include>
-        <include>samples/rxe-lab/guest/verbs-shell.c</include>
+        <include>lab/guest/verbs-shell.c</include>
         <include>run/src/main/c/*.*</include>
       </includes>
     </fileSet>
