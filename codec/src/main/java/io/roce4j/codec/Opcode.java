@@ -17,6 +17,7 @@ public final class Opcode {
     public static final Opcode CNP = of(0x81);
 
     private final int code;
+    private final String name;
     private final Transport transport;
     private final Operation operation;
     private final Kind kind;
@@ -53,6 +54,9 @@ public final class Opcode {
         maxBytes = kind == Kind.ATOMIC_WRITE ? Long.BYTES : 0;
         minMtus = position.ends() ? 0 : maxMtus;
         minBytes = position == Position.LAST ? 1 : maxBytes;
+        name = operation == Operation.UNDEFINED
+                ? "opcode 0x" + HexFormat.of().toHexDigits((byte) code)
+                : kind == Kind.CNP ? operation.text() : transport + " " + operation.text();
     }
 
     private static Opcode[] table() {
@@ -157,9 +161,6 @@ public final class Opcode {
     /** Such as "RC WRITE First", "CNP" or "opcode 0x1f". */
     @Override
     public String toString() {
-        if (!isDefined()) {
-            return "opcode 0x" + HexFormat.of().toHexDigits((byte) code);
-        }
-        return kind == Kind.CNP ? operation.text() : transport + " " + operation.text();
+        return name;
     }
 }

@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 public final class Dissection {
     final byte[] frame;
     final Selection selection;
-    final List<Node> nodes = new ArrayList<>();
+    final List<Node> nodes = new ArrayList<>(24);
     boolean roce;
     private final long number;
     private final FrameNotes notes;
@@ -62,7 +62,7 @@ public final class Dissection {
 
     /** Returns the packet in a line, without its addresses. */
     public String summary() {
-        return new Summary(this).describe();
+        return new Summary(this).appendWords(new StringBuilder()).toString().stripLeading();
     }
 
     boolean hasBadIcrc() {

@@ -62,7 +62,9 @@ public final class Node {
 
     /** Returns the value as {@code tshark -T fields} prints it. */
     public String value() {
-        return appendValue(new StringBuilder()).toString();
+        return field.format() == Format.TEXT
+                ? text.get()
+                : appendValue(new StringBuilder()).toString();
     }
 
     StringBuilder appendValue(StringBuilder out) {
@@ -75,14 +77,18 @@ public final class Node {
                 isMappedIpv4(frame, offset)
                         ? appendIpv4(out.append("::ffff:"), offset + IPV4_MAPPED.length)
                         : out.append(NetUtil.bytesToIpAddress(frame, offset, length));
-            case DECIMAL, FLAG -> number < 0 ? out.append(Long.toUnsignedString(number)) : out.append(number);
+            case DECIMAL, FLAG -> appendDecimal(out);
             case HEX -> appendHex(out);
             case DATE -> out.append(Dates.format(number));
-            case SECONDS -> appendSeconds(out);
+            case SECONDS -> appendSeconds(number, out);
             case MILLISECONDS ->
                 out.append(BigDecimal.valueOf(number, 6).stripTrailingZeros().toPlainString());
             case TEXT -> out.append(text.get());
         };
+    }
+
+    StringBuilder appendDecimal(StringBuilder out) {
+        return number < 0 ? out.append(Long.toUnsignedString(number)) : out.append(number);
     }
 
     private StringBuilder appendIpv4(StringBuilder out, int at) {
@@ -101,11 +107,11 @@ public final class Node {
     }
 
     /** The fraction is written after a 1, which keeps its leading zeros and then gives way to the point. */
-    private StringBuilder appendSeconds(StringBuilder out) {
-        int point = out.append(number < 0 ? "-" : "")
-                .append(Math.abs(number / NANOS_PER_SECOND))
+    static StringBuilder appendSeconds(long nanos, StringBuilder out) {
+        int point = out.append(nanos < 0 ? "-" : "")
+                .append(Math.abs(nanos / NANOS_PER_SECOND))
                 .length();
-        out.append(NANOS_PER_SECOND + (int) Math.abs(number % NANOS_PER_SECOND)).setCharAt(point, '.');
+        out.append(NANOS_PER_SECOND + (int) Math.abs(nanos % NANOS_PER_SECOND)).setCharAt(point, '.');
         return out;
     }
 

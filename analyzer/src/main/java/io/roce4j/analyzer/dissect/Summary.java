@@ -4,229 +4,235 @@ import io.roce4j.codec.Syndrome;
 import io.roce4j.codec.cm.CmType;
 import io.roce4j.codec.cm.RejectReason;
 import io.roce4j.codec.cm.ServiceId;
-import java.util.HashMap;
-import java.util.HexFormat;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.LongFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The line for a frame, made from its fields. */
 final class Summary {
-    /** The fields that it is made from, besides those of {@link #READ_GROUPS}. */
-    private static final Set<String> READ = Set.of(
-            "eth.dst",
-            "eth.src",
-            "infiniband",
-            "infiniband.aeth.msn",
-            "infiniband.atomicacketh.origremdt",
-            "infiniband.atomiceth.cmpdt",
-            "infiniband.atomiceth.swapdt",
-            "infiniband.bth.a",
-            "infiniband.bth.destqp",
-            "infiniband.bth.psn",
-            "infiniband.bth.se",
-            "infiniband.cm",
-            "infiniband.deth.srcqp",
-            "infiniband.grh.dgid",
-            "infiniband.grh.sgid",
-            "infiniband.ieth",
-            "infiniband.immdt",
-            "infiniband.lrh",
-            "infiniband.lrh.dlid",
-            "infiniband.lrh.slid",
-            "infiniband.mad.attributeid",
-            "infiniband.mad.method",
-            "infiniband.mad.mgmtclass",
-            "infiniband.reth.dmalen",
-            "infiniband.reth.r_key",
-            "infiniband.reth.va",
-            "infiniband.xrceth.srq",
-            "ip.checksum",
-            "ip.dsfield.ecn",
-            "ip.dst",
-            "ip.src",
-            "ipv6.dst",
-            "ipv6.src",
-            "ipv6.tclass.ecn",
-            "sll.src.eth",
-            Dissector.RELATIVE_TIME.name(),
-            Dissector.CONTENT.name(),
-            Dissector.LENGTH.name(),
-            LayerFields.WORDS.name(),
-            LinkFields.SAMPLE.name(),
-            LinkFields.RIGHT_CHECKSUM.name(),
-            TransportFields.OPCODE.name(),
-            TransportFields.SYNDROME.name(),
-            TransportFields.MALFORMED.name(),
-            TransportFields.PAYLOAD_LENGTH.name());
+    /** The fields that it is made from. The numbers below are places in this list. */
+    private static final List<Field> READ = new ArrayList<>();
 
-    private static final List<String> READ_GROUPS = List.of("infiniband.cm.", "macc.");
+    /** What a field adds to the line, if the frame has it. */
+    private record Word(int place, BiConsumer<Node, StringBuilder> writer) {}
 
-    private final Map<String, Node> innermost = new HashMap<>(64);
-    private final StringBuilder words = new StringBuilder(128);
+    private record Crc(String name, int status, int found, int expected) {
+        Crc(String name, CrcFields.Crc crc) {
+            this(name, read(crc.status()), read(crc.found()), read(crc.expected()));
+        }
+    }
 
+    private static final int TIME = read(Dissector.RELATIVE_TIME);
+    private static final int CONTENT = read(Dissector.CONTENT);
+    private static final int LENGTH = read(Dissector.LENGTH);
+    private static final int SAMPLE = read(LinkFields.SAMPLE);
+    private static final int RIGHT_CHECKSUM = read(LinkFields.RIGHT_CHECKSUM);
+    private static final int CHECKSUM = read("ip.checksum");
+    private static final int INFINIBAND = read("infiniband");
+    private static final int LRH = read("infiniband.lrh");
+    private static final int CM = read("infiniband.cm");
+    private static final int REJECT_REASON = read("infiniband.cm.rej.reason");
+    private static final int SYNDROME = read(TransportFields.SYNDROME);
+    private static final int MALFORMED = read(TransportFields.MALFORMED);
+    private static final int UPPER_LAYER = read(LayerFields.WORDS);
+    private static final int[] SOURCE_LID = readAll("infiniband.lrh.slid");
+    private static final int[] DESTINATION_LID = readAll("infiniband.lrh.dlid");
+    private static final int[] SOURCES = readAll("infiniband.grh.sgid", "ip.src", "ipv6.src", "eth.src", "sll.src.eth");
+    private static final int[] DESTINATIONS = readAll("infiniband.grh.dgid", "ip.dst", "ipv6.dst", "eth.dst");
+    private static final int[] PRIORITY_NAMED =
+            IntStream.range(0, Byte.SIZE).map(i -> read("macc.cbfc.enbv.c" + i)).toArray();
+    private static final Crc ICRC = new Crc("ICRC", CrcFields.ICRC);
+    private static final Crc VCRC = new Crc("VCRC", CrcFields.VCRC);
+
+    private static final Word QUANTA = decimal("macc.pause_time", "quanta");
+    private static final List<Word> PRIORITY_QUANTA = IntStream.range(0, Byte.SIZE)
+            .mapToObj(i -> decimal("macc.cbfc.pause_time.c" + i, "priority" + i))
+            .toList();
+
+    private static final Word[] TRANSPORT_WORDS = {
+        new Word(
+                read(TransportFields.OPCODE),
+                (node, line) -> line.append(' ').append(node.field.meaning().apply(node.number))),
+        decimal("infiniband.bth.destqp", "qp"),
+        decimal("infiniband.bth.psn", "psn"),
+        decimal("infiniband.deth.srcqp", "srcqp"),
+        word("infiniband.mad.mgmtclass", code -> "MAD class=0x" + Long.toHexString(code)),
+        word("infiniband.mad.method", code -> "method=0x" + Long.toHexString(code)),
+        word("infiniband.mad.attributeid", code -> "attribute=0x" + Long.toHexString(code)),
+        decimal("infiniband.xrceth.srq", "srq"),
+        word("infiniband.reth.va", address -> "va=0x" + Long.toHexString(address)),
+        value("infiniband.reth.r_key", " rkey="),
+        decimal("infiniband.reth.dmalen", "dmalen"),
+        decimal("infiniband.atomiceth.swapdt", "value"),
+        decimal("infiniband.atomiceth.cmpdt", "compare"),
+        decimal("infiniband.aeth.msn", "msn"),
+        decimal("infiniband.atomicacketh.origremdt", "original"),
+        value("infiniband.immdt", " imm=0x"),
+        value("infiniband.ieth", " invalidate=0x"),
+        word(TransportFields.PAYLOAD_LENGTH.name(), length -> length == 0 ? "" : "payload=" + length),
+        word("infiniband.bth.a", set -> set == 0 ? "" : "ackreq"),
+        word("infiniband.bth.se", set -> set == 0 ? "" : "solicited"),
+        word("ip.dsfield.ecn", ecn -> ecn == 3 ? "ecn-marked" : ""),
+        word("ipv6.tclass.ecn", ecn -> ecn == 3 ? "ecn-marked" : ""),
+        word(
+                TransportFields.SYNDROME.name(),
+                code -> code == Syndrome.ACK ? "" : "(" + Syndrome.describe((int) code) + ")")
+    };
+
+    private static final Word[] CM_WORDS = {
+        word("infiniband.mad.attributeid", id -> "CM " + CmType.of((int) id).orElseThrow()),
+        word("infiniband.cm.req.serviceid", Summary::service),
+        word("infiniband.cm.sidr_req.serviceid", Summary::service),
+        decimal("infiniband.cm.req.localqpn", "qpn"),
+        decimal("infiniband.cm.req.startpsn", "startpsn"),
+        decimal("infiniband.cm.rep.localqpn", "qpn"),
+        decimal("infiniband.cm.rep.startpsn", "startpsn"),
+        decimal("infiniband.cm.req.remoteqpneecn", "qpn"),
+        decimal("infiniband.cm.sidr_rep.qpn", "qpn"),
+        word("infiniband.cm.rej.reason", code -> "[" + RejectReason.describe((int) code) + "]")
+    };
+
+    /** By {@link Field#id}; -1 for a field that is not read. */
+    private static final int[] PLACES = IntStream.rangeClosed(
+                    0, READ.stream().mapToInt(Field::id).max().orElseThrow())
+            .map(READ.stream().map(Field::id).toList()::indexOf)
+            .toArray();
+
+    private final @Nullable Node[] innermost = new Node[READ.size()];
     /** The summary of the next frame that an sFlow datagram holds. */
     private @Nullable Summary next;
 
     Summary(Dissection frame) {
         Summary current = this;
         for (Node node : frame.nodes) {
-            if (node.field.id() == LinkFields.SAMPLE.id() && current.innermost.containsKey(node.name())) {
+            int place = node.field.id() < PLACES.length ? PLACES[node.field.id()] : -1;
+            if (place == SAMPLE && current.has(SAMPLE)) {
                 current.next = new Summary();
                 current = current.next;
             }
-            current.innermost.put(node.name(), node);
+            if (place >= 0) {
+                current.innermost[place] = node;
+            }
         }
     }
 
     private Summary() {}
 
     static Stream<Field> fields() {
-        return Stream.concat(
-                Fields.all()
-                        .filter(field -> READ.contains(field.name())
-                                || READ_GROUPS.stream().anyMatch(field.name()::startsWith)),
-                Stream.of(CrcFields.ICRC, CrcFields.VCRC)
-                        .flatMap(crc -> Stream.of(crc.status(), crc.found(), crc.expected())));
+        return READ.stream();
+    }
+
+    long nanosSinceStart() {
+        return Objects.requireNonNull(innermost[TIME]).number;
     }
 
     /** Such as "192.0.2.1 -> 192.0.2.2". */
-    String ends() {
-        if (innermost.containsKey("infiniband.lrh")) {
-            return "LID " + address("infiniband.lrh.slid") + " -> LID " + address("infiniband.lrh.dlid");
+    StringBuilder appendEnds(StringBuilder line) {
+        if (has(LRH)) {
+            return appendAddress(
+                    DESTINATION_LID,
+                    appendAddress(SOURCE_LID, line.append("LID ")).append(" -> LID "));
         }
-        return address("infiniband.grh.sgid", "ip.src", "ipv6.src", "eth.src", "sll.src.eth") + " -> "
-                + address("infiniband.grh.dgid", "ip.dst", "ipv6.dst", "eth.dst");
+        return appendAddress(DESTINATIONS, appendAddress(SOURCES, line).append(" -> "));
     }
 
-    private String address(String... names) {
+    private StringBuilder appendAddress(int[] places, StringBuilder line) {
         Node last = null;
-        for (String name : names) {
-            Node node = innermost.get(name);
+        for (int place : places) {
+            Node node = innermost[place];
             last = node == null || (last != null && last.offset() > node.offset()) ? last : node;
         }
-        return last == null ? "?" : last.value();
-    }
-
-    String value(Field field) {
-        Node node = innermost.get(field.name());
-        return node == null ? "" : node.value();
+        return last == null ? line.append('?') : last.appendValue(line);
     }
 
     /** Returns whether the packet is a NAK, an RNR NAK or a REJ, or is damaged. */
     boolean isTrouble() {
-        Node syndrome = innermost.get(TransportFields.SYNDROME.name());
+        Node syndrome = innermost[SYNDROME];
         return (syndrome != null && !Syndrome.isAck((int) syndrome.number))
-                || innermost.containsKey("infiniband.cm.rej.reason")
-                || innermost.containsKey(TransportFields.MALFORMED.name())
-                || value(CrcFields.ICRC.status()).equals("bad")
-                || value(CrcFields.VCRC.status()).equals("bad")
-                || wrongIpChecksum() != null
+                || has(REJECT_REASON)
+                || has(MALFORMED)
+                || text(ICRC.status).equals("bad")
+                || text(VCRC.status).equals("bad")
+                || hasWrongIpChecksum()
                 || (next != null && next.isTrouble());
     }
 
+    boolean hasGoodIcrc() {
+        return text(ICRC.status).equals("good");
+    }
+
     /** Only the packet's own counts: an outer header's is often left for the capturing host's NIC to fill in. */
-    private @Nullable Node wrongIpChecksum() {
-        Node right = innermost.get(LinkFields.RIGHT_CHECKSUM.name());
-        Node found = innermost.get("ip.checksum");
-        boolean own = right != null && found != null && right.offset() == found.offset();
-        return own && innermost.containsKey("infiniband") ? right : null;
+    private boolean hasWrongIpChecksum() {
+        Node right = innermost[RIGHT_CHECKSUM];
+        Node found = innermost[CHECKSUM];
+        return right != null && found != null && right.offset() == found.offset() && has(INFINIBAND);
     }
 
-    String describe() {
-        if (!innermost.containsKey("infiniband")) {
-            boolean isSample = innermost.containsKey(LinkFields.SAMPLE.name());
-            say(
-                    isSample
-                            ? "a sample that is not RoCE"
-                            : value(Dissector.CONTENT) + ", " + value(Dissector.LENGTH) + " bytes");
-            describePause();
-        } else if (innermost.containsKey("infiniband.cm")) {
-            describeCm();
+    /** Puts a space before each word, the first too. */
+    StringBuilder appendWords(StringBuilder line) {
+        if (has(INFINIBAND)) {
+            for (Word word : has(CM) ? CM_WORDS : TRANSPORT_WORDS) {
+                append(word, line);
+            }
         } else {
-            describeTransport();
+            line.append(
+                    has(SAMPLE) ? " a sample that is not RoCE" : " " + text(CONTENT) + ", " + text(LENGTH) + " bytes");
+            appendPause(line);
         }
-        describeIfBad("ICRC", CrcFields.ICRC);
-        describeIfBad("VCRC", CrcFields.VCRC);
-        if (value(CrcFields.ICRC.status()).equals("unchecked")) {
-            say("[cut short, ICRC unchecked]");
+        appendIfBad(ICRC, line);
+        appendIfBad(VCRC, line);
+        if (text(ICRC.status).equals("unchecked")) {
+            line.append(" [cut short, ICRC unchecked]");
         }
-        Node rightChecksum = wrongIpChecksum();
-        if (rightChecksum != null) {
-            say("[bad IP checksum " + address("ip.checksum") + ", expected " + rightChecksum.value() + "]");
+        if (hasWrongIpChecksum()) {
+            line.append(" [bad IP checksum " + text(CHECKSUM) + ", expected " + text(RIGHT_CHECKSUM) + "]");
         }
-        if (!value(TransportFields.MALFORMED).isEmpty()) {
-            say("[malformed: " + value(TransportFields.MALFORMED) + "]");
+        if (has(MALFORMED)) {
+            line.append(" [malformed: ").append(text(MALFORMED)).append(']');
         }
-        if (!value(LayerFields.WORDS).isEmpty()) {
-            say("| " + TextPrinter.printable(value(LayerFields.WORDS)));
+        if (has(UPPER_LAYER)) {
+            line.append(" | ").append(TextPrinter.printable(text(UPPER_LAYER)));
         }
-        if (next != null) {
-            say("| " + next.ends() + "  " + next.describe());
-        }
-        return words.substring(Math.min(1, words.length()));
+        return next == null
+                ? line
+                : next.appendWords(next.appendEnds(line.append(" | ")).append(' '));
     }
 
-    private void describeIfBad(String name, CrcFields.Crc crc) {
-        if (value(crc.status()).equals("bad")) {
-            say("[bad " + name + " " + value(crc.found()) + ", expected " + value(crc.expected()) + "]");
+    private void appendIfBad(Crc crc, StringBuilder line) {
+        if (text(crc.status).equals("bad")) {
+            line.append(" [bad " + crc.name + " " + text(crc.found) + ", expected " + text(crc.expected) + "]");
         }
     }
 
-    private void describePause() {
-        decimal("macc.pause_time", "quanta");
+    private void appendPause(StringBuilder line) {
+        append(QUANTA, line);
         for (int priority = 0; priority < Byte.SIZE; priority++) {
-            Node named = innermost.get("macc.cbfc.enbv.c" + priority);
+            Node named = innermost[PRIORITY_NAMED[priority]];
             if (named != null && named.number != 0) {
-                decimal("macc.cbfc.pause_time.c" + priority, "priority" + priority);
+                append(PRIORITY_QUANTA.get(priority), line);
             }
         }
     }
 
-    private void describeTransport() {
-        Node opcode = innermost.get(TransportFields.OPCODE.name());
-        if (opcode != null) {
-            say(opcode.field.meaning().apply(opcode.number));
+    private void append(Word word, StringBuilder line) {
+        Node node = innermost[word.place];
+        if (node != null) {
+            word.writer.accept(node, line);
         }
-        decimal("infiniband.bth.destqp", "qp");
-        decimal("infiniband.bth.psn", "psn");
-        decimal("infiniband.deth.srcqp", "srcqp");
-        add("infiniband.mad.mgmtclass", code -> "MAD class=0x" + Long.toHexString(code));
-        add("infiniband.mad.method", code -> "method=0x" + Long.toHexString(code));
-        add("infiniband.mad.attributeid", code -> "attribute=0x" + Long.toHexString(code));
-        decimal("infiniband.xrceth.srq", "srq");
-        add("infiniband.reth.va", address -> "va=0x" + Long.toHexString(address));
-        add("infiniband.reth.r_key", key -> "rkey=0x" + HexFormat.of().toHexDigits((int) key));
-        decimal("infiniband.reth.dmalen", "dmalen");
-        decimal("infiniband.atomiceth.swapdt", "value");
-        decimal("infiniband.atomiceth.cmpdt", "compare");
-        decimal("infiniband.aeth.msn", "msn");
-        decimal("infiniband.atomicacketh.origremdt", "original");
-        bytes("infiniband.immdt", "imm");
-        bytes("infiniband.ieth", "invalidate");
-        add(TransportFields.PAYLOAD_LENGTH.name(), length -> length == 0 ? "" : "payload=" + length);
-        add("infiniband.bth.a", set -> set == 0 ? "" : "ackreq");
-        add("infiniband.bth.se", set -> set == 0 ? "" : "solicited");
-        add("ip.dsfield.ecn", ecn -> ecn == 3 ? "ecn-marked" : "");
-        add("ipv6.tclass.ecn", ecn -> ecn == 3 ? "ecn-marked" : "");
-        add(
-                TransportFields.SYNDROME.name(),
-                code -> code == Syndrome.ACK ? "" : "(" + Syndrome.describe((int) code) + ")");
     }
 
-    private void describeCm() {
-        add("infiniband.mad.attributeid", id -> "CM " + CmType.of((int) id).orElseThrow());
-        Stream.of("req", "sidr_req").forEach(type -> add("infiniband.cm." + type + ".serviceid", Summary::service));
-        for (String type : new String[] {"req", "rep"}) {
-            decimal("infiniband.cm." + type + ".localqpn", "qpn");
-            decimal("infiniband.cm." + type + ".startpsn", "startpsn");
-        }
-        decimal("infiniband.cm.req.remoteqpneecn", "qpn");
-        decimal("infiniband.cm.sidr_rep.qpn", "qpn");
-        add("infiniband.cm.rej.reason", code -> "[" + RejectReason.describe((int) code) + "]");
+    private boolean has(int place) {
+        return innermost[place] != null;
+    }
+
+    private String text(int place) {
+        Node node = innermost[place];
+        return node == null ? "" : node.value();
     }
 
     private static String service(long id) {
@@ -234,29 +240,37 @@ final class Summary {
         return service.isRdmaCm() ? "port=" + service.port() : "service=0x" + Long.toHexString(id);
     }
 
-    private void decimal(String name, String key) {
-        Node node = innermost.get(name);
-        if (node != null) {
-            say(key).append('=').append(Long.toUnsignedString(node.number));
-        }
+    private static Word decimal(String name, String key) {
+        String before = " " + key + "=";
+        return new Word(read(name), (node, line) -> node.appendDecimal(line.append(before)));
     }
 
-    private StringBuilder say(String word) {
-        return words.append(' ').append(word);
+    private static Word value(String name, String before) {
+        return new Word(read(name), (node, line) -> node.appendValue(line.append(before)));
     }
 
-    private void bytes(String name, String key) {
-        Node node = innermost.get(name);
-        if (node != null) {
-            say(key + "=0x" + node.value());
-        }
+    private static Word word(String name, LongFunction<String> wording) {
+        return new Word(read(name), (node, line) -> {
+            String word = wording.apply(node.number);
+            if (!word.isEmpty()) {
+                line.append(' ').append(word);
+            }
+        });
     }
 
-    private void add(String name, LongFunction<String> wording) {
-        Node node = innermost.get(name);
-        String word = node == null ? "" : wording.apply(node.number);
-        if (!word.isEmpty()) {
-            say(word);
+    private static int[] readAll(String... names) {
+        return Stream.of(names).mapToInt(Summary::read).toArray();
+    }
+
+    private static int read(Field field) {
+        return read(field.name());
+    }
+
+    private static int read(String name) {
+        Field field = Objects.requireNonNull(Fields.find(name), name);
+        if (!READ.contains(field)) {
+            READ.add(field);
         }
+        return READ.indexOf(field);
     }
 }

@@ -1,14 +1,14 @@
 package io.roce4j.analyzer.dissect;
 
+import io.roce4j.analyzer.internal.report.Terminal;
 import java.io.Writer;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** A line a frame, and on request its field tree and its bytes. */
 final class TextPrinter extends FramePrinter {
-    private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
+
     private static final String RED = "\u001b[31m";
     private static final String YELLOW = "\u001b[33m";
     private static final String BOLD = "\u001b[1m";
@@ -23,7 +23,7 @@ final class TextPrinter extends FramePrinter {
     }
 
     static String printable(String text) {
-        return CONTROL.matcher(text).replaceAll(" ");
+        return Terminal.printable(text, ' ');
     }
 
     @Override
@@ -55,14 +55,15 @@ final class TextPrinter extends FramePrinter {
 
     private void printLine(Dissection frame, StringBuilder line) {
         Summary summary = new Summary(frame);
-        line.append(aligned(Long.toString(frame.number()), 5))
-                .append(aligned(summary.value(Dissector.RELATIVE_TIME), 13))
-                .append("  ")
-                .append(summary.ends())
-                .append("  ")
-                .append(summary.isTrouble() ? painted(RED, summary.describe()) : summary.describe());
-        if (details.contains(Detail.GOOD_ICRC)
-                && summary.value(CrcFields.ICRC.status()).equals("good")) {
+        alignRight(line.length(), line.append(frame.number()), 5);
+        alignRight(line.length(), Node.appendSeconds(summary.nanosSinceStart(), line), 13);
+        summary.appendEnds(line.append("  ")).append(' ');
+        if (details.contains(Detail.COLOUR) && summary.isTrouble()) {
+            line.append(' ').append(painted(RED, frame.summary()));
+        } else {
+            summary.appendWords(line);
+        }
+        if (details.contains(Detail.GOOD_ICRC) && summary.hasGoodIcrc()) {
             line.append(" [ICRC good]");
         }
         for (FrameNotes.Note note : frame.notes().findings()) {
@@ -72,8 +73,9 @@ final class TextPrinter extends FramePrinter {
         line.append('\n');
     }
 
-    private static String aligned(String text, int width) {
-        return " ".repeat(Math.max(1, width - text.length())) + text;
+    /** Pads what the line has from an index on, with at least one space. */
+    private static void alignRight(int start, StringBuilder line, int width) {
+        line.insert(start, " ".repeat(Math.max(1, width - (line.length() - start))));
     }
 
     private String painted(String style, String text) {
@@ -85,7 +87,12 @@ final class TextPrinter extends FramePrinter {
         for (int at = 0; at < bytes.length; at += ROW_BYTES) {
             int end = Math.min(at + ROW_BYTES, bytes.length);
             String row = HexFormat.ofDelimiter(" ").formatHex(bytes, at, end);
-            text.append("%04x  %-47s   %s\n".formatted(at, row, HexLine.asAscii(bytes, at, end)));
+            text.append(at > 0xFFFF ? Integer.toHexString(at) : HexFormat.of().toHexDigits((short) at))
+                    .append("  ")
+                    .append(row)
+                    .append(" ".repeat(3 * ROW_BYTES + 2 - row.length()))
+                    .append(HexLine.asAscii(bytes, at, end))
+                    .append('\n');
         }
     }
 }

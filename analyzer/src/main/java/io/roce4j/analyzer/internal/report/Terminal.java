@@ -93,9 +93,14 @@ public final class Terminal {
     }
 
     private static String plain(String text) {
+        return printable(text, '?');
+    }
+
+    /** Replaces the control characters. A pattern would take most of the time that a dissected line takes. */
+    public static String printable(String text, char instead) {
         char[] characters = text.toCharArray();
         for (int i = 0; i < characters.length; i++) {
-            characters[i] = Character.isISOControl(characters[i]) ? '?' : characters[i];
+            characters[i] = Character.isISOControl(characters[i]) ? instead : characters[i];
         }
         return new String(characters);
     }
