@@ -43,11 +43,9 @@ final class LayerLookahead {
         }
         Analysis ahead = analysis != null ? analysis : new Analysis(settings, this::note);
         analysis = ahead;
-        Waiting added = new Waiting(ahead.frames() + 1, new FrameRole[size], new CompletableFuture<>());
+        Waiting added = new Waiting(ahead.frames() + 1, new FrameRole[batch.size()], new CompletableFuture<>());
         waiting.add(added);
-        for (int i = 0; i < size; i++) {
-            ahead.accept(batch.select(i));
-        }
+        ahead.acceptAll(batch);
         keepOnly(BATCHES);
         return added.notes();
     }

@@ -29,6 +29,7 @@ import io.roce4j.codec.FrameView;
 import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.DamagedCaptureException;
 import io.roce4j.codec.capture.Frame;
+import io.roce4j.codec.capture.FrameBatch;
 import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
 import java.util.Collection;
@@ -63,7 +64,7 @@ public final class Analysis {
         this(options, null);
     }
 
-    /** With {@code roles}, it tells what each frame is to an upper layer and applies no rule to connections. Give it the frames one by one. */
+    /** With {@code roles}, it tells what each frame is to an upper layer and applies no rule to connections.  */
     public Analysis(Settings options, @Nullable Consumer<FrameRole> roles) {
         settings = options.copy();
         single = new Decoder(settings.layers.rocePorts());
@@ -144,6 +145,12 @@ public final class Analysis {
 
     public void accept(Frame frame) {
         single.frames().hold(frame, census.frames() + 1);
+        single.decode();
+        intake.accept(single);
+    }
+
+    public void acceptAll(FrameBatch frames) {
+        single.frames().holdAll(frames, census.frames() + 1);
         single.decode();
         intake.accept(single);
     }

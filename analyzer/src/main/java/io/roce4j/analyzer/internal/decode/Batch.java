@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Consecutive frames, at hand until the last stage is through with them. */
 public final class Batch {
-    private final FrameBatch frames = new FrameBatch();
+    private FrameBatch frames = new FrameBatch();
     private @Nullable Frame single;
     private final int[] rocePorts;
     private long firstNumber;
@@ -24,6 +24,13 @@ public final class Batch {
         single = null;
 
         return reader.read(frames);
+    }
+
+    /** Takes over frames that were read elsewhere. */
+    public void holdAll(FrameBatch others, long firstNumber) {
+        this.firstNumber = firstNumber;
+        frames = others;
+        single = null;
     }
 
     /** Makes this a batch of one frame. */
