@@ -1,6 +1,8 @@
 package io.roce4j.analyzer;
 
 import io.roce4j.analyzer.internal.findings.Settings;
+import io.roce4j.analyzer.internal.scope.Scope;
+import io.roce4j.analyzer.internal.scope.Times;
 import io.roce4j.analyzer.upper.UpperLayer;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Psn;
@@ -61,6 +63,36 @@ public final class AnalyzerOptions {
     /** Lists each operation in the report, besides the sums for each connection. */
     public AnalyzerOptions listOperations(boolean list) {
         settings.listOperations = list;
+        return this;
+    }
+
+    /** Tells of every operation once its result is known, on any thread but one at a time. Nothing is kept. */
+    public AnalyzerOptions eachOperation(Consumer<OperationRecord> consumer) {
+        settings.eachOperation = consumer;
+        return this;
+    }
+
+    /** Narrows the report to the connections of a host, or of any that is named so: an IP address, a GID or "LID 5". */
+    public AnalyzerOptions host(String address) {
+        settings.scope.hosts.add(Scope.parseHost(address).toString());
+        return this;
+    }
+
+    /** Narrows the report to the connections that have this QP, or any that is named so, at either end. */
+    public AnalyzerOptions qp(int number) {
+        settings.scope.qps.add(number);
+        return this;
+    }
+
+    /** Narrows the report to the frames from a time on: "2023-11-14 22:13:20.7", "22:13:20Z", or "1.5s" after the first. */
+    public AnalyzerOptions from(String time) {
+        settings.scope.from = Times.parse(time);
+        return this;
+    }
+
+    /** Narrows the report to the frames up to a time, written as for {@link #from}. */
+    public AnalyzerOptions to(String time) {
+        settings.scope.to = Times.parse(time);
         return this;
     }
 

@@ -11,9 +11,11 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Captures as lists of frames, which tests cut and rearrange. */
 final class Captures {
@@ -45,6 +47,16 @@ final class Captures {
             }
         }
         return frames;
+    }
+
+    static List<Path> under(Path directory) throws IOException {
+        try (Stream<Path> files = Files.walk(directory.toRealPath())) {
+            List<Path> captures = files.filter(file -> file.toString().matches(".*\\.pcap(ng)?(\\.gz)?"))
+                    .sorted()
+                    .toList();
+            assertThat(captures).isNotEmpty();
+            return captures;
+        }
     }
 
     static byte[] pcap(List<StoredFrame> frames) throws IOException {

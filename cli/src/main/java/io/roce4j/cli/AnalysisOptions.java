@@ -7,8 +7,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -61,21 +59,15 @@ final class AnalysisOptions {
             options.mtu(mtu);
         }
         for (String pair : pairs) {
-            String number = "\\s*(0[xX]\\p{XDigit}{1,7}|0[xX]0\\p{XDigit}{7}|\\d{1,9})\\s*";
-            Matcher numbers = Pattern.compile(number + "," + number).matcher(pair);
-            if (!numbers.matches()) {
+            String[] numbers = pair.split(",", -1);
+            if (numbers.length != 2) {
                 throw new IllegalArgumentException("--pair takes two QP numbers such as 17,0x12, not '" + pair + "'");
             }
-            options.pair(queuePair(numbers.group(1)), queuePair(numbers.group(2)));
+            options.pair(Converters.queuePair("--pair", numbers[0]), Converters.queuePair("--pair", numbers[1]));
         }
         Plugins.load(plugins).forEach(options::upperLayer);
         statements.forEach(options::decodeAs);
         return options;
-    }
-
-    /** A leading zero does not mean octal. */
-    private static int queuePair(String text) {
-        return text.matches("\\d+") ? Integer.parseInt(text) : Integer.decode(text);
     }
 
     static final class RuleIds implements Iterable<String> {

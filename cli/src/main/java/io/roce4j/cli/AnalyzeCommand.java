@@ -3,6 +3,7 @@ package io.roce4j.cli;
 import io.roce4j.analyzer.Analyzer;
 import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.JsonReport;
+import io.roce4j.analyzer.OperationsCsv;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Severity;
 import io.roce4j.analyzer.TextReport;
@@ -68,6 +69,13 @@ final class AnalyzeCommand implements Callable<Integer> {
 
     @Option(names = "--operations", description = "List each operation with its size, result and latency.")
     boolean operations;
+
+    @Option(names = "--operations-csv", paramLabel = "OUT", description = "Also write every operation as CSV.")
+    @Nullable
+    Path operationsCsv;
+
+    @Mixin
+    ScopeOptions scope;
 
     @Option(names = "--fail-on", paramLabel = "SEVERITY", description = "note, warning, error or violation (default).")
     Severity failOn = Severity.VIOLATION;
@@ -147,13 +155,6 @@ final class AnalyzeCommand implements Callable<Integer> {
         if (inputs.stream().filter(CaptureFiles::isStdin).count() > 1) {
             throw new ParameterException(spec.commandLine(), "stdin (-) can be read only once");
         }
-        if (html != null
-                && saved != null
-                && html.toAbsolutePath()
-                        .normalize()
-                        .equals(saved.toAbsolutePath().normalize())) {
-            throw new ParameterException(spec.commandLine(), "--html and -w name the same file");
-        }
         for (Path input : inputs) {
             CaptureFiles.check(input);
         }
@@ -165,7 +166,8 @@ final class AnalyzeCommand implements Callable<Integer> {
 
     private int run() throws IOException {
 
-        AnalyzerOptions options = analysis.toOptions().listOperations(operations);
+        AnalyzerOptions options =
+                scope.narrow(analysis.toOptions(), host -> host).listOperations(operations);
         vantages = hex || isLive() ? null : VantagePoints.among(files, options).orElse(null);
         if (vantages != null) {
             spec.commandLine()
@@ -211,11 +213,18 @@ final class AnalyzeCommand implements Callable<Integer> {
         if (isLive()) {
             options.watch(live);
         }
-        try (Recording recording = recorded == null ? null : new Recording(recorded)) {
+        try (Recording recording = recorded == null ? null : new Recording(recorded);
+                OperationsCsv csv = operationsCsv == null ? null : new OperationsCsv(OutputFile.text(operationsCsv))) {
+            if (csv != null) {
+                options.eachOperation(csv);
+            }
             Analyzer analyzer = new Analyzer(recording == null ? options : options.listener(recording));
             Runnable whenQuiet = () -> {
                 if (recording != null) {
                     recording.flush();
+                }
+                if (csv != null) {
+                    csv.flush();
                 }
                 live.flush();
             };

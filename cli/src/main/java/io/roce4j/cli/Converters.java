@@ -44,6 +44,15 @@ final class Converters {
         }
     }
 
+    /** Decimal, where a leading zero does not mean octal, or hexadecimal after 0x or with a letter in it. */
+    static int queuePair(String option, String text) {
+        String digits = text.strip();
+        if (!digits.matches("\\d{1,10}|(0[xX])?\\p{XDigit}{1,8}")) {
+            throw new IllegalArgumentException(option + " takes a QP number such as 17 or 0x11, not '" + text + "'");
+        }
+        return bits(option, Long.parseLong(digits.replaceFirst("0[xX]", ""), digits.matches("\\d+") ? 10 : 16), 24);
+    }
+
     static int bits(String option, long value, int width) {
         if (value >>> width != 0) {
             throw new IllegalArgumentException(

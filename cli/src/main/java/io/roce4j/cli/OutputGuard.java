@@ -38,6 +38,8 @@ final class OutputGuard {
             Content.RECORDING,
             "--html",
             Content.TEXT,
+            "--operations-csv",
+            Content.TEXT,
             "--junit",
             Content.TEXT,
             "--report",

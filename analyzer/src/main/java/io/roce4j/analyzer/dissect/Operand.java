@@ -2,6 +2,7 @@ package io.roce4j.analyzer.dissect;
 
 import io.netty.util.NetUtil;
 import io.roce4j.analyzer.dissect.FilterTokens.Token;
+import io.roce4j.analyzer.internal.scope.Times;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -116,7 +117,7 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
             case DATE ->
                 key(
                         Format.DATE,
-                        Dates.parse(text).orElseThrow(() -> needs("a time such as \"2023-11-14 22:13:20.7\"")));
+                        Times.parseDate(text).orElseThrow(() -> needs("a time such as \"2023-11-14 22:13:20.7\"")));
             case SECONDS -> key(Format.SECONDS, nanos(text, 9, "seconds with at most nine decimals"));
             case MILLISECONDS -> key(Format.MILLISECONDS, nanos(text, 6, "milliseconds"));
         };

@@ -23,6 +23,7 @@ import io.roce4j.analyzer.internal.rules.Keys;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
 import io.roce4j.analyzer.internal.rules.VersionRules;
+import io.roce4j.analyzer.internal.scope.Window;
 import io.roce4j.analyzer.internal.upper.FrameRole;
 import io.roce4j.analyzer.internal.upper.Layers;
 import io.roce4j.codec.FrameView;
@@ -50,6 +51,7 @@ public final class Analysis {
     private final FindingListeners findingListeners;
     private final Subjects subjects;
     private final Census census = new Census();
+    private final Narrowing narrowing;
     private final Results results;
     private final Hosts hosts = new Hosts();
     private final Tallies tallies;
@@ -70,6 +72,7 @@ public final class Analysis {
         single = new Decoder(settings.layers.rocePorts());
         findingListeners = new FindingListeners(settings);
         subjects = new Subjects(findingListeners);
+        narrowing = new Narrowing(settings.scope, settings.window);
         results = new Results(settings, subjects);
         Surroundings surroundings = new Surroundings();
         pauses = new Pauses(subjects, census);
@@ -79,8 +82,12 @@ public final class Analysis {
     }
 
     private void add(ClosedConnection closed) {
-        results.add(closed);
-        hosts.add(closed);
+        if (narrowing.isInTime(closed)) {
+            if (narrowing.choose(closed)) {
+                results.add(closed);
+            }
+            hosts.add(closed);
+        }
     }
 
     public void readOtherEnd(FrameSource source) throws IOException {
@@ -176,6 +183,7 @@ public final class Analysis {
         Report.Congestion congestion = pauses.close(tallies.timeline());
         Set<Draft> folded = new HashSet<>();
         CommandReport commands = tallies.layers().report(census.startTime());
+        hosts.listOnly(narrowing::showsHost, narrowing::showsPair);
         Fabric fabric = Diagnosis.of(hosts, pauses, tallies.surroundings(), commands, subjects, folded);
         results.drop(folded);
         if (dropped > 0) {
@@ -190,14 +198,21 @@ public final class Analysis {
         if (twoEnds != null) {
             results.amendEach(twoEnds::nameReordering);
         }
-        List<Finding> findings = results.findings();
-        Keys.Listing keys = tallies.keys().list();
+        List<Finding> findings =
+                results.findings().stream().filter(narrowing::shows).toList();
+        if (narrowing.matchesNothing(findings)) {
+            throw new IllegalArgumentException("the capture has no RDMA traffic for " + narrowing + "; it runs from "
+                    + Window.format(census.startTime()) + " to "
+                    + Window.format(census.startTime() + census.duration()));
+        }
+        Keys.Listing keys = tallies.keys().list().only(narrowing::showsHost);
         List<OperationRecord> operations = tallies.operations();
         boolean sawReplies = routes.isEmpty()
                 || routes.stream().anyMatch(route -> route.isAnswered() || route.strayReplyFrame() != 0);
         return new Report(
                 SCHEMA,
-                Verdict.of(findings, results.counts(unheardExchanges), sawReplies),
+                Verdict.of(findings, results.counts(unheardExchanges), sawReplies)
+                        + (narrowing.isSet() ? " This covers only " + narrowing + "." : ""),
                 new Report.Capture(census.frames(), census.packets(), census.startTime(), census.duration(), dropped),
                 census.icrcs(),
                 results.connections(),

@@ -21,6 +21,7 @@ import io.roce4j.analyzer.internal.rules.CmRules;
 import io.roce4j.analyzer.internal.rules.Subscribers;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
+import io.roce4j.analyzer.internal.scope.Window;
 import io.roce4j.analyzer.internal.sequence.Budget;
 import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.codec.FrameView;
@@ -43,6 +44,7 @@ final class Intake {
     private final List<AnalysisListener> listeners;
     private final FindingListeners findingListeners;
     private final FrameTimes frameTimes;
+    private final Window window;
     private final Subjects subjects;
     private final Census census;
     private final Surroundings surroundings;
@@ -75,6 +77,7 @@ final class Intake {
             Tallies tallies) {
         this.findingListeners = findingListeners;
         frameTimes = findingListeners.frameTimes();
+        window = settings.window;
         this.subjects = subjects;
         this.census = census;
         this.surroundings = surroundings;
@@ -89,7 +92,7 @@ final class Intake {
                 new Subscribers(tallies)::sequencerFor,
                 (route, response) -> surroundings.noteStray(route.source(), route.destination(), response),
                 this::onLimit);
-        cmRules = new CmRules(subjects, surroundings, tallies.layers(), connections::isInCapture);
+        cmRules = new CmRules(settings, subjects, surroundings, tallies.layers(), connections::isInCapture);
         exchanges = new CmExchanges(connections, cmRules);
     }
 
@@ -152,6 +155,9 @@ final class Intake {
         for (int i = from; i < to; i++) {
             Packet packet = batch.packet(i);
             frameTimes.note(packet.frame(), packet.time());
+            if (window.isSet()) {
+                window.note(packet.frame(), packet.time());
+            }
             findingListeners.moveTo(packet.frame());
             deliveries.moveTo(packet.frame());
             if (packet.frame() % Budget.FRAMES_BETWEEN_TRIMS == 0) {
@@ -238,7 +244,11 @@ final class Intake {
         connections.advanceTo(record.time());
         FrameView.Content content = Objects.requireNonNull(record.show(view));
         switch (content) {
-            case PFC, PAUSE -> pauses.accept(record.frame(), record.time(), view, content == FrameView.Content.PAUSE);
+            case PFC, PAUSE -> {
+                if (window.has(record.frame())) {
+                    pauses.accept(record.frame(), record.time(), view, content == FrameView.Content.PAUSE);
+                }
+            }
             case TCP, ICMP, OTHER_UDP ->
                 connections.noteOtherTraffic(
                         Address.hashOfDirection(Address.sourceOf(view), Address.destinationOf(view)));

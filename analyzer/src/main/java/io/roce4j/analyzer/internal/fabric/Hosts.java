@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 
 /** Sums the connections by host, and by pair of hosts, as they end. */
@@ -33,6 +34,14 @@ public final class Hosts {
     private long gaps;
     private int oneWay;
     private int onlyReplies;
+    private Predicate<String> listedHosts = address -> true;
+    private BiPredicate<String, String> listed = (source, destination) -> true;
+
+    /** Narrows the tables to some pairs and their hosts. The rules still compare all. */
+    public void listOnly(Predicate<String> addresses, BiPredicate<String, String> pairs) {
+        listedHosts = addresses;
+        listed = pairs;
+    }
 
     public void add(ClosedConnection closed) {
         Connection connection = closed.connection();
@@ -165,6 +174,7 @@ public final class Hosts {
                     .ifPresent(host -> pauses.merge(host, pauser.frames(), Long::sum));
         }
         List<Host> worstFirst = new ArrayList<>(list());
+        worstFirst.removeIf(host -> !listedHosts.test(host.address.toString()));
         worstFirst.sort((one, other) -> {
             int order = Integer.compare(other.named.size(), one.named.size());
             order = order != 0
@@ -200,6 +210,8 @@ public final class Hosts {
             names.put(host, host.address.toString());
             host.sentTo.forEach((other, totals) -> worstFirst.add(new Pair(host, other, totals)));
         }
+        worstFirst.removeIf(pair ->
+                !listed.test(names.getOrDefault(pair.source(), ""), names.getOrDefault(pair.destination(), "")));
         worstFirst.sort((one, other) -> one.totals().lost != other.totals().lost
                 ? Long.compare(other.totals().lost, one.totals().lost)
                 : Long.compare(other.totals().bytes, one.totals().bytes));

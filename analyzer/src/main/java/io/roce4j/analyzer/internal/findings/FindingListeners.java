@@ -65,6 +65,10 @@ public final class FindingListeners {
         return frameTimes;
     }
 
+    Settings settings() {
+        return settings;
+    }
+
     boolean ignores(Rule rule) {
         return settings.ignored.contains(rule);
     }

@@ -14,6 +14,7 @@ public final class Findings {
     private Draft[] drafts = NONE;
     private int connection;
     private boolean sure;
+    private boolean hidden;
 
     public Findings(FindingListeners listeners) {
         this.listeners = listeners;
@@ -25,12 +26,26 @@ public final class Findings {
         sure = surelyPaired;
     }
 
+    /** Keeps listeners from hearing of a subject that the report is narrowed away from. */
+    public void hide(boolean narrowedAway) {
+        hidden = narrowedAway;
+    }
+
+    public boolean isHidden() {
+        return hidden;
+    }
+
+    /** Whether what happened to the subject at a frame counts in the report. */
+    public boolean shows(long frame) {
+        return !hidden && listeners.settings().window.has(frame);
+    }
+
     /**
      * Counts an occurrence. The message is a {@link String#format} pattern, filled in only if it will be read, so its
      * arguments must not change.
      */
     public Draft raise(Rule rule, long frame, String message, Object... arguments) {
-        if (countsAgain(rule) || listeners.ignores(rule)) {
+        if (listeners.settings().isOutOfTime(rule, frame) || countsAgain(rule) || listeners.ignores(rule)) {
             return Draft.UNREAD;
         }
         Draft draft = new Draft(rule, frame, message, arguments).at(listeners.timeOf(frame));
@@ -40,20 +55,21 @@ public final class Findings {
         } else {
             add(draft);
         }
-        return listeners.willTell(draft, connection, sure);
+        return hidden ? draft : listeners.willTell(draft, connection, sure);
     }
 
     /** Counts an occurrence and returns true, unless somebody will read it. That spares a busy rule its arguments. */
     public boolean countsAgain(Rule rule) {
         Draft first = amend(rule);
         return first.isRead()
-                && listeners.tellWithoutWords(rule, first.count() + 1, connection)
+                && listeners.settings().window.has(listeners.atHand())
+                && (hidden || listeners.tellWithoutWords(rule, first.count() + 1, connection))
                 && first.times(first.count() + 1).isRead();
     }
 
     /** Tells the listeners of a state that may yet pass, and leaves it out of the report. */
     public Draft announce(Rule rule, long frame, String message, Object... arguments) {
-        return !listeners.wantWords(rule, 1) || listeners.ignores(rule)
+        return !shows(listeners.atHand()) || !listeners.wantWords(rule, 1) || listeners.ignores(rule)
                 ? Draft.UNREAD
                 : listeners.willTell(
                         new Draft(rule, frame, message, arguments).at(listeners.timeOf(frame)), connection, sure);

@@ -2,8 +2,11 @@ package io.roce4j.analyzer.internal.findings;
 
 import io.roce4j.analyzer.AnalysisListener;
 import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.OperationRecord;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.internal.scope.Scope;
+import io.roce4j.analyzer.internal.scope.Window;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -13,12 +16,18 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The values behind the public options. */
 public final class Settings {
     public final Set<Rule> ignored = EnumSet.noneOf(Rule.class);
     public final List<AnalysisListener> listeners = new ArrayList<>();
     public final List<Consumer<Finding>> watchers = new ArrayList<>();
+    public final Scope scope = new Scope();
+    /** Each copy has its own. */
+    public Window window = scope.newWindow();
+
+    public @Nullable Consumer<OperationRecord> eachOperation;
     public boolean strict;
     public boolean complete;
     public boolean listOperations;
@@ -37,6 +46,9 @@ public final class Settings {
         copy.ignored.addAll(ignored);
         copy.listeners.addAll(listeners);
         copy.watchers.addAll(watchers);
+        copy.scope.addAll(scope);
+        copy.window = scope.newWindow();
+        copy.eachOperation = eachOperation;
         copy.strict = strict;
         copy.complete = complete;
         copy.listOperations = listOperations;
@@ -55,6 +67,17 @@ public final class Settings {
     public boolean distrusts(Rule rule, long frame) {
         Map.Entry<Long, Long> range = distrusted.floorEntry(frame);
         return range != null && frame <= range.getValue() && severityOf(rule) == Severity.VIOLATION;
+    }
+
+    /** Whether an occurrence lies outside the window. A failure that never ends lasts into it. */
+    boolean isOutOfTime(Rule rule, long frame) {
+        return !window.has(frame)
+                && switch (rule) {
+                    case UNANSWERED, CM_UNANSWERED, RNR_STALLED, MESSAGE_STALLED, STILL_WAITING, COMMAND_UNFINISHED ->
+                        !window.meets(frame, Long.MAX_VALUE);
+                    case CAPTURE_SPARSE, CAPTURE_LIMIT, CAPTURE_DROPPED, CAPTURE_TRUNCATED -> false;
+                    default -> true;
+                };
     }
 
     public Severity severityOf(Rule rule) {

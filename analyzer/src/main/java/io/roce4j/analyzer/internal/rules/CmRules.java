@@ -5,6 +5,7 @@ import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.findings.Clue;
 import io.roce4j.analyzer.internal.findings.Draft;
+import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.pairing.CmExchanges;
@@ -46,13 +47,20 @@ public final class CmRules implements CmExchanges.Listener {
             987,
             "Lustre");
 
+    private final Settings settings;
     private final Subjects subjects;
     private final Surroundings surroundings;
     private final Layers layers;
     private final Predicate<Route> isInCapture;
     private long unheard;
 
-    public CmRules(Subjects subjects, Surroundings surroundings, Layers layers, Predicate<Route> isInCapture) {
+    public CmRules(
+            Settings settings,
+            Subjects subjects,
+            Surroundings surroundings,
+            Layers layers,
+            Predicate<Route> isInCapture) {
+        this.settings = settings;
         this.subjects = subjects;
         this.surroundings = surroundings;
         this.layers = layers;
@@ -72,6 +80,19 @@ public final class CmRules implements CmExchanges.Listener {
     /** How many requests for a connection got no answer, where the capture cannot tell that they failed. */
     public long unheard() {
         return unheard;
+    }
+
+    /** An exchange belongs to the QP that its question names. */
+    private boolean isInScope(Route route, CmExchanges.@Nullable Question question) {
+        Integer qp = question == null
+                ? null
+                : switch (question.message().type()) {
+                    case REQ -> question.message().getInt(CmField.REQ_QPN);
+                    case REP -> question.message().getInt(CmField.REP_QPN);
+                    case DREQ -> question.message().getInt(CmField.DREQ_REMOTE_QPN);
+                    default -> null;
+                };
+        return settings.scope.has(route.source(), route.destination(), qp, null);
     }
 
     @Override
@@ -96,6 +117,9 @@ public final class CmRules implements CmExchanges.Listener {
     @Override
     public void onResent(CmExchanges.Question question) {
         Route route = question.route();
+        if (!isInScope(route, question)) {
+            return;
+        }
         subjects.capture()
                 .raise(
                         Rule.CM_RETRY,
@@ -109,6 +133,9 @@ public final class CmRules implements CmExchanges.Listener {
 
     @Override
     public void onRefusal(Packet packet, CmMessage refusal, Route route, CmExchanges.@Nullable Question question) {
+        if (!isInScope(route, question)) {
+            return;
+        }
         boolean connected = refusal.type() == CmType.REJ;
         int code = refusal.getInt(connected ? CmField.REJ_REASON : CmField.SIDR_REP_STATUS);
         String service = question == null ? null : serviceOf(question.message());
@@ -140,6 +167,11 @@ public final class CmRules implements CmExchanges.Listener {
     @Override
     public void onUnanswered(CmExchanges.Question question, boolean withdrawn) {
         Route route = question.route();
+        if (!isInScope(route, question)
+                || !settings.window.meets(
+                        question.first().frame(), question.latest().frame())) {
+            return;
+        }
         CmType type = question.message().type();
         Path path = new Path(surroundings, route.source(), route.destination(), question.link());
         long frame = question.first().frame();

@@ -15,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Explains refusals from the ledger of R_Keys, and lists it. */
@@ -24,7 +25,14 @@ public final class Keys {
     private record Refusal(Address responder, int key, long frame) {}
 
     /** The keys to list, and how many there are in all. */
-    public record Listing(List<Report.Key> keys, long seen) {}
+    public record Listing(List<Report.Key> keys, long seen) {
+        public Listing only(Predicate<String> responders) {
+            List<Report.Key> kept = keys.stream()
+                    .filter(key -> responders.test(key.responder()))
+                    .toList();
+            return new Listing(kept, seen - keys.size() + kept.size());
+        }
+    }
 
     private final KeyLedger ledger = new KeyLedger();
     private final List<Refusal> refusals = new ArrayList<>();

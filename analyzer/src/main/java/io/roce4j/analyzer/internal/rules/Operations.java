@@ -2,6 +2,7 @@ package io.roce4j.analyzer.internal.rules;
 
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.OperationRecord;
+import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Latencies;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.RetiredMessages;
@@ -11,6 +12,8 @@ import io.roce4j.codec.Mtu;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Sums up the operations that one side requested, and lists them if the user asked for that. */
@@ -20,6 +23,11 @@ final class Operations extends Subscriber {
 
     /** For a log of this many messages it pays to start a thread. */
     private static final int COUNTED_ELSEWHERE = 1 << 16;
+
+    private static final List<String> KINDS =
+            Stream.of(Kind.values()).map(Phrases::nameOf).toList();
+    /** The source and the destination in words, which would cost more than the rest of a record. */
+    private static final FlowState<String[]> HOSTS = new FlowState<>(() -> new String[2]);
 
     /** All that is counted of one side. Only whoever drains a log touches it. */
     static final class Sums {
@@ -64,6 +72,10 @@ final class Operations extends Subscriber {
     @Override
     void onRetired(Side side, Message message) {
 
+        Settings settings = side.tallies().settings();
+        if (!settings.window.meets(message.frame(), message.lastFrame())) {
+            return;
+        }
         Message.Outcome outcome = message.outcome();
         long givenUpAt = side.givenUpAt();
         boolean givenUp = givenUpAt != Long.MAX_VALUE
@@ -78,7 +90,7 @@ final class Operations extends Subscriber {
                 message,
                 givenUp ? Message.Outcome.FLUSHED : outcome,
                 side.sequencer().mtu().likely());
-        if (side.tallies().settings().listOperations) {
+        if (settings.listOperations || settings.eachOperation != null) {
             list(side, message, givenUp);
         }
     }
@@ -154,9 +166,19 @@ final class Operations extends Subscriber {
     }
 
     private static void list(Side side, Message message, boolean givenUp) {
-        if (side.flow().isManagement() || !side.tallies().countOperation(message.frame())) {
+        if (side.flow().isManagement() || side.findings().isHidden()) {
             return;
         }
+        Consumer<OperationRecord> each = side.tallies().settings().eachOperation;
+        if (each != null) {
+            each.accept(describe(side, message, givenUp));
+        }
+        if (side.tallies().settings().listOperations && side.tallies().countOperation(message.frame())) {
+            side.tallies().list(describe(side, message, givenUp));
+        }
+    }
+
+    private static OperationRecord describe(Side side, Message message, boolean givenUp) {
         String result = givenUp
                 ? (message.first() <= side.givenUpAt() ? side.givenUpAs() : "flushed")
                 : switch (message.outcome()) {
@@ -167,15 +189,22 @@ final class Operations extends Subscriber {
                     case REFUSED -> FatalNakRules.ruleOf(message.refusal()).id();
                 };
         boolean timed = result.equals("ok") && isTimed(message.isStartKnown(), message.latency());
-        side.tallies()
-                .list(new OperationRecord(
-                        message.frame(),
-                        side.connection(),
-                        side.flow().source().toString().intern(),
-                        Phrases.nameOf(message.kind()).intern(),
-                        message.psn(),
-                        message.size(),
-                        result,
-                        timed ? message.latency() / 1000.0 : null));
+        String[] hosts = HOSTS.of(side);
+        if (hosts[0] == null) {
+            hosts[0] = side.flow().source().toString().intern();
+            hosts[1] = side.destination().toString().intern();
+        }
+        return new OperationRecord(
+                message.frame(),
+                message.time(),
+                side.connection(),
+                hosts[0],
+                hosts[1],
+                side.flow().destinationQp(),
+                KINDS.get(message.kind().ordinal()),
+                message.psn(),
+                message.size(),
+                result,
+                timed ? message.latency() / 1000.0 : null);
     }
 }

@@ -42,6 +42,9 @@ final class RetryRules extends Subscriber {
             checkRnrWait(side, retry, Objects.requireNonNull(retry.nak()));
             return;
         }
+        if (!side.counts(retry.first().frame())) {
+            return;
+        }
         cost.nanos += retry.isCrossed() ? 0 : lost;
         if (retry.isFoundLate()) {
             cost.packets++;
@@ -55,7 +58,7 @@ final class RetryRules extends Subscriber {
     @Override
     void onResend(Side side, Packet request, Retry retry, @Nullable Original original) {
         Cost cost = COST.of(side);
-        if (retry.trigger() != Retry.Trigger.RNR) {
+        if (retry.trigger() != Retry.Trigger.RNR && side.counts(request.frame())) {
             cost.packets++;
             cost.bytes += Math.max(0, request.payloadLength());
             cost.bytesReadAgain += request.kind() == Kind.READ ? request.dmaLength() : 0;

@@ -172,7 +172,8 @@ final class RnrRules extends Subscriber {
 
     private void endRefusals(Side side, long time) {
         Waits waits = WAITS.of(side);
-        waits.nanos += waits.refusedPsn == NONE ? 0 : Math.max(0, time - waits.firstTime);
+        boolean counts = side.tallies().settings().window.meets(waits.firstFrame, waits.lastFrame);
+        waits.nanos += waits.refusedPsn == NONE || !counts ? 0 : Math.max(0, time - waits.firstTime);
         waits.refusedPsn = NONE;
         waits.refusals = 0;
     }

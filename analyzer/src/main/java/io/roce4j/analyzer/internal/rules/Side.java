@@ -59,6 +59,17 @@ class Side {
         this.allowance = allowance;
         this.tallies = tallies;
         findings = tallies.newFindings();
+        narrow();
+    }
+
+    private void narrow() {
+        int qp = peer != null ? peer.flow.destinationQp() : flow.sourceQp();
+        findings.hide(!tallies.settings().scope.has(flow.source(), destination, qp, flow.destinationQp()));
+    }
+
+    /** Whether a frame lies in the time that the report's figures are about. */
+    boolean counts(long frame) {
+        return tallies.settings().window.has(frame);
     }
 
     FlowId flow() {
@@ -167,7 +178,7 @@ class Side {
 
     void noteGap(long missing) {
         gaps++;
-        missingPsns += missing;
+        missingPsns += counts(tallies.findingListeners().atHand()) ? missing : 0;
     }
 
     long gaps() {
@@ -206,5 +217,6 @@ class Side {
         connection = id;
         peer = other;
         findings.belongTo(id, sure);
+        narrow();
     }
 }

@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class SideListener extends Side implements FlowListener {
     private final Subscribers subscribers;
     private final UpperLayerTap upperLayer = new UpperLayerTap(this);
+    /** The time of its latest packet outside the window. */
+    private long lastPassed = Long.MIN_VALUE;
 
     SideListener(FlowId flow, Sequencer sequencer, Allowance allowance, Tallies tallies, Subscribers subscribers) {
         super(flow, sequencer, allowance, tallies);
@@ -30,6 +32,28 @@ final class SideListener extends Side implements FlowListener {
 
     @Override
     public void onPacket(Packet packet) {
+        if (counts(packet.frame())) {
+            count(packet);
+        } else {
+            pass(packet);
+        }
+        if (packet.isOdd()) {
+            for (Subscriber each : subscribers.onOddPacket) {
+                each.onOddPacket(this, packet);
+            }
+        }
+        upperLayer.onPacket(packet);
+    }
+
+    private void pass(Packet packet) {
+        if (lastPassed == Long.MIN_VALUE) {
+            tallies().noteLive(sequencer(), true);
+            tallies().surroundings().noteLive(packet.link().sourceMac());
+        }
+        lastPassed = packet.time();
+    }
+
+    private void count(Packet packet) {
         if (traffic().isEmpty()) {
             tallies().noteLive(sequencer(), true);
         }
@@ -40,12 +64,6 @@ final class SideListener extends Side implements FlowListener {
         if (packet.is(Packet.ECN_MARKED) || packet.kind() == Kind.CNP) {
             TrafficRules.noteCongestion(this, packet);
         }
-        if (packet.isOdd()) {
-            for (Subscriber each : subscribers.onOddPacket) {
-                each.onOddPacket(this, packet);
-            }
-        }
-        upperLayer.onPacket(packet);
     }
 
     @Override
@@ -184,6 +202,9 @@ final class SideListener extends Side implements FlowListener {
     @Override
     public void onEnding(Ending ending) {
         tallies().noteLive(sequencer(), false);
+        if (lastPassed != Long.MIN_VALUE) {
+            tallies().surroundings().noteHeard(flow().source(), lastPassed);
+        }
         upperLayer.onEnding(ending);
         for (Subscriber each : subscribers.onEnding) {
             each.onEnding(this, ending);

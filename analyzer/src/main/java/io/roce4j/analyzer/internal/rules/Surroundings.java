@@ -160,6 +160,10 @@ public final class Surroundings {
         return lastHeard.getOrDefault(host, 0L);
     }
 
+    void noteHeard(Address host, long time) {
+        lastHeard.merge(host, time, Math::max);
+    }
+
     void noteCmSender(Address source, Address destination, LinkData link, Sighting question) {
         lastHeard.put(source, question.time());
         cmSenders.put(

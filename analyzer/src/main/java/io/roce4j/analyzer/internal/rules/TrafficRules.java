@@ -55,7 +55,7 @@ final class TrafficRules extends Subscriber {
     /** A switch that mirrors ingress and egress marks between the two. */
     @Override
     void onCopy(Side side, Packet copy, Sighting earlier, boolean certain) {
-        if (copy.is(Packet.ECN_MARKED) && !earlier.is(Packet.ECN_MARKED)) {
+        if (copy.is(Packet.ECN_MARKED) && !earlier.is(Packet.ECN_MARKED) && side.counts(copy.frame())) {
             noteMark(side, copy);
         }
     }
@@ -67,12 +67,16 @@ final class TrafficRules extends Subscriber {
 
     @Override
     void onRetry(Side side, Retry retry) {
-        side.traffic().countRetry(retry);
+        if (side.counts(retry.first().frame())) {
+            side.traffic().countRetry(retry);
+        }
     }
 
     @Override
     void onResend(Side side, Packet request, Retry retry, @Nullable Original original) {
-        side.traffic().countResend(retry);
+        if (side.counts(request.frame())) {
+            side.traffic().countResend(retry);
+        }
     }
 
     @Override

@@ -233,7 +233,8 @@ final class Commands implements Queue, Reassembly.Listener {
         }
         rules.close(acknowledged);
         List.copyOf(open.values()).forEach(this::abandon);
-        if (claim.evidence.isBorneOut()) {
+        boolean shown = !rules.findings().isHidden() && !totals.isNarrowedAway();
+        if (claim.evidence.isBorneOut() && shown) {
             Integer allowed = rules.allowedDepth() == 0 ? null : rules.allowedDepth();
             layers.ledger()
                     .add(
@@ -312,8 +313,9 @@ final class Commands implements Queue, Reassembly.Listener {
     private void count(TrackedCommand command) {
         allowance.giveBack(command.drawn);
         Timing timing = command.time();
-        totals.add(command, timing);
-        if (timing != null) {
+        boolean shown = rules.findings().shows(command.frame());
+        totals.add(command, timing, shown);
+        if (timing != null && shown) {
             layers.ledger().add(claim, command, timing);
         }
     }

@@ -66,6 +66,10 @@ final class QueueRules {
         this.complete = complete;
     }
 
+    Findings findings() {
+        return findings;
+    }
+
     TrackedCommand newCommand(long id, String kind, Span capsule) {
         return new TrackedCommand(id, kind, capsule, hostGaps, targetGaps);
     }

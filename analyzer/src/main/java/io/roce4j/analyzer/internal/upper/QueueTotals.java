@@ -50,12 +50,19 @@ final class QueueTotals {
     private final Allowance allowance;
     private final Map<String, OfKind> kinds = new HashMap<>();
     private long slowest;
+    private boolean leftOut;
 
     QueueTotals(Allowance allowance) {
         this.allowance = allowance;
     }
 
-    void add(TrackedCommand command, @Nullable Timing timing) {
+    /** Rules go by the slowest of all commands, also of those that a narrowed report does not show. */
+    void add(TrackedCommand command, @Nullable Timing timing, boolean shown) {
+        slowest = timing == null ? slowest : Math.max(slowest, timing.total());
+        if (!shown) {
+            leftOut = true;
+            return;
+        }
         String kind = kinds.size() < MOST_KINDS || kinds.containsKey(command.kind()) ? command.kind() : "other";
         OfKind sums = kinds.computeIfAbsent(kind, unused -> new OfKind());
         if (command.completion() == null) {
@@ -77,8 +84,11 @@ final class QueueTotals {
             sums.waiting += (double) timing.waiting();
             sums.transfer += (double) timing.transfer();
             sums.recovery += (double) timing.recovery();
-            slowest = Math.max(slowest, timing.total());
         }
+    }
+
+    boolean isNarrowedAway() {
+        return leftOut && kinds.isEmpty();
     }
 
     long slowest() {
