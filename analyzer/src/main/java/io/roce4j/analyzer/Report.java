@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param keys the ledger of R_Keys, those that were refused first
  * @param commands those of upper layers such as NVMe-oF, if a connection carries one
  * @param operations each operation, if the options asked for them
- * @param betweenEnds the comparison with a capture from the other end, if one was given
+ * @param betweenEnds the comparison of capture points, if there were several
  */
 public record Report(
         int schema,
@@ -80,19 +80,49 @@ public record Report(
     public record Interval(long startNanos, long ecnMarked, long cnps, long pauses) {}
 
     /**
-     * What happened between two capture points.
+     * What happened between capture points. A point is named by its file, or is "this" or the "other" end.
      *
-     * @param matched packets seen at both
-     * @param missedByCapture packets that one capture lacks although they evidently passed it
+     * @param matched packets seen at more than one
+     * @param missedByCapture frames that a capture lacks although they evidently passed it
+     * @param undecided packets that vanished, where nothing tells loss from a frame that a capture missed
+     * @param hops the worst first
+     * @param lost the first 10,000
      */
-    public record BetweenEnds(long matched, long lostCount, long reordered, long missedByCapture, List<Lost> lost) {}
+    public record BetweenEnds(
+            long matched,
+            long lostCount,
+            long reordered,
+            long missedByCapture,
+            long undecided,
+            List<Point> points,
+            List<Hop> hops,
+            List<Lost> lost) {}
 
     /**
-     * A packet that passed one capture point and never reached the other.
+     * One capture.
      *
-     * @param seenIn "this" or "other": the capture in which {@code frame} counts
+     * @param clockAheadNanos how far its clock was from the report's, at its last packet
      */
-    public record Lost(String seenIn, long frame, String source, String destination, int qp, String opcode, int psn) {}
+    public record Point(String name, long packets, long missedByCapture, long clockAheadNanos) {}
+
+    /** The packets that were last seen at one point, and never reached the next on their way. */
+    public record Hop(String after, String before, long lost, long undecided) {}
+
+    /**
+     * A packet that passed one capture point and never reached the next.
+     *
+     * @param seenIn the capture in which {@code frame} counts: "this" for the one analyzed, or the "other" end's
+     */
+    public record Lost(
+            String seenIn,
+            long frame,
+            String source,
+            String destination,
+            int qp,
+            String opcode,
+            int psn,
+            String after,
+            String before) {}
 
     /** How many entries the lists leave out, to keep within their limits. */
     public record Omitted(long connections, long keys, long operations) {}

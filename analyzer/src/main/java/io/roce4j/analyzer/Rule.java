@@ -434,9 +434,9 @@ public enum Rule {
                     + " retries, since one burst can cause a few. A host is held at fault only where one bad path cannot explain the same. Check the error and discard counters of the ports on its path, and its cables."),
     LOST_BETWEEN_ENDS(
             WARNING,
-            "Packets passed one capture point and never reached the other.",
-            "This compares the capture with the one given by --other-end. The clocks need not agree. A packet that"
-                    + " one capture lacks although the peer evidently got it is not counted."),
+            "Packets passed one capture point and never reached the next.",
+            "This compares files that hold the same packets, or the capture with the one given by --other-end. A"
+                    + " frame that only a capture missed is not counted."),
     CAPTURE_TRUNCATED(
             WARNING,
             "The capture file is cut short or damaged.",

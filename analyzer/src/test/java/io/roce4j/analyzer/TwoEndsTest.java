@@ -59,7 +59,7 @@ class TwoEndsTest {
         }
         Report report = compare(wire.frames(), atResponder(Set.of(3)));
         assertThat(report.betweenEnds().lost())
-                .containsExactly(new Report.Lost("this", 3, Wire.A, Wire.B, 18, "RC SEND Only", 100));
+                .containsExactly(new Report.Lost("this", 3, Wire.A, Wire.B, 18, "RC SEND Only", 100, "this", "other"));
         assertThat(Captures.finding(report, Rule.LOST_BETWEEN_ENDS).frame()).isEqualTo(3);
         assertThat(compare(atResponder(Set.of(3)), wire.frames()).betweenEnds().lost())
                 .extracting(lost -> lost.seenIn() + lost.frame())

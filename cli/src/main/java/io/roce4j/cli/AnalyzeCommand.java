@@ -235,7 +235,8 @@ final class AnalyzeCommand implements Callable<Integer> {
                 capture(analyzer, NetworkInterfaces.SYSTEM.resolve(device), whenQuiet);
             }
             if (vantages != null) {
-                try (FrameSource merged = vantages.merged()) {
+                try (FrameSource merged = vantages.merged();
+                        Progress progress = Progress.over(captures, "Merging", merged, err)) {
                     analyzer.read(merged);
                 }
             } else {

@@ -2,9 +2,12 @@ package io.roce4j.cli;
 
 import io.roce4j.codec.capture.FrameSource;
 import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Timer;
 import java.util.TimerTask;
+import org.jspecify.annotations.Nullable;
 
 /** One line on stderr that follows a long read, and is gone afterwards. */
 final class Progress implements AutoCloseable {
@@ -29,6 +32,12 @@ final class Progress implements AutoCloseable {
                 },
                 QUIET_MILLIS,
                 PERIOD_MILLIS);
+    }
+
+    /** Follows a source that reads several files. Returns null unless stderr is a terminal. */
+    static @Nullable Progress over(List<Path> files, String activity, FrameSource source, PrintWriter err) {
+        long bytes = files.stream().mapToLong(file -> file.toFile().length()).sum();
+        return Terminal.isTerminal(Terminal.STDERR) ? new Progress(err, activity, source, bytes) : null;
     }
 
     private synchronized void draw(String activity, long done, long total) {

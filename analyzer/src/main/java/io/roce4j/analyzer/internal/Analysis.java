@@ -8,7 +8,6 @@ import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Census;
 import io.roce4j.analyzer.internal.decode.Decoder;
-import io.roce4j.analyzer.internal.ends.TwoEnds;
 import io.roce4j.analyzer.internal.fabric.Diagnosis;
 import io.roce4j.analyzer.internal.fabric.Hosts;
 import io.roce4j.analyzer.internal.fabric.Pauses;
@@ -26,8 +25,11 @@ import io.roce4j.analyzer.internal.rules.VersionRules;
 import io.roce4j.analyzer.internal.scope.Window;
 import io.roce4j.analyzer.internal.upper.FrameRole;
 import io.roce4j.analyzer.internal.upper.Layers;
+import io.roce4j.analyzer.internal.vantage.Comparison;
+import io.roce4j.analyzer.internal.vantage.MergedFiles;
+import io.roce4j.analyzer.internal.vantage.TwoEnds;
 import io.roce4j.codec.FrameView;
-import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.BatchSource;
 import io.roce4j.codec.capture.DamagedCaptureException;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.FrameBatch;
@@ -59,6 +61,7 @@ public final class Analysis {
     private final Decoder single;
     private final Intake intake;
     private @Nullable TwoEnds twoEnds;
+    private @Nullable Comparison comparison;
     private @Nullable String damage;
     private long dropped;
 
@@ -100,8 +103,11 @@ public final class Analysis {
 
     public void read(FrameSource source) throws IOException {
         long first = census.frames() + 1;
+        if (source instanceof MergedFiles merged && first == 1) {
+            comparison = merged.comparison();
+        }
         try {
-            if (source instanceof CaptureReader reader) {
+            if (source instanceof BatchSource reader) {
                 intake.acceptAll(reader, settings.layers.rocePorts());
             } else {
                 while (source.next()) {
@@ -175,7 +181,8 @@ public final class Analysis {
     }
 
     public Report report() {
-        Report.BetweenEnds betweenEnds = twoEnds == null ? null : twoEnds.compare();
+        comparison = twoEnds == null ? comparison : twoEnds.compare();
+        Report.BetweenEnds betweenEnds = comparison == null ? null : comparison.report(subjects);
         long unheardExchanges = intake.close();
         Collection<Route> routes = intake.connections().routes();
         VersionRules.check(routes, subjects.capture());
@@ -195,8 +202,8 @@ public final class Analysis {
                             Words.count(dropped, "frame"));
         }
         findingListeners.tell();
-        if (twoEnds != null) {
-            results.amendEach(twoEnds::nameReordering);
+        if (comparison != null) {
+            results.amendEach(comparison::nameReordering);
         }
         List<Finding> findings =
                 results.findings().stream().filter(narrowing::shows).toList();

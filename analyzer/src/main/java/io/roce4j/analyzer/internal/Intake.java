@@ -26,7 +26,7 @@ import io.roce4j.analyzer.internal.sequence.Budget;
 import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.PacketView;
-import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.BatchSource;
 import io.roce4j.codec.cm.CmMessage;
 import java.io.IOException;
 import java.util.List;
@@ -118,7 +118,7 @@ final class Intake {
     }
 
     /** Takes all of a reader's batches. Past the first megabytes, their packets are followed on another thread. */
-    void acceptAll(CaptureReader reader, int[] rocePorts) throws IOException {
+    void acceptAll(BatchSource reader, int[] rocePorts) throws IOException {
         ExecutorService follower = Executors.newSingleThreadExecutor(task -> Pipeline.daemon(task, "roce-follower"));
         try {
             new Pipeline(reader, census.frames(), rocePorts)

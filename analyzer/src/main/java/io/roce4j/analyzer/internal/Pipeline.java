@@ -1,7 +1,7 @@
 package io.roce4j.analyzer.internal;
 
 import io.roce4j.analyzer.internal.decode.Decoder;
-import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.BatchSource;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.ArrayList;
@@ -36,7 +36,7 @@ public final class Pipeline {
     /** A batch that was read; without one, the end of the capture. */
     private record Turn(@Nullable Decoder batch, CompletableFuture<?> decoded, BlockingQueue<Decoder> owner) {}
 
-    private final CaptureReader reader;
+    private final BatchSource reader;
     private final ReentrantLock reading = new ReentrantLock();
     private final BlockingQueue<Turn> turns = new LinkedBlockingQueue<>();
     private final List<BlockingQueue<Decoder>> helpers = new ArrayList<>();
@@ -44,7 +44,7 @@ public final class Pipeline {
     private long nextFrame;
     private volatile boolean ended;
 
-    public Pipeline(CaptureReader reader, long framesBefore, int... rocePorts) {
+    public Pipeline(BatchSource reader, long framesBefore, int... rocePorts) {
         this.rocePorts = rocePorts;
         this.reader = reader;
         nextFrame = framesBefore + 1;

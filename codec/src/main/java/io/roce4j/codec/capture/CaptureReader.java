@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  */
-public final class CaptureReader implements FrameSource {
+public final class CaptureReader implements BatchSource {
     private final InputWindow input;
     private final RecordParser parser;
     private boolean mayWait = true;
@@ -86,14 +86,7 @@ public final class CaptureReader implements FrameSource {
         return parser.next();
     }
 
-    /**
-     * Fills a batch with the next frames: at least one, and as many more as need no waiting. They stay there until that
-     * batch is filled again, whatever other batches are. Threads may take turns at this, each with a batch of its own;
-     * once it is used, {@link #next} is not.
-     *
-     * @return false at the end
-     * @throws DamagedCaptureException if the input is cut or damaged; the batch then holds the good frames before that
-     */
+    @Override
     public boolean read(FrameBatch batch) throws IOException {
         batch.clear();
         input.moveToBatch(batch.buffer);
@@ -106,7 +99,7 @@ public final class CaptureReader implements FrameSource {
         return more;
     }
 
-    /** Returns whether reading may have to wait for a writer, as on a pipe or any stream. */
+    @Override
     public boolean mayWait() {
         return mayWait;
     }

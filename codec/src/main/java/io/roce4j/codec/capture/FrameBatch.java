@@ -35,8 +35,21 @@ public final class FrameBatch implements Frame {
         return this;
     }
 
-    void clear() {
+    /** Removes all frames. */
+    public void clear() {
         size = 0;
+    }
+
+    /** Adds a copy of a frame, with a time of its own. */
+    public void append(Frame frame, long timestampNanos) {
+        int at = size == 0 ? 0 : select(size - 1).offset() + capturedLength();
+        int length = frame.capturedLength();
+        if (at + length > buffer.capacity() || buffer.capacity() == 0) {
+            int capacity = 2 * (at + length) + 1;
+            buffer = Unpooled.buffer(capacity, capacity).writerIndex(capacity).setBytes(0, buffer, 0, at);
+        }
+        frame.buffer().getBytes(frame.offset(), buffer, at, length);
+        add(timestampNanos, at, length, frame.originalLength(), frame.interfaceId(), frame.linkType());
     }
 
     @SuppressWarnings("ReferenceEquality") // Storing a reference costs a GC barrier, and the link type seldom changes.

@@ -1,7 +1,7 @@
 package io.roce4j.analyzer.internal.decode;
 
 import io.roce4j.codec.FrameView;
-import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.BatchSource;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.FrameBatch;
 import java.io.IOException;
@@ -18,8 +18,8 @@ public final class Batch {
         this.rocePorts = rocePorts;
     }
 
-    /** As {@link CaptureReader#read}. */
-    public boolean read(CaptureReader reader, long firstNumber) throws IOException {
+    /** As {@link BatchSource#read}. */
+    public boolean read(BatchSource reader, long firstNumber) throws IOException {
         this.firstNumber = firstNumber;
         single = null;
 

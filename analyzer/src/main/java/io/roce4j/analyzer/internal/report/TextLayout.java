@@ -270,15 +270,30 @@ public final class TextLayout {
             return;
         }
         out.blankLine();
-        out.line("Between the two ends: " + ends.matched() + " arrived, " + ends.lostCount() + " lost, "
-                + ends.reordered() + " reordered, " + ends.missedByCapture() + " missed by a capture");
+        out.line("Between the "
+                + (ends.points().size() == 2 ? "two ends" : ends.points().size() + " capture points")
+                + ": " + ends.matched() + " arrived, " + ends.lostCount() + " lost, " + ends.reordered()
+                + " reordered, "
+                + ends.missedByCapture() + " missed by a capture"
+                + (ends.undecided() == 0 ? "" : ", " + ends.undecided() + " either lost or missed"));
+        List<List<String>> hops = new ArrayList<>();
+        for (Report.Hop hop : first(ends.hops(), ROWS_ON_SCREEN)) {
+            hops.add(List.of(
+                    "after " + hop.after(),
+                    "before " + hop.before(),
+                    hop.lost() + " lost",
+                    hop.undecided() == 0 ? "" : hop.undecided() + " lost or missed"));
+        }
+        out.table("  ", hops);
+        out.more(ends.hops().size() - hops.size(), "hop");
         List<List<String>> rows = new ArrayList<>();
         for (Report.Lost lost : first(ends.lost(), 2 * ROWS_ON_SCREEN)) {
             rows.add(List.of(
                     "frame " + lost.frame() + (lost.seenIn().equals("this") ? "" : " of the other end"),
                     lost.source() + " -> " + lost.destination() + " QP " + lost.qp(),
                     "PSN " + lost.psn(),
-                    lost.opcode()));
+                    lost.opcode(),
+                    ends.hops().size() == 1 ? "" : "before " + lost.before()));
         }
         out.table("  ", rows);
         out.more(ends.lost().size() - rows.size(), "lost packet");

@@ -1,125 +1,133 @@
 package io.roce4j.analyzer.internal.vantage;
 
 import io.netty.buffer.ByteBuf;
-import io.roce4j.codec.capture.CaptureReader;
-import io.roce4j.codec.capture.DamagedCaptureException;
-import io.roce4j.codec.capture.FrameSource;
+import io.roce4j.codec.capture.BatchSource;
+import io.roce4j.codec.capture.FrameBatch;
 import io.roce4j.codec.capture.LinkType;
-import io.roce4j.codec.capture.StoredFrame;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
-import java.util.PriorityQueue;
-import org.jspecify.annotations.Nullable;
 
-/** Reads files side by side, by their aligned clocks. Damage ends one file only, and is thrown at the end of all. */
-public final class MergedFiles implements FrameSource {
-    private final List<Path> files;
-    private final long[] leads;
-    private final Union union;
-    private final List<CaptureReader> readers = new ArrayList<>();
-    private final PriorityQueue<Cursor> cursors =
-            new PriorityQueue<>(Comparator.comparingLong(Cursor::time).thenComparingInt(Cursor::file));
-    private @Nullable StoredFrame frame;
-    private @Nullable DamagedCaptureException damage;
+/** Gives each packet of several files once. Damage ends one file only, and is thrown at the end of all. */
+public final class MergedFiles implements BatchSource {
+    private final List<FileTap> taps;
+    private final Comparison comparison = new Comparison(true);
+    private final HeldFrames held = new HeldFrames();
+    private final FrameBatch current = new FrameBatch();
+    private int nextIndex;
 
-    private record Cursor(long time, int file) {}
+    public MergedFiles(List<Path> files, List<Clock> clocks, int[] rocePorts) throws IOException {
+        taps = FileTap.openAll(files, rocePorts);
+        boolean namesTell = files.stream().map(Path::getFileName).distinct().count() == files.size();
+        for (int i = 0; i < files.size(); i++) {
+            comparison.add(
+                    String.valueOf(namesTell ? files.get(i).getFileName() : files.get(i)), taps.get(i), clocks.get(i));
+        }
+    }
 
-    public MergedFiles(List<Path> files, long[] leads, int[] rocePorts) {
-        this.files = files;
-        this.leads = leads;
-        union = new Union(rocePorts);
+    public Comparison comparison() {
+        return comparison;
+    }
+
+    @Override
+    public boolean read(FrameBatch batch) throws IOException {
+        batch.clear();
+        do {
+            fill();
+            held.giveOlder(batch);
+        } while (batch.size() == 0 && !held.isEmpty());
+        for (FileTap tap : taps) {
+            if (batch.size() == 0 && tap.damage != null) {
+                throw tap.damage;
+            }
+        }
+        return batch.size() > 0;
+    }
+
+    private void fill() throws IOException {
+        Copies copies = comparison.copies();
+        while (!held.isFull()) {
+            Point point = comparison.earliest();
+            if (point == null) {
+                return;
+            }
+            Sighting packet = point.tap.hasBth ? copies.see(point) : null;
+            if (packet == null || packet.seenAt == packet.firstBit) {
+                held.add(taps.get(point.index).reader, point.time, packet, packet == null ? null : copies.previous());
+            }
+            comparison.advance(point);
+        }
     }
 
     @Override
     public boolean next() throws IOException {
-        while (readers.size() < files.size()) {
-            readers.add(CaptureReader.open(files.get(readers.size())));
-            advance(readers.size() - 1);
-        }
-        while (!union.isFull() && !cursors.isEmpty()) {
-            Cursor earliest = cursors.remove();
-            union.add(readers.get(earliest.file), earliest.time, earliest.file);
-            advance(earliest.file);
-        }
-        frame = union.take();
-        if (frame == null && damage != null) {
-            throw damage;
-        }
-        return frame != null;
-    }
-
-    private void advance(int file) throws IOException {
-        try {
-            if (readers.get(file).next()) {
-                cursors.add(new Cursor(readers.get(file).timestampNanos() - leads[file], file));
+        if (!hasBufferedFrame()) {
+            nextIndex = 0;
+            if (!read(current)) {
+                return false;
             }
-        } catch (DamagedCaptureException e) {
-            damage = damage != null ? damage : e;
         }
+        current.select(nextIndex++);
+        return true;
     }
 
-    private StoredFrame current() {
-        return Objects.requireNonNull(frame, "there is no current frame");
+    @Override
+    public boolean mayWait() {
+        return false;
     }
 
     @Override
     public boolean hasBufferedFrame() {
-        return !cursors.isEmpty();
+        return nextIndex < current.size();
     }
 
     @Override
     public long droppedFrames() {
-        return readers.stream().mapToLong(CaptureReader::droppedFrames).sum();
+        return taps.stream().mapToLong(tap -> tap.reader.droppedFrames()).sum();
     }
 
     @Override
     public long bytesRead() {
-        return readers.stream().mapToLong(CaptureReader::bytesRead).sum();
+        return taps.stream().mapToLong(tap -> tap.reader.bytesRead()).sum();
     }
 
     @Override
     public ByteBuf buffer() {
-        return current().buffer();
+        return current.buffer();
     }
 
     @Override
     public int offset() {
-        return current().offset();
+        return current.offset();
     }
 
     @Override
     public int capturedLength() {
-        return current().capturedLength();
+        return current.capturedLength();
     }
 
     @Override
     public int originalLength() {
-        return current().originalLength();
+        return current.originalLength();
     }
 
     @Override
     public long timestampNanos() {
-        return current().timestampNanos();
+        return current.timestampNanos();
     }
 
     @Override
     public int interfaceId() {
-        return current().interfaceId();
+        return current.interfaceId();
     }
 
     @Override
     public LinkType linkType() {
-        return current().linkType();
+        return current.linkType();
     }
 
     @Override
     public void close() throws IOException {
-        for (CaptureReader reader : readers) {
-            reader.close();
-        }
+        FileTap.closeAll(taps);
     }
 }

@@ -1,100 +1,62 @@
 package io.roce4j.analyzer.internal.vantage;
 
-import io.roce4j.codec.capture.CaptureReader;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.OptionalLong;
-import java.util.stream.Collectors;
+import org.agrona.collections.Long2LongCounterMap;
+import org.agrona.collections.Long2ObjectHashMap;
 
-/** A sample of one file's packets, chosen alike in every file. */
+/** A sample of the packets at the start of a capture, chosen alike in every capture. */
 final class Survey {
-    private static final int MOST_SAMPLED = 8192;
-    private static final int LEAST_EACH_WAY = 4;
-    private static final int LEAST_SHARE = 4;
+    private static final int MOST_SAMPLED = 4096;
 
-    private final Map<Long, Sample> samples = new HashMap<>();
+    /** The first sighting of a fingerprint. Nothing tells which of several another capture has. */
+    record Sample(Survey survey, long time, long hosts, boolean forward, boolean unique) {}
+
+    final Long2ObjectHashMap<Sample> samples = new Long2ObjectHashMap<>();
+    final int index;
+    long first = Long.MAX_VALUE;
+    long last = Long.MIN_VALUE;
+    boolean ended;
+
+    private final Tap tap;
+    private final Long2LongCounterMap samplesByHosts = new Long2LongCounterMap(0);
+
     /** A packet is sampled if its fingerprint starts with this many zeros. */
     private int rarity;
 
-    private long first = Long.MAX_VALUE;
-    private long last = Long.MIN_VALUE;
+    Survey(int index, Tap tap) {
+        this.index = index;
+        this.tap = tap;
+    }
 
-    private record Sample(long time, long hosts, boolean forward, boolean unique) {}
-
-    private record Twin(Sample here, long delay) {}
-
-    Survey(Path file, int[] rocePorts) {
-        Fingerprint print = new Fingerprint(rocePorts);
-        try (CaptureReader reader = CaptureReader.open(file)) {
-            while (reader.next()) {
-                if (print.take(reader)) {
-                    note(print, reader.timestampNanos());
+    void readOn(long frames) {
+        try {
+            for (long left = frames; left > 0 && !ended; left--) {
+                ended = !tap.next();
+                if (!ended && tap.hasBth) {
+                    note();
                 }
             }
         } catch (IOException e) {
-            // What was read counts. Reading it in earnest will say what is wrong.
+            ended = true; // What was read counts. Reading it in earnest will say what is wrong.
         }
-        samples.values().removeIf(sample -> !sample.unique);
+        samplesByHosts.clear();
+        samples.values().forEach(sample -> samplesByHosts.incrementAndGet(sample.hosts));
     }
 
-    /** Returns how far the other file's clock is ahead, if the two are vantage points on the same packets. */
-    OptionalLong leadOf(Survey other) {
-        List<Twin> twins = samples.entrySet().stream()
-                .filter(sample -> other.samples.containsKey(sample.getKey()))
-                .map(sample -> new Twin(
-                        sample.getValue(),
-                        Objects.requireNonNull(other.samples.get(sample.getKey())).time - sample.getValue().time))
-                .toList();
-        if (twins.size() < 2) {
-            return OptionalLong.empty();
-        }
-        Collection<List<Twin>> ways = twins.stream()
-                .collect(Collectors.groupingBy(twin -> twin.here.hosts))
-                .values()
-                .stream()
-                .max(Comparator.comparingInt(List::size))
-                .orElseThrow()
-                .stream()
-                .collect(Collectors.groupingBy(twin -> twin.here.forward))
-                .values();
-        // Files that follow each other also share a few packets: those that were resent.
-        boolean atOnce = first < other.last && other.first < last;
-        boolean muchInCommon = ways.size() == 2
-                && ways.stream().allMatch(way -> way.size() >= LEAST_EACH_WAY)
-                && twins.size() >= Math.min(countAt(other.rarity), other.countAt(rarity)) / LEAST_SHARE;
-        // The path's delay adds to the one direction what it takes from the other.
-        return atOnce || muchInCommon
-                ? OptionalLong.of(ways.stream().mapToLong(Survey::medianDelay).sum() / ways.size())
-                : OptionalLong.empty();
+    /** How many of its samples for a pair of hosts another survey would have taken too. */
+    long comparableWith(Survey other, long hosts) {
+        return samplesByHosts.get(hosts) >> Math.max(0, other.rarity - rarity);
     }
 
-    private long countAt(int leastRarity) {
-        return samples.keySet().stream()
-                .filter(key -> Long.numberOfLeadingZeros(key) >= leastRarity)
-                .count();
-    }
-
-    private static long medianDelay(List<Twin> twins) {
-        return twins.stream().mapToLong(Twin::delay).sorted().toArray()[twins.size() / 2];
-    }
-
-    private void note(Fingerprint print, long time) {
-        first = Math.min(first, time);
-        last = Math.max(last, time);
-        if (Long.numberOfLeadingZeros(print.packet) >= rarity) {
+    private void note() {
+        first = Math.min(first, tap.time);
+        last = Math.max(last, tap.time);
+        if (Long.numberOfLeadingZeros(tap.fingerprint) >= rarity) {
+            Sample earlier = samples.get(tap.fingerprint);
+            long time = earlier == null ? tap.time : earlier.time;
             samples.put(
-                    print.packet,
-                    new Sample(
-                            time,
-                            print.source + print.destination,
-                            print.source < print.destination,
-                            !samples.containsKey(print.packet)));
+                    tap.fingerprint,
+                    new Sample(this, time, tap.direction + tap.back, tap.direction < tap.back, earlier == null));
         }
         if (samples.size() > MOST_SAMPLED) {
             rarity++;

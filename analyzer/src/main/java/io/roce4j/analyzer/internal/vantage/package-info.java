@@ -1,4 +1,4 @@
-/** Merges captures that hold the same packets. */
+/** Merges and compares captures that hold the same packets. */
 @NullMarked
 package io.roce4j.analyzer.internal.vantage;
 
