@@ -79,8 +79,7 @@ public final class Analysis {
         results = new Results(settings, subjects);
         Surroundings surroundings = new Surroundings();
         pauses = new Pauses(subjects, census);
-        tallies = new Tallies(
-                settings, findingListeners.sibling(), census, surroundings, new Layers(settings, roles), this::add);
+        tallies = new Tallies(settings, findingListeners, census, surroundings, new Layers(settings, roles), this::add);
         intake = new Intake(settings, findingListeners, subjects, census, surroundings, pauses, tallies);
     }
 

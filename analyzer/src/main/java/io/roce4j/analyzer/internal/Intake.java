@@ -38,7 +38,10 @@ import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The stage that sees every record in the capture's order, and takes it to pairing or to what watches the whole link. */
+/**
+ * The stage that sees every record in the capture's order, and takes it to pairing or to what watches the whole link.
+ * Whatever raises a finding or feeds a rule goes through {@link Deliveries}, so one thread owns all of that.
+ */
 final class Intake {
 
     private final List<AnalysisListener> listeners;
@@ -58,6 +61,7 @@ final class Intake {
     private final IcrcDiagnosis diagnosis = new IcrcDiagnosis();
     private final MirrorClock mirrorClock = new MirrorClock();
     private final FrameView view = new FrameView();
+    private final FrameView followersView = new FrameView();
 
     private @Nullable Consumer<Packet> tap;
     private final Tallies tallies;
@@ -85,15 +89,15 @@ final class Intake {
         this.tallies = tallies;
         listeners = List.copyOf(settings.listeners);
         commonFlags = settings.complete ? Packet.COMPLETE : 0;
-        deliveries = new Deliveries(tallies.findingListeners()::moveTo);
+        deliveries = new Deliveries(findingListeners::moveTo);
         connections = new Connections(
                 settings,
                 deliveries,
                 new Subscribers(tallies)::sequencerFor,
                 (route, response) -> surroundings.noteStray(route.source(), route.destination(), response),
                 this::onLimit);
-        cmRules = new CmRules(settings, subjects, surroundings, tallies.layers(), connections::isInCapture);
-        exchanges = new CmExchanges(connections, cmRules);
+        cmRules = new CmRules(settings, subjects, surroundings, tallies.layers());
+        exchanges = new CmExchanges(connections, deliveries, cmRules);
     }
 
     /** The latest that ended a batch with an ICRC that is wrong and zero, or -1. */
@@ -158,7 +162,7 @@ final class Intake {
             if (window.isSet()) {
                 window.note(packet.frame(), packet.time());
             }
-            findingListeners.moveTo(packet.frame());
+
             deliveries.moveTo(packet.frame());
             if (packet.frame() % Budget.FRAMES_BETWEEN_TRIMS == 0) {
                 deliveries.later(tallies::trimIfShort);
@@ -207,17 +211,17 @@ final class Intake {
             return 0;
         }
         if (packet.destinationQp() < 0) {
-            subjects.capture()
+            deliveries.later(() -> subjects.capture()
                     .raise(
                             Rule.PACKET_TOO_SHORT,
                             packet.frame(),
                             "The packet has %s after UDP, too few for a BTH.",
-                            Words.count(packet.length(), "byte"));
+                            Words.count(packet.length(), "byte")));
             return 0;
         }
         if (packet.is(Packet.TRIMMED)) {
             // Its receiver takes it for lost, and so does the sequencer.
-            surroundings.noteTrimmed(packet);
+            deliveries.later(() -> surroundings.noteTrimmed(packet));
             return 0;
         }
         if (packet.is(Packet.ICRC_BAD)) {
@@ -242,19 +246,21 @@ final class Intake {
 
     private void acceptOtherFrame(Packet record) {
         connections.advanceTo(record.time());
-        FrameView.Content content = Objects.requireNonNull(record.show(view));
-        switch (content) {
-            case PFC, PAUSE -> {
-                if (window.has(record.frame())) {
-                    pauses.accept(record.frame(), record.time(), view, content == FrameView.Content.PAUSE);
-                }
-            }
+        switch (Objects.requireNonNull(record.show(view))) {
             case TCP, ICMP, OTHER_UDP ->
                 connections.noteOtherTraffic(
                         Address.hashOfDirection(Address.sourceOf(view), Address.destinationOf(view)));
             default -> {}
         }
-        surroundings.accept(record.frame(), record.time(), content, view);
+        deliveries.later(() -> followOtherFrame(record));
+    }
+
+    private void followOtherFrame(Packet record) {
+        FrameView.Content content = Objects.requireNonNull(record.show(followersView));
+        if ((content == FrameView.Content.PFC || content == FrameView.Content.PAUSE) && window.has(record.frame())) {
+            pauses.accept(record.frame(), record.time(), followersView, content == FrameView.Content.PAUSE);
+        }
+        surroundings.accept(record.frame(), record.time(), content, followersView);
     }
 
     private void onLimit(long frame) {

@@ -9,8 +9,10 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
-/** Those who hear of findings as they occur. A finding is worded once its rule has finished adding to it. Each thread
- * that raises findings has an instance, and one of them tells. */
+/**
+ * Those who hear of findings as they occur. A finding is worded by the thread that follows connections, once its rule
+ * has finished adding to it, and told by the thread that reads.
+ */
 public final class FindingListeners {
     /** One occurrence. It has no draft if nobody wants its words. */
     private static final class Occurrence {
@@ -30,26 +32,15 @@ public final class FindingListeners {
     }
 
     private final Settings settings;
-    private final FrameTimes frameTimes;
+    private final FrameTimes frameTimes = new FrameTimes();
     private final List<Occurrence> raised = new ArrayList<>();
-    private final Queue<Occurrence> worded;
+    private final Queue<Occurrence> worded = new ConcurrentLinkedQueue<>();
     private final List<Occurrence> inOrder = new ArrayList<>();
     private int told;
     private long atHand;
 
     public FindingListeners(Settings settings) {
-        this(settings, new FrameTimes(), new ConcurrentLinkedQueue<>());
-    }
-
-    private FindingListeners(Settings settings, FrameTimes frameTimes, Queue<Occurrence> worded) {
         this.settings = settings;
-        this.frameTimes = frameTimes;
-        this.worded = worded;
-    }
-
-    /** One for another thread, whose findings this one tells. */
-    public FindingListeners sibling() {
-        return new FindingListeners(settings, frameTimes, worded);
     }
 
     /** The frame to which whatever is raised now is due. */
@@ -123,9 +114,8 @@ public final class FindingListeners {
         raised.clear();
     }
 
-    /** Gathers what all threads have worded. */
+    /** Gathers what is worded so far. */
     public void gather() {
-        word();
         inOrder.subList(0, told).clear();
         told = 0;
         for (Occurrence next = worded.poll(); next != null; next = worded.poll()) {
@@ -141,8 +131,9 @@ public final class FindingListeners {
         }
     }
 
-    /** Passes on all that is left. */
+    /** Passes on all that is left, while no other thread follows. */
     public void tell() {
+        word();
         gather();
         tellUpTo(Long.MAX_VALUE);
     }

@@ -20,8 +20,6 @@ public final class BatchNotes implements ObservedPacket {
 
     private final Long2ObjectHashMap<Hosts> names = new Long2ObjectHashMap<>();
     private Decoder batch = new Decoder();
-    ;
-    ;
     private int index;
 
     /** Shows the packets of the frame that starts at an index, its findings, and the frame. Returns where the next starts. */

@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal.pairing;
 import io.roce4j.analyzer.internal.decode.LinkData;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Agreement;
+import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.analyzer.internal.sequence.Sighting;
 import io.roce4j.codec.Mtu;
 import io.roce4j.codec.PacketView;
@@ -39,7 +40,7 @@ public final class CmExchanges {
             int silentResends,
             boolean answered) {}
 
-    /** Hears what becomes of the exchanges. */
+    /** Hears what becomes of the exchanges, in turn with the packets of connections. */
     public interface Listener {
         void onQuestion(Question question);
 
@@ -51,17 +52,23 @@ public final class CmExchanges {
         /** A REP that fits a REQ, but comes from another address than that went to. */
         void onStrayAnswer(Packet packet);
 
-        /** Its sender took the question back, or else it is forgotten or the capture has ended. */
-        void onUnanswered(Question question, boolean withdrawn);
+        /**
+         * Its sender took the question back, or else it is forgotten or the capture has ended.
+         *
+         * @param versions the RoCE versions that the two hosts send, if they differ
+         */
+        void onUnanswered(Question question, boolean withdrawn, boolean wayBackInCapture, List<String> versions);
     }
 
     private final Connections connections;
+    private final Deliveries deliveries;
     private final Listener listener;
     private final Map<List<Object>, Question> questions = new LinkedHashMap<>();
     private final Set<List<Object>> connected = new HashSet<>();
     private final ArrayDeque<Sighting> recent = new ArrayDeque<>();
 
-    public CmExchanges(Connections connections, Listener listener) {
+    public CmExchanges(Connections connections, Deliveries deliveries, Listener listener) {
+        this.deliveries = deliveries;
         this.connections = connections;
         this.listener = listener;
     }
@@ -82,7 +89,7 @@ public final class CmExchanges {
                         && questions.keySet().stream()
                                 .limit(256)
                                 .anyMatch(key -> isAnsweredFromElsewhere(key, packet, message))) {
-                    listener.onStrayAnswer(packet);
+                    deliveries.later(() -> listener.onStrayAnswer(packet));
                 }
             }
             case RTU -> {
@@ -96,7 +103,7 @@ public final class CmExchanges {
             case SIDR_REP -> {
                 Question request = answer(route, CmType.SIDR_REQ, message.localId());
                 if (message.getInt(CmField.SIDR_REP_STATUS) != 0) {
-                    listener.onRefusal(packet, message, route, request);
+                    deliveries.later(() -> listener.onRefusal(packet, message, route, request));
                 }
             }
             case LAP, APR -> {}
@@ -128,7 +135,7 @@ public final class CmExchanges {
             Question question = new Question(message, route, packet.link(), sighting, sighting, 0, false);
             questions.put(key, question);
             connected.remove(key);
-            listener.onQuestion(question);
+            deliveries.later(() -> listener.onQuestion(question));
             if (questions.size() > MOST_KEPT) {
                 List<Object> oldest = questions.keySet().iterator().next();
                 connected.remove(oldest);
@@ -138,7 +145,7 @@ public final class CmExchanges {
             Question again = new Question(
                     message, route, earlier.link(), earlier.first(), sighting, earlier.silentResends() + 1, false);
             questions.put(key, again);
-            listener.onResent(again);
+            deliveries.later(() -> listener.onResent(again));
         }
     }
 
@@ -151,7 +158,8 @@ public final class CmExchanges {
             connected.remove(key);
             tellUnanswered(own, true);
         } else {
-            listener.onRefusal(packet, message, route, answerRequestOrReply(route, message));
+            Question refused = answerRequestOrReply(route, message);
+            deliveries.later(() -> listener.onRefusal(packet, message, route, refused));
         }
     }
 
@@ -167,10 +175,12 @@ public final class CmExchanges {
         }
     }
 
-    /** The cause may lie in what other connections have shown. */
     private void tellUnanswered(Question question, boolean withdrawn) {
-        connections.catchUp();
-        listener.onUnanswered(question, withdrawn);
+        Route route = question.route();
+        boolean wayBackInCapture = connections.isInCapture(route.back());
+        List<String> versions =
+                route.mixesVersions() ? List.of(route.version(), route.back().version()) : List.of();
+        deliveries.later(() -> listener.onUnanswered(question, withdrawn, wayBackInCapture, versions));
     }
 
     private @Nullable Question answerRequestOrReply(Route route, CmMessage message) {

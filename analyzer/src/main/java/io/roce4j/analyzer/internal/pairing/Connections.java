@@ -56,7 +56,7 @@ public final class Connections {
     private long now;
     private boolean sawRefusal;
 
-    /** {@code onLimit} gets the frame at which idle connections were closed to make room. */
+    /** {@code onLimit} gets the frame at which idle connections were closed to make room. The follower calls both. */
     public Connections(
             Settings settings,
             Deliveries deliveries,
@@ -117,7 +117,7 @@ public final class Connections {
         return table.routes();
     }
 
-    public boolean isInCapture(Route route) {
+    boolean isInCapture(Route route) {
         return table.isInCapture(route);
     }
 
@@ -243,7 +243,7 @@ public final class Connections {
 
     private void noteStray(Flow responder, Packet response) {
         responder.route().noteStrayReply(response.frame());
-        strays.accept(responder.route(), response);
+        deliveries.later(() -> strays.accept(responder.route(), response));
     }
 
     private void release(Holds holds, Flow flow) {
@@ -340,12 +340,7 @@ public final class Connections {
         flows.sort(Comparator.comparingLong(Flow::lastUse));
         closeTogether(flows.subList(0, MOST_FLOWS / 2));
         table.forgetUnusedRoutes();
-        onLimit.accept(frame);
-    }
-
-    /** Returns when all packets so far are followed. */
-    void catchUp() {
-        deliveries.flush();
+        deliveries.later(() -> onLimit.accept(frame));
     }
 
     /** Ends all connections. */
@@ -399,18 +394,16 @@ public final class Connections {
 
     /** Ends the connection of a flow, and returns its flows. */
     private List<Flow> end(Flow flow) {
-        deliveries.flush();
 
         Flow peer = flow.peer();
         QpPairing pairing = flow.pairing();
         if (peer == null || pairing == null) {
             flow.close();
             Ending ending = ending(flow, flow.tentative() == null ? Ending.Basis.DATAGRAM : Ending.Basis.NONE, 0);
-            flow.sequencer().close(ending, ending);
+            deliveries.later(() -> flow.sequencer().close(ending, ending));
             return List.of(flow);
         }
         placeHeld(peer);
-        deliveries.flush();
         Flow first = flow.number() == flow.connection() ? flow : peer;
         int alias = (first == flow ? peer : flow).number();
         if (!first.hasRequests() && pairing.basis() != Ending.Basis.CM) {
@@ -420,7 +413,10 @@ public final class Connections {
         Ending.Basis basis = certainty.of(first, second, pairing);
         first.close();
         second.close();
-        first.sequencer().close(ending(first, basis, alias), ending(second, basis, alias));
+        Sequencer spokeFirst = first.sequencer();
+        Ending own = ending(first, basis, alias);
+        Ending peers = ending(second, basis, alias);
+        deliveries.later(() -> spokeFirst.close(own, peers));
         return List.of(first, second);
     }
 

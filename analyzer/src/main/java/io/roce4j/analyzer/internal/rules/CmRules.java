@@ -21,7 +21,6 @@ import io.roce4j.codec.cm.SidrStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,20 +50,14 @@ public final class CmRules implements CmExchanges.Listener {
     private final Subjects subjects;
     private final Surroundings surroundings;
     private final Layers layers;
-    private final Predicate<Route> isInCapture;
+
     private long unheard;
 
-    public CmRules(
-            Settings settings,
-            Subjects subjects,
-            Surroundings surroundings,
-            Layers layers,
-            Predicate<Route> isInCapture) {
+    public CmRules(Settings settings, Subjects subjects, Surroundings surroundings, Layers layers) {
         this.settings = settings;
         this.subjects = subjects;
         this.surroundings = surroundings;
         this.layers = layers;
-        this.isInCapture = isInCapture;
     }
 
     /** Such as "NVMe-oF (port 4420)". */
@@ -165,7 +158,8 @@ public final class CmRules implements CmExchanges.Listener {
     }
 
     @Override
-    public void onUnanswered(CmExchanges.Question question, boolean withdrawn) {
+    public void onUnanswered(
+            CmExchanges.Question question, boolean withdrawn, boolean wayBackInCapture, List<String> versions) {
         Route route = question.route();
         if (!isInScope(route, question)
                 || !settings.window.meets(
@@ -177,7 +171,7 @@ public final class CmRules implements CmExchanges.Listener {
         long frame = question.first().frame();
         Clue clue = path.icmpClue(frame);
         Clue stray = path.strayAnswer(frame);
-        boolean wouldShow = isInCapture.test(route.back()) || path.isPeerInCapture() || stray != null;
+        boolean wouldShow = wayBackInCapture || path.isPeerInCapture() || stray != null;
         boolean gaveUp = type == CmType.REQ
                 && question.silentResends() == question.message().getInt(CmField.REQ_MAX_CM_RETRIES);
         boolean failed = withdrawn || clue != null || (question.silentResends() >= RESENDS && (wouldShow || gaveUp));
@@ -201,14 +195,13 @@ public final class CmRules implements CmExchanges.Listener {
         if (withdrawn) {
             finding.append("The sender gave up waiting.");
         }
-        Clue versions = route.mixesVersions()
-                ? new Clue(
+        Clue mixed = versions.isEmpty()
+                ? null
+                : new Clue(
                         Cause.ROCE_VERSION_MISMATCH,
                         0,
-                        "One host sends " + route.version() + ", and the other "
-                                + route.back().version() + ".")
-                : null;
-        Stream.of(clue, stray, path.packetClue(question.latest()), versions, path.linkClue(), path.lastResort())
+                        "One host sends " + versions.get(0) + ", and the other " + versions.get(1) + ".");
+        Stream.of(clue, stray, path.packetClue(question.latest()), mixed, path.linkClue(), path.lastResort())
                 .filter(Objects::nonNull)
                 .findFirst()
                 .ifPresent(found -> found.addTo(finding));
