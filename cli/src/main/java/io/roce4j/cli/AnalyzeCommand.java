@@ -36,10 +36,7 @@ final class AnalyzeCommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;
 
-    @Parameters(
-            paramLabel = "FILE",
-            description =
-                    "pcap or pcapng, also in gzip or zstd. - is stdin. Several files are one capture, in order of time.")
+    @Parameters(paramLabel = "FILE", description = CaptureFiles.DESCRIPTION)
     List<String> fileNames = new ArrayList<>();
 
     @Option(names = "--hex", description = "FILE, or stdin without it, holds frames as hex text or a simulator's log.")

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The files that analyze and dissect read. "-" is stdin. */
 final class CaptureFiles {
+    static final String DESCRIPTION =
+            "pcap or pcapng, also in gzip or zstd. - is stdin. Several files are one capture, in order of time.";
+
     private CaptureFiles() {}
 
     interface SourceConsumer {

@@ -11,8 +11,6 @@ import io.roce4j.codec.capture.CaptureReader;
 import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.DamagedCaptureException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -42,9 +40,8 @@ final class DissectCommand implements Callable<Integer> {
     @Spec
     CommandSpec spec;
 
-    @Parameters(paramLabel = "FILE", arity = "0..1", description = "pcap or pcapng, also in gzip or zstd. - is stdin.")
-    @Nullable
-    Path file;
+    @Parameters(paramLabel = "FILE", description = CaptureFiles.DESCRIPTION)
+    List<String> fileNames = new ArrayList<>();
 
     @Option(names = "-r", paramLabel = "FILE", hidden = true)
     @Nullable
@@ -81,7 +78,10 @@ final class DissectCommand implements Callable<Integer> {
     @Option(names = "--json", description = "The same as -T json.")
     boolean json;
 
-    @Option(names = "-w", paramLabel = "OUT", description = "Write the frames as pcapng, with findings as comments.")
+    @Option(
+            names = "-w",
+            paramLabel = "OUT",
+            description = "Write the frames as pcapng, with findings as comments. - is stdout.")
     @Nullable
     Path saved;
 
@@ -107,9 +107,7 @@ final class DissectCommand implements Callable<Integer> {
             Fields.catalogue().forEach(out::println);
             return ExitStatus.DONE;
         }
-        Path input = input();
-        CaptureFiles.check(input);
-
+        List<Path> files = files();
         AnalyzerOptions options = analysis.toOptions();
         Filter filter = Filter.parse(filterText);
         boolean analyzed = findings
@@ -117,33 +115,28 @@ final class DissectCommand implements Callable<Integer> {
                 || filter.needsAnalysis()
                 || columns.stream().anyMatch(Fields::needsAnalysis);
         Printer printer = printer(out);
-        try (TemporaryFile copy = hex || (analyzed && CaptureFiles.isStream(input)) ? TemporaryFile.create() : null;
+        try (CaptureInput input = new CaptureInput(spec.commandLine().getErr());
                 CaptureDissector dissector =
                         new CaptureDissector(filter).limit(count).explainIcrcs(hex || tree)) {
             Plugins.load(analysis.plugins).forEach(dissector::upperLayer);
             analysis.statements.forEach(dissector::decodeAs);
-            if (copy != null) {
-                copy(input, copy.path());
-            }
+            input.open(files, hex, analyzed, options);
             if (printer != null) {
                 dissector.printTo(printer);
             }
-            Path capture = copy == null ? input : copy.path();
-            String name = CaptureFiles.name(input);
-            PrintWriter err = spec.commandLine().getErr();
             if (analyzed) {
-                CaptureFiles.read(capture, name, "Analyzing", err, source -> dissector.analyze(source, options));
+                input.readAsOne("Analyzing", source -> dissector.analyze(source, options));
             }
             // Progress would get in the way of lines that scroll by.
             String activity = saved == null && Terminal.isTerminal(Terminal.STDOUT) ? null : "Dissecting";
-            CaptureFiles.read(capture, name, activity, err, source -> dissect(source, dissector));
+            input.readAsOne(activity, source -> dissect(source, dissector));
         }
         return ExitStatus.DONE;
     }
 
     private void dissect(CaptureReader capture, CaptureDissector dissector) throws IOException {
         PrintWriter out = spec.commandLine().getOut();
-        try (CaptureWriter writer = saved == null ? null : CaptureWriter.pcapng(new OutputFile(saved))) {
+        try (CaptureWriter writer = saved == null ? null : CaptureWriter.pcapng(OutputFile.orStdout(saved))) {
             if (writer != null) {
                 dissector.saveTo(writer);
             }
@@ -155,7 +148,7 @@ final class DissectCommand implements Callable<Integer> {
             Stream.of(e.getSuppressed()).forEach(damage -> warnOfDamage((DamagedCaptureException) damage));
             throw e;
         }
-        if (StandardOutput.hasFailed(out) && saved != null) {
+        if (StandardOutput.hasFailed(out) && saved != null && !CaptureFiles.isStdin(saved)) {
             throw new IOException(StandardOutput.FAILURE + ", so " + saved + " is incomplete");
         }
     }
@@ -167,11 +160,13 @@ final class DissectCommand implements Callable<Integer> {
                 .println("warning capture-truncated: at byte " + damage.offset() + ", " + damage.reason());
     }
 
-    private Path input() {
-        refuseIf(file != null && tsharkFile != null, "name one file");
-        refuseIf(file == null && tsharkFile == null && !hex, "name a capture file, or - for stdin");
+    private List<Path> files() {
+        List<Path> files = Stream.concat(
+                        Stream.ofNullable(tsharkFile), fileNames.stream().map(Converters::path))
+                .toList();
+        refuseIf(files.isEmpty() && !hex, "name a capture file, or - for stdin");
         refuseIf(count < 1, "-c takes a number above 0");
-        return file != null ? file : tsharkFile != null ? tsharkFile : Path.of("-");
+        return files.isEmpty() ? List.of(Path.of("-")) : files;
     }
 
     private @Nullable Printer printer(PrintWriter out) throws IOException {
@@ -179,6 +174,9 @@ final class DissectCommand implements Callable<Integer> {
         refuseIf(output == Output.FIELDS && columns.isEmpty(), "-T fields needs a field: add -e FIELD");
         refuseIf(
                 output != Output.FIELDS && !(columns.isEmpty() && columnOptions.isEmpty()), "-e and -E need -T fields");
+        refuseIf(
+                saved != null && CaptureFiles.isStdin(saved) && (json || output != Output.TEXT || tree || bytes),
+                "-w - takes stdout, so nothing else can be printed");
         if (json || output == Output.JSON) {
             return Printer.json(out, bytes);
         }
@@ -196,17 +194,6 @@ final class DissectCommand implements Callable<Integer> {
     private void refuseIf(boolean mistake, String message) {
         if (mistake) {
             throw new ParameterException(spec.commandLine(), message);
-        }
-    }
-
-    private void copy(Path input, Path capture) throws IOException {
-        if (hex) {
-            CaptureFiles.convertHex(List.of(input), capture, spec.commandLine().getErr());
-            return;
-        }
-        try (InputStream in = CaptureFiles.open(input);
-                OutputStream out = new OutputFile(capture)) {
-            in.transferTo(out);
         }
     }
 

@@ -4,6 +4,7 @@ import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
+import java.io.PrintStream;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemException;
@@ -23,6 +24,19 @@ final class OutputFile extends OutputStream {
     OutputFile(Path path) throws IOException {
         this.path = path;
         out = Files.newOutputStream(path);
+    }
+
+    /** For a capture, where "-" is stdout. {@link StandardOutput} notices its failures. */
+    static OutputStream orStdout(Path path) throws IOException {
+        if (!CaptureFiles.isStdin(path)) {
+            return new OutputFile(path);
+        }
+        return new PrintStream(System.out) {
+            @Override
+            public void close() {
+                flush();
+            }
+        };
     }
 
     static Writer text(Path path) throws IOException {

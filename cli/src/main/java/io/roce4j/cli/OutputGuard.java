@@ -45,6 +45,9 @@ final class OutputGuard {
             "--report",
             Content.TEXT);
 
+    /** The commands that take "-w -". The others print there themselves. */
+    private static final Set<String> WRITE_TO_STDOUT = Set.of("dissect", "extract");
+
     /** The options that hold a shell command, whose words may name files. */
     private static final Set<String> COMMANDS = Set.of("--agent", "--reset");
 
@@ -65,6 +68,12 @@ final class OutputGuard {
         for (OptionSpec option : command.matchedOptionsSet()) {
             Content content = contentOf(option);
             if (content != null && option.getValue() instanceof Path output) {
+                if (content == Content.FRAMES
+                        && CaptureFiles.isStdin(output)
+                        && WRITE_TO_STDOUT.contains(command.commandSpec().name())) {
+                    requireNoTerminal();
+                    continue;
+                }
                 requireWritable(output);
                 for (Path other : outputs) {
                     if (isSame(output, other)) {
@@ -88,6 +97,12 @@ final class OutputGuard {
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
+    }
+
+    private static void requireNoTerminal() throws IOException {
+        if (Terminal.isTerminal(Terminal.STDOUT)) {
+            throw new IOException("-w - would write a capture to the terminal: name a file, or add a pipe");
+        }
     }
 
     private static void requireWritable(Path output) throws IOException {

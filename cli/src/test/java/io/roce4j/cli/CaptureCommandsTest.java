@@ -77,6 +77,30 @@ class CaptureCommandsTest {
     }
 
     @Test
+    void dissectNumbersSeveralFilesAsOneCaptureInOrderOfTime() {
+        Path lossy = SAMPLES.resolve("lossy-link.pcap");
+        Path early = directory.resolve("b.pcapng");
+        Path late = directory.resolve("a.pcapng");
+        roce("dissect", lossy, "-Y", "frame.number <= 40", "-w", early);
+        roce("dissect", lossy, "-Y", "frame.number > 40", "-w", late);
+        assertThat(roce("dissect", late, early, "--findings").out())
+                .contains("retransmission")
+                .isEqualTo(roce("dissect", lossy, "--findings").out());
+    }
+
+    @Test
+    void theReportNumbersItsFindingsInTheOrderOfJson() throws IOException {
+        Path lossy = SAMPLES.resolve("lossy-link.pcap");
+        JsonNode findings = new ObjectMapper()
+                .readTree(roce("analyze", lossy, "--json").out())
+                .get("findings");
+        assertThat(findings.size()).isGreaterThan(1);
+        assertThat(roce("analyze", lossy, "--all").out())
+                .containsPattern(findings.get(1).get("rule").asText() + "  frame "
+                        + findings.get(1).get("frame") + "\\b.*\\(finding 2\\)");
+    }
+
+    @Test
     void colourComesOnlyWhenAskedFor() {
         for (String command : List.of("analyze", "dissect")) {
             assertThat(roce(command, REFUSED, "--color", "always").out()).contains("\u001b[");

@@ -321,6 +321,9 @@ public final class CaptureDissector implements Closeable {
                                         .toList());
                     }
                 }
+                if (writer != null && !kept.isEmpty()) {
+                    writer.flush(); // Wireshark may be reading it live.
+                }
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

@@ -173,7 +173,11 @@ public final class TextLayout {
         out.blankLine();
         out.line("Findings");
         List<Finding> shown = all ? findings : onePerRuleFirst(findings);
-        shown.forEach(finding -> writeFinding(out, finding, shown.size() == findings.size() ? 0 : othersLike(finding)));
+        for (int i = 0; i < shown.size(); i++) {
+            Finding finding = shown.get(i);
+            boolean whole = shown.size() == findings.size();
+            writeFinding(out, finding, 1 + (whole ? i : findings.indexOf(finding)), whole ? 0 : othersLike(finding));
+        }
         out.more(findings.size() - shown.size(), "finding");
     }
 
@@ -206,10 +210,11 @@ public final class TextLayout {
     }
 
     public static void writeFinding(Terminal out, Finding finding) {
-        writeFinding(out, finding, 0);
+        writeFinding(out, finding, 0, 0);
     }
 
-    private static void writeFinding(Terminal out, Finding finding, long othersLikeIt) {
+    /** The number is what roce extract takes. It is 0 until the report is finished. */
+    private static void writeFinding(Terminal out, Finding finding, int number, long othersLikeIt) {
         StringBuilder place = new StringBuilder(" " + finding.rule().id() + "  frame " + finding.frame());
         place.append(finding.count() == 1 ? "" : " (" + finding.count() + " times)");
         place.append(finding.connection() == null ? "" : ", connection #" + finding.connection());
@@ -221,6 +226,7 @@ public final class TextLayout {
                             .map(String::valueOf)
                             .collect(Collectors.joining(", ")));
         }
+        place.append(number == 0 ? "" : " (finding " + number + ")");
         out.line(
                 "  " + finding.severity().id(),
                 finding.severity(),
