@@ -35,6 +35,25 @@ interface Summary {
   pauseSenders: PauseSender[];
   keys: Key[];
   lost: Lost[];
+  time: { answer: string; split?: TimeSplit; timeline: TimeInterval[] };
+}
+
+interface TimeSplit {
+  sendingNanos: number;
+  idleNanos: number;
+  waitingForPeerNanos: number;
+  recoveringNanos: number;
+  waitingForReceiveNanos: number;
+  pausedNanos: number;
+  unknownNanos: number;
+  outstanding: number;
+}
+
+interface TimeInterval {
+  startNanos: number;
+  durationNanos: number;
+  goodputBitsPerSecond: number;
+  outstanding: number;
 }
 
 interface Key {
@@ -77,6 +96,7 @@ interface Host {
   pauseFrames: number;
   latencyMicros?: number;
   named: string[];
+  time?: TimeSplit;
 }
 
 interface HostPair {
@@ -162,6 +182,7 @@ interface Side {
   ecnMarked: number;
   cnps: number;
   operations: Operations[];
+  time?: TimeSplit;
   trafficClass?: { dscp: number; ecnCapable: boolean; vlan?: number; priority?: number; vni?: number };
 }
 

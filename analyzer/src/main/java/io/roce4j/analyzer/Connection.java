@@ -41,6 +41,7 @@ public record Connection(
      * @param trafficClass null if it sent nothing but CNPs, and on native InfiniBand
      * @param paceAfterCnps the rate of packets within its messages in the millisecond after each CNP, as a share of the
      *     rate before the first; null where the capture does not show both
+     * @param time where the time of its requests went; null if it made none, or they took no time
      */
     public record Side(
             String address,
@@ -51,7 +52,8 @@ public record Connection(
             long cnps,
             List<Operations> operations,
             @Nullable TrafficClass trafficClass,
-            @Nullable Double paceAfterCnps) {
+            @Nullable Double paceAfterCnps,
+            @Nullable TimeSplit time) {
 
         /** Such as "192.0.2.1 QP 17". */
         public String label() {

@@ -23,6 +23,10 @@ public record Fabric(
      * @param pauseFrames those from its MAC address
      * @param latencyMicros how long it takes to answer: the median over its connections of their medians
      * @param named the findings about the fabric that point at it
+     * @param time where the time of its requests went
+     * @param sendingBitsPerSecond the median rate within the messages whose data it sends
+     * @param replyMicros the median time from a packet that asks it for a reply, to that reply
+     * @param replyTailMicros the 99th percentile of that, within a factor of two
      */
     public record Host(
             String address,
@@ -36,7 +40,11 @@ public record Fabric(
             long cnps,
             long pauseFrames,
             @Nullable Double latencyMicros,
-            List<Rule> named) {}
+            List<Rule> named,
+            @Nullable TimeSplit time,
+            @Nullable Long sendingBitsPerSecond,
+            @Nullable Double replyMicros,
+            @Nullable Double replyTailMicros) {}
 
     /**
      * What one host sent to another.

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param commands those of upper layers such as NVMe-oF, if a connection carries one
  * @param operations each operation, if the options asked for them
  * @param betweenEnds the comparison of capture points, if there were several
+ * @param time where the time went
  */
 public record Report(
         int schema,
@@ -28,7 +29,8 @@ public record Report(
         @Nullable List<OperationRecord> operations,
         @Nullable BetweenEnds betweenEnds,
         Omitted omitted,
-        Fabric fabric) {
+        Fabric fabric,
+        TimeReport time) {
 
     /** The highest severity among the findings. */
     public Optional<Severity> worst() {

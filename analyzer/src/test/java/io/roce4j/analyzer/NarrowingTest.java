@@ -67,6 +67,33 @@ class NarrowingTest {
     }
 
     @Test
+    void theTimeIsThatOfWhatWasChosen() throws IOException {
+        Connection one = analyze("rc-four-connections", new AnalyzerOptions())
+                .connections()
+                .get(0);
+        TimeReport time = analyze(
+                        "rc-four-connections", new AnalyzerOptions().qp(one.a().qp()))
+                .time();
+        double bits = time.timeline().stream()
+                .mapToDouble(each -> each.goodputBitsPerSecond() * 1e-9 * each.durationNanos())
+                .sum();
+        assertThat(bits / (one.goodputBitsPerSecond() * 1e-9 * one.durationNanos()))
+                .isBetween(0.99, 1.01);
+
+        Report lossy = analyze("lossy-link", new AnalyzerOptions());
+        long firstLoss = lossy.findings().stream()
+                .flatMap(finding -> finding.evidence().stream())
+                .min(Long::compare)
+                .orElseThrow();
+        assertThat(lossy.time().split().recoveringNanos()).isPositive();
+        assertThat(analyze("lossy-link", new AnalyzerOptions().to(at("lossy-link", firstLoss)))
+                        .time()
+                        .split()
+                        .recoveringNanos())
+                .isZero();
+    }
+
+    @Test
     void eitherQpGivesItsWholeConnection() throws IOException {
         for (String sample : List.of("rc-four-connections", "nvme-over-fabrics", "cm-rping")) {
             for (Connection whole : analyze(sample, new AnalyzerOptions()).connections()) {

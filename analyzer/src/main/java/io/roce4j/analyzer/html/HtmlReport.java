@@ -37,7 +37,7 @@ public final class HtmlReport implements Closeable {
     private static final String UPLOT = "/META-INF/resources/webjars/uplot/1.6.30/dist/";
     private static final String PAKO = "/META-INF/resources/webjars/pako/2.1.0/dist/";
     private static final List<String> STYLES =
-            List.of(UPLOT + "uPlot.min.css", "report.css", "ladder.css", "print.css");
+            List.of(UPLOT + "uPlot.min.css", "report.css", "ladder.css", "time.css", "print.css");
     private static final List<String> SCRIPTS = List.of(
             UPLOT + "uPlot.iife.min.js",
             PAKO + "pako_inflate.min.js",
@@ -56,6 +56,7 @@ public final class HtmlReport implements Closeable {
             "connections.js",
             "heatmap.js",
             "fabric.js",
+            "time.js",
             "ledgers.js",
             "report.js");
 

@@ -3,6 +3,7 @@ package io.roce4j.analyzer.html;
 import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
+import io.roce4j.analyzer.TimeReport;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -26,7 +27,8 @@ record Summary(
         List<String> diagnosis,
         List<Fabric.PauseSender> pauseSenders,
         List<Report.Key> keys,
-        List<Report.Lost> lost) {
+        List<Report.Lost> lost,
+        TimeReport time) {
 
     private static final int MOST_TAGS = 16;
 
@@ -60,7 +62,8 @@ record Summary(
                         .toList(),
                 ends == null
                         ? List.of()
-                        : ends.lost().stream().limit(Limits.LOST_PACKETS).toList());
+                        : ends.lost().stream().limit(Limits.LOST_PACKETS).toList(),
+                report.time());
     }
 
     private static Report.Key withFewTags(Report.Key key) {

@@ -78,8 +78,8 @@ public final class Analysis {
         narrowing = new Narrowing(settings.scope, settings.window);
         results = new Results(settings, subjects);
         Surroundings surroundings = new Surroundings();
-        pauses = new Pauses(subjects, census);
         tallies = new Tallies(settings, findingListeners, census, surroundings, new Layers(settings, roles), this::add);
+        pauses = new Pauses(subjects, census, tallies.time().pauses());
         intake = new Intake(settings, findingListeners, subjects, census, surroundings, pauses, tallies);
     }
 
@@ -87,6 +87,7 @@ public final class Analysis {
         if (narrowing.isInTime(closed)) {
             if (narrowing.choose(closed)) {
                 results.add(closed);
+                tallies.time().add(closed.connection());
             }
             hosts.add(closed);
         }
@@ -232,6 +233,7 @@ public final class Analysis {
                         results.omittedConnections(),
                         keys.seen() - keys.keys().size(),
                         tallies.operationsSeen() - operations.size()),
-                fabric);
+                fabric,
+                tallies.time().report(findings));
     }
 }

@@ -156,7 +156,7 @@ class ConnectionCard {
       el(
         "div",
         "columns",
-        el("div", "", ...sideTable(connection)),
+        el("div", "", ...sideTable(connection), ...sideTimeTable(connection)),
         el("div", "", ...handshakeTable(plots?.terms ?? [])),
       ),
       ...operationTable(connection),

@@ -135,6 +135,7 @@ function layOut() {
   drawStorage();
   drawFabric();
   drawLedgers();
+  drawTime();
   document.body.classList.add("ready");
 }
 

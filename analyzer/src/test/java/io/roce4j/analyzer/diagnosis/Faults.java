@@ -370,6 +370,7 @@ final class Faults {
     private void pause(Host host, long nanos, Planted fault) {
         if (!host.dead) {
             host.pausesUntil = Math.max(host.pausesUntil, network.now + nanos);
+            host.pauses.add(new TrueTime.Span(network.now, network.now + nanos));
             network.record(new Packet(Frames.pause(host.mac, 0xFFFF), fault));
         }
     }

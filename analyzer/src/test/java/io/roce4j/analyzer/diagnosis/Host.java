@@ -1,6 +1,8 @@
 package io.roce4j.analyzer.diagnosis;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.LongSupplier;
 
 /** A NIC, which gives its QPs turns on its link. Its open fields are where faults are planted. */
@@ -20,6 +22,7 @@ final class Host {
     double notReadyRate;
     boolean congested;
     long pausesUntil;
+    final List<TrueTime.Span> pauses = new ArrayList<>();
     boolean dead;
     int nextQp;
     int identification;
@@ -33,13 +36,17 @@ final class Host {
         this.index = index;
         this.address = address;
         mac = 0x0200_0A00_0000L + index;
-        distanceNanos = network.random.nextLong(300, isRemote() ? 5000 : 1500);
+        distanceNanos = network.layout.nextLong(300, isRemote() ? 5000 : 1500);
         nextQp = network.random.nextBoolean() ? 0x100 : network.random.nextInt(0x100, 0x20000);
         identification = network.random.nextInt(0x10000);
     }
 
     boolean isRemote() {
         return network.setup.routed() && index % 2 == 1;
+    }
+
+    long wireNanos(int payload) {
+        return network.setup.wireNanos(payload) * slowdown;
     }
 
     void wake(Qp qp, boolean urgent) {
@@ -68,7 +75,7 @@ final class Host {
                 sending = true;
                 turns.add(qp);
                 packet.identification = identification++;
-                network.after(network.setup.wireNanos(packet.payload) * slowdown, () -> {
+                network.after(wireNanos(packet.payload), () -> {
                     network.send(packet);
                     sendNext();
                 });

@@ -16,6 +16,10 @@ final class Message {
     /** It belongs to the main work, and not to the background. */
     boolean main = true;
 
+    long postedNanos;
+    /** When the reply that completed it passed the capture point, or 0. */
+    long doneNanos;
+
     boolean resent;
     boolean delayed;
     boolean heldUp;

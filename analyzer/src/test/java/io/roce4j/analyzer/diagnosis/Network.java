@@ -13,6 +13,9 @@ import java.util.function.BiPredicate;
 final class Network {
     final Setup setup;
     final SplittableRandom random;
+    /** For what stays when a job is run again: the cables, and the depth of its queues. */
+    final SplittableRandom layout;
+
     final List<Host> hosts = new ArrayList<>();
     final List<Qp> qps = new ArrayList<>();
     final List<Packet> passed = new ArrayList<>();
@@ -43,6 +46,11 @@ final class Network {
     }
 
     Network(Setup setup, SplittableRandom random) {
+        this(setup, random, random);
+    }
+
+    Network(Setup setup, SplittableRandom layout, SplittableRandom random) {
+        this.layout = layout;
         this.setup = setup;
         this.random = random;
         rounds = setup.rounds();
@@ -110,6 +118,7 @@ final class Network {
     }
 
     void send(Packet packet) {
+        packet.nanos = now + packet.from.host.distanceNanos;
         if (!isLost(packet, true)) {
             // Queues add jitter, but keep the order of one QP.
             long at = lastPassed.merge(packet.from, now + packet.from.host.distanceNanos + jitter() / 8, Math::max);

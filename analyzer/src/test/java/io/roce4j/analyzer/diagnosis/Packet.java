@@ -31,7 +31,14 @@ final class Packet {
     Planted signOf;
 
     boolean repeat;
+    /** When it could have been sent, had nothing been ahead of it, and when it took its turn on the link. */
+    long readyNanos;
+
+    long turnNanos;
+    /** When it passed the capture point, or would have. */
     long nanos;
+
+    boolean afterRnr;
 
     Packet(Qp from, Operation operation, int psn) {
         this.from = from;

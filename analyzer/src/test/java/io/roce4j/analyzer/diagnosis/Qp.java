@@ -24,6 +24,7 @@ final class Qp {
     final int firstPsn;
     final int sourcePort;
     final List<Message> messages = new ArrayList<>();
+    final List<Packet> sent = new ArrayList<>();
     Qp peer;
     long nextSendNanos;
     boolean failed;
@@ -43,10 +44,12 @@ final class Qp {
     private int highest = -1;
     private int timeouts;
     private long deadline;
+    private long windowOpenedNanos;
     private boolean timerRuns;
     private boolean wakes;
     private boolean retrying;
     private boolean beginsRetry;
+    private boolean lastWentBackForRnr;
     private long notReadyUntil;
     private long slowUntil;
     private int msn;
@@ -80,6 +83,7 @@ final class Qp {
     Message post(Kind kind, int length) {
         Message message = new Message(this, kind, length);
         message.first = byPsn.size();
+        message.postedNanos = network.now;
         byPsn.addAll(Collections.nCopies(message.packets(), message));
         messages.add(message);
         wakeAfter(0);
@@ -98,6 +102,10 @@ final class Qp {
 
     Packet nextPacket() {
         Packet packet = !replies.isEmpty() ? replies.remove() : nextRequest();
+        if (packet != null) {
+            packet.turnNanos = network.now;
+            sent.add(packet);
+        }
         if (packet != null && network.now < slowUntil) {
             nextSendNanos = network.now + 6 * network.setup.wireNanos(packet.payload);
         }
@@ -116,6 +124,8 @@ final class Qp {
         packet.message = message;
         packet.payload = read ? 0 : Math.min(Setup.MTU, message.remainingAt(next));
         packet.repeat = next <= highest;
+        packet.readyNanos = Math.max(message.postedNanos, windowOpenedNanos);
+        packet.afterRnr = lastWentBackForRnr;
         message.resent |= packet.repeat;
         if (beginsRetry) {
             network.noteRetry(packet);
@@ -156,18 +166,21 @@ final class Qp {
                 && (byPsn.get(unacknowledged).kind == Kind.READ
                         ? !plain && unacknowledged == reply.psn
                         : unacknowledged <= covered)) {
+            windowOpenedNanos = next >= unacknowledged + WINDOW ? network.now : windowOpenedNanos;
             Message message = byPsn.get(unacknowledged++);
             retrying = false;
             timeouts = 0;
             next = Math.max(next, unacknowledged);
             startTimer();
             if (unacknowledged > message.last()) {
+                message.doneNanos = reply.nanos;
                 message.onCompletion.run();
             }
         }
         if (Syndrome.isRnrNak(reply.syndrome)) {
             long wait = Syndrome.rnrDelayNanos(reply.syndrome);
             notReadyUntil = network.now + wait;
+            lastWentBackForRnr = true;
             next = unacknowledged;
             network.after(wait, () -> host.wake(this, false));
         } else if (reply.psn >= unacknowledged && !retrying) {
@@ -178,6 +191,7 @@ final class Qp {
 
     private void goBack() {
         retrying = true;
+        lastWentBackForRnr = false;
         beginsRetry = true;
         next = unacknowledged;
     }
@@ -257,6 +271,7 @@ final class Qp {
         lastReplyNanos = Math.max(lastReplyNanos, network.now + 500 + network.jitter() + extra);
         for (Packet packet : packets) {
             packet.msn = msn;
+            packet.readyNanos = lastReplyNanos;
             packet.message = message;
         }
         if (message != null) {

@@ -20,18 +20,37 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.UnaryOperator;
 
 /** One seed's network with its faults, seen through its view, and the report on that. */
 record Trial(long seed, Setup setup, List<Planted> faults, Seen seen, List<StoredFrame> frames, Report report) {
     /** Null if the view left no RoCE. */
     static Trial of(long seed) {
+        return of(seed, view -> view);
+    }
+
+    static Trial of(long seed, UnaryOperator<View> otherView) {
         SplittableRandom random = new SplittableRandom(seed);
         Setup setup = Setup.of(seed, random);
-        View view = View.of(random);
+        View view = otherView.apply(View.of(random));
         Network network = new Network(setup, random);
         new Workloads(network).start();
+        return run(seed, network, view, Setup.oneOf(random, 0, 0, 1, 1, 1, 1, 1, 1, 1, 2));
+    }
+
+    /** One of several runs of a seed's job, on the same fabric and through the same kind of view. */
+    static Trial ofRun(long seed, int run, int faults) {
+        SplittableRandom layout = new SplittableRandom(seed);
+        Setup setup = Setup.of(seed, layout);
+        View view = View.of(layout);
+        Network network = new Network(setup, layout, new SplittableRandom(-1 - 8 * seed - run));
+        new Workloads(network).start();
+        return run(seed, network, view, faults);
+    }
+
+    private static Trial run(long seed, Network network, View view, int faultCount) {
         List<Planted> faults = new ArrayList<>();
-        network.faults = Setup.oneOf(random, 0, 0, 1, 1, 1, 1, 1, 1, 1, 2);
+        network.faults = faultCount;
         while (faults.size() < network.faults) {
             Planted fault = new Faults(network).plant();
             if (fault != null) {
@@ -42,12 +61,12 @@ record Trial(long seed, Setup setup, List<Planted> faults, Seen seen, List<Store
         network.now = network.passed.get(network.passed.size() - 1).nanos
                 + (network.qps.stream().anyMatch(qp -> qp.failed) ? 500_000_000 : 0);
         network.record(new Packet(Frames.lldp(), null));
-        Seen seen = new Seen(view, network, view.select(network.passed, random));
+        Seen seen = new Seen(view, network, view.select(network.passed, network.random));
         List<StoredFrame> frames = view.frames(seen.packets);
         Analyzer analyzer = new Analyzer(new AnalyzerOptions());
         frames.forEach(analyzer::accept);
         try {
-            return new Trial(seed, setup, faults, seen, frames, analyzer.finish());
+            return new Trial(seed, network.setup, faults, seen, frames, analyzer.finish());
         } catch (NoRoceException e) {
             return null;
         }

@@ -82,7 +82,7 @@ final class Workloads {
     }
 
     private void startClient(Qp qp) {
-        int depth = setup.work() == Setup.Work.REQUEST_REPLY ? 1 : Setup.oneOf(network.random, 1, 2, 4);
+        int depth = setup.work() == Setup.Work.REQUEST_REPLY ? 1 : Setup.oneOf(network.layout, 1, 2, 4);
         for (int slot = 0; slot < depth; slot++) {
             int id = slot;
             network.after(network.random.nextLong(20_000), () -> ask(qp, id, id, depth));

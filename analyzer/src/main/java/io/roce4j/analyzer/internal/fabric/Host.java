@@ -1,16 +1,23 @@
 package io.roce4j.analyzer.internal.fabric;
 
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.TimeSplit;
 import io.roce4j.analyzer.internal.decode.Address;
+import io.roce4j.analyzer.internal.timing.Durations;
+import io.roce4j.analyzer.internal.timing.LatencySplit;
+import io.roce4j.analyzer.internal.timing.Transfers;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** All that one host sent and was sent. */
 final class Host {
+    private static final int FEWEST_TIMES = 8;
+
     final Address address;
     final Totals sent = new Totals();
     final Totals received = new Totals();
@@ -32,11 +39,41 @@ final class Host {
 
     long lastSent;
 
+    @Nullable
+    TimeSplit time;
+
     /** It was found slow to answer, which holds up whoever sends to it. */
     boolean answersLate;
 
     Host(Address address) {
         this.address = address;
+    }
+
+    /** Null without enough messages of several packets. */
+    @Nullable
+    Long sendingBitsPerSecond() {
+        Durations pace = new Durations();
+        for (Leg leg : outbound) {
+            pace.addAll(leg.sent().split().written().pace());
+            LatencySplit.Reads reads = leg.back().split().reads();
+            if (reads != null) {
+                pace.addAll(reads.data().pace());
+            }
+        }
+        return pace.count() < FEWEST_TIMES ? null : Math.round(8e9 * Transfers.PACE_BYTES / pace.median());
+    }
+
+    @Nullable
+    Double replyMicros(double quantile) {
+        Durations delays = new Durations();
+        for (Leg leg : inbound) {
+            delays.addAll(leg.sent().split().ackDelays());
+            LatencySplit.Reads reads = leg.sent().split().reads();
+            if (reads != null) {
+                delays.addAll(reads.delays());
+            }
+        }
+        return delays.count() < FEWEST_TIMES ? null : Math.rint(delays.quantile(quantile)) / 1000;
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.rules.ClosedConnection;
 import io.roce4j.analyzer.internal.sequence.Ending;
+import io.roce4j.analyzer.internal.spent.Use;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -65,6 +66,7 @@ public final class Hosts {
         Host source = of(leg.source());
         Host destination = of(leg.destination());
         source.sent.add(leg);
+        source.time = Use.sum(source.time, leg.side().time());
         source.mac = leg.sent().link().routed()
                 ? source.mac
                 : Math.max(source.mac, leg.sent().link().sourceMac());
@@ -198,7 +200,11 @@ public final class Hosts {
                     host.sent.cnps,
                     pauses.getOrDefault(host, 0L),
                     host.received.latencyMicros(),
-                    List.copyOf(host.named)));
+                    List.copyOf(host.named),
+                    host.time,
+                    host.sendingBitsPerSecond(),
+                    host.replyMicros(0.5),
+                    host.replyMicros(0.99)));
         }
         return List.copyOf(described);
     }

@@ -5,13 +5,14 @@ import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Sent;
 import io.roce4j.analyzer.internal.sequence.Vantage;
+import io.roce4j.analyzer.internal.spent.Holds;
 import java.util.stream.Stream;
 
 /**
  * One port that pauses one priority. A quantum's length depends on the link's speed, which no frame states, so the pauses are timed for each speed until the traffic shows one.
  */
 final class Pauser {
-    static final int WHOLE_LINK = 8;
+    static final int WHOLE_LINK = Holds.WHOLE_LINK;
 
     /** From 10 Gb/s, the slowest link that RoCE is run on. */
     private static final int[] GIGABITS = {10, 25, 50, 100, 200, 400};

@@ -6,6 +6,7 @@ import io.roce4j.analyzer.internal.decode.Census;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Timeline;
+import io.roce4j.analyzer.internal.spent.PauseLog;
 import io.roce4j.codec.FrameView;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,13 +21,15 @@ public final class Pauses {
 
     private final Subjects subjects;
     private final Census census;
+    private final PauseLog log;
     private final Timeline timeline = new Timeline();
     private final long[] frames = new long[PRIORITIES];
     private final long[] quanta = new long[PRIORITIES];
     private final Map<Long, Pauser> senders = new LinkedHashMap<>();
     private int covered;
 
-    public Pauses(Subjects subjects, Census census) {
+    public Pauses(Subjects subjects, Census census, PauseLog log) {
+        this.log = log;
         this.subjects = subjects;
         this.census = census;
     }
@@ -53,6 +56,7 @@ public final class Pauses {
     }
 
     private void follow(long mac, int priority, long frame, long time, int asked) {
+        log.add(mac, priority, time, asked);
         long key = (mac << 4) | priority;
         Pauser sender = senders.get(key);
         if (sender == null && asked > 0 && senders.size() < MOST_SENDERS) {

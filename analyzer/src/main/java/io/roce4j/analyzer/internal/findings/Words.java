@@ -57,7 +57,7 @@ public final class Words {
         return rounded(shown) + units[unit];
     }
 
-    private static String rounded(double value) {
+    public static String rounded(double value) {
         return new BigDecimal(value, THREE_DIGITS).stripTrailingZeros().toPlainString();
     }
 }

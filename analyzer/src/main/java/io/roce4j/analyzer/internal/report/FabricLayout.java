@@ -37,7 +37,7 @@ final class FabricLayout {
         for (Fabric.Host host : first(report.fabric().hosts())) {
             Double latency = host.latencyMicros();
             rows.add(List.of(
-                    "  " + host.address() + (host.vni() == null ? "" : " (VNI " + host.vni() + ")"),
+                    "  " + nameOf(host),
                     Words.bytes(host.bytesSent()),
                     Words.bytes(host.bytesReceived()),
                     Words.percent(host.resentPackets(), host.packetsSent()),
@@ -50,6 +50,11 @@ final class FabricLayout {
         out.blankLine();
         out.table("", rows);
         out.more(report.fabric().hosts().size() - (rows.size() - 1), "host");
+        TimeLayout.writeHosts(out, first(report.fabric().hosts()));
+    }
+
+    static String nameOf(Fabric.Host host) {
+        return host.address() + (host.vni() == null ? "" : " (VNI " + host.vni() + ")");
     }
 
     void writePauses() {

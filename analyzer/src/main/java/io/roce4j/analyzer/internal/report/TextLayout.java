@@ -35,6 +35,7 @@ public final class TextLayout {
 
     public void write() {
         writeVerdict();
+        TimeLayout.writeAnswer(out, report);
         FabricLayout fabric = new FabricLayout(out, report, all);
         if (report.fabric().diagnosis().isEmpty()) {
             writeConnections();
@@ -87,6 +88,8 @@ public final class TextLayout {
                 addClasses(rows, connection);
                 addOperations(rows, connection.a());
                 addOperations(rows, connection.b());
+                TimeLayout.addRow(rows, connection.a());
+                TimeLayout.addRow(rows, connection.b());
             }
         }
         out.table("  ", rows);

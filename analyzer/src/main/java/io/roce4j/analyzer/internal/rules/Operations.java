@@ -84,12 +84,9 @@ final class Operations extends Subscriber {
         if (filling.isFull()) {
             drain(filling.rows() >= COUNTED_ELSEWHERE);
         }
-        side.ticket = filling.add(
-                side,
-                side.ticket,
-                message,
-                givenUp ? Message.Outcome.FLUSHED : outcome,
-                side.sequencer().mtu().likely());
+        int mtu = side.sequencer().mtu().likely();
+        TimeRules.book(side, message, mtu);
+        side.ticket = filling.add(side, side.ticket, message, givenUp ? Message.Outcome.FLUSHED : outcome, mtu);
         if (settings.listOperations || settings.eachOperation != null) {
             list(side, message, givenUp);
         }

@@ -12,6 +12,7 @@ import io.roce4j.analyzer.internal.sequence.Reply;
 import io.roce4j.analyzer.internal.sequence.Requests;
 import io.roce4j.analyzer.internal.sequence.Responses;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
+import io.roce4j.analyzer.internal.spent.Account;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,8 @@ class Side {
 
     /** For {@link RetiredMessages#add}. */
     int ticket;
+
+    final Account account = new Account();
 
     Operations.@Nullable Sums sums;
 
@@ -65,6 +68,7 @@ class Side {
     private void narrow() {
         int qp = peer != null ? peer.flow.destinationQp() : flow.sourceQp();
         findings.hide(!tallies.settings().scope.has(flow.source(), destination, qp, flow.destinationQp()));
+        account.leaveOut(findings.isHidden());
     }
 
     /** Whether a frame lies in the time that the report's figures are about. */

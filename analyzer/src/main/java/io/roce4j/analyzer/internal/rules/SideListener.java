@@ -60,6 +60,7 @@ final class SideListener extends Side implements FlowListener {
         traffic().count(packet);
         if (traffic().packets() == 1) {
             tallies().surroundings().noteLive(link().sourceMac());
+            tallies().time().noteFlow(link(), packet.time());
         }
         if (packet.is(Packet.ECN_MARKED) || packet.kind() == Kind.CNP) {
             TrafficRules.noteCongestion(this, packet);

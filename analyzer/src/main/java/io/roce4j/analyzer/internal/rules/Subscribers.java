@@ -38,6 +38,7 @@ public final class Subscribers {
         List<Subscriber> all = List.of(
                 new TrafficRules(),
                 new Operations(),
+                new TimeRules(),
                 new KeyUses(),
                 new PacketRules(),
                 new MessageRules(),

@@ -91,11 +91,18 @@ final class Summary {
                 ? Integer.valueOf(b.flow().destinationQp())
                 : flow.sourceQp() != 0 ? Integer.valueOf(flow.sourceQp()) : null;
         boolean sure = ending.basis().isSure();
-        Connection.Side sideA = a.traffic().describe(flow.source(), sourceQp, Operations.of(a), sure);
+        Connection.Side sideA =
+                a.traffic().describe(flow.source(), sourceQp, Operations.of(a), sure, TimeRules.close(a, ending));
         Connection.Side sideB = b == null
                 ? new Connection.Side(
-                        flow.destination().toString(), flow.destinationQp(), 0, 0, 0, 0, List.of(), null, null)
-                : b.traffic().describe(flow.destination(), flow.destinationQp(), Operations.of(b), sure);
+                        flow.destination().toString(), flow.destinationQp(), 0, 0, 0, 0, List.of(), null, null, null)
+                : b.traffic()
+                        .describe(
+                                flow.destination(),
+                                flow.destinationQp(),
+                                Operations.of(b),
+                                sure,
+                                TimeRules.close(b, ending));
         long bytes = 0;
         for (Connection.Side each : List.of(sideA, sideB)) {
             for (Connection.Operations operations : each.operations()) {

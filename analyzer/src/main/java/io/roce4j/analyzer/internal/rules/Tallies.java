@@ -7,6 +7,7 @@ import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.sequence.Budget;
 import io.roce4j.analyzer.internal.sequence.Sequencer;
+import io.roce4j.analyzer.internal.spent.TimeSpent;
 import io.roce4j.analyzer.internal.upper.Layers;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,6 +28,7 @@ public final class Tallies {
     private final Consumer<ClosedConnection> results;
     private final Budget budget;
     private final Set<Sequencer> live = new LinkedHashSet<>();
+    private final TimeSpent time;
     private final Keys keys = new Keys();
     private final Timeline timeline = new Timeline();
     private final List<OperationRecord> operations = new ArrayList<>();
@@ -46,6 +48,7 @@ public final class Tallies {
         this.findingListeners = findingListeners;
         budget = new Budget(findingListeners::atHand);
         this.census = census;
+        time = new TimeSpent(census);
         this.surroundings = surroundings;
         this.layers = layers;
         this.results = results;
@@ -57,6 +60,10 @@ public final class Tallies {
 
     public Budget budget() {
         return budget;
+    }
+
+    public TimeSpent time() {
+        return time;
     }
 
     public Keys keys() {

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.rules;
 
 import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.TimeSplit;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.decode.LinkData;
 import io.roce4j.analyzer.internal.decode.Packet;
@@ -172,6 +173,10 @@ final class Traffic {
         return link;
     }
 
+    int dscp() {
+        return trafficClass >>> 2;
+    }
+
     long marks() {
         return marks;
     }
@@ -198,12 +203,16 @@ final class Traffic {
     }
 
     Connection.Side describe(
-            Address host, @Nullable Integer qp, List<Connection.Operations> operations, boolean surelyPaired) {
+            Address host,
+            @Nullable Integer qp,
+            List<Connection.Operations> operations,
+            boolean surelyPaired,
+            @Nullable TimeSplit time) {
 
         Connection.TrafficClass travels = transport == Transport.CNP || host.isLid()
                 ? null
                 : new Connection.TrafficClass(
-                        trafficClass >>> 2,
+                        dscp(),
                         (trafficClass & 3) != 0,
                         link.vlan() < 0 ? null : link.vlan(),
                         link.vlan() < 0 ? null : link.priority(),
@@ -218,6 +227,7 @@ final class Traffic {
                 cnps,
                 operations,
                 travels,
-                surelyPaired ? paceAfterCnps() : null);
+                surelyPaired ? paceAfterCnps() : null,
+                time);
     }
 }

@@ -69,7 +69,12 @@ public final class Durations {
 
     /** The mean of the octave that holds the median, or 0. */
     public double median() {
-        long left = (count() + 1) / 2;
+        return quantile(0.5);
+    }
+
+    /** The mean of the octave by which a share of all is reached, or 0. */
+    public double quantile(double share) {
+        long left = (long) Math.ceil(share * (double) count());
         for (int octave = lowest(); octave <= highest() && left > 0; octave++) {
             left -= at(octave) >>> COUNT_SHIFT;
             if (left <= 0) {
