@@ -63,6 +63,12 @@ public final class Analyzer {
         analysis.accept(frame);
     }
 
+    /** Says that the wire has no frame just now, so that time passes for a {@link Watcher}. A source may call this. */
+    public void noteQuiet() {
+        requireUnfinished();
+        analysis.noteQuiet();
+    }
+
     /**
      * Ends the capture and reports on it.
      *

@@ -105,11 +105,8 @@ public final class AnalyzerOptions {
         return this;
     }
 
-    /**
-     * Tells of each finding when it first occurs. That costs less than a listener, for which each repeat is worded.
-     * The report has the last word.
-     */
-    public AnalyzerOptions watch(Consumer<Finding> watcher) {
+    /** Tells of each finding when it becomes true, recurs and clears, also of those that compare hosts. */
+    public AnalyzerOptions watch(Watcher watcher) {
         settings.watchers.add(watcher);
         return this;
     }

@@ -59,6 +59,16 @@ class RulesTest {
         assertThat(Captures.rules(wire(rule, false).analyze())).doesNotContain(rule);
     }
 
+    @ParameterizedTest
+    @MethodSource("rules")
+    void isToldToAWatcherBeforeTheEnd(Rule rule) throws NoRoceException {
+        Wire wire = wire(rule, true);
+        wire.waitMillis(2500).other(Watched.IDLE);
+        Watched watched = new Watched(wire.options, wire.frames());
+        assertThat(watched.eventsOf(rule)).as(rule.id()).contains(FindingChange.Event.RAISED);
+        assertThat(watched.analyzer.finish()).isEqualTo(wire.analyze());
+    }
+
     @Test
     void strictRaisesOnlyTheHabitsThatDepartFromTheRules() {
         Wire departs = wire(Rule.RNR_THEN_SEQUENCE_NAK, true);

@@ -1,19 +1,20 @@
 package io.roce4j.cli;
 
 import io.roce4j.analyzer.Finding;
+import io.roce4j.analyzer.FindingChange;
 import io.roce4j.analyzer.TextReport;
+import io.roce4j.analyzer.Watcher;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 
 /**
- * Prints each finding when it first occurs. It waits for a lull in the input, or three seconds, so that a finished
+ * Prints each finding when it is raised or changes. It waits for a lull in the input, or three seconds, so that a finished
  * capture piped in gives just the report.
  */
-final class LiveFindings implements Consumer<Finding> {
+final class LiveFindings implements Watcher {
     private static final long LONGEST_WAIT_SECONDS = 3;
 
     private final PrintWriter out;
@@ -29,12 +30,20 @@ final class LiveFindings implements Consumer<Finding> {
     }
 
     @Override
-    public synchronized void accept(Finding finding) {
+    public synchronized void onChange(FindingChange change) {
+        if (ended || (change.event() != FindingChange.Event.RAISED && change.event() != FindingChange.Event.CHANGED)) {
+            return;
+        }
         if (waiting.isEmpty()) {
             CompletableFuture.delayedExecutor(LONGEST_WAIT_SECONDS, TimeUnit.SECONDS)
                     .execute(this::flush);
         }
-        waiting.add(finding);
+        waiting.add(change.finding());
+    }
+
+    @Override
+    public synchronized boolean isWatching() {
+        return !ended;
     }
 
     synchronized void flush() {

@@ -60,6 +60,8 @@ public final class Analysis {
     private final Pauses pauses;
     private final Decoder single;
     private final Intake intake;
+    private final @Nullable Reviews reviews;
+    private @Nullable FrameSource reading;
     private @Nullable TwoEnds twoEnds;
     private @Nullable Comparison comparison;
     private @Nullable String damage;
@@ -81,6 +83,22 @@ public final class Analysis {
         tallies = new Tallies(settings, findingListeners, census, surroundings, new Layers(settings, roles), this::add);
         pauses = new Pauses(subjects, census, tallies.time().pauses());
         intake = new Intake(settings, findingListeners, subjects, census, surroundings, pauses, tallies);
+        reviews = tallies.isWatched()
+                ? new Reviews(settings, subjects, census, pauses, tallies, intake, this::droppedSoFar)
+                : null;
+        if (reviews != null) {
+            intake.showTimeTo(reviews);
+        }
+    }
+
+    private long droppedSoFar() {
+        return dropped + (reading == null ? 0 : reading.droppedFrames());
+    }
+
+    public void noteQuiet() {
+        if (reviews != null) {
+            reviews.tick(true);
+        }
     }
 
     private void add(ClosedConnection closed) {
@@ -103,6 +121,7 @@ public final class Analysis {
 
     public void read(FrameSource source) throws IOException {
         long first = census.frames() + 1;
+        reading = source;
         if (source instanceof MergedFiles merged && first == 1) {
             comparison = merged.comparison();
         }
@@ -129,6 +148,7 @@ public final class Analysis {
             reportDamage(e, first);
         } finally {
             dropped += source.droppedFrames();
+            reading = null;
         }
     }
 
@@ -183,7 +203,11 @@ public final class Analysis {
     public Report report() {
         comparison = twoEnds == null ? comparison : twoEnds.compare();
         Report.BetweenEnds betweenEnds = comparison == null ? null : comparison.report(subjects);
+        Reviews watching = reviews != null && reviews.goesOn() ? reviews : null;
         long unheardExchanges = intake.close();
+        if (watching != null) {
+            watching.finish();
+        }
         Collection<Route> routes = intake.connections().routes();
         VersionRules.check(routes, subjects.capture());
         results.noteIfSparse(census.samplingRate());
@@ -191,16 +215,10 @@ public final class Analysis {
         Set<Draft> folded = new HashSet<>();
         CommandReport commands = tallies.layers().report(census.startTime());
         hosts.listOnly(narrowing::showsHost, narrowing::showsPair);
-        Fabric fabric = Diagnosis.of(hosts, pauses, tallies.surroundings(), commands, subjects, folded);
+        Fabric fabric = Diagnosis.of(
+                hosts, pauses, tallies.surroundings(), tallies.surroundings().trimmed(), commands, subjects, folded);
         results.drop(folded);
-        if (dropped > 0) {
-            subjects.capture()
-                    .raise(
-                            Rule.CAPTURE_DROPPED,
-                            census.frames(),
-                            "The capturing system dropped %s.",
-                            Words.count(dropped, "frame"));
-        }
+        results.noteIfDropped(dropped, census.frames());
         findingListeners.tell();
         if (comparison != null) {
             results.amendEach(comparison::nameReordering);
@@ -211,6 +229,9 @@ public final class Analysis {
             throw new IllegalArgumentException("the capture has no RDMA traffic for " + narrowing + "; it runs from "
                     + Window.format(census.startTime()) + " to "
                     + Window.format(census.startTime() + census.duration()));
+        }
+        if (watching != null) {
+            watching.add(findings);
         }
         Keys.Listing keys = tallies.keys().list().only(narrowing::showsHost);
         List<OperationRecord> operations = tallies.operations();

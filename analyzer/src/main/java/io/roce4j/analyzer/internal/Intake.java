@@ -18,6 +18,7 @@ import io.roce4j.analyzer.internal.notes.BatchNotes;
 import io.roce4j.analyzer.internal.pairing.CmExchanges;
 import io.roce4j.analyzer.internal.pairing.Connections;
 import io.roce4j.analyzer.internal.rules.CmRules;
+import io.roce4j.analyzer.internal.rules.Reviewer;
 import io.roce4j.analyzer.internal.rules.Subscribers;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import io.roce4j.analyzer.internal.rules.Tallies;
@@ -65,6 +66,9 @@ final class Intake {
 
     private @Nullable Consumer<Packet> tap;
     private final Tallies tallies;
+    private final Settings settings;
+    private @Nullable Reviews reviews;
+    private long reviewAfter = Long.MAX_VALUE;
 
     /** What is known of every packet from here on. */
     private int commonFlags;
@@ -87,6 +91,7 @@ final class Intake {
         this.surroundings = surroundings;
         this.pauses = pauses;
         this.tallies = tallies;
+        this.settings = settings;
         listeners = List.copyOf(settings.listeners);
         commonFlags = settings.complete ? Packet.COMPLETE : 0;
         deliveries = new Deliveries(findingListeners::moveTo);
@@ -114,11 +119,37 @@ final class Intake {
         tap = consumer;
     }
 
+    void showTimeTo(Reviews watch) {
+        reviews = watch;
+        reviewAfter = Long.MIN_VALUE;
+    }
+
+    /** Returns when all that is due by a time is followed. */
+    void catchUp(long time) {
+        connections.releaseOverdue(time);
+        deliveries.flush();
+    }
+
+    /** Has connections and exchanges summed up as if the capture ended at a time. */
+    void review(long time, Subjects supposed) {
+        connections.review(time);
+        exchanges.review(
+                time - Reviewer.LONGEST_SILENCE, new CmRules(settings, supposed, surroundings, tallies.layers()));
+        deliveries.flush();
+    }
+
+    private void tick() {
+        if (reviews != null) {
+            reviews.tick(false);
+        }
+    }
+
     /** Takes a batch through all stages on this thread. */
     void accept(Decoder batch) {
         pair(batch);
         deliveries.flush();
         show(batch);
+        tick();
     }
 
     /** Takes all of a reader's batches. Past the first megabytes, their packets are followed on another thread. */
@@ -134,8 +165,12 @@ final class Intake {
                                     show(batch);
                                     release.run();
                                 });
+                                tick();
                             },
-                            () -> deliveries.awaitHanded(0));
+                            () -> {
+                                deliveries.awaitHanded(0);
+                                tick();
+                            });
         } finally {
             follower.shutdownNow();
         }
@@ -158,6 +193,9 @@ final class Intake {
     private void pair(Decoder batch, int from, int to) {
         for (int i = from; i < to; i++) {
             Packet packet = batch.packet(i);
+            if (packet.time() > reviewAfter) {
+                reviewAfter = Objects.requireNonNull(reviews).before(packet.time());
+            }
             frameTimes.note(packet.frame(), packet.time());
             if (window.isSet()) {
                 window.note(packet.frame(), packet.time());

@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.ClosedConnection;
 import io.roce4j.analyzer.internal.scope.Scope;
 import io.roce4j.analyzer.internal.scope.Window;
@@ -10,8 +11,6 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import org.agrona.collections.IntHashSet;
 
 /** Chooses the connections of a narrowed report, and the findings about the fabric that bear on them. */
@@ -83,12 +82,8 @@ final class Narrowing {
         }
         // A peer that is slow, congested or loses packets holds up the chosen host too.
         boolean ofOnePath = rule == Rule.UNDELIVERABLE || rule == Rule.ADDRESS_UNRESOLVED || rule == Rule.DISCONNECTED;
-        List<String> named = Pattern.compile(
-                        "LID \\d+|(\\d+\\.){3}\\d+|\\p{XDigit}*::[\\p{XDigit}:]*\\b|(\\w+:){7}\\w+")
-                .matcher(finding.message() + " " + finding.culprits())
-                .results()
-                .map(MatchResult::group)
-                .toList();
+        List<String> named =
+                Words.hostsIn(finding.message() + " " + finding.culprits()).toList();
         return named.isEmpty()
                 || named.stream()
                         .anyMatch(host -> scope.hosts.contains(host)

@@ -98,10 +98,11 @@ public final class Pipeline {
             fill(own);
         }
         Turn turn = turns.poll(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
-        if (turn == null) {
-            finish.run(); // Listeners should not wait for a silent pipe.
+        while (turn == null) {
+            finish.run(); // Listeners and watchers should not wait for a silent pipe.
+            turn = turns.poll(10 * PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
         }
-        return turn != null ? turn : turns.take();
+        return turn;
     }
 
     private void startHelper() {

@@ -8,6 +8,7 @@ import io.roce4j.analyzer.internal.fabric.Ranking;
 import io.roce4j.analyzer.internal.findings.Draft;
 import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
+import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.ClosedConnection;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -99,6 +100,17 @@ final class Results {
                             samplingRate > 1
                                     ? samplingRate
                                     : Math.round((double) (packets + missingPackets) / packets));
+        }
+    }
+
+    void noteIfDropped(long dropped, long lastFrame) {
+        if (dropped > 0) {
+            subjects.capture()
+                    .raise(
+                            Rule.CAPTURE_DROPPED,
+                            lastFrame,
+                            "The capturing system dropped %s.",
+                            Words.count(dropped, "frame"));
         }
     }
 

@@ -77,7 +77,7 @@ record Trial(long seed, Setup setup, List<Planted> faults, Seen seen, List<Store
         return report.findings().stream().filter(finding -> !isTrue(finding)).findFirst();
     }
 
-    private boolean isTrue(Finding finding) {
+    boolean isTrue(Finding finding) {
         String rule = finding.rule().id();
         String cause = finding.cause() == null ? null : finding.cause().id();
         boolean diagnoses = finding.severity() == Severity.VIOLATION

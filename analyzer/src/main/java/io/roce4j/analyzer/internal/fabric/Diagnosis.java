@@ -10,6 +10,7 @@ import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Surroundings;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -25,6 +26,7 @@ public final class Diagnosis {
             Hosts hosts,
             Pauses pauses,
             Surroundings surroundings,
+            Collection<Surroundings.Trimmed> trimmed,
             @Nullable CommandReport commands,
             Subjects subjects,
             Set<Draft> folded) {
@@ -33,7 +35,7 @@ public final class Diagnosis {
         DeliveryRules.check(hosts, surroundings, commands, subjects);
         PauseRules.check(pauses, hosts, subjects);
         new OutageRules(hosts, surroundings, subjects, folded).check();
-        TrimRules.check(surroundings, hosts, subjects);
+        TrimRules.check(trimmed, hosts, subjects);
         hosts.list().forEach(new CongestionRules(hosts, subjects, folded)::check);
         new LossRules(hosts, subjects).check(pauses);
         new ResponderRules(hosts, pauses, subjects).check();

@@ -3,6 +3,8 @@ package io.roce4j.analyzer.internal.fabric;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Census;
+import io.roce4j.analyzer.internal.findings.FindingListeners;
+import io.roce4j.analyzer.internal.findings.Settings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Timeline;
@@ -13,6 +15,8 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Follows the pause frames of each port and priority. */
 public final class Pauses {
@@ -28,14 +32,30 @@ public final class Pauses {
     private final Map<Long, Pauser> senders = new LinkedHashMap<>();
     private int covered;
 
+    /** The same for this period alone, if the capture is watched. */
+    private @Nullable Pauses recent;
+
     public Pauses(Subjects subjects, Census census, PauseLog log) {
         this.log = log;
         this.subjects = subjects;
         this.census = census;
     }
 
+    public void beginPeriod() {
+        recent = new Pauses(new Subjects(new FindingListeners(new Settings())), census, new PauseLog());
+    }
+
+    /** Without what an earlier review assumed of the links' speed. */
+    public Pauses recent() {
+        Objects.requireNonNull(recent).senders().forEach(sender -> sender.assumeGigabits(0));
+        return recent;
+    }
+
     /** One that only resumes is no sign of congestion. */
     public void accept(long frame, long time, FrameView pause, boolean wholeLink) {
+        if (recent != null) {
+            recent.accept(frame, time, pause, wholeLink);
+        }
         boolean stops = false;
         for (int priority = 0; priority < PRIORITIES; priority++) {
             int asked = pause.pauseQuanta(priority);

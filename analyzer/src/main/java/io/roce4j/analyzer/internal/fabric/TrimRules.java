@@ -6,14 +6,15 @@ import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.findings.Subjects;
 import io.roce4j.analyzer.internal.findings.Words;
 import io.roce4j.analyzer.internal.rules.Surroundings;
+import java.util.Collection;
 import java.util.List;
 
 /** Tells the packets that a switch trimmed from those of a sender that gets its lengths wrong. */
 final class TrimRules {
     private TrimRules() {}
 
-    static void check(Surroundings surroundings, Hosts hosts, Subjects subjects) {
-        for (Surroundings.Trimmed cut : surroundings.trimmed()) {
+    static void check(Collection<Surroundings.Trimmed> trimmed, Hosts hosts, Subjects subjects) {
+        for (Surroundings.Trimmed cut : trimmed) {
             List<Leg> legs = hosts.between(cut.source(), cut.destination());
             long whole = legs.stream()
                     .filter(leg -> leg.sent().bytes() > 0)

@@ -45,6 +45,7 @@ public final class Draft {
     private List<Object> details = List.of();
 
     private @Nullable Total totals;
+    private @Nullable Total discounts;
     private @Nullable Function<Map<String, Long>, String> conclusion;
 
     Draft(Rule rule, long frame, String pattern, Object... arguments) {
@@ -104,9 +105,40 @@ public final class Draft {
         return causes.isEmpty() ? null : causes.get(0);
     }
 
-    /** A sum of {@link #total}, or 0. */
+    /** A sum of {@link #total} less its {@link #discount}, or 0. */
     public long totalOf(String name) {
+        return wholeTotalOf(name)
+                - (discounts == null ? 0 : Total.toMap(discounts).getOrDefault(name, 0L));
+    }
+
+    public long wholeTotalOf(String name) {
         return Total.toMap(totals).getOrDefault(name, 0L);
+    }
+
+    /** Keeps a part of a sum from the rules that build on this finding. Its own words still give the whole. */
+    public Draft discount(String name, long amount) {
+        discounts = Total.add(discounts, name, amount);
+        return this;
+    }
+
+    /** One that can be changed by itself. */
+    public Draft copy() {
+        Draft copy = new Draft(rule, frame, opening.pattern(), opening.arguments());
+        copy.count = count;
+        copy.time = time;
+        copy.culprits = copyOf(culprits);
+        copy.suspects = suspects;
+        copy.restsOnPairing = restsOnPairing;
+        copy.ifUnpaired = ifUnpaired;
+        copy.further = copyOf(further);
+        copy.evidence = copyOf(evidence);
+        copy.causes = copyOf(causes);
+        copy.causeEvidence = causeEvidence;
+        copy.details = copyOf(details);
+        Total.toMap(totals).forEach(copy::total);
+        Total.toMap(discounts).forEach(copy::discount);
+        copy.conclusion = conclusion;
+        return copy;
     }
 
     /** Adds a supporting frame; 0 stands for none. */
@@ -282,5 +314,9 @@ public final class Draft {
         List<T> longer = list.isEmpty() ? new ArrayList<>(2) : list;
         longer.add(item);
         return longer;
+    }
+
+    private static <T> List<T> copyOf(List<T> list) {
+        return list.isEmpty() ? List.of() : new ArrayList<>(list);
     }
 }

@@ -38,6 +38,8 @@ public final class FindingListeners {
     private final List<Occurrence> inOrder = new ArrayList<>();
     private int told;
     private long atHand;
+    private boolean muted;
+    private Runnable onNews = () -> {};
 
     public FindingListeners(Settings settings) {
         this.settings = settings;
@@ -65,19 +67,32 @@ public final class FindingListeners {
     }
 
     public boolean areThere() {
-        return !settings.listeners.isEmpty() || !settings.watchers.isEmpty();
+        return !settings.listeners.isEmpty();
+    }
+
+    /** While findings are raised that will be taken back. */
+    public void mute(boolean silent) {
+        muted = silent;
+    }
+
+    /** Calls back when a rule first applies to a subject. */
+    public void onNews(Runnable callback) {
+        onNews = callback;
     }
 
     boolean wantWords(Rule rule, long count) {
-        for (int i = 0; i < settings.listeners.size(); i++) {
+        for (int i = 0; !muted && i < settings.listeners.size(); i++) {
             if (settings.listeners.get(i).wantsWords(rule, count)) {
                 return true;
             }
         }
-        return count == 1 && !settings.watchers.isEmpty();
+        return false;
     }
 
     Draft willTell(Draft draft, int connection, boolean surelyPaired) {
+        if (draft.count() == 1 && !muted) {
+            onNews.run();
+        }
         if (wantWords(draft.rule(), draft.count())) {
             raised.add(new Occurrence(draft.rule(), connection, surelyPaired, draft));
         }
@@ -86,7 +101,7 @@ public final class FindingListeners {
 
     /** Returns true if a repeat needs no words, and is told without. */
     public boolean tellWithoutWords(Rule rule, long count, int connection) {
-        if (settings.listeners.isEmpty()) {
+        if (settings.listeners.isEmpty() || muted) {
             return true;
         }
         boolean plain = !wantWords(rule, count);
@@ -146,9 +161,6 @@ public final class FindingListeners {
             } else if (finding != null || occurrence.draft == null) {
                 listener.onRepeat(occurrence.rule, occurrence.connection);
             }
-        }
-        if (finding != null && finding.count() == 1) {
-            settings.watchers.forEach(watcher -> watcher.accept(finding));
         }
     }
 }

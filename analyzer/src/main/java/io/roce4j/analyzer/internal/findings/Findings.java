@@ -120,6 +120,13 @@ public final class Findings {
         }
     }
 
+    /** Goes on with copies of its findings, until what it returns is run. */
+    public Runnable setAside() {
+        Draft[] real = drafts;
+        drafts = real.length == 0 ? NONE : Stream.of(real).map(Draft::copy).toArray(Draft[]::new);
+        return () -> drafts = real;
+    }
+
     public List<Draft> all() {
         return Arrays.asList(drafts);
     }

@@ -1,10 +1,10 @@
 package io.roce4j.analyzer.internal.findings;
 
 import io.roce4j.analyzer.AnalysisListener;
-import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.OperationRecord;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.Watcher;
 import io.roce4j.analyzer.internal.scope.Scope;
 import io.roce4j.analyzer.internal.scope.Window;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class Settings {
     public final Set<Rule> ignored = EnumSet.noneOf(Rule.class);
     public final List<AnalysisListener> listeners = new ArrayList<>();
-    public final List<Consumer<Finding>> watchers = new ArrayList<>();
+    public final List<Watcher> watchers = new ArrayList<>();
     public final Scope scope = new Scope();
     /** Each copy has its own. */
     public Window window = scope.newWindow();
@@ -73,11 +73,17 @@ public final class Settings {
     boolean isOutOfTime(Rule rule, long frame) {
         return !window.has(frame)
                 && switch (rule) {
-                    case UNANSWERED, CM_UNANSWERED, RNR_STALLED, MESSAGE_STALLED, STILL_WAITING, COMMAND_UNFINISHED ->
-                        !window.meets(frame, Long.MAX_VALUE);
                     case CAPTURE_SPARSE, CAPTURE_LIMIT, CAPTURE_DROPPED, CAPTURE_TRUNCATED -> false;
-                    default -> true;
+                    default -> !isLasting(rule) || !window.meets(frame, Long.MAX_VALUE);
                 };
+    }
+
+    /** Whether a rule is about a state, which a later reply would end. */
+    public static boolean isLasting(Rule rule) {
+        return switch (rule) {
+            case UNANSWERED, CM_UNANSWERED, RNR_STALLED, MESSAGE_STALLED, STILL_WAITING, COMMAND_UNFINISHED -> true;
+            default -> false;
+        };
     }
 
     public Severity severityOf(Rule rule) {

@@ -4,12 +4,26 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Numbers as a report words them. */
 public final class Words {
     private static final MathContext THREE_DIGITS = new MathContext(3);
 
+    /** Compiled when it is first needed. */
+    private static final class Host {
+        static final Pattern PATTERN =
+                Pattern.compile("LID \\d+|(\\d+\\.){3}\\d+|[\\p{XDigit}:]*::[\\p{XDigit}:]*\\b|(\\w+:){7}\\w+");
+    }
+
     private Words() {}
+
+    /** The addresses of the hosts that a sentence names. */
+    public static Stream<String> hostsIn(String sentence) {
+        return Host.PATTERN.matcher(sentence).results().map(MatchResult::group);
+    }
 
     public static String count(long count, String noun) {
         return count + " " + noun + (count == 1 ? "" : "s");

@@ -114,6 +114,15 @@ public final class CmExchanges {
         questions.values().forEach(this::forget);
     }
 
+    /** Tells another listener of the questions since a time, as if the capture ended. */
+    public void review(long since, Listener other) {
+        for (Question question : questions.values()) {
+            if (!question.answered() && question.latest().time() >= since) {
+                tellUnanswered(other, question, false);
+            }
+        }
+    }
+
     /** Each datagram has a PSN of its own, and a CM resends after far longer than a copy takes. */
     private boolean isCopy(Packet packet) {
         if (packet.isIcrcChecked()
@@ -156,7 +165,7 @@ public final class CmExchanges {
         if (own != null && !own.answered() && message.getInt(CmField.REJ_REASON) == RejectReason.TIMEOUT.code()) {
             questions.remove(key);
             connected.remove(key);
-            tellUnanswered(own, true);
+            tellUnanswered(listener, own, true);
         } else {
             Question refused = answerRequestOrReply(route, message);
             deliveries.later(() -> listener.onRefusal(packet, message, route, refused));
@@ -171,16 +180,16 @@ public final class CmExchanges {
 
     private void forget(Question question) {
         if (!question.answered()) {
-            tellUnanswered(question, false);
+            tellUnanswered(listener, question, false);
         }
     }
 
-    private void tellUnanswered(Question question, boolean withdrawn) {
+    private void tellUnanswered(Listener hearer, Question question, boolean withdrawn) {
         Route route = question.route();
         boolean wayBackInCapture = connections.isInCapture(route.back());
         List<String> versions =
                 route.mixesVersions() ? List.of(route.version(), route.back().version()) : List.of();
-        deliveries.later(() -> listener.onUnanswered(question, withdrawn, wayBackInCapture, versions));
+        deliveries.later(() -> hearer.onUnanswered(question, withdrawn, wayBackInCapture, versions));
     }
 
     private @Nullable Question answerRequestOrReply(Route route, CmMessage message) {

@@ -96,6 +96,20 @@ public final class Connections {
     /** Lets the capture's time pass. */
     public void advanceTo(long time) {
         now = time;
+        releaseOverdue(time);
+    }
+
+    /** The time of the latest frame. */
+    public long now() {
+        return now;
+    }
+
+    /** How many flows are open. */
+    public int size() {
+        return table.size();
+    }
+
+    public void releaseOverdue(long time) {
         for (Flow flow = doubtful.overdue(time); flow != null; flow = doubtful.overdue(time)) {
             release(doubtful, flow);
         }
@@ -399,16 +413,13 @@ public final class Connections {
         QpPairing pairing = flow.pairing();
         if (peer == null || pairing == null) {
             flow.close();
-            Ending ending = ending(flow, flow.tentative() == null ? Ending.Basis.DATAGRAM : Ending.Basis.NONE, 0);
+            Ending ending = endingAlone(flow);
             deliveries.later(() -> flow.sequencer().close(ending, ending));
             return List.of(flow);
         }
         placeHeld(peer);
-        Flow first = flow.number() == flow.connection() ? flow : peer;
-        int alias = (first == flow ? peer : flow).number();
-        if (!first.hasRequests() && pairing.basis() != Ending.Basis.CM) {
-            first = first == flow ? peer : flow;
-        }
+        int alias = (flow.number() == flow.connection() ? peer : flow).number();
+        Flow first = firstOf(flow, peer, pairing);
         Flow second = first == flow ? peer : flow;
         Ending.Basis basis = certainty.of(first, second, pairing);
         first.close();
@@ -418,6 +429,33 @@ public final class Connections {
         Ending peers = ending(second, basis, alias);
         deliveries.later(() -> spokeFirst.close(own, peers));
         return List.of(first, second);
+    }
+
+    private static Flow firstOf(Flow flow, Flow peer, QpPairing pairing) {
+        Flow first = flow.number() == flow.connection() ? flow : peer;
+        return first.hasRequests() || pairing.basis() == Ending.Basis.CM ? first : first == flow ? peer : flow;
+    }
+
+    /** Has each connection summed up as if the capture ended at a time. All packets must have been followed. */
+    public void review(long time) {
+        long latest = now;
+        now = time;
+        for (Flow flow : table.all()) {
+            Flow peer = flow.peer();
+            QpPairing pairing = flow.pairing();
+            if (peer == null || pairing == null) {
+                Ending ending = endingAlone(flow);
+                flow.sequencer().review(ending, ending);
+            } else if (firstOf(flow, peer, pairing) == flow) {
+                Ending.Basis basis = certainty.of(flow, peer, pairing);
+                flow.sequencer().review(ending(flow, basis, 0), ending(peer, basis, 0));
+            }
+        }
+        now = latest;
+    }
+
+    private Ending endingAlone(Flow flow) {
+        return ending(flow, flow.tentative() == null ? Ending.Basis.DATAGRAM : Ending.Basis.NONE, 0);
     }
 
     private Ending ending(Flow flow, Ending.Basis basis, int alias) {

@@ -21,4 +21,8 @@ public record ClosedConnection(
         Sent b,
         boolean unheard,
         long gaps,
-        long missingPackets) {}
+        long missingPackets) {
+    ClosedConnection with(List<Draft> otherFindings) {
+        return new ClosedConnection(connection, otherFindings, a, b, unheard, gaps, missingPackets);
+    }
+}

@@ -102,7 +102,7 @@ final class FatalNakRules extends Subscriber {
     @Override
     void onEnding(Side side, Ending ending) {
         Refusal refusal = REFUSAL.ifAny(side);
-        if (refusal != null && refusal.refusedKeyFrame != 0 && ending.basis().isSure()) {
+        if (refusal != null && refusal.refusedKeyFrame != 0 && ending.basis().isSure() && !side.isSupposed()) {
             side.tallies().keys().noteRefusal(side.flow().source(), refusal.refusedKey, refusal.refusedKeyFrame);
         }
     }

@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal.rules;
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.OperationRecord;
 import io.roce4j.analyzer.internal.findings.Settings;
+import io.roce4j.analyzer.internal.sequence.Allowance;
 import io.roce4j.analyzer.internal.sequence.Latencies;
 import io.roce4j.analyzer.internal.sequence.Message;
 import io.roce4j.analyzer.internal.sequence.RetiredMessages;
@@ -34,7 +35,29 @@ final class Operations extends Subscriber {
         private final LatencySplit split = new LatencySplit();
         private final @Nullable Totals[] byKind = new Totals[Kind.RESYNC.ordinal()];
 
-        Totals of(Kind kind) {
+        /** Returns whether the message was timed. */
+        boolean add(RetiredMessages<?> retired, int connection, Allowance allowance) {
+            split.add(retired, retired.mtu(), connection);
+            Totals totals = of(retired.kind());
+            if (retired.isSizeKnown()) {
+                totals.addSize(retired.size());
+            }
+            switch (retired.outcome()) {
+                case COMPLETED, SENT -> {
+                    totals.completed++;
+                    totals.completedBytes += retired.size();
+                    if (isTimed(retired.isStartKnown(), retired.latency())) {
+                        totals.latencies.add(retired.latency(), allowance);
+                        return true;
+                    }
+                }
+                case OPEN -> totals.unfinished++;
+                case REFUSED, FLUSHED -> totals.failed++;
+            }
+            return false;
+        }
+
+        private Totals of(Kind kind) {
             Totals totals = byKind[kind.ordinal()];
             if (totals == null) {
                 totals = new Totals();
@@ -115,22 +138,7 @@ final class Operations extends Subscriber {
             sums = new Sums();
             side.sums = sums;
         }
-        sums.split.add(retired, retired.mtu(), side.connection());
-        Totals totals = sums.of(retired.kind());
-        if (retired.isSizeKnown()) {
-            totals.addSize(retired.size());
-        }
-        switch (retired.outcome()) {
-            case COMPLETED, SENT -> {
-                totals.completed++;
-                totals.completedBytes += retired.size();
-                if (isTimed(retired.isStartKnown(), retired.latency())) {
-                    totals.latencies.add(retired.latency(), side.allowance());
-                }
-            }
-            case OPEN -> totals.unfinished++;
-            case REFUSED, FLUSHED -> totals.failed++;
-        }
+        sums.add(retired, side.connection(), side.allowance());
     }
 
     private static boolean isTimed(boolean startKnown, long latency) {
@@ -138,11 +146,17 @@ final class Operations extends Subscriber {
     }
 
     static LatencySplit splitOf(Side side) {
-        return side.sums == null ? LatencySplit.NONE : side.sums.split;
+        Sums sums = sumsOf(side);
+        return sums == null ? LatencySplit.NONE : sums.split;
+    }
+
+    private static @Nullable Sums sumsOf(Side side) {
+        return side.isSupposed() && side.recent != null ? side.recent.sums : side.sums;
     }
 
     static List<Connection.Operations> of(Side side) {
-        @Nullable Totals[] byKind = side.sums == null ? null : side.sums.byKind;
+        Sums sums = sumsOf(side);
+        @Nullable Totals[] byKind = sums == null ? null : sums.byKind;
         List<Connection.Operations> result = new ArrayList<>();
         for (int i = 0; byKind != null && i < byKind.length; i++) {
             Totals totals = byKind[i];

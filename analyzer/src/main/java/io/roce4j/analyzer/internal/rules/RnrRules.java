@@ -77,10 +77,9 @@ final class RnrRules extends Subscriber {
                 peer.giveUp(requests.positionOf(waits.refusedPsn), "rnr");
             }
         }
-        endRefusals(side, waits.lastTime);
         side.findings()
                 .amend(Rule.RNR_NAK)
-                .total("timeLostMicros", waits.nanos / 1000)
+                .total("timeLostMicros", (waits.nanos + waitUntil(side, waits, waits.lastTime)) / 1000)
                 .sumUp(totals -> totals.getOrDefault("timeLostMicros", 0L) == 0
                         ? ""
                         : "In all, the waits cost " + Words.duration(totals.getOrDefault("timeLostMicros", 0L) * 1000.0)
@@ -172,9 +171,13 @@ final class RnrRules extends Subscriber {
 
     private void endRefusals(Side side, long time) {
         Waits waits = WAITS.of(side);
-        boolean counts = side.tallies().settings().window.meets(waits.firstFrame, waits.lastFrame);
-        waits.nanos += waits.refusedPsn == NONE || !counts ? 0 : Math.max(0, time - waits.firstTime);
+        waits.nanos += waitUntil(side, waits, time);
         waits.refusedPsn = NONE;
         waits.refusals = 0;
+    }
+
+    private static long waitUntil(Side side, Waits waits, long time) {
+        boolean counts = side.tallies().settings().window.meets(waits.firstFrame, waits.lastFrame);
+        return waits.refusedPsn == NONE || !counts ? 0 : Math.max(0, time - waits.firstTime);
     }
 }

@@ -27,7 +27,7 @@ class Side {
     private final Allowance allowance;
     private final Tallies tallies;
     private final Findings findings;
-    private final Traffic traffic = new Traffic();
+    private Traffic traffic = new Traffic();
     private final MsnRules.Count msn = new MsnRules.Count();
     private @Nullable Side peer;
 
@@ -42,6 +42,11 @@ class Side {
     final Account account = new Account();
 
     Operations.@Nullable Sums sums;
+
+    /** Only if the capture is watched. */
+    final @Nullable Recent recent;
+
+    private boolean supposed;
 
     private int connection;
 
@@ -62,7 +67,40 @@ class Side {
         this.allowance = allowance;
         this.tallies = tallies;
         findings = tallies.newFindings();
+        recent = tallies.isWatched() ? tallies.reviewer().newRecent(traffic) : null;
         narrow();
+    }
+
+    /** Lets a review draw conclusions, and returns what takes them back. */
+    Runnable suppose() {
+        Runnable restoreFindings = findings.setAside();
+        Traffic whole = traffic;
+        long at = givenUpAt;
+        String as = givenUpAs;
+        boolean wasUnheard = unheard;
+        long realGaps = gaps;
+        long realMissingPsns = missingPsns;
+        supposed = true;
+        return () -> {
+            restoreFindings.run();
+            traffic = whole;
+            givenUpAt = at;
+            givenUpAs = as;
+            unheard = wasUnheard;
+            gaps = realGaps;
+            missingPsns = realMissingPsns;
+            supposed = false;
+        };
+    }
+
+    /** Whether its end is only supposed. A subscriber may then change nothing but findings and what they conclude. */
+    boolean isSupposed() {
+        return supposed;
+    }
+
+    /** While it is supposed. */
+    void showOnlyThisPeriod() {
+        traffic = traffic.recent();
     }
 
     private void narrow() {

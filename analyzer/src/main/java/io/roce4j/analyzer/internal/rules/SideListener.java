@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.rules;
 
+import io.roce4j.analyzer.CommandReport;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Agreement;
 import io.roce4j.analyzer.internal.sequence.Allowance;
@@ -16,6 +17,7 @@ import io.roce4j.analyzer.internal.sequence.Sequencer;
 import io.roce4j.analyzer.internal.sequence.Sighting;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Opcode;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A side as its sequencer sees it: it counts the packets, and passes each event to the subscribers. */
@@ -84,7 +86,28 @@ final class SideListener extends Side implements FlowListener {
         for (Subscriber each : subscribers.onClosing) {
             each.onClosing(this);
         }
-        Summary.close(this, peer(), ending);
+        if (recent != null) {
+            tallies().reviewer().close(this, ending);
+        }
+        tallies().add(Summary.of(this, peer(), ending));
+    }
+
+    @Override
+    public void onReview(Ending own, Ending peers) {
+        tallies().reviewer().review(this, own, peers);
+    }
+
+    List<SideListener> withPeer() {
+        return peer() instanceof SideListener other ? List.of(this, other) : List.of(this);
+    }
+
+    /** Returns its storage queue, if it is the host of one. */
+    CommandReport.@Nullable Queue supposeEnding(Ending ending) {
+        CommandReport.Queue queue = upperLayer.supposeEnding(ending);
+        for (Subscriber each : subscribers.onEnding) {
+            each.onEnding(this, ending);
+        }
+        return queue;
     }
 
     @Override

@@ -50,6 +50,7 @@ abstract class Subscriber {
 
     void onRetired(Side side, Message message) {}
 
+    /** In a watched capture this comes again and again; see {@link Side#isSupposed}. */
     void onEnding(Side side, Ending ending) {}
 
     /** A packet that is faulty, is not RC, or has a flag or field that few senders set. */

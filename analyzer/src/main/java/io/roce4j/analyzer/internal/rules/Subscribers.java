@@ -35,7 +35,7 @@ public final class Subscribers {
 
     public Subscribers(Tallies tallies) {
         this.tallies = tallies;
-        List<Subscriber> all = List.of(
+        List<Subscriber> all = new ArrayList<>(List.of(
                 new TrafficRules(),
                 new Operations(),
                 new TimeRules(),
@@ -52,7 +52,10 @@ public final class Subscribers {
                 new SequenceNakRules(),
                 new FatalNakRules(),
                 new SilenceRules(),
-                new CompleteCaptureRules());
+                new CompleteCaptureRules()));
+        if (tallies.isWatched()) {
+            all.add(tallies.reviewer());
+        }
         // Whoever asks for the roles of frames needs the upper layers alone.
         for (Subscriber subscriber : tallies.layers().tellsRoles() ? List.<Subscriber>of() : all) {
             for (Method method : subscriber.getClass().getDeclaredMethods()) {

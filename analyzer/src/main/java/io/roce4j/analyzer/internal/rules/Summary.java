@@ -18,7 +18,7 @@ final class Summary {
 
     private Summary() {}
 
-    static void close(Side a, @Nullable Side b, Ending ending) {
+    static ClosedConnection of(Side a, @Nullable Side b, Ending ending) {
         List<Side> sides = b == null ? List.of(a) : List.of(a, b);
         long gaps = 0;
         long missing = 0;
@@ -44,9 +44,7 @@ final class Summary {
                 ? Sent.nothingFrom(a.flow().destination())
                 : b.traffic().sentBy(b.flow().source(), Operations.splitOf(b));
         Connection connection = a.flow().isManagement() ? null : describe(a, b, first, second, ending);
-        a.tallies()
-                .add(new ClosedConnection(
-                        connection, a.findings().all(), first, second, unheard, gaps, Math.max(0, missing)));
+        return new ClosedConnection(connection, a.findings().all(), first, second, unheard, gaps, Math.max(0, missing));
     }
 
     private static void notePairing(Side side, Ending ending, boolean last) {

@@ -73,6 +73,7 @@ public final class Surroundings {
     private final Map<Address, Questions> questions = bounded();
     private final Map<Long, IcmpError> icmpErrors = bounded();
     private final Map<Long, Trimmed> trimmed = bounded();
+    private final Map<Long, Trimmed> trimmedInPeriod = bounded();
     private final Map<Long, Long> icmpFrames = bounded();
     private final Map<Address, ArrayDeque<Stray>> strays = bounded();
 
@@ -111,7 +112,21 @@ public final class Surroundings {
 
     /** Takes what a switch left of a packet. */
     public void noteTrimmed(Packet packet) {
-        trimmed.merge(
+        count(packet, trimmed);
+        count(packet, trimmedInPeriod);
+    }
+
+    public Collection<Trimmed> trimmedInPeriod() {
+        return trimmedInPeriod.values();
+    }
+
+    /** Of a watched capture. */
+    public void beginPeriod() {
+        trimmedInPeriod.clear();
+    }
+
+    private static void count(Packet packet, Map<Long, Trimmed> byDirection) {
+        byDirection.merge(
                 packet.directionHash(),
                 new Trimmed(
                         packet.source(),

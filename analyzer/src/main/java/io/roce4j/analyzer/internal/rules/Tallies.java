@@ -13,8 +13,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** What all flows of one analysis add to. */
 public final class Tallies {
@@ -32,6 +34,7 @@ public final class Tallies {
     private final Keys keys = new Keys();
     private final Timeline timeline = new Timeline();
     private final List<OperationRecord> operations = new ArrayList<>();
+    private final @Nullable Reviewer reviewer;
     private long operationsSeen;
 
     /** No operation after this frame is among the earliest. */
@@ -52,6 +55,15 @@ public final class Tallies {
         this.surroundings = surroundings;
         this.layers = layers;
         this.results = results;
+        reviewer = settings.watchers.isEmpty() ? null : new Reviewer();
+    }
+
+    public boolean isWatched() {
+        return reviewer != null;
+    }
+
+    public Reviewer reviewer() {
+        return Objects.requireNonNull(reviewer);
     }
 
     public Layers layers() {

@@ -33,7 +33,7 @@ final class TimeRules extends Subscriber {
 
     @Override
     void onGap(Side side, Gap gap) {
-        if (gap.of() == Gap.Of.REQUESTS) {
+        if (gap.of() == Gap.Of.REQUESTS && !side.isSupposed()) {
             side.account.noteGap(gap.time());
         }
     }
@@ -49,6 +49,9 @@ final class TimeRules extends Subscriber {
     }
 
     static @Nullable TimeSplit close(Side side, Ending ending) {
+        if (side.isSupposed()) {
+            return null;
+        }
         Requests requests = side.sequencer().requests();
         boolean heard = requests != null && requests.retransmissions().replyFrame() != 0;
         boolean givenUp = side.givenUpAt() != Long.MAX_VALUE;

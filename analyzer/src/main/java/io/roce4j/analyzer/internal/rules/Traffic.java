@@ -8,9 +8,11 @@ import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Retry;
 import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.analyzer.internal.timing.LatencySplit;
+import io.roce4j.analyzer.internal.watch.HostCounters;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Transport;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +54,28 @@ final class Traffic {
     private List<Integer> ports = List.of();
     private Transport transport = Transport.CNP;
 
+    /** The same for this period alone, if the capture is watched. */
+    private @Nullable Traffic recent;
+
+    void beginPeriod() {
+        recent = new Traffic();
+        recent.link = link;
+        recent.transport = transport;
+        recent.trafficClass = trafficClass;
+    }
+
+    Traffic recent() {
+        return Objects.requireNonNull(recent);
+    }
+
+    HostCounters.Sent soFar() {
+        return new HostCounters.Sent(packets, bytes, lost, marks, cnps);
+    }
+
     void count(Packet packet) {
+        if (recent != null) {
+            recent.count(packet);
+        }
         if (packets++ == 0 || packet.frame() < firstFrame) {
             firstFrame = packet.frame();
             firstTime = packet.time();
@@ -80,6 +103,9 @@ final class Traffic {
     }
 
     void countMark(Packet packet) {
+        if (recent != null) {
+            recent.countMark(packet);
+        }
         if (marks++ == 0) {
             firstMarkFrame = packet.frame();
             firstMarkTime = packet.time();
@@ -88,18 +114,26 @@ final class Traffic {
     }
 
     void noteAskedToSlowDown(Packet cnp) {
+        if (recent != null) {
+            recent.noteAskedToSlowDown(cnp);
+        }
         cnpTime = cnp.time();
     }
 
     void countRetry(Retry retry) {
-        retries += retry.trigger() == Retry.Trigger.RNR || retry.isCrossed() ? 0 : 1;
-        losses = losses.add(retry.loss());
+        for (Traffic each = this; each != null; each = each.recent) {
+            each.retries += retry.trigger() == Retry.Trigger.RNR || retry.isCrossed() ? 0 : 1;
+            each.losses = each.losses.add(retry.loss());
+        }
         if (retry.isFoundLate()) {
             countResend(retry);
         }
     }
 
     void countResend(Retry retry) {
+        if (recent != null) {
+            recent.countResend(retry);
+        }
         resent++;
         lost += retry.trigger() == Retry.Trigger.RNR ? 0 : 1;
     }
@@ -159,6 +193,10 @@ final class Traffic {
 
     long firstTime() {
         return firstTime;
+    }
+
+    long lastTime() {
+        return lastTime;
     }
 
     long lastFrame() {

@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.rules;
 
+import io.roce4j.analyzer.CommandReport;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.sequence.Agreement;
 import io.roce4j.analyzer.internal.sequence.Ending;
@@ -67,6 +68,10 @@ final class UpperLayerTap {
         if (queue != null && isHost) {
             queue.end(side.connection(), ending.time());
         }
+    }
+
+    CommandReport.@Nullable Queue supposeEnding(Ending ending) {
+        return queue != null && isHost ? queue.supposeEnd(side.connection(), ending.time()) : null;
     }
 
     private void guess(Packet send) {

@@ -71,6 +71,9 @@ public interface FlowListener {
     /** All is said on both flows. Only the one that spoke first hears this. */
     void onClosed(Ending ending);
 
+    /** The connection goes on, but is to be summed up as if it ended. Only the flow that spoke first hears this. */
+    void onReview(Ending own, Ending peers);
+
     /** Memory is short, so what is answered should be forgotten. */
     void onTrim();
 

@@ -216,6 +216,22 @@ public final class Messages extends Window {
         refusedAt = Long.MAX_VALUE;
     }
 
+    /** Tells of the gaps that retiring all would show, and changes nothing. */
+    public void tellGaps() {
+        for (int i = 0; i < size(); i++) {
+            Message message = get(i);
+            Message next = i + 1 < size() ? get(i + 1) : null;
+            if (next != null && !next.followsDirectly()) {
+                tellGap(message, next);
+            }
+            if (message.outcome() == Message.Outcome.OPEN
+                    && message.kind().needsOwnResponse()
+                    && lacksOnlyResponses(message)) {
+                tellResponsesMissing(message);
+            }
+        }
+    }
+
     void retireAll() {
         while (size() > 0) {
             retireOldest();
@@ -308,7 +324,7 @@ public final class Messages extends Window {
 
     /** Gives its outcome to a message whose own last packet or response the capture lacks. */
     private void settle(Message message, @Nullable Message next) {
-        long end = message.last() + message.span(mtu.likely() != 0 ? mtu.likely() : Mtu.MAX) - (message.ends() ? 1 : 0);
+        long end = endOf(message);
         if (message.opcode().transport() == Transport.UC) {
             message.end(message.ends() || next != null ? Message.Outcome.SENT : Message.Outcome.OPEN);
         } else if (message.first() > refusedAt) {
@@ -316,14 +332,26 @@ public final class Messages extends Window {
         } else if (end >= refusedAt) {
             message.refuse(refusal);
         } else if (message.kind().needsOwnResponse()) {
-            if (message.hasLastResponse() || (acknowledged > end && !message.wasResent() && !isRefused())) {
+            if (lacksOnlyResponses(message)) {
                 message.end(Message.Outcome.COMPLETED);
-                listener.onGap(new Gap(Gap.Of.RESPONSES, message.frame(), message.time(), message.psn(), 1, true));
+                tellResponsesMissing(message);
             } else if (isRefused()) {
                 message.end(Message.Outcome.FLUSHED);
             }
         } else if (acknowledged >= end) {
             message.end(Message.Outcome.COMPLETED);
         }
+    }
+
+    private long endOf(Message message) {
+        return message.last() + message.span(mtu.likely() != 0 ? mtu.likely() : Mtu.MAX) - (message.ends() ? 1 : 0);
+    }
+
+    private boolean lacksOnlyResponses(Message message) {
+        return message.hasLastResponse() || (acknowledged > endOf(message) && !message.wasResent() && !isRefused());
+    }
+
+    private void tellResponsesMissing(Message message) {
+        listener.onGap(new Gap(Gap.Of.RESPONSES, message.frame(), message.time(), message.psn(), 1, true));
     }
 }

@@ -192,7 +192,8 @@ public final class Sequencer {
         responses.accept(packet, peer != null, peer == null ? null : peer.requests);
     }
 
-    private void releaseEarlyResponses(long now) {
+    /** Applies the responses that have waited too long for their requests. */
+    public void releaseEarlyResponses(long now) {
         if (responses != null && responses.isWaiting()) {
             responses.release(peer == null ? null : peer.requests, now);
         }
@@ -254,6 +255,11 @@ public final class Sequencer {
         }
         cnps.note(cnp);
         return false;
+    }
+
+    /** As {@link FlowListener#onReview}. */
+    public void review(Ending own, Ending peers) {
+        listener.onReview(own, peers);
     }
 
     /** Ends the connection of this flow, which spoke first. Each flow has an ending of its own. */

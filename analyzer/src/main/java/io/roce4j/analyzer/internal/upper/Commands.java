@@ -223,6 +223,24 @@ final class Commands implements Queue, Reassembly.Listener {
 
     void end(long now, FlowId host, String recognisedBy) {
         onArrived(Long.MAX_VALUE);
+        judgeOpen(now);
+        List.copyOf(open.values()).forEach(this::abandon);
+        boolean shown = !rules.findings().isHidden() && !totals.isNarrowedAway();
+        if (claim.evidence.isBorneOut() && shown) {
+            layers.ledger().add(describe(totals, host, recognisedBy), totals);
+        }
+    }
+
+    CommandReport.@Nullable Queue supposeEnd(long now, FlowId host, String recognisedBy) {
+        Runnable restore = rules.suppose();
+        judgeOpen(now);
+        restore.run();
+        QueueTotals unfinished = new QueueTotals(allowance);
+        open.values().forEach(command -> unfinished.add(command, null, true));
+        return claim.evidence.isBorneOut() ? describe(unfinished, host, recognisedBy) : null;
+    }
+
+    private void judgeOpen(long now) {
         for (TrackedCommand command : open.values()) {
             if (command.capsule.last <= acknowledged) {
                 rules.onLeftOpen(command, now, totals.slowest());
@@ -232,27 +250,22 @@ final class Commands implements Queue, Reassembly.Listener {
             }
         }
         rules.close(acknowledged);
-        List.copyOf(open.values()).forEach(this::abandon);
-        boolean shown = !rules.findings().isHidden() && !totals.isNarrowedAway();
-        if (claim.evidence.isBorneOut() && shown) {
-            Integer allowed = rules.allowedDepth() == 0 ? null : rules.allowedDepth();
-            layers.ledger()
-                    .add(
-                            new CommandReport.Queue(
-                                    claim.connection,
-                                    claim.layer,
-                                    name,
-                                    recognisedBy,
-                                    host.source().toString(),
-                                    host.destination().toString(),
-                                    allowed,
-                                    acknowledged == Direction.NONE ? 0 : Math.max(1, maxDepth),
-                                    unmatched,
-                                    unread,
-                                    totals.kinds(),
-                                    totals.split()),
-                            totals);
-        }
+    }
+
+    private CommandReport.Queue describe(QueueTotals sums, FlowId host, String recognisedBy) {
+        return new CommandReport.Queue(
+                claim.connection,
+                claim.layer,
+                name,
+                recognisedBy,
+                host.source().toString(),
+                host.destination().toString(),
+                rules.allowedDepth() == 0 ? null : rules.allowedDepth(),
+                acknowledged == Direction.NONE ? 0 : Math.max(1, maxDepth),
+                unmatched,
+                unread,
+                sums.kinds(),
+                sums.split());
     }
 
     private Span take(boolean fromHost) {

@@ -58,6 +58,11 @@ final class Direction {
         return acknowledged;
     }
 
+    /** Whether there are requests that it has not passed on. */
+    boolean isBehind() {
+        return !held.isEmpty() || lacksAcknowledged();
+    }
+
     long positionOf(int psn) {
         long near = next != NONE ? next : acknowledged != NONE ? acknowledged : psn;
         return near + Psn.distance((int) near & Psn.MASK, psn);
@@ -143,9 +148,13 @@ final class Direction {
     /** Tells of the last requests, if only their acknowledgement was captured. */
     void end() {
         messages.end();
-        if (acknowledged != NONE && (next == NONE || acknowledged >= Math.max(next, afterRead(Mtu.MIN)))) {
+        if (lacksAcknowledged()) {
             messages.gap();
         }
+    }
+
+    private boolean lacksAcknowledged() {
+        return acknowledged != NONE && (next == NONE || acknowledged >= Math.max(next, afterRead(Mtu.MIN)));
     }
 
     /** Gives up on acknowledged requests after a sniffer's skew, so that a needless resend is not taken for new. */

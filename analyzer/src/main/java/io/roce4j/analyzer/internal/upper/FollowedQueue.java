@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.internal.upper;
 
 import io.netty.buffer.Unpooled;
+import io.roce4j.analyzer.CommandReport;
 import io.roce4j.analyzer.internal.decode.Packet;
 import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.analyzer.internal.sequence.Agreement;
@@ -12,6 +13,7 @@ import io.roce4j.analyzer.upper.UpperLayer;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Syndrome;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** A connection that is taken to carry an upper layer. It belongs to the host's flow, and gets the packets of both. */
 public final class FollowedQueue {
@@ -91,6 +93,13 @@ public final class FollowedQueue {
         ofTarget.end();
         commands.end(now, host.flow(), recognisedBy);
         drop();
+    }
+
+    /** Raises what {@link #end} would, and changes nothing else. Returns the queue with its open commands alone. */
+    public CommandReport.@Nullable Queue supposeEnd(int connection, long now) {
+        claim.connection = connection;
+        // A packet that is held, or that the capture lacks, may complete any command.
+        return ofTarget.isBehind() ? null : commands.supposeEnd(now, host.flow(), recognisedBy);
     }
 
     /** Forgets what is answered, and gives back its memory. */

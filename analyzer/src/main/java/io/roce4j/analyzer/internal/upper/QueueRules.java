@@ -237,6 +237,27 @@ final class QueueRules {
         }
     }
 
+    /** Returns what takes back all that {@link #close} and the calls before it change, but the findings. */
+    Runnable suppose() {
+        List<Stray> realSuspects = List.copyOf(suspects);
+        List<Runnable> realUnsaid = List.copyOf(unsaid);
+        Span realWitness = witness;
+        TrackedCommand realExcess = excess;
+        Span realFirstUnseen = firstUnseen;
+        long realUnseen = unseen;
+        return () -> {
+            suspects.clear();
+            suspects.addAll(realSuspects);
+            unsaid.clear();
+            unsaid.addAll(realUnsaid);
+            witness = realWitness;
+            excess = realExcess;
+            firstUnseen = realFirstUnseen;
+            unseen = realUnseen;
+            closed = false;
+        };
+    }
+
     void close(long acknowledged) {
         closed = true;
         Span first = firstUnseen;
