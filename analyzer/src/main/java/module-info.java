@@ -7,6 +7,7 @@ open module io.roce4j.analyzer {
     requires java.management;
 
     exports io.roce4j.analyzer;
+    exports io.roce4j.analyzer.compare;
     exports io.roce4j.analyzer.dissect;
     exports io.roce4j.analyzer.html;
     exports io.roce4j.analyzer.upper;

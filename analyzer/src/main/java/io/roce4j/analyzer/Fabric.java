@@ -24,9 +24,10 @@ public record Fabric(
      * @param latencyMicros how long it takes to answer: the median over its connections of their medians
      * @param named the findings about the fabric that point at it
      * @param time where the time of its requests went
-     * @param sendingBitsPerSecond the median rate within the messages whose data it sends
+     * @param sendingBitsPerSecond the usual rate within the messages whose data it sends
      * @param replyMicros the median time from a packet that asks it for a reply, to that reply
      * @param replyTailMicros the 99th percentile of that, within a factor of two
+     * @param turnaroundMicros the median time from data that reaches it to its next data: its program's, if that waits
      */
     public record Host(
             String address,
@@ -44,7 +45,8 @@ public record Fabric(
             @Nullable TimeSplit time,
             @Nullable Long sendingBitsPerSecond,
             @Nullable Double replyMicros,
-            @Nullable Double replyTailMicros) {}
+            @Nullable Double replyTailMicros,
+            @Nullable Double turnaroundMicros) {}
 
     /**
      * What one host sent to another.

@@ -89,6 +89,7 @@ public final class Main {
     private static Map<String, Class<?>> commands() {
         Map<String, Class<?>> commands = new LinkedHashMap<>();
         commands.put("analyze", AnalyzeCommand.class);
+        commands.put("compare", CompareCommand.class);
         commands.put("dissect", DissectCommand.class);
         commands.put("explain", ExplainCommand.class);
         commands.put("ping", PingCommand.class);

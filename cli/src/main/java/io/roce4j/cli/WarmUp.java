@@ -27,6 +27,7 @@ final class WarmUp {
             run("analyze", capture);
             run("analyze", "--json", capture);
             run("dissect", capture);
+            run("compare", Path.of(args[0], "rc-four-connections.pcap").toString(), capture);
         }
         analyzeFabric();
         System.exit(ExitStatus.DONE);

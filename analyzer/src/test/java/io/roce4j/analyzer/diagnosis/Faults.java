@@ -328,6 +328,7 @@ final class Faults {
     /** Flow control at work: pauses that end soon, or that run out. */
     private Planted pauses(Host host) {
         Planted fault = new Planted("healthy pauses").expect("pfc-pause", null);
+        fault.doer = host;
         boolean resumes = random.nextBoolean();
         long expiry = 0xFFFF * 512L / setup.gigabits();
         long period = resumes ? 100_000 : Math.max(2_000_000, 4 * expiry);

@@ -25,6 +25,9 @@ final class Planted {
     /** A finding may hold any of these at fault. Unless there is none, the right one names some. */
     List<Host> culprits = List.of();
 
+    /** Where it is no fault of a host, the one that does what it did not before. */
+    Host doer;
+
     /** Whether a view holds enough to tell its culprit and cause. */
     Predicate<Seen> isShown = seen -> false;
 

@@ -44,6 +44,25 @@ final class Bursts {
         return joined;
     }
 
+    /** The nanoseconds from a burst that arrived to the start of the first that left after it; none if most left otherwise. */
+    static List<Double> gaps(Collection<Transfers> arriving, Collection<Transfers> leaving) {
+        long from = Math.max(rememberedFrom(arriving), rememberedFrom(leaving));
+        List<Transfers.Burst> arrived = join(of(arriving, from), 0);
+        List<Double> gaps = new ArrayList<>();
+        int next = 0;
+        List<Transfers.Burst> allLeft = join(of(leaving, from), 0);
+        for (Transfers.Burst left : allLeft) {
+            int before = next;
+            while (next < arrived.size() && arrived.get(next).from() < left.from()) {
+                next++;
+            }
+            if (next > before && arrived.get(next - 1).to() <= left.from()) {
+                gaps.add((double) (left.from() - arrived.get(next - 1).to()));
+            }
+        }
+        return 4 * gaps.size() >= 3 * allLeft.size() ? gaps : new ArrayList<>();
+    }
+
     /** How many of them are under way at once, on average while any is. */
     static double overlap(Collection<Transfers> transfers) {
         List<Transfers.Burst> all = of(transfers, rememberedFrom(transfers));

@@ -18,6 +18,12 @@ import org.jspecify.annotations.Nullable;
 final class Host {
     private static final int FEWEST_TIMES = 8;
 
+    /** With more, what it sends seldom follows from what it last got. */
+    private static final int MOST_LEGS_IN_TURN = 32;
+
+    /** The quartiles of regular times are within this factor. */
+    private static final int REGULAR = 4;
+
     final Address address;
     final Totals sent = new Totals();
     final Totals received = new Totals();
@@ -60,7 +66,7 @@ final class Host {
                 pace.addAll(reads.data().pace());
             }
         }
-        return pace.count() < FEWEST_TIMES ? null : Math.round(8e9 * Transfers.PACE_BYTES / pace.median());
+        return pace.count() < FEWEST_TIMES ? null : Math.round(8e9 * Transfers.PACE_BYTES / pace.midmean());
     }
 
     @Nullable
@@ -74,6 +80,27 @@ final class Host {
             }
         }
         return delays.count() < FEWEST_TIMES ? null : Math.rint(delays.quantile(quantile)) / 1000;
+    }
+
+    /** Null unless it regularly starts to send some time after data has arrived. */
+    @Nullable
+    Double turnaroundMicros() {
+        if (inbound.size() + outbound.size() > MOST_LEGS_IN_TURN) {
+            return null;
+        }
+        List<Double> gaps = Bursts.gaps(dataOf(inbound), dataOf(outbound));
+        if (gaps.size() < FEWEST_TIMES) {
+            return null;
+        }
+        gaps.sort(null);
+        boolean regular = gaps.get(gaps.size() * 3 / 4) <= REGULAR * (gaps.get(gaps.size() / 4) + 1000);
+        return regular ? Totals.median(gaps) / 1000 : null;
+    }
+
+    private static List<Transfers> dataOf(List<Leg> legs) {
+        List<Transfers> data = new ArrayList<>();
+        legs.forEach(leg -> data.add(leg.sent().split().written()));
+        return data;
     }
 
     @Override

@@ -204,7 +204,8 @@ public final class Hosts {
                     host.time,
                     host.sendingBitsPerSecond(),
                     host.replyMicros(0.5),
-                    host.replyMicros(0.99)));
+                    host.replyMicros(0.99),
+                    host.turnaroundMicros()));
         }
         return List.copyOf(described);
     }

@@ -84,6 +84,20 @@ public final class Durations {
         return 0;
     }
 
+    /** The geometric mean of the middle half. Unlike the median, it does not jump from one octave to the next. */
+    public double midmean() {
+        double quarter = (double) count() / 4;
+        double before = 0;
+        double sum = 0;
+        for (int octave = lowest(); octave <= highest(); octave++) {
+            double after = before + (double) (at(octave) >>> COUNT_SHIFT);
+            double within = Math.min(after, 3 * quarter) - Math.max(before, quarter);
+            sum += within > 0 ? within * Math.log(mean(octave)) : 0;
+            before = after;
+        }
+        return quarter == 0 ? 0 : Math.exp(sum / (2 * quarter));
+    }
+
     private int lowest() {
         return octaves.length == 0 ? latestOctave : 0;
     }

@@ -1,0 +1,97 @@
+package io.roce4j.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CompareCommandTest {
+    private static final Path ROOT = Path.of(System.getProperty("roce4j.root"));
+    private static final Path GOOD = sample("rc-pipelined");
+    private static final Path BAD = sample("lossy-link");
+
+    @TempDir
+    Path directory;
+
+    private record Result(int status, String out, String err) {}
+
+    private static Path sample(String name) {
+        return ROOT.resolve("samples/captures/" + name + ".pcap");
+    }
+
+    private static Result roce(Object... words) {
+        String[] args = Stream.of(words).map(Object::toString).toArray(String[]::new);
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int status = Main.commandLine(args)
+                .setOut(new PrintWriter(out))
+                .setErr(new PrintWriter(err))
+                .execute(args);
+        return new Result(status, out.toString(), err.toString());
+    }
+
+    @Test
+    void onlyNewFindingsSetTheExitStatus() throws IOException {
+        Result worse = roce("compare", GOOD, BAD);
+        assertThat(worse.status()).isZero();
+        assertThat(worse.out())
+                .startsWith("WORSE between 198.51.100.11 and 198.51.100.12")
+                .contains("warning retransmission");
+        assertThat(roce("compare", GOOD, BAD, "--fail-on", "warning").status()).isOne();
+        Result same = roce("compare", BAD, BAD, "--fail-on", "warning", "--json");
+        assertThat(same.status()).isZero();
+        assertThat(new ObjectMapper().readTree(same.out()).get("changes")).isEmpty();
+    }
+
+    @Test
+    void aPathMtuThatChangedIsListed() throws IOException {
+        String report = roce("analyze", "--json", GOOD).out();
+        Path other =
+                Files.writeString(directory.resolve("other.json"), report.replace("\"mtu\" : 1024", "\"mtu\" : 4096"));
+        assertThat(roce("compare", other, GOOD).out()).containsPattern("path MTU .* 4096 +1024");
+    }
+
+    /** PowerShell writes UTF-16 with a byte order mark. */
+    @ParameterizedTest
+    @ValueSource(strings = {"UTF-8", "UTF-16LE"})
+    void aSavedReportComparesAsItsCaptureDoes(String encoding) throws IOException {
+        String report = "\ufeff" + roce("analyze", "--json", BAD).out().replace("\n", "\r\n");
+        Path saved = Files.writeString(directory.resolve("bad"), report, Charset.forName(encoding));
+        assertThat(roce("compare", GOOD, saved, "--json")).isEqualTo(roce("compare", GOOD, BAD, "--json"));
+    }
+
+    @Test
+    void aReportOfTheLastReleaseOpens() {
+        Path released = ROOT.resolve("cli/src/test/resources/io/roce4j/cli/released/lossy-link.json");
+        assertThat(roce("compare", released, BAD).out())
+                .startsWith("SAME")
+                .contains("An earlier release wrote the good");
+        assertThat(roce("compare", GOOD, released).out()).startsWith("WORSE").contains("resent packets");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {"schema": 1, "capture": {              | line 1: not a report of roce analyze --json: Unexpected end-of-input
+            {"schema": 1, "capture": {}}            | "connections" is missing
+            {"capture": {"durationNanos": "long"}}  | "durationNanos" is missing or has the wrong type
+            [{"_source": {}}]                       | must hold one JSON object
+            OK: no rule was broken.                 | is not a pcap or pcapng capture
+            {"schema": 2, "capture": {}, "connections": [], "findings": []} | not a report of schema 1
+            """)
+    void whatIsNoReportIsRefusedByName(String content, String message) throws IOException {
+        Result result = roce("compare", GOOD, Files.writeString(directory.resolve("bad.json"), content));
+        assertThat(result.status()).isEqualTo(2);
+        assertThat(result.err()).contains("bad.json", message).hasLineCount(1);
+    }
+}
