@@ -29,6 +29,7 @@
         <include>README.md</include>
         <include>docs/**</include>
         <include>samples/captures/*</include>
+        <include>samples/prometheus/*</include>
         <include>lab/guest/verbs-shell.c</include>
         <include>run/src/main/c/*.*</include>
       </includes>

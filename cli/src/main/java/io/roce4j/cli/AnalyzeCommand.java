@@ -14,6 +14,7 @@ import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,6 +100,19 @@ final class AnalyzeCommand implements Callable<Integer> {
     @Nullable
     Path saved;
 
+    @Option(
+            names = "--json-lines",
+            description = "Print a line of JSON when a finding is raised, recurs or clears. The report goes to stderr.")
+    boolean jsonLines;
+
+    @Option(
+            names = "--metrics",
+            paramLabel = "[ADDRESS:]PORT",
+            converter = Converters.Listening.class,
+            description = "Live or on a pipe: serve Prometheus, on loopback unless an address is named.")
+    @Nullable
+    InetSocketAddress metrics;
+
     @Mixin
     Terminal terminal;
 
@@ -155,6 +169,10 @@ final class AnalyzeCommand implements Callable<Integer> {
         for (Path input : inputs) {
             CaptureFiles.check(input);
         }
+        if (metrics != null && !isLive()) {
+            throw new ParameterException(
+                    spec.commandLine(), "--metrics serves while frames come, and needs -i or a pipe");
+        }
     }
 
     private boolean isLive() {
@@ -185,9 +203,18 @@ final class AnalyzeCommand implements Callable<Integer> {
             }
             List<Path> captures = fromHex == null ? files : List.of(fromHex.path());
             Path recorded = copy != null ? copy.path() : saved;
-            Report report = analyze(options, captures, recorded);
             PrintWriter out = spec.commandLine().getOut();
-            if (json) {
+            JsonLines lines = jsonLines ? new JsonLines(out, interruption::request) : null;
+            if (lines != null) {
+                options.watch(lines);
+            }
+            Report report = analyze(options, captures, recorded);
+            if (lines != null && json) {
+                lines.print(report);
+            } else if (lines != null) {
+                out.flush();
+                TextReport.write(report, spec.commandLine().getErr(), all, false);
+            } else if (json) {
                 JsonReport.write(report, out);
             } else {
                 TextReport.write(report, out, all, terminal.hasColour());
@@ -207,11 +234,15 @@ final class AnalyzeCommand implements Callable<Integer> {
     private Report analyze(AnalyzerOptions options, List<Path> captures, @Nullable Path recorded) throws IOException {
         PrintWriter err = spec.commandLine().getErr();
         LiveFindings live = new LiveFindings(json ? err : spec.commandLine().getOut(), !json && terminal.hasColour());
-        if (isLive()) {
+        if (isLive() && !jsonLines) {
             options.watch(live);
         }
-        try (Recording recording = recorded == null ? null : new Recording(recorded);
+        try (MetricsServer server = metrics == null ? null : new MetricsServer(metrics, options);
+                Recording recording = recorded == null ? null : new Recording(recorded);
                 OperationsCsv csv = operationsCsv == null ? null : new OperationsCsv(OutputFile.text(operationsCsv))) {
+            if (server != null) {
+                err.println("Serving metrics on " + server.url());
+            }
             if (csv != null) {
                 options.eachOperation(csv);
             }
@@ -248,7 +279,11 @@ final class AnalyzeCommand implements Callable<Integer> {
 
     private void capture(Analyzer analyzer, String name, Runnable whenQuiet) throws IOException {
         PrintWriter err = spec.commandLine().getErr();
-        try (LiveCapture capture = new LiveCapture(name, captureFilter, whenQuiet, interruption::isRequested)) {
+        Runnable whenWireIsQuiet = () -> {
+            analyzer.noteQuiet();
+            whenQuiet.run();
+        };
+        try (LiveCapture capture = new LiveCapture(name, captureFilter, whenWireIsQuiet, interruption::isRequested)) {
             err.println("Capturing on " + name + ". Ctrl-C stops and prints the report.");
             analyzer.read(capture);
             if (capture.failure() != null) {

@@ -1,10 +1,13 @@
 package io.roce4j.cli;
 
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -26,6 +29,21 @@ final class Converters {
         } catch (InvalidPathException e) {
             throw new TypeConversionException(
                     "'" + text + "' is no file name in this locale; try again with LC_ALL=C.UTF-8");
+        }
+    }
+
+    /** A TCP port to listen on, at loopback unless an address comes before it. */
+    static final class Listening implements ITypeConverter<InetSocketAddress> {
+        @Override
+        public InetSocketAddress convert(String text) {
+            Matcher parts = Pattern.compile("(?:(\\[.+]|[^:]+):)?(\\d{1,5})").matcher(text.strip());
+            if (!parts.matches() || Integer.parseInt(parts.group(2)) > 0xFFFF) {
+                throw new TypeConversionException(
+                        "'" + text + "' is not [ADDRESS:]PORT, such as 9791, 0.0.0.0:9791 or [::1]:9791");
+            }
+            return new InetSocketAddress(
+                    parts.group(1) == null ? InetAddress.getLoopbackAddress() : address(parts.group(1)),
+                    Integer.parseInt(parts.group(2)));
         }
     }
 

@@ -12,6 +12,10 @@ final class Interruption {
         Runtime.getRuntime().addShutdownHook(hook);
     }
 
+    void request() {
+        requested = true;
+    }
+
     boolean isRequested() {
         return requested;
     }

@@ -1,6 +1,7 @@
 package io.roce4j.cli;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
 
@@ -9,12 +10,15 @@ final class Json {
     private Json() {}
 
     static String of(Object value) throws IOException {
+        return writer().withDefaultPrettyPrinter().writeValueAsString(value) + "\n";
+    }
+
+    /** One that writes a value on one line. */
+    static ObjectWriter writer() {
         return JsonMapper.builder()
-                        .defaultPropertyInclusion(
-                                JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.ALWAYS))
-                        .build()
-                        .writerWithDefaultPrettyPrinter()
-                        .writeValueAsString(value)
-                + "\n";
+                .defaultPropertyInclusion(
+                        JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, JsonInclude.Include.ALWAYS))
+                .build()
+                .writer();
     }
 }
