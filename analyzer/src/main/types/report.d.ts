@@ -85,6 +85,7 @@ interface PauseSender {
 }
 
 interface Host {
+  unanswered: number;
   address: string;
   vni?: number;
   connections: number;
@@ -148,6 +149,7 @@ interface Command {
 }
 
 interface Row {
+  rank: number;
   id: number;
   worst?: Severity;
   transport: string;
@@ -220,6 +222,7 @@ interface Points {
 }
 
 interface Brief {
+  named?: number[];
   number: number;
   rule: string;
   severity: Severity;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param pairing how the two QPs were matched: "cm", "user", "traffic", "ambiguous" or "none"; "datagram" for UD
  * @param mtu the path MTU, or null if no message was long enough to show it
  * @param service what the CM exchange asked for, such as "NVMe-oF (port 4420)"
- * @param worst the highest severity among its findings
+ * @param worst the highest severity among its findings, and those about hosts or links that name it
  * @param goodputBitsPerSecond the payload of completed operations over the connection's duration
  */
 public record Connection(

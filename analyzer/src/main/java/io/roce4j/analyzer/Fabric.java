@@ -22,6 +22,7 @@ public record Fabric(
      * @param cnps those that it sent
      * @param pauseFrames those from its MAC address
      * @param latencyMicros how long it takes to answer: the median over its connections of their medians
+     * @param unanswered connections on which requests to it got no reply
      * @param named the findings about the fabric that point at it
      * @param time where the time of its requests went
      * @param sendingBitsPerSecond the usual rate within the messages whose data it sends
@@ -41,6 +42,7 @@ public record Fabric(
             long cnps,
             long pauseFrames,
             @Nullable Double latencyMicros,
+            long unanswered,
             List<Rule> named,
             @Nullable TimeSplit time,
             @Nullable Long sendingBitsPerSecond,

@@ -30,4 +30,12 @@ public record Finding(
         @Nullable Cause cause,
         List<Cause> otherCauses,
         @Nullable String causeEvidence,
-        Map<String, Object> details) {}
+        Map<String, Object> details) {
+
+    /** The ids of the connections that it is about: its own, or those that a finding about hosts or links names. */
+    public List<Integer> connectionIds() {
+        return details.get("connectionIds") instanceof List<?> ids
+                ? ids.stream().map(Integer.class::cast).toList()
+                : connection == null ? List.of() : List.of(connection);
+    }
+}

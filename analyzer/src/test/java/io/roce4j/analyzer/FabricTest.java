@@ -61,7 +61,7 @@ class FabricTest {
                 .isEqualTo(cluster.address(5) + " sends with DSCP 0, and 7 other hosts with DSCP 26.");
         assertThat(report.connections())
                 .extracting(connection -> connection.a().trafficClass().dscp())
-                .containsExactly(26, 26, 26, 26, 26, 0, 26, 26);
+                .containsExactly(0, 26, 26, 26, 26, 26, 26, 26);
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.roce4j.analyzer.html;
 
 import io.roce4j.analyzer.Connection;
+import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
@@ -12,6 +13,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -24,39 +26,69 @@ record Choice(List<Integer> findings, List<Connection> connections) {
     static Choice of(Report report, StorageCommands storage, List<Integer> ids) {
         Map<Integer, Connection> byId = new HashMap<>();
         report.connections().forEach(connection -> byId.put(connection.id(), connection));
-        Set<Connection> connections = new LinkedHashSet<>();
         for (int id : ids) {
-            Connection connection = byId.get(id);
-            if (connection == null) {
+            if (!byId.containsKey(id)) {
                 throw new IllegalArgumentException("the report lists no connection " + id);
             }
-            connections.add(connection);
         }
-        List<Integer> findings = inTurnByRule(report.findings(), ids);
-        findings.stream()
-                .flatMap(place ->
-                        Stream.ofNullable(byId.get(report.findings().get(place).connection())))
-                .forEach(connections::add);
+        Set<Integer> chosen = new LinkedHashSet<>(ids.isEmpty() ? inSight(report, byId) : ids);
+        List<Integer> findings = inTurnByRule(report.findings(), chosen, ids.isEmpty());
         if (ids.isEmpty()) {
-            storage.commands().stream()
-                    .flatMap(command -> Stream.ofNullable(byId.get(command.connection())))
-                    .forEach(connections::add);
-            connections.addAll(report.connections().subList(0, Math.min(byId.size(), Limits.CONNECTIONS_WITH_PLOTS)));
+            findings.forEach(place -> firstOf(report.findings().get(place)).forEach(chosen::add));
+            storage.commands().forEach(command -> chosen.add(command.connection()));
+            report.connections().stream()
+                    .limit(Limits.CONNECTIONS_WITH_PLOTS)
+                    .forEach(connection -> chosen.add(connection.id()));
         }
         return new Choice(
                 findings,
-                connections.stream().limit(Limits.CONNECTIONS_WITH_PLOTS).toList());
+                chosen.stream()
+                        .flatMap(id -> Stream.ofNullable(byId.get(id)))
+                        .limit(Limits.CONNECTIONS_WITH_PLOTS)
+                        .toList());
     }
 
-    /** The first of every rule, then the second: a thousand findings of one rule must not crowd out the others. */
-    private static List<Integer> inTurnByRule(List<Finding> findings, List<Integer> ids) {
+    /** The connections that the first rows of the tables lead to: those of findings, hosts and connections. */
+    private static List<Integer> inSight(Report report, Map<Integer, Connection> byId) {
+        List<Integer> ids = new ArrayList<>();
+        report.findings().stream()
+                .limit(Limits.ROWS_IN_SIGHT)
+                .flatMap(Choice::firstOf)
+                .forEach(ids::add);
+        for (Fabric.Host host :
+                report.fabric().hosts().stream().limit(Limits.ROWS_IN_SIGHT).toList()) {
+            Predicate<Connection> isOfHost =
+                    connection -> connection.a().address().equals(host.address())
+                            || connection.b().address().equals(host.address());
+            // A click on a host opens its first finding, and lists its worst connection first.
+            Stream<Connection> withFindings =
+                    report.findings().stream().flatMap(finding -> Stream.ofNullable(byId.get(finding.connection())));
+            for (Stream<Connection> candidates : List.of(withFindings, report.connections().stream())) {
+                candidates.filter(isOfHost).findFirst().ifPresent(connection -> ids.add(connection.id()));
+            }
+        }
+        report.connections().stream().limit(Limits.ROWS_IN_SIGHT).forEach(connection -> ids.add(connection.id()));
+        return ids;
+    }
+
+    private static Stream<Integer> firstOf(Finding finding) {
+        return finding.connectionIds().stream().limit(1);
+    }
+
+    /**
+     * The first of every rule, those of the preferred connections, then the second of every rule: a thousand findings
+     * of one rule must not crowd out the others.
+     */
+    private static List<Integer> inTurnByRule(List<Finding> findings, Set<Integer> preferred, boolean alsoOthers) {
         record Turn(int place, int round) {}
         Map<Rule, Integer> rounds = new EnumMap<>(Rule.class);
         List<Turn> turns = new ArrayList<>();
         for (int place = 0; place < findings.size(); place++) {
-            Integer connection = findings.get(place).connection();
-            if (ids.isEmpty() || connection == null || ids.contains(connection)) {
-                turns.add(new Turn(place, rounds.merge(findings.get(place).rule(), 1, Integer::sum)));
+            Finding finding = findings.get(place);
+            boolean isPreferred = preferred.contains(finding.connection());
+            if (alsoOthers || isPreferred || finding.connection() == null) {
+                int round = rounds.merge(finding.rule(), 1, Integer::sum);
+                turns.add(new Turn(place, round == 1 ? 0 : isPreferred || place < Limits.ROWS_IN_SIGHT ? 1 : round));
             }
         }
         return turns.stream()

@@ -7,11 +7,10 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 
 /** The top of the page, for the template, which escapes all of it. */
 record Header(String headline, String reason, String severity, String start, List<Figure> figures) {
-    record Figure(String value, String label) {}
+    record Figure(Object value, String label) {}
 
     static Header of(Report report) {
         // The first sentence is the headline.
@@ -32,10 +31,10 @@ record Header(String headline, String reason, String severity, String start, Lis
     private static List<Figure> figuresOf(Report report) {
         Report.Capture capture = report.capture();
         List<Figure> figures = new ArrayList<>(List.of(
-                new Figure(count(capture.rocePackets()), "RoCE packets in " + count(capture.frames()) + " frames"),
+                new Figure(capture.rocePackets(), "RoCE packets in " + capture.frames() + " frames"),
                 new Figure(Words.duration((double) capture.durationNanos()), "captured"),
                 new Figure(
-                        count(report.connections().size() + report.omitted().connections()),
+                        report.connections().size() + report.omitted().connections(),
                         report.connections().size() == 1 ? "connection" : "connections")));
         addIfAny(figures, report.icrc().good(), "good ICRCs");
         addIfAny(figures, report.icrc().bad(), "bad ICRCs");
@@ -48,11 +47,7 @@ record Header(String headline, String reason, String severity, String start, Lis
 
     private static void addIfAny(List<Figure> figures, long number, String label) {
         if (number > 0) {
-            figures.add(new Figure(count(number), label));
+            figures.add(new Figure(number, label));
         }
-    }
-
-    static String count(long number) {
-        return String.format(Locale.ROOT, "%,d", number);
     }
 }

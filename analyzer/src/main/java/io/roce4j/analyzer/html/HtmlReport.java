@@ -122,7 +122,7 @@ public final class HtmlReport implements Closeable {
                 "title", title,
                 "header", Header.of(report),
                 "withPayload", contents.withPayload(),
-                "text", text.toString(),
+                "text", cut(text.getBuffer()),
                 "leftOut", data.leftOut(),
                 "style", resources(STYLES),
                 "script", resources(SCRIPTS),
@@ -133,6 +133,13 @@ public final class HtmlReport implements Closeable {
                 .compile(new StringReader(resources(List.of("report.mustache"))), "report")
                 .execute(page, scope);
         out.append(page.getBuffer()).flush();
+    }
+
+    private static String cut(StringBuffer text) {
+        return text.length() <= Limits.TEXT_CHARACTERS
+                ? text.toString()
+                : text.substring(0, text.lastIndexOf("\n", Limits.TEXT_CHARACTERS) + 1)
+                        + "... the page has no room for the rest.";
     }
 
     /** Deletes the temporary file of the notes. */

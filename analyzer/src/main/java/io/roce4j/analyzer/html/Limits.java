@@ -11,6 +11,12 @@ final class Limits {
     static final int FINDINGS_WITH_LADDERS = 200;
     static final int CONNECTIONS_WITH_PLOTS = 2000;
 
+    /** What a table shows before it is scrolled. */
+    static final int ROWS_IN_SIGHT = 10;
+
+    /** Of the text report, for a browser without scripts. Escaping can make six bytes of one. */
+    static final int TEXT_CHARACTERS = 40_000;
+
     static final Share OCCURRENCES = new Share(600, 3, 100);
     static final Share POINTS_OF_A_SERIES = new Share(150_000, 60, 4000);
     static final Share FIRST_PACKETS = new Share(8000, 24, 2000);

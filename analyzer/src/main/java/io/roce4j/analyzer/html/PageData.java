@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.agrona.collections.Int2IntHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Fills the page's room in stages, the most needed first. Each stage may go up to a part of it. */
@@ -26,9 +27,10 @@ final class PageData {
     private static final double UP_TO_LADDERS = 0.73;
     private static final double UP_TO_PLOTS = 0.9;
 
-    /** A connection in the table, which is read whole when the page opens. */
+    /** A connection in the table, which is read whole when the page opens. Its rank is its place in the report. */
     private record Row(
             int id,
+            int rank,
             @Nullable Severity worst,
             String transport,
             String a,
@@ -44,14 +46,15 @@ final class PageData {
             long goodput,
             String congested) {}
 
-    /** A finding in the list. Its number counts from 1 in the report's order. */
+    /** A finding in the list. Its number counts from 1 in the report's order. One about hosts or links names connections. */
     private record Brief(
             int number,
             Rule rule,
             Severity severity,
             long frame,
             long count,
-            @Nullable Integer connection) {}
+            @Nullable Integer connection,
+            @Nullable List<Integer> named) {}
 
     private final Report report;
     private final Choice choice;
@@ -60,6 +63,7 @@ final class PageData {
     private final Shelf shelf = new Shelf();
     private final Set<Long> frames = new HashSet<>();
     private final List<String> leftOut = new ArrayList<>();
+    private final Int2IntHashMap ranks = new Int2IntHashMap(-1);
     private final int bytesOfAFrame;
 
     private interface Adding<T> {
@@ -73,6 +77,7 @@ final class PageData {
         this.collector = collector;
         withPayload = summary.withPayload();
         bytesOfAFrame = keptBytes() > Limits.WHOLE_FRAMES_BYTES ? Limits.CUT_FRAME_BYTES : Limits.FRAME_BYTES;
+        report.connections().forEach(connection -> ranks.put(connection.id(), ranks.size()));
         shelf.append("summary", summary);
         shelf.append("storage", storage);
         fill();
@@ -157,6 +162,7 @@ final class PageData {
                 "row",
                 new Row(
                         connection.id(),
+                        ranks.get(connection.id()),
                         connection.worst(),
                         connection.transport().name(),
                         a.address(),
@@ -184,7 +190,8 @@ final class PageData {
                         finding.severity(),
                         finding.frame(),
                         finding.count(),
-                        finding.connection()));
+                        finding.connection(),
+                        finding.connection() == null ? finding.connectionIds() : null));
         shelf.put("finding", place + 1L, finding);
     }
 
@@ -231,7 +238,7 @@ final class PageData {
 
     private void say(long shown, long total, String what) {
         if (shown < total) {
-            leftOut.add("The page holds " + Header.count(shown) + " of " + Header.count(total) + " " + what + ".");
+            leftOut.add("The page holds " + shown + " of " + total + " " + what + ".");
         }
     }
 }

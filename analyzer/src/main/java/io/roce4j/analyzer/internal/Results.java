@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -137,7 +138,35 @@ final class Results {
         subjects.all().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
         all.removeIf(finding -> settings.distrusts(finding.rule(), finding.frame()));
         all.sort(Ranking::compare);
+        passOnSeverities(all);
         return List.copyOf(all);
+    }
+
+    /** A connection that a storm holds up, or that a slow host answers, has no finding of its own and is not well. */
+    private void passOnSeverities(List<Finding> worstFirst) {
+        Map<Integer, Severity> named = new HashMap<>();
+        for (Finding finding : worstFirst) {
+            if (finding.connection() == null) {
+                finding.connectionIds().forEach(id -> named.putIfAbsent(id, finding.severity()));
+            }
+        }
+        connections.replaceAll(was -> rank(named.get(was.id())) <= rank(was.worst())
+                ? was
+                : new Connection(
+                        was.id(),
+                        was.aliases(),
+                        was.transport(),
+                        was.a(),
+                        was.b(),
+                        was.pairing(),
+                        was.mtu(),
+                        was.service(),
+                        named.get(was.id()),
+                        was.firstFrame(),
+                        was.lastFrame(),
+                        was.durationNanos(),
+                        was.packets(),
+                        was.goodputBitsPerSecond()));
     }
 
     /** The worst first, then the busiest. */

@@ -19,6 +19,9 @@ const connectionTable = new Table(
     numberColumn("ECN + CNP", (row) => row.congestion),
     numberColumn("Duration", (row) => row.durationNanos, showDuration),
     numberColumn("Goodput", (row) => row.goodput, showRate),
+    ...drawnColumn("Drawn", rows, ({ id }) =>
+      [directoryOf("plots").has(id) && "plots", directoryOf("packets").has(id) && "ladder"].filter(Boolean).join(", "),
+    ),
   ],
   /** @type {Row[]} */ ([]),
 );
@@ -64,13 +67,13 @@ function operationTable({ a, b }) {
       numberColumn("Completed", (each) => each.completed),
       numberColumn("Failed", (each) => each.failed),
       numberColumn("Unfinished", (each) => each.unfinished),
-      numberColumn("Bytes", (each) => each.bytes),
+      numberColumn("Bytes", (each) => each.bytes, showBytes),
       {
         title: "Size: min / mean / max",
         cell: (each) =>
           [each.minSize, each.meanSize, each.maxSize]
             .filter((size) => size !== undefined)
-            .map(showCount)
+            .map(showBytes)
             .join(" / "),
         number: (each) => each.meanSize ?? 0,
       },
@@ -188,7 +191,7 @@ class ConnectionCard {
       this.exchange?.show(Number(currentAddress().frame)).focus();
     };
     const more = [
-      `${showCount(frames.length)} of the ${showCount(this.packets.length)} frames that the page holds of it. `,
+      `${frames.length} of the ${this.packets.length} frames that the page holds of it. `,
       button("Show all", showAll),
     ];
     this.place.replaceChildren(
@@ -209,9 +212,8 @@ function showLoneFrame(number) {
     card.append(exchange.element);
     exchange.show(number);
   } else if (number >= 1 && number <= summary.frames) {
-    card.append(
-      el("p", "", "The page has no room for this frame. This prints it: ", el("code", "", dissectCommand(number))),
-    );
+    const why = "This frame is not near a finding, nor among the first or last packets of a connection that is drawn.";
+    card.append(el("p", "", `${why} This prints it: `, el("code", "", dissectCommand(number))));
   } else {
     card.append(el("p", "", `The capture has ${showCounted(summary.frames, "frame")}.`));
   }

@@ -21,6 +21,9 @@ function hostTable() {
         ? [{ title: "Named by", cell: (/** @type {Host} */ host) => host.named.join(", ") }]
         : []),
       numberColumn("Connections", (host) => host.connections),
+      ...(hosts.some(({ unanswered }) => unanswered)
+        ? [numberColumn("Silent on", (/** @type {Host} */ host) => host.unanswered)]
+        : []),
       numberColumn("Sent", (host) => host.bytesSent, showBytes),
       numberColumn("Received", (host) => host.bytesReceived, showBytes),
       numberColumn("Resent", (host) => host.resentPackets),
@@ -42,7 +45,7 @@ function pauseTable() {
       numberColumn("Pause frames", ({ frames }) => frames),
       numberColumn("Paused for", ({ pausedNanos }) => pausedNanos, showDuration),
       numberColumn("Longest", ({ longestNanos }) => longestNanos, showDuration),
-      numberColumn("First frame", ({ firstFrame }) => firstFrame, String),
+      numberColumn("First frame", ({ firstFrame }) => firstFrame),
     ],
     summary.pauseSenders,
   );

@@ -5,10 +5,12 @@ const filterRule = /** @type {HTMLSelectElement} */ (byId("filter-rule"));
 const filterSeverity = /** @type {HTMLSelectElement} */ (byId("filter-severity"));
 const hostNames = new Set(rows.flatMap(({ a, b }) => [a, b]));
 
-/** @type {Map<number | undefined, Brief[]>} */
+/** @type {Map<number, Brief[]>} */
 const briefsByConnection = new Map();
 for (const brief of briefs) {
-  if (!briefsByConnection.get(brief.connection)?.push(brief)) briefsByConnection.set(brief.connection, [brief]);
+  for (const id of connectionsOf(brief)) {
+    if (!briefsByConnection.get(id)?.push(brief)) briefsByConnection.set(id, [brief]);
+  }
 }
 
 /** @param {number} connection */
@@ -68,13 +70,21 @@ function applyFilter({ filter = "", rule = "", severity = "", during }) {
     `${brief.rule} ${brief.severity} ${brief.connection ? "" : stored("finding", brief.number)?.message}`;
   return {
     briefs: briefs.filter(
-      (brief) => isOfKind(brief) && passes(rowById.get(brief.connection ?? 0), () => textOf(brief)),
+      (brief) =>
+        isOfKind(brief) &&
+        [brief.connection ?? 0, ...(brief.named ?? [])].some((id) => passes(rowById.get(id), () => textOf(brief))),
     ),
     rows: rows.filter(
       (row) =>
         rankOf(row.worst) >= rankOf(severity) &&
         (!rule || briefsOf(row.id).some(isOfKind)) &&
-        passes(row, () => `${row.worst ?? "clean"} ${briefsOf(row.id).map(textOf).join(" ")}`),
+        passes(
+          row,
+          () =>
+            `${row.worst ?? "clean"} ${briefsOf(row.id)
+              .map(({ rule, severity }) => `${rule} ${severity}`)
+              .join(" ")}`,
+        ),
     ),
   };
 }
@@ -87,8 +97,8 @@ function showFilter(address, passed) {
   const isSet = FILTER_KEYS.some((key) => address[key]);
   const during = address.during ? `, troubled at ${showTime(timeOf(summary.timeline, Number(address.during)))}` : "";
   byId("filter-status").textContent = isSet
-    ? `${showCount(passed.rows.length)} of ${showCounted(rows.length, "connection")}, ` +
-      `${showCount(passed.briefs.length)} of ${showCounted(briefs.length, "finding")}${during}`
+    ? `${passed.rows.length} of ${showCounted(rows.length, "connection")}, ` +
+      `${passed.briefs.length} of ${showCounted(briefs.length, "finding")}${during}`
     : "";
   byId("filter-clear").hidden = !isSet;
 }
@@ -96,7 +106,7 @@ function showFilter(address, passed) {
 /** @param {() => void} onChange */
 function setUpFilter(onChange) {
   const counts = countBy(briefs, ({ rule }) => rule);
-  for (const [rule, count] of counts) filterRule.add(new Option(`${rule} (${showCount(count)})`, rule));
+  for (const [rule, count] of counts) filterRule.add(new Option(`${rule} (${count})`, rule));
   /** A new search drops the choice, which may not be among its results. @param {Address} filter */
   const change = (filter) => {
     const searches = Object.values(filter).some(Boolean);

@@ -2,13 +2,24 @@
 
 const MOST_PRINTED_FINDINGS = 200;
 
-/** @param {Brief} brief */
-function connectionCell({ connection }) {
-  const row = rowById.get(connection ?? 0);
-  return connection === undefined
-    ? ""
-    : [link({ connection }, `#${connection}`), row ? ` ${row.a} \u21c4 ${row.b}` : ""];
+const MOST_NAMED_CONNECTIONS = 5;
+
+/** @param {number[]} ids */
+function connectionLinks(ids) {
+  const links = ids.slice(0, MOST_NAMED_CONNECTIONS).map((connection) => link({ connection }, `#${connection}`));
+  const rest = ids.length - links.length;
+  return [...links.flatMap((each, i) => (i ? [", ", each] : [each])), rest ? ` and ${rest} more` : ""];
 }
+
+/** @param {Brief} brief */
+function connectionCell(brief) {
+  const ids = connectionsOf(brief);
+  const row = ids.length === 1 ? rowById.get(ids[0]) : undefined;
+  return [...connectionLinks(ids), row ? ` ${row.a} \u21c4 ${row.b}` : ""];
+}
+
+/** @param {Brief} brief */
+const hasLadder = ({ number }) => directoryOf("ladders").has(number);
 
 /** @type {Table<Brief>} */
 const findingTable = new Table(
@@ -16,9 +27,10 @@ const findingTable = new Table(
   [
     { title: "Rule", cell: (brief) => link({ finding: brief.number }, brief.rule), text: (brief) => brief.rule },
     { title: "Severity", cell: (brief) => badge(brief.severity), text: (brief) => String(9 - rankOf(brief.severity)) },
-    { title: "Connection", cell: connectionCell, text: (brief) => String(brief.connection ?? "") },
-    numberColumn("First frame", (brief) => brief.frame, String),
+    { title: "Connection", cell: connectionCell, text: (brief) => String(connectionsOf(brief)[0] ?? "") },
+    numberColumn("First frame", (brief) => brief.frame),
     numberColumn("Times", (brief) => brief.count),
+    ...drawnColumn("Drawn", briefs, (brief) => (hasLadder(brief) ? "ladder" : "")),
   ],
   /** @type {Brief[]} */ ([]),
 );
@@ -29,6 +41,7 @@ function describeFinding(number, finding, ladders) {
   const addressOf = (frame) =>
     ladders.some(({ frames }) => frames.includes(frame)) ? { finding: number, frame } : { frame };
   const place = `frame ${finding.frame}${finding.connection ? `, connection ${finding.connection}` : ""}`;
+  const named = briefs.find((brief) => brief.number === number)?.named ?? [];
   const causes = [...(finding.cause ? [finding.cause] : []), ...finding.otherCauses].map((id, i) => {
     const { evidence, advice } = summary.causes[id];
     return el(
@@ -51,6 +64,7 @@ function describeFinding(number, finding, ladders) {
     finding.severity,
     cardTitle(finding.rule, " ", badge(finding.severity), " ", el("small", "", ...withLinks(place, addressOf))),
     el("p", "", ...withLinks(finding.message, addressOf)),
+    named.length ? el("p", "named", "Connections affected: ", ...connectionLinks(named), ".") : "",
     ...causes,
     el("details", "", el("summary", "", "About this rule"), el("p", "", summary.rules[finding.rule])),
   );

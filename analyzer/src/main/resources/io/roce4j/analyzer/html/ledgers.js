@@ -16,7 +16,7 @@ const keyFrameColumn = (title, frameOf) => ({
 /** @param {Key} key */
 function usesOf({ worked }) {
   const uses = worked.map(({ operation, start, end, count }) =>
-    el("div", "", `${operation} `, el("code", "", `${start}\u2013${end}`), ` \u00d7${showCount(count)}`),
+    el("div", "", `${operation} `, el("code", "", `${start}\u2013${end}`), ` \u00d7${count}`),
   );
   return uses.length ? uses : "nothing";
 }
@@ -34,7 +34,7 @@ function drawLedgers() {
       { title: "From", cell: (lost) => lost.source },
       { title: "To", cell: (lost) => showSide(lost.destination, lost.qp) },
       { title: "Packet", cell: (lost) => lost.opcode },
-      numberColumn("PSN", (lost) => lost.psn, String),
+      numberColumn("PSN", (lost) => lost.psn),
     ],
     summary.lost,
   );

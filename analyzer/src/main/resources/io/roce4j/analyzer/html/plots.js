@@ -34,7 +34,7 @@ function throughputPlot(timeline, directions) {
     const sums = timeline.sums[key] ?? [];
     const total = sums.reduce((sum, bytes) => sum + bytes);
     const values = [...sums, 0].map((bytes) => (bytes * 8e9) / timeline.intervalNanos);
-    return { label: `${label}, ${showCounted(total, "byte")}`, tone, values };
+    return { label: `${label}, ${showBytes(total)}`, tone, values };
   });
   const targets = nanos.slice(1).map((_, i) => ({
     nanos: timeOf(timeline, i + 0.5),
@@ -52,11 +52,11 @@ function eventPlot(timeline, addressOf) {
   const nanos = Array.from({ length: timeline.intervals }, (_, i) => timeOf(timeline, i + 0.5));
   const series = kinds.map((kind) => ({ ...kind, values: nanos.map((_, i) => timeline.sums[kind.key]?.[i] || null) }));
   const targets = nanos.flatMap((time, i) => {
-    const counts = series.flatMap(({ label, values }) => (values[i] ? `${label} ${showCount(values[i])}` : []));
+    const counts = series.flatMap(({ label, values }) => (values[i] ? `${label} ${values[i]}` : []));
     return counts.length ? { nanos: time, text: counts.join(", "), address: addressOf?.(i) } : [];
   });
   const title = `Events per ${showDuration(timeline.intervalNanos)}`;
-  return [new Chart(title, { nanos, series, targets, showValue: showCount, fromZero: true }).element];
+  return [new Chart(title, { nanos, series, targets, showValue: String, fromZero: true }).element];
 }
 
 /** @param {string} key @param {Points | undefined} points */

@@ -21,13 +21,16 @@ function showFiltered() {
 /** What the filter leaves in place of a choice. */
 function firstChoices() {
   const { chosenConnection } = summary;
+  const worst = findingTable.items.at(0);
   const brief =
     findingTable.items.find(({ connection }) => connection === chosenConnection && connection) ??
-    findingTable.items.at(0);
-  const row = connectionTable.items.at(0);
+    findingTable.items.find((each) => each.severity === worst?.severity && hasLadder(each)) ??
+    worst;
+  const affected = new Set(brief && !isClean ? connectionsOf(brief) : []);
+  const row = connectionTable.items.find(({ id }) => affected.has(id)) ?? connectionTable.items.at(0);
   return {
     finding: brief?.number,
-    connection: chosenConnection ?? (isClean ? undefined : brief?.connection) ?? row?.id,
+    connection: chosenConnection ?? row?.id,
   };
 }
 

@@ -26,6 +26,15 @@ function storedList(kind) {
   return /** @type {ShelfLists[K][]} */ (blocks.filter((block) => block.kind === kind).flatMap(unpack));
 }
 
+/** The blocks of a kind, by the keys that they hold. @param {keyof ShelfItems} kind */
+function directoryOf(kind) {
+  if (!directories.has(kind)) {
+    const ofKind = blocks.filter((block) => block.kind === kind);
+    directories.set(kind, new Map(ofKind.flatMap((block) => block.keys.map((each) => [each, block]))));
+  }
+  return /** @type {Map<number, Block>} */ (directories.get(kind));
+}
+
 /**
  * Returns nothing for what the page had no room for.
  * @template {keyof ShelfItems} K
@@ -33,15 +42,14 @@ function storedList(kind) {
  * @param {number} key
  */
 function stored(kind, key) {
-  if (!directories.has(kind)) {
-    const ofKind = blocks.filter((block) => block.kind === kind);
-    directories.set(kind, new Map(ofKind.flatMap((block) => block.keys.map((each) => [each, block]))));
-  }
-  const block = directories.get(kind)?.get(key);
+  const block = directoryOf(kind).get(key);
   return /** @type {ShelfItems[K] | undefined} */ (block && unpack(block)[block.keys.indexOf(key)]);
 }
 
 const [summary] = storedList("summary");
-const rows = storedList("row");
+const rows = storedList("row").sort((one, other) => one.rank - other.rank);
 const rowById = new Map(rows.map((row) => [row.id, row]));
 const briefs = storedList("brief").sort((one, other) => one.number - other.number);
+
+/** Its own connection, or those that a finding about hosts or links names. @param {Brief} brief */
+const connectionsOf = ({ connection, named }) => (connection ? [connection] : (named ?? []));

@@ -18,8 +18,20 @@ const TABLE_PAGE = 100;
  * @param {(item: T) => number} number
  * @returns {Column<T>}
  */
-function numberColumn(title, number, show = showCount) {
+function numberColumn(title, number, show = (/** @type {number} */ value) => String(value)) {
   return { title, number, cell: (item) => (Number.isNaN(number(item)) ? "" : show(number(item))) };
+}
+
+/**
+ * Marks the rows that the page had room to draw, unless it had room for all.
+ * @template T
+ * @param {string} title
+ * @param {T[]} items
+ * @param {(item: T) => string} drawn
+ * @returns {Column<T>[]}
+ */
+function drawnColumn(title, items, drawn) {
+  return new Set(items.map(drawn)).size > 1 ? [{ title, cell: drawn }] : [];
 }
 
 /** @template T */
@@ -94,7 +106,7 @@ class Table {
         this.draw(most + TABLE_PAGE);
         within(this.body.rows[most], "[tabindex]")[0].focus();
       };
-      this.more.append(`The first ${showCount(most)} of ${showCount(sorted.length)}. `, button("Show more", showMore));
+      this.more.append(`The first ${most} of ${sorted.length}. `, button("Show more", showMore));
     }
     this.choose(this.chosen);
   }

@@ -83,7 +83,7 @@ function timeDetails(split) {
       ...timeTable("Time by host", { title: "Host", cell: ({ address, vni }) => showHost(address, vni) }, hosts),
       zoomControls(),
       progressPlot("Goodput", "teal", (each) => each.goodputBitsPerSecond, showRate),
-      progressPlot("Operations outstanding", "blue", (each) => each.outstanding, showCount),
+      progressPlot("Operations outstanding", "blue", (each) => each.outstanding, String),
     );
   details.addEventListener("toggle", fill, { once: true });
   return [timeBar(split), el("ul", "time-legend", ...legend), details];

@@ -1,7 +1,6 @@
-// Numbers in words.
+// Numbers in words, as the findings' sentences have them.
 
 const SEVERITIES = ["note", "warning", "error", "violation"];
-const COUNT = new Intl.NumberFormat("en");
 
 /** @param {string | undefined} severity */
 const rankOf = (severity) => SEVERITIES.indexOf(severity ?? "");
@@ -17,20 +16,17 @@ function scaled(value, units) {
   return `${Number(rounded.toPrecision(3))} ${units[unit]}`;
 }
 
-/** @param {number} number */
-const showCount = (number) => COUNT.format(number);
-
 /** @param {number} number @param {string} noun */
-const showCounted = (number, noun) => `${showCount(number)} ${noun}${number === 1 ? "" : "s"}`;
+const showCounted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 /** @param {number} bitsPerSecond */
-const showRate = (bitsPerSecond) => scaled(bitsPerSecond, ["bit/s", "kbit/s", "Mbit/s", "Gbit/s", "Tbit/s"]);
+const showRate = (bitsPerSecond) => scaled(bitsPerSecond, ["b/s", "kb/s", "Mb/s", "Gb/s"]);
 
 /** @param {number} bytes */
 const showBytes = (bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
 
 /** @param {number} nanos */
-const showDuration = (nanos) => scaled(nanos, ["ns", "\u00b5s", "ms", "s"]);
+const showDuration = (nanos) => scaled(nanos, ["ns", "us", "ms", "s"]);
 
 /** @param {number | undefined} micros */
 const showMicros = (micros) => (micros === undefined ? "" : showDuration(micros * 1000));
@@ -39,7 +35,7 @@ const showMicros = (micros) => (micros === undefined ? "" : showDuration(micros 
 const TIME_UNIT = [
   { name: "s", digits: 9 },
   { name: "ms", digits: 6 },
-].find(({ digits }) => summary.durationNanos >= 10 ** digits) ?? { name: "\u00b5s", digits: 3 };
+].find(({ digits }) => summary.durationNanos >= 10 ** digits) ?? { name: "us", digits: 3 };
 
 /** @param {number} nanos since the capture's start */
 const showTime = (nanos) => `${Number((nanos / 10 ** TIME_UNIT.digits).toFixed(TIME_UNIT.digits))} ${TIME_UNIT.name}`;

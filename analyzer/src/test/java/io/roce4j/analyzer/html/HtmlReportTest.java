@@ -60,7 +60,7 @@ class HtmlReportTest {
                 .toString();
         Path page = Pages.write(Pages.troubledCapture(directory, 2100, noise), directory);
         assertThat(Files.size(page)).isLessThan(10_000_000L);
-        assertThat(page).content().contains("of 50,400 frames");
+        assertThat(page).content().contains("of 50400 frames");
         assertThat(stored(page, "connection")).hasSize(2100).noneMatch(connection -> connection.has("aliases"));
     }
 

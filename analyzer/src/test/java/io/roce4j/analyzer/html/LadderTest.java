@@ -40,7 +40,7 @@ class LadderTest extends InBrowser {
                 .contains("First PSN it expects 16503615 2481056", "Path MTU 4096", "ACK timeout 17 (537 ms)");
         assertThat(texts("header.clean")).hasSize(1);
         assertThat(texts(".at-fault, .trouble")).isEmpty();
-        assertThat(texts("h2")).startsWith("CONNECTIONS", "NOTES");
+        assertThat(texts("h2")).startsWith("WHERE THE TIME WENT", "CONNECTIONS", "NOTES");
     }
 
     @Test

@@ -17,15 +17,29 @@ import org.openqa.selenium.print.PrintOptions;
 
 /** The page on paper, on a phone, and by the rules of accessibility. */
 class LegibilityTest extends InBrowser {
-    @Test
-    void paperHasEveryFindingWhole() throws IOException, InterruptedException {
-        openSample("lossy-link");
+    private String printed() throws IOException, InterruptedException {
         Path pdf = Files.write(
                 directory.resolve("report.pdf"),
                 Base64.getDecoder().decode(browser.print(new PrintOptions()).getContent()));
         Process reader = new ProcessBuilder("pdftotext", "-layout", pdf.toString(), "-").start();
         String paper = new String(reader.getInputStream().readAllBytes(), UTF_8).replaceAll("\\s+", " ");
         assertThat(reader.waitFor()).isZero();
+        return paper;
+    }
+
+    @Test
+    void keysAndRangesStayWholeOnPaper() throws IOException, InterruptedException {
+        openSample("nvme-over-fabrics");
+        List<String> keys = texts("#keys code");
+        String paper = printed();
+        assertThat(keys).isNotEmpty();
+        assertThat(paper.substring(paper.lastIndexOf("R_KEYS"))).contains(keys);
+    }
+
+    @Test
+    void paperHasEveryFindingWhole() throws IOException, InterruptedException {
+        openSample("lossy-link");
+        String paper = printed();
         List<String> rules = texts("[aria-label=Findings] td:first-child");
         assertThat(rules).hasSize(3);
         for (String rule : rules) {

@@ -26,9 +26,11 @@ class NavigationTest extends InBrowser {
         assertThat(filter("0X6A")).containsExactly("10.1.0.7");
         assertThat(filter("QP 106")).containsExactly("10.1.0.7");
         assertThat(text("[aria-label=Connections] tbody")).contains("QP 106 (0x6a)");
+        // Its own finding, and the incast of all twelve.
         assertThat(texts("[aria-label=Findings] td:nth-child(3)"))
-                .isNotEmpty()
-                .allMatch(cell -> cell.contains(" 10.1.0.7 "));
+                .satisfiesExactly(
+                        own -> assertThat(own).contains(" 10.1.0.7 "),
+                        shared -> assertThat(shared).endsWith(" and 7 more"));
         assertThat(text("#connection h3")).contains("10.1.0.7 ");
         assertThat(filter("106 10.1.0.8")).isEmpty();
         assertThat(text("#filter-status")).startsWith("0 of 12 connections");
@@ -205,7 +207,7 @@ return [[...document.querySelectorAll('#connection .step')].find(e => e.textCont
         int id =
                 Integer.parseInt(text("[aria-label=Connections] td:first-child").substring(1));
         assertThat(text("#connection")).contains("WRITE from A 7 1 0", "--html-connection " + id);
-        assertThat(text("#left-out")).contains("2,000 of 2,100 connections' plots");
+        assertThat(text("#left-out")).contains("2000 of 2100 connections' plots");
 
         show(Pages.write(capture, "one", new HtmlReport.Contents(true, List.of(id)), directory));
         assertThat(text("#connection")).contains("10.1.8.100 ", "PSNs of requests from A");

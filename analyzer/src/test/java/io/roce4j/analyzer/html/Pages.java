@@ -46,7 +46,11 @@ final class Pages {
     }
 
     static Path write(Path capture, String title, HtmlReport.Contents contents, Path directory) throws IOException {
-        AnalyzerOptions options = new AnalyzerOptions();
+        return write(capture, title, contents, new AnalyzerOptions(), directory);
+    }
+
+    static Path write(Path capture, String title, HtmlReport.Contents contents, AnalyzerOptions options, Path directory)
+            throws IOException {
         Path file = Files.createTempFile(directory, "report", ".html");
         try (HtmlReport page = new HtmlReport(options, contents);
                 CaptureReader reader = CaptureReader.open(capture);
@@ -63,6 +67,12 @@ final class Pages {
      * goes from QP 17 of 10.1.0.n to QP 99 + n of 10.0.0.1, and takes the 24 frames after those of the one before.
      */
     static Path troubledCapture(Path directory, int connections, String payloadText) throws IOException {
+        return troubledCapture(directory, connections, payloadText, 8);
+    }
+
+    /** The last connection has some other number of WRITEs than eight. */
+    static Path troubledCapture(Path directory, int connections, String payloadText, int lastWrites)
+            throws IOException {
         Path file = Files.createTempFile(directory, "trouble", ".pcapng");
         byte[] payload = Arrays.copyOf(payloadText.repeat(4096).getBytes(StandardCharsets.UTF_8), 4096);
         long nanos = 0;
@@ -71,7 +81,8 @@ final class Pages {
                 String host = "10.1." + i / 250 + "." + (1 + i % 250);
                 FrameBuilder there = FrameBuilder.between(host, "10.0.0.1").trafficClass(3);
                 FrameBuilder back = FrameBuilder.between("10.0.0.1", host);
-                for (int psn = 0; psn < 8; psn++) {
+                int last = i == connections - 1 ? lastWrites - 1 : 7;
+                for (int psn = 0; psn <= last; psn++) {
                     PacketBuilder write = PacketBuilder.of(Operation.WRITE_ONLY.on(Transport.RC))
                             .destinationQp(100 + i)
                             .psn(psn);
@@ -81,7 +92,7 @@ final class Pages {
                     write.ackRequest(true)
                             .reth(4096L * psn, 256 * (i + 1), 4096)
                             .payload(payload);
-                    reply.aeth(psn < 7 ? Syndrome.ACK : Syndrome.NAK_REMOTE_ACCESS, Math.min(psn + 1, 7));
+                    reply.aeth(psn < last ? Syndrome.ACK : Syndrome.NAK_REMOTE_ACCESS, Math.min(psn + 1, last));
                     writer.write(nanos += 1000, Unpooled.wrappedBuffer(there.build(write)));
                     writer.write(
                             nanos += 1000,

@@ -33,8 +33,7 @@ class PlotTest extends InBrowser {
     void throughputLeavesOutRepeatsInBothDirections() throws IOException {
         openSample("lossy-link");
         // The lengths that the sample's transcript posts.
-        assertThat(texts("#connection .legend label"))
-                .contains("A to B, 86,492 bytes", "B to A, 66,774 bytes", "resent", "NAK");
+        assertThat(texts("#connection .legend label")).contains("A to B, 86.5 kB", "B to A, 66.8 kB", "resent", "NAK");
     }
 
     @Test
@@ -69,7 +68,7 @@ class PlotTest extends InBrowser {
     @Test
     void aFabricComesFirstAndItsHeatMapLeadsToConnections() throws IOException {
         open(Pages.troubledCapture(directory, 8, "x"));
-        assertThat(texts("h2")).startsWith("THE FABRIC");
+        assertThat(texts("h2")).startsWith("WHERE THE TIME WENT", "THE FABRIC");
         find(".heatmap .area").sendKeys(Keys.ARROW_DOWN);
         assertThat(text(".heatmap output")).startsWith("10.1.0.2 \u2192 10.0.0.1: ");
         press(Keys.ENTER);
@@ -80,7 +79,7 @@ class PlotTest extends InBrowser {
     void theHeatMapShowsTheSlowRank() throws IOException {
         open(Pages.situation("fabric/slow-rank"));
         click(".heatmap label", "Latency");
-        assertThat(text(".heatmap .scale")).endsWith("60 \u00b5s");
+        assertThat(text(".heatmap .scale")).endsWith("60 us");
         // The host that the situation's story names.
         assertThat(texts("[aria-label^=Hosts] tbody tr").get(0)).startsWith("10.72.7.1 latency-outlier");
         click("[aria-label^=Hosts] a", "10.72.7.1");

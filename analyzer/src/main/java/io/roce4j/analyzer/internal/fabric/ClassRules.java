@@ -95,6 +95,10 @@ final class ClassRules {
                                             hosts.of(host).outbound.stream()
                                                     .mapToLong(Leg::retryMicros)
                                                     .sum()));
+                    Leg.name(
+                            Objects.requireNonNull(told.get(host)),
+                            hosts.of(host).outbound.stream()
+                                    .filter(each -> each.sent().bytes() > 0));
                 }
             });
         });

@@ -109,6 +109,7 @@ final class CongestionRules {
     }
 
     private static void weigh(Draft finding, Host receiver, List<Leg> marked) {
+        Leg.name(finding, marked.stream());
         long from = marked.stream()
                 .mapToLong(leg -> leg.sent().marking().from())
                 .min()

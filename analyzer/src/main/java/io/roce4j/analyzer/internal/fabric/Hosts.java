@@ -2,6 +2,7 @@ package io.roce4j.analyzer.internal.fabric;
 
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Fabric;
+import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.rules.ClosedConnection;
@@ -175,10 +176,18 @@ public final class Hosts {
             owners.getOrDefault(pauser.mac(), Optional.empty())
                     .ifPresent(host -> pauses.merge(host, pauser.frames(), Long::sum));
         }
+        Map<Host, Long> unanswered = new HashMap<>();
+        silent.stream()
+                .filter(leg -> leg.has(Rule.UNANSWERED))
+                .forEach(leg -> unanswered.merge(of(leg.destination()), 1L, Long::sum));
         List<Host> worstFirst = new ArrayList<>(list());
         worstFirst.removeIf(host -> !listedHosts.test(host.address.toString()));
         worstFirst.sort((one, other) -> {
             int order = Integer.compare(other.named.size(), one.named.size());
+            // Its peers resend, but that is for want of its replies.
+            order = order != 0
+                    ? order
+                    : Long.compare(unanswered.getOrDefault(other, 0L), unanswered.getOrDefault(one, 0L));
             order = order != 0
                     ? order
                     : Double.compare(other.sent.share(other.sent.lost), one.sent.share(one.sent.lost));
@@ -200,6 +209,7 @@ public final class Hosts {
                     host.sent.cnps,
                     pauses.getOrDefault(host, 0L),
                     host.received.latencyMicros(),
+                    unanswered.getOrDefault(host, 0L),
                     List.copyOf(host.named),
                     host.time,
                     host.sendingBitsPerSecond(),

@@ -120,4 +120,10 @@ record Leg(Connection of, Connection.Side side, Sent sent, Sent back, boolean wh
         }
         return usual == null ? null : usual.p50();
     }
+
+    /** Has a finding about hosts or links name the connections of some legs. */
+    static Draft name(Draft finding, Stream<Leg> legs) {
+        return finding.detail(
+                "connectionIds", legs.map(Leg::connection).distinct().sorted().toList());
+    }
 }

@@ -433,6 +433,7 @@ final class LossRules {
                         Words.percent(packets, hosts.all().packets))
                 .at(first == null ? start.from() : first.time())
                 .total(Ranking.TIME_LOST, micros);
+        Leg.name(finding, lossy(own).stream().map(Flow::leg));
         return 2 * replies > retries ? finding.append("Most of what is lost are replies.") : finding;
     }
 

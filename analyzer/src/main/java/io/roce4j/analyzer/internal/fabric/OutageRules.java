@@ -190,10 +190,9 @@ final class OutageRules {
                 silent,
                 Comparator.comparing((Silent each) -> each.finding().rule() != Rule.UNANSWERED)
                         .thenComparingLong(each -> each.finding().frame()));
-        List<Integer> ids =
-                legs.stream().map(Leg::connection).distinct().sorted().toList();
+        long connections = legs.stream().map(Leg::connection).distinct().count();
         boolean failed = first.finding().rule() == Rule.UNANSWERED;
-        if (failed && ids.size() == 1) {
+        if (failed && connections == 1) {
             return first.finding().suspect(List.of(clue));
         }
         Findings findings = subjects.of(subject);
@@ -203,14 +202,14 @@ final class OutageRules {
                         "%s, which %s %s. The first is #%d: %s",
                         event,
                         failed ? "ended" : "holds up",
-                        Words.count(ids.size(), "connection"),
+                        Words.count(connections, "connection"),
                         first.leg().connection(),
                         first.finding().opening())
                 .at(first.finding().time())
-                .times(ids.size())
-                .total(Ranking.CONNECTIONS, ids.size())
-                .detail("connectionIds", ids)
+                .times(connections)
+                .total(Ranking.CONNECTIONS, connections)
                 .suspect(List.of(clue));
+        Leg.name(whole, legs.stream());
         for (Leg leg : legs) {
             for (Draft symptom : leg.findings()) {
                 boolean replaced = symptom.rule() == Rule.RETRANSMISSION

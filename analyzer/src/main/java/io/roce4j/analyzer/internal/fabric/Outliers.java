@@ -37,10 +37,15 @@ final class Outliers {
     }
 
     static Draft raise(
-            Host host, Subjects subjects, Sent.Span from, double nanosLost, String message, Object... arguments) {
+            Host host,
+            List<Leg> legs,
+            Subjects subjects,
+            Sent.Span from,
+            double nanosLost,
+            String message,
+            Object... arguments) {
         host.named.add(Rule.LATENCY_OUTLIER);
-        return subjects.of(host)
-                .raise(Rule.LATENCY_OUTLIER, from.frame(), message, arguments)
+        return Leg.name(subjects.of(host).raise(Rule.LATENCY_OUTLIER, from.frame(), message, arguments), legs.stream())
                 .at(from.from())
                 .detail("host", host.address.toString())
                 .total(Ranking.TIME_LOST, Math.round(nanosLost / 1000));

@@ -89,6 +89,7 @@ final class PaceRules {
                 subjects.of(host).withdraw(Rule.LATENCY_OUTLIER);
                 Outliers.raise(
                                 host,
+                                host.outbound,
                                 subjects,
                                 host.outbound.get(0).sent().active(),
                                 Math.max(answering, lost / sender.overlap()),

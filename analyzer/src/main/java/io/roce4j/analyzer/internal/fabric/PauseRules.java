@@ -135,6 +135,7 @@ final class PauseRules {
         }
         Map<Long, Optional<Host>> owners = hosts.byMac();
         Set<Integer> still = new TreeSet<>();
+        List<Leg> held = new ArrayList<>();
         int failed = 0;
         for (Pauser pauser : together) {
             owners.getOrDefault(pauser.mac(), Optional.empty()).ifPresent(host -> {
@@ -150,11 +151,15 @@ final class PauseRules {
                         !owners.containsKey(pauser.mac()) || leg.sent().link().destinationMac() == pauser.mac();
                 if (behind && pauser.mayStop(leg) && standsStill(leg.sent(), pauser.longest())) {
                     still.add(leg.connection());
+                    held.add(leg);
                 }
-                failed += blameStorm(leg, pauser) ? 1 : 0;
+                if (blameStorm(leg, pauser)) {
+                    failed++;
+                    held.add(leg);
+                }
             }
         }
-        finding.total(Ranking.CONNECTIONS, Math.max(1, Math.max(failed, still.size())));
+        Leg.name(finding, held.stream()).total(Ranking.CONNECTIONS, Math.max(1, Math.max(failed, still.size())));
         if (!still.isEmpty()) {
             finding.append(
                             "%s sent nothing while it lasted: %s%s.",

@@ -194,6 +194,7 @@ final class ResponderRules {
         Host host = responder.host();
         raise(
                         responder,
+                        responder.samples(),
                         responder.samples().get(0).leg(),
                         (delay - usual) * (double) responder.all().count(),
                         "%s answers %s in %s, where the other %d hosts take %s.",
@@ -237,6 +238,7 @@ final class ResponderRules {
                 .leg();
         raise(
                         responder,
+                        withDelaysFrom(responder, from),
                         worst,
                         nanos,
                         "%s takes about %s to answer %s of its %s, and %s for the rest.",
@@ -257,11 +259,15 @@ final class ResponderRules {
         return true;
     }
 
-    /** One connection that is always slow, beside others that never are, is not the host's tail. */
-    private static boolean isOnOneConnection(Responder responder, double from) {
-        List<Sample> slow = responder.samples().stream()
+    private static List<Sample> withDelaysFrom(Responder responder, double from) {
+        return responder.samples().stream()
                 .filter(sample -> sample.delays().countFrom(from) > 0)
                 .toList();
+    }
+
+    /** One connection that is always slow, beside others that never are, is not the host's tail. */
+    private static boolean isOnOneConnection(Responder responder, double from) {
+        List<Sample> slow = withDelaysFrom(responder, from);
         return responder.samples().size() > Thresholds.PEERS
                 && slow.size() == 1
                 && slow.get(0).delays().median() >= from;
@@ -291,6 +297,7 @@ final class ResponderRules {
         double delay = slowest.delays().median();
         raise(
                         responder,
+                        slow,
                         slowest.leg(),
                         (delay - usual) * (double) slowest.delays().count(),
                         "The %s from %s to %s on connection #%d are answered in %s, where those on other connections to that host take about %s.",
@@ -306,9 +313,16 @@ final class ResponderRules {
     }
 
     /** Waits overlap, so they cost no more time than the connection lasted. */
-    private Draft raise(Responder responder, Leg leg, double nanosLost, String message, Object... arguments) {
+    private Draft raise(
+            Responder responder, List<Sample> slow, Leg leg, double nanosLost, String message, Object... arguments) {
         Sent.Span replies = leg.back().active();
         return Outliers.raise(
-                responder.host(), subjects, replies, Math.min(nanosLost, (double) replies.nanos()), message, arguments);
+                responder.host(),
+                slow.stream().map(Sample::leg).toList(),
+                subjects,
+                replies,
+                Math.min(nanosLost, (double) replies.nanos()),
+                message,
+                arguments);
     }
 }

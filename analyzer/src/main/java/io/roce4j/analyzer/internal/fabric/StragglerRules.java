@@ -229,6 +229,7 @@ final class StragglerRules {
         if (!heldUp && !host.named.contains(Rule.LATENCY_OUTLIER)) {
             Outliers.raise(
                             host,
+                            rank.legs(),
                             subjects,
                             rank.legs().get(0).sent().active(),
                             lag * rank.bursts().size(),

@@ -45,6 +45,7 @@ final class TrimRules {
                             cut.destination())
                     .at(cut.time())
                     .times(cut.count());
+            Leg.name(finding, legs.stream());
             legs.forEach(leg -> finding.total(Ranking.TIME_LOST, leg.retryMicros()));
         }
     }
