@@ -39,7 +39,7 @@ class RulesTest {
         return Arrays.stream(Rule.values()).filter(rule -> !TESTED_ELSEWHERE.contains(rule));
     }
 
-    private static Wire wire(Rule rule, boolean raise) {
+    static Wire wire(Rule rule, boolean raise) {
         Wire wire = new Wire();
         CASES.get(rule).write(wire, raise);
         return wire;

@@ -2,6 +2,8 @@ package io.roce4j.cli;
 
 import io.roce4j.analyzer.Analyzer;
 import io.roce4j.analyzer.AnalyzerOptions;
+import io.roce4j.analyzer.Anonymizer;
+import io.roce4j.analyzer.Extract;
 import io.roce4j.analyzer.JsonReport;
 import io.roce4j.analyzer.OperationsCsv;
 import io.roce4j.analyzer.Report;
@@ -10,6 +12,7 @@ import io.roce4j.analyzer.TextReport;
 import io.roce4j.analyzer.VantagePoints;
 import io.roce4j.analyzer.html.HtmlReport;
 import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.FrameSource;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -61,6 +64,9 @@ final class AnalyzeCommand implements Callable<Integer> {
             split = ",",
             description = "Give the HTML file's room for plots and ladders to these connections.")
     List<Integer> htmlConnections = new ArrayList<>();
+
+    @Option(names = "--anonymize", description = "In every output, remove payload and names, and replace addresses.")
+    boolean anonymize;
 
     @Option(names = "--all", description = "Print every connection, finding and key, not just a screenful.")
     boolean all;
@@ -119,6 +125,7 @@ final class AnalyzeCommand implements Callable<Integer> {
     private final Interruption interruption = new Interruption();
     private List<Path> files = List.of();
     private @Nullable VantagePoints vantages;
+    private @Nullable Anonymizer anonymizer;
 
     @Override
     public Integer call() throws Exception {
@@ -180,9 +187,9 @@ final class AnalyzeCommand implements Callable<Integer> {
     }
 
     private int run() throws IOException {
-
-        AnalyzerOptions options =
-                scope.narrow(analysis.toOptions(), host -> host).listOperations(operations);
+        AnalyzerOptions options = analysis.toOptions().listOperations(operations);
+        anonymizer = anonymize ? new Anonymizer(options) : null;
+        scope.narrow(options, anonymizer == null ? host -> host : anonymizer::aliasOf);
         vantages = hex || isLive() ? null : VantagePoints.among(files, options).orElse(null);
         if (vantages != null) {
             spec.commandLine()
@@ -191,10 +198,13 @@ final class AnalyzeCommand implements Callable<Integer> {
                             "roce: the files hold the same packets, and are merged. Frame numbers are those of the capture that -w saves");
         }
         // The HTML report reads the frames a second time, once it is known which of them matter.
-        boolean readsCopy = isLive() || vantages != null;
-        boolean needsCopy = html != null && readsCopy && saved == null;
-        HtmlReport.Contents contents = new HtmlReport.Contents(!htmlWithoutPayload, htmlConnections);
+        boolean readsCopy = isLive() || vantages != null || anonymize;
+        // A live capture is saved whole and at once, as it cannot be had again.
+        boolean cuts = saved != null && !isLive() && (scope.isSet() || anonymize);
+        boolean needsCopy = readsCopy && (cuts || (html != null && saved == null));
+        HtmlReport.Contents contents = new HtmlReport.Contents(!htmlWithoutPayload && !anonymize, htmlConnections);
         try (HtmlReport page = html == null ? null : new HtmlReport(options, contents);
+                Extract extract = cuts ? new Extract(options).nameFrames() : null;
                 TemporaryFile copy = needsCopy ? TemporaryFile.create() : null;
                 TemporaryFile fromHex = hex ? TemporaryFile.create() : null) {
             if (fromHex != null) {
@@ -202,7 +212,7 @@ final class AnalyzeCommand implements Callable<Integer> {
                         files, fromHex.path(), spec.commandLine().getErr());
             }
             List<Path> captures = fromHex == null ? files : List.of(fromHex.path());
-            Path recorded = copy != null ? copy.path() : saved;
+            Path recorded = copy != null ? copy.path() : cuts ? null : saved;
             PrintWriter out = spec.commandLine().getOut();
             JsonLines lines = jsonLines ? new JsonLines(out, interruption::request) : null;
             if (lines != null) {
@@ -220,9 +230,16 @@ final class AnalyzeCommand implements Callable<Integer> {
                 TextReport.write(report, out, all, terminal.hasColour());
             }
             out.flush();
+            List<Path> again = recorded != null && readsCopy ? List.of(recorded) : captures;
+            if (extract != null && saved != null) {
+                writeCut((anonymize ? extract.dropUnknownFrames() : extract).selection(report), again, saved);
+            }
+            if (anonymizer != null) {
+                ExtractCommand.printAliases(anonymizer, spec.commandLine().getErr());
+            }
             if (page != null && html != null) {
                 page.show(report);
-                writeHtml(page, recorded != null && readsCopy ? List.of(recorded) : captures, html);
+                writeHtml(page, again, html);
             }
             StandardOutput.check(out); // After Ctrl-C, Main does not get to it.
             boolean failed =
@@ -257,7 +274,7 @@ final class AnalyzeCommand implements Callable<Integer> {
                 live.flush();
             };
             if (otherEnd != null) {
-                read(otherEnd, "Reading the other end", whenQuiet, analyzer::readOtherEnd);
+                read(otherEnd, "Reading the other end", whenQuiet, source -> analyzer.readOtherEnd(shown(source)));
             }
             if (device != null) {
                 capture(analyzer, NetworkInterfaces.SYSTEM.resolve(device), whenQuiet);
@@ -265,16 +282,21 @@ final class AnalyzeCommand implements Callable<Integer> {
             if (vantages != null) {
                 try (FrameSource merged = vantages.merged();
                         Progress progress = Progress.over(captures, "Merging", merged, err)) {
-                    analyzer.read(merged);
+                    analyzer.read(shown(merged));
                 }
             } else {
                 for (Path file : captures) {
-                    read(file, "Analyzing", whenQuiet, analyzer::read);
+                    read(file, "Analyzing", whenQuiet, source -> analyzer.read(shown(source)));
                 }
             }
             live.end();
             return analyzer.finish();
         }
+    }
+
+    /** An anonymous report is made from anonymous frames, so that it has nothing to leak. */
+    private FrameSource shown(FrameSource source) {
+        return anonymizer == null ? source : anonymizer.copiesOf(source);
     }
 
     private void capture(Analyzer analyzer, String name, Runnable whenQuiet) throws IOException {
@@ -285,7 +307,7 @@ final class AnalyzeCommand implements Callable<Integer> {
         };
         try (LiveCapture capture = new LiveCapture(name, captureFilter, whenWireIsQuiet, interruption::isRequested)) {
             err.println("Capturing on " + name + ". Ctrl-C stops and prints the report.");
-            analyzer.read(capture);
+            analyzer.read(shown(capture));
             if (capture.failure() != null) {
                 err.println("The capture ended: " + capture.failure());
             }
@@ -305,6 +327,14 @@ final class AnalyzeCommand implements Callable<Integer> {
         }
     }
 
+    private void writeCut(Extract.Cut cut, List<Path> sources, Path target) throws IOException {
+        try (CaptureWriter writer = CaptureWriter.pcapng(new OutputFile(target))) {
+            for (Path source : sources) {
+                CaptureFiles.read(source, "Saving", spec.commandLine().getErr(), frames -> cut.copy(frames, writer));
+            }
+        }
+    }
+
     private void writeHtml(HtmlReport page, List<Path> sources, Path target) throws IOException {
         for (Path source : sources) {
             CaptureFiles.read(source, "Drawing", spec.commandLine().getErr(), page::read);
@@ -313,7 +343,8 @@ final class AnalyzeCommand implements Callable<Integer> {
                 .map(file -> CaptureFiles.name(file.getFileName()))
                 .toList();
         try (Writer out = OutputFile.text(target)) {
-            page.write(device != null ? "live on " + device : String.join(", ", names), out);
+            String title = device != null ? "live on " + device : String.join(", ", names);
+            page.write(anonymize ? "An anonymized capture" : title, out);
         }
     }
 }

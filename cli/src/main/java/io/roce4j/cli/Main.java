@@ -91,6 +91,7 @@ public final class Main {
         commands.put("analyze", AnalyzeCommand.class);
         commands.put("compare", CompareCommand.class);
         commands.put("dissect", DissectCommand.class);
+        commands.put("extract", ExtractCommand.class);
         commands.put("explain", ExplainCommand.class);
         commands.put("ping", PingCommand.class);
         commands.put("perf", PerfCommand.class);

@@ -26,6 +26,10 @@ final class ScopeOptions {
     @Nullable
     String to;
 
+    boolean isSet() {
+        return !hosts.isEmpty() || !qps.isEmpty() || from != null || to != null;
+    }
+
     /** {@code alias} gives the address that a host has in the frames that are analyzed. */
     AnalyzerOptions narrow(AnalyzerOptions options, UnaryOperator<String> alias) {
         hosts.forEach(host -> options.host(alias.apply(host)));

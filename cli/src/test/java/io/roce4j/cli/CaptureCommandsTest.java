@@ -38,9 +38,9 @@ class CaptureCommandsTest {
     @TempDir
     Path directory;
 
-    private record Run(int status, String out, String err) {}
+    record Run(int status, String out, String err) {}
 
-    private static Run roce(Object... words) {
+    static Run roce(Object... words) {
         String[] args = Arrays.stream(words).map(Object::toString).toArray(String[]::new);
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();

@@ -4,6 +4,7 @@ import io.roce4j.analyzer.Analyzer;
 import io.roce4j.analyzer.AnalyzerOptions;
 import io.roce4j.analyzer.NoRoceException;
 import io.roce4j.analyzer.internal.findings.LayerChoice;
+import io.roce4j.analyzer.internal.notes.CaptureNotes;
 import io.roce4j.analyzer.internal.notes.NoteLog;
 import io.roce4j.analyzer.internal.rules.IcrcFindings;
 import io.roce4j.analyzer.upper.UpperLayer;

@@ -10,6 +10,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +41,7 @@ final class FilterParser {
                 boolean compared = false;
                 for (byte[] one : left.values().apply(frame)) {
                     for (byte[] other : right.values().apply(frame)) {
-                        if (accepts.test(Operand.compare(one, other, bits)) != forAll) {
+                        if (accepts.test(left.compare(one, other, bits)) != forAll) {
                             return !forAll;
                         }
                         compared = true;
@@ -53,8 +54,8 @@ final class FilterParser {
 
     private record Range(Operand low, Operand high) {
         boolean contains(Dissection frame, byte[] value) {
-            return Operand.compare(value, low.values().apply(frame).get(0), low.prefixBits()) >= 0
-                    && Operand.compare(value, high.values().apply(frame).get(0), high.prefixBits()) <= 0;
+            return low.compare(value, low.values().apply(frame).get(0), low.prefixBits()) >= 0
+                    && high.compare(value, high.values().apply(frame).get(0), high.prefixBits()) <= 0;
         }
     }
 
@@ -184,10 +185,10 @@ final class FilterParser {
 
     private Operand slice(Operand whole, Token range) {
         Matcher parts = SLICE.matcher(range.text());
-        if (!whole.field().format().isBytes()
+        if (whole.field().format().isNumber()
                 || !parts.matches()
                 || (parts.group(1) == null && parts.group(3) == null)) {
-            throw tokens.error(range, "a slice is [offset], [offset:length] or [first-last] of a field of bytes");
+            throw tokens.error(range, "a slice is [offset], [offset:length] or [first-last] of bytes or text");
         }
         int offset = parts.group(1) == null ? 0 : Integer.parseInt(parts.group(1));
         if (parts.group(2) == null || parts.group(3) == null) {
@@ -203,7 +204,8 @@ final class FilterParser {
         Format one = left.field().format();
         Format other = right.field().format();
         boolean integers = one.isNumber() && other.isNumber() && !one.isTime() && !other.isTime();
-        if (one != other && !integers && !(one.isBytes() && other.isBytes())) {
+        boolean raw = Stream.of(one, other).anyMatch(format -> format == Format.BYTES || format == Format.PROTOCOL);
+        if (one != other && !integers && !(raw && one.isBytes() && other.isBytes())) {
             throw tokens.error(name, left.field().name() + " cannot be compared with " + name.text());
         }
         return right;

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 /** Cuts a filter into tokens, and words its errors. */
 final class FilterTokens {
     private static final Pattern TOKEN = Pattern.compile("(?<string>\"(?:[^\"\\\\]++|\\\\.)*+\")"
-            + "|(?<word>(?:[\\w:/-]++|\\.(?!\\.))++)"
+            + "|(?<word>(?:[\\w:/+-]++|\\.(?!\\.))++|'(?:[^'\\\\]|\\\\.)++')"
             + "|\\[[^\\]]*+]|===|!==|==|!=|~=|<=|>=|&&|\\|\\||\\.\\.|[()<>!{},&~]");
     private static final int SHOWN_COLUMNS = 100;
 
@@ -27,7 +27,12 @@ final class FilterTokens {
 
         /** What the token stands for as text or as a string of bytes. */
         byte[] literal() {
-            return isString ? StringEscapes.decode(inner()) : text.getBytes(StandardCharsets.UTF_8);
+            return isString || isCharacter() ? StringEscapes.decode(inner()) : text.getBytes(StandardCharsets.UTF_8);
+        }
+
+        /** Such as 'a' or '\n'. */
+        boolean isCharacter() {
+            return isWord && text.startsWith("'");
         }
 
         private String inner() {

@@ -108,8 +108,8 @@ final class LinkFields {
     private static final Layout GENEVE =
             new Layout(protocol("geneve", "Geneve")).at(4, 0, 24, hex("geneve.vni", "Network identifier", 24));
     private static final Layout MPLS = new Layout(protocol("mpls", "MPLS"))
-            .at(0, 0, 20, decimal("mpls.label", "Label", 20))
-            .at(3, 0, 8, decimal("mpls.ttl", "TTL", 8));
+            .at(0, 0, 20, decimal("mpls.label", "Label", 32))
+            .at(3, 0, 8, decimal("mpls.ttl", "TTL", 32));
     private static final Layout TAG = new Layout(protocol("tag", "Tag of a switch or tap"));
     private static final Layout TUNNEL = new Layout(protocol("tunnel", "Tunnel header"));
     private static final Layout GRE = new Layout(protocol("gre", "GRE"))

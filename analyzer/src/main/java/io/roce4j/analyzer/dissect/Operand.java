@@ -24,6 +24,7 @@ import java.util.function.UnaryOperator;
  */
 record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefixBits) {
     static final int ALL_BITS = Integer.MAX_VALUE;
+    private static final int MAC_BYTES = 6;
 
     static Operand of(Field field) {
         return new Operand(field, frame -> keysOf(frame.find(field.name())), ALL_BITS);
@@ -74,8 +75,11 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
         return new Operand(field, values.andThen(all -> all.stream().map(and).toList()), ALL_BITS);
     }
 
-    /** Compares two values by their leading bits. */
-    static int compare(byte[] left, byte[] right, int bits) {
+    /** Compares one of its values with another by their leading bits. As in tshark, fewer bytes are less, but not in text. */
+    int compare(byte[] left, byte[] right, int bits) {
+        if (left.length != right.length && field.format() != Format.TEXT) {
+            return Integer.compare(left.length, right.length);
+        }
         if (bits == ALL_BITS) {
             return Arrays.compareUnsigned(left, right);
         }
@@ -89,6 +93,9 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
         int slash = text.indexOf('/');
         boolean subnet = slash >= 0 && (field.format() == Format.IPV4 || field.format() == Format.IPV6);
         byte[] key = subnet ? address(text.substring(0, slash)) : parse(token);
+        if (field.format() == Format.MAC && key.length != MAC_BYTES) {
+            throw needs("six bytes; compare fewer with a slice such as [0:3]");
+        }
         List<byte[]> only = List.of(key);
         return new Operand(field, frame -> only, subnet ? prefix(text.substring(slash + 1), key.length) : ALL_BITS);
     }
@@ -102,6 +109,13 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
 
     byte[] parse(Token token) {
         String text = token.unquoted();
+        if (token.isCharacter()) {
+            byte[] character = token.literal();
+            if (character.length != 1) {
+                throw needs("one character between ' and '");
+            }
+            text = "0x" + HexFormat.of().formatHex(character);
+        }
         return switch (field.format()) {
             case TEXT -> token.literal();
             case IPV4, IPV6 -> address(text);
@@ -125,14 +139,19 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
 
     private byte[] address(String text) {
         boolean ipv4 = field.format() == Format.IPV4;
-        if (ipv4 ? !NetUtil.isValidIpV4Address(text) : !NetUtil.isValidIpV6Address(text)) {
+        // A leading 0 is octal to some programs.
+        if (ipv4
+                ? !NetUtil.isValidIpV4Address(text) || text.matches(".*\\b0\\d.*")
+                : !NetUtil.isValidIpV6Address(text)) {
             throw needs(ipv4 ? "an IPv4 address" : "an IPv6 address");
         }
         return NetUtil.createByteArrayFromIpAddressString(text);
     }
 
     private byte[] bytes(String text) {
-        String digits = text.matches("0x\\p{XDigit}") ? "0" + text.charAt(2) : text.replaceAll("^0x|[:.-]", "");
+        String digits = text.matches("(0x)?\\p{XDigit}")
+                ? "0" + text.charAt(text.length() - 1)
+                : text.replaceAll("^0x|[:.-]", "");
         if (digits.isEmpty() || digits.length() % 2 != 0 || !digits.matches("\\p{XDigit}*+")) {
             throw needs("bytes in hex, such as 00:c0:ff:ee");
         }
@@ -141,7 +160,7 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
 
     /** As in C and Wireshark, a leading 0 means octal. */
     private long integer(String text) {
-        String lower = text.toLowerCase(Locale.ROOT);
+        String lower = text.toLowerCase(Locale.ROOT).replaceFirst("^\\+", "");
         if (!lower.matches("0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]*")) {
             throw needs("a whole number that is not negative");
         }
@@ -154,7 +173,8 @@ record Operand(Field field, Function<Dissection, List<byte[]>> values, int prefi
     }
 
     private long nanos(String text, int decimals, String unit) {
-        if (!text.matches("-?(\\d{1,10}(\\.\\d{0,9})?|\\.\\d{1,9})")
+        if (!text.matches("[-+]?(\\d{1,10}(\\.\\d{0,9})?|\\.\\d{1,9})"
+                        + (field.format() == Format.MILLISECONDS ? "([eE][-+]?\\d)?" : ""))
                 || new BigDecimal(text).movePointRight(decimals).toBigInteger().bitLength() >= Long.SIZE) {
             throw needs(unit);
         }

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Dissects files and frames for tests, and runs the programs that they compare with. */
-final class Captures {
+public final class Captures {
     static final Path ROOT = Path.of(System.getProperty("roce4j.root"));
 
     private Captures() {}
@@ -56,7 +56,7 @@ final class Captures {
     }
 
     /** Both of these dissectors mistake RoCE packets for their own. */
-    static String tshark(Path file, Object... arguments) throws IOException, InterruptedException {
+    public static String tshark(Path file, Object... arguments) throws IOException, InterruptedException {
         List<Object> command = new ArrayList<>(
                 List.of("tshark", "-n", "--disable-protocol", "tftp", "--disable-protocol", "rpcordma", "-r", file));
         command.addAll(List.of(arguments));

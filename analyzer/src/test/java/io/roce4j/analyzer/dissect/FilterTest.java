@@ -60,6 +60,9 @@ class FilterTest {
                 "ip.src == 192.0.2.0/33|11|prefix length from 0 to 32",
                 "frame contains \"\\q\"|16|takes escapes such as",
                 "frame contains \"\\400\"|16|takes escapes such as",
+                "ip.src == ipv6.src|11|cannot be compared",
+                "ip.src == 192.0.2.011|11|takes an IPv4 address",
+                "eth.src == 02:00:00|12|takes six bytes",
                 "ip.src == udp.port|11|cannot be compared",
                 "roce.summary ~ \"(\"|16|no regular expression"
             })

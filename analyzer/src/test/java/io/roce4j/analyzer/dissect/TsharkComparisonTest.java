@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -239,10 +240,52 @@ class TsharkComparisonTest {
                 "frame.time_delta > 0.05 && frame.time_delta <= 1 or frame.time_relative < -1",
                 "vlan.id == 5 or vxlan.vni == 42 or erspan.spanid == 3 or sll.pkttype == 4",
                 "infiniband.cm.req.serviceid.dport == 4420 or infiniband.cm.rej.reason == 8",
+                "infiniband.bth.opcode == '\\x04' or infiniband.bth.opcode == +6 or infiniband.bth[0] == a",
+                "infiniband && eth.dst[5] & 1",
+                "infiniband.immdt > 00:ff and not infiniband.immdt < 01",
+                "infiniband.aeth && infiniband.bth[0:2] > f0",
                 "tcp or arp"
             })
     void aFilterSelectsTheSameFrames(String filter) throws Exception {
         assertSameFrames(filter);
+    }
+
+    @Test
+    void everyFieldThatBothKnowHasTheSameKindOfType() throws Exception {
+        Map<Format, String> types = Map.of(
+                Format.PROTOCOL,
+                "P",
+                Format.BYTES,
+                "FT_BYTES|P",
+                Format.MAC,
+                "FT_ETHER",
+                Format.IPV4,
+                "FT_IPv4",
+                Format.IPV6,
+                "FT_IPv6",
+                Format.FLAG,
+                "FT_BOOLEAN|FT_NONE",
+                Format.SECONDS,
+                "FT_RELATIVE_TIME",
+                Format.MILLISECONDS,
+                "FT_DOUBLE",
+                Format.DATE,
+                "FT_ABSOLUTE_TIME",
+                Format.TEXT,
+                "FT_STRING");
+        SoftAssertions all = new SoftAssertions();
+        for (String line : run("tshark", "-G", "fields").lines().toList()) {
+            String[] cells = line.split("\t");
+            Field ours = Fields.find(cells[2]);
+            // A command may have 65,536 blocks, which do not fit the type that tshark gives the field.
+            if (ours != null && !ours.name().equals("nvme.cmd.nlb")) {
+                all.assertThat(cells[0].equals("P") ? "P" : cells[3])
+                        .as(ours.name())
+                        .matches(types.getOrDefault(
+                                ours.format(), "FT_U?INT" + ours.bits() + (ours.bits() == 32 ? "|FT_FRAMENUM" : "")));
+            }
+        }
+        all.assertAll();
     }
 
     private static void assertSameFrames(String filter) throws Exception {

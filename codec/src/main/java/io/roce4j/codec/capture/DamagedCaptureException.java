@@ -28,6 +28,11 @@ public final class DamagedCaptureException extends IOException {
         this.doubt = doubt;
     }
 
+    /** Returns the same damage with another name for the input. */
+    public DamagedCaptureException named(String name) {
+        return new DamagedCaptureException(name, offset, reason, doubt);
+    }
+
     public Doubt doubt() {
         return doubt;
     }

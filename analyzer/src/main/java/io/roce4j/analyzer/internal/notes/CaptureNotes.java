@@ -1,11 +1,11 @@
-package io.roce4j.analyzer.dissect;
+package io.roce4j.analyzer.internal.notes;
 
 import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.dissect.FrameNotes;
 import io.roce4j.analyzer.dissect.FrameNotes.Note;
-import io.roce4j.analyzer.internal.notes.NoteLog;
 import io.roce4j.analyzer.internal.sequence.Arrival;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -17,7 +17,7 @@ import org.agrona.collections.Int2IntHashMap;
 import org.agrona.collections.Long2ObjectHashMap;
 
 /** Gives out the notes of an analysis frame by frame, with the ids and findings of its finished report. */
-final class CaptureNotes implements NoteLog.Reader {
+public final class CaptureNotes implements NoteLog.Reader {
     private final NoteLog log;
     private final Int2IntHashMap finalIds = new Int2IntHashMap(FrameNotes.NO_CONNECTION);
     private final Long2ObjectHashMap<Finding> findings = new Long2ObjectHashMap<>();
@@ -28,7 +28,7 @@ final class CaptureNotes implements NoteLog.Reader {
     private int connection;
     private boolean resent;
 
-    CaptureNotes(NoteLog log, Report report) throws IOException {
+    public CaptureNotes(NoteLog log, Report report) throws IOException {
         this.log = log;
         log.rewind();
         for (Connection each : report.connections()) {
@@ -43,7 +43,7 @@ final class CaptureNotes implements NoteLog.Reader {
     }
 
     /** Returns the notes of the next frame. */
-    FrameNotes next() {
+    public FrameNotes next() {
         frame++;
         connection = FrameNotes.NO_CONNECTION;
         resent = false;
@@ -84,7 +84,7 @@ final class CaptureNotes implements NoteLog.Reader {
         return ((long) rule.ordinal() << Integer.SIZE) | connection;
     }
 
-    static Note noteOf(Finding finding, String prefix) {
+    public static Note noteOf(Finding finding, String prefix) {
         String evidence = finding.causeEvidence() == null ? "" : " " + finding.causeEvidence();
         return new Note(
                 finding.rule().id(),
