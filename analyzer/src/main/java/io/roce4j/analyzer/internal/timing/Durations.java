@@ -11,6 +11,9 @@ public final class Durations {
     /** Each is a count above a sum. The latest octave is kept apart, since most durations fall into it again. */
     private long[] octaves = NONE;
 
+ /** The octave at index 0. Few are in use, and every connection has several spreads. */
+ private int firstKept;
+
     private int latestOctave;
     private long latest;
 
@@ -31,14 +34,24 @@ public final class Durations {
     private void add(int octave, long countAndSum) {
         if (octave != latestOctave) {
             if (latest != 0) {
-                octaves = octaves.length == 0 ? new long[OCTAVES] : octaves;
-                octaves[latestOctave] = latest;
-            }
-            latestOctave = octave;
-            latest = octaves.length == 0 ? 0 : octaves[octave];
-        }
+                keepLatest();
+ }
+ latest = kept(octave);
+ latestOctave = octave;
+ }
         // An octave is full at 33 million.
         latest = Math.max(latest, latest + countAndSum);
+    }
+
+    private void keepLatest() {
+        if (lowest() != firstKept || highest() >= firstKept + octaves.length) {
+            int from = Math.max(0, lowest() - 1);
+            long[] wider = new long[highest() + 2 - from];
+            System.arraycopy(octaves, 0, wider, octaves.length == 0 ? 0 : firstKept - from, octaves.length);
+            octaves = wider;
+            firstKept = from;
+        }
+        octaves[latestOctave - firstKept] = latest;
     }
 
     public long count() {
@@ -99,15 +112,19 @@ public final class Durations {
     }
 
     private int lowest() {
-        return octaves.length == 0 ? latestOctave : 0;
+        return octaves.length == 0 ? latestOctave : Math.min(latestOctave, firstKept);
     }
 
     private int highest() {
-        return octaves.length == 0 ? latestOctave : OCTAVES - 1;
+        return octaves.length == 0 ? latestOctave : Math.max(latestOctave, firstKept + octaves.length - 1);
     }
 
     private long at(int octave) {
-        return octave == latestOctave ? latest : octaves.length == 0 ? 0 : octaves[octave];
+        return octave == latestOctave ? latest : kept(octave);
+    }
+
+    private long kept(int octave) {
+        return octave >= firstKept && octave < firstKept + octaves.length ? octaves[octave - firstKept] : 0;
     }
 
     private double mean(int octave) {
