@@ -5,7 +5,6 @@ import io.roce4j.analyzer.ObservedPacket;
 import io.roce4j.codec.Kind;
 import java.util.Base64;
 import java.util.BitSet;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The little that is followed of every connection: when it ran, when it met congestion, and which payload is new. */
@@ -15,7 +14,7 @@ final class Activity {
     private final BitSet congestedIntervals = new BitSet(0);
 
     /** The requests and responses of A, then of B. */
-    private final SeenPsns[] seen = Stream.generate(SeenPsns::new).limit(4).toArray(SeenPsns[]::new);
+    private final SeenPsns seen = new SeenPsns();
 
     /** The QP to which A sends, if that tells the two directions apart; else -1. */
     private final int qpOfB;
@@ -74,9 +73,9 @@ final class Activity {
     boolean bringsNewPayload(ObservedPacket packet, boolean fromA) {
         Kind kind = packet.opcode().kind();
         if (kind.isRequest()) {
-            return seen[fromA ? 0 : 2].add(packet.psn()) || !packet.isResent();
+            return seen.add(fromA ? 0 : 2, packet.psn()) || !packet.isResent();
         }
-        return kind == Kind.READ_RESPONSE && seen[fromA ? 1 : 3].add(packet.psn());
+        return kind == Kind.READ_RESPONSE && seen.add(fromA ? 1 : 3, packet.psn());
     }
 
     private boolean isFromA(ObservedPacket packet) {

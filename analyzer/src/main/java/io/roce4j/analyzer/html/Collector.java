@@ -14,16 +14,18 @@ import io.roce4j.codec.PacketView;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.cm.CmMessage;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.agrona.collections.Int2ObjectHashMap;
-import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers, in bounded memory, the packets and series that a finished report calls for. */
@@ -37,13 +39,15 @@ final class Collector implements AnalysisListener {
     private final Int2ObjectHashMap<Activity> activities = new Int2ObjectHashMap<>();
 
     private final Map<Integer, Occurrences> findings = new LinkedHashMap<>();
-    private final Long2ObjectHashMap<List<Excerpt>> wanted = new Long2ObjectHashMap<>();
+    private final NavigableMap<Long, List<Excerpt>> wanted = new TreeMap<>();
     private final List<Occurrence> occurred = new ArrayList<>();
     private final Handshakes handshakes = new Handshakes();
     private final Bystanders bystanders = new Bystanders();
     private final FrameView view = new FrameView();
     private final boolean hasSilence;
-    private final long lastWanted;
+
+    /** No excerpt wants a frame between the one at hand and this. */
+    private long nextWanted;
 
     Collector(Report report, Choice choice, StorageCommands storage, int[] rocePorts) {
         view.alsoRoceOn(rocePorts);
@@ -67,7 +71,7 @@ final class Collector implements AnalysisListener {
                 trace.expect(command, rank < storage.slowest() ? Limits.PACKETS_OF_A_SLOW_COMMAND : 1);
             }
         }
-        lastWanted = wanted.keySet().stream().mapToLong(Long::longValue).max().orElse(0);
+
         hasSilence = findings.values().stream()
                 .anyMatch(each -> SILENCES.contains(each.finding().rule()));
     }
@@ -132,7 +136,10 @@ final class Collector implements AnalysisListener {
     }
 
     private List<Excerpt> wanting(long frame) {
-        return frame > lastWanted ? List.of() : wanted.getOrDefault(frame, List.of());
+        if (nextWanted < frame) {
+            nextWanted = Objects.requireNonNullElse(wanted.ceilingKey(frame), Long.MAX_VALUE);
+        }
+        return nextWanted == frame ? wanted.getOrDefault(frame, List.of()) : Collections.emptyList();
     }
 
     private static boolean isStray(ObservedPacket packet, @Nullable Activity activity) {

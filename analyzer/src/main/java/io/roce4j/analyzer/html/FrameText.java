@@ -39,12 +39,11 @@ record FrameText(
     private static final int ARP_BYTES = 28;
     private static final int ICMP_HEADER_BYTES = 8;
 
-    static FrameText of(KeptPacket packet, int mostBytes, boolean withPayload) {
+    static FrameText of(Dissector dissector, KeptPacket packet, int mostBytes, boolean withPayload) {
         FrameView view = new FrameView();
         boolean stated = view.wrap(packet.frame()) == FrameView.Content.OTHER_UDP && packet.bth() != null;
         int[] ports = stated ? new int[] {view.destinationPort()} : new int[0];
-        Dissection dissection =
-                new Dissector().alsoRoceOn(ports).dissect(packet.number(), packet.frame(), FrameNotes.NONE);
+        Dissection dissection = dissector.alsoRoceOn(ports).dissect(packet.number(), packet.frame(), FrameNotes.NONE);
         byte[] bytes = dissection.bytes();
         int allowed = withPayload ? Integer.MAX_VALUE : endOfHeaders(packet.frame(), view.alsoRoceOn(ports));
         byte[] shown = Arrays.copyOf(bytes, Math.min(bytes.length, Math.min(allowed, mostBytes)));

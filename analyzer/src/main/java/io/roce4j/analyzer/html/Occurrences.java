@@ -38,10 +38,9 @@ final class Occurrences {
         return most > 1;
     }
 
-    /** Further marks and CNPs say nothing new. Of other rules, only retries get ladders for late occurrences. */
+    /** All marks and CNPs read alike. Of other rules, only retries get ladders for late occurrences. */
     static boolean needsWords(Rule rule, long count) {
-        return count == 1
-                || rule == Rule.RETRANSMISSION
+        return rule == Rule.RETRANSMISSION
                 || (count <= Limits.OCCURRENCES.most() && rule != Rule.ECN_MARKED && rule != Rule.CNP);
     }
 

@@ -6,17 +6,20 @@ import io.roce4j.analyzer.Finding;
 import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.Severity;
+import io.roce4j.analyzer.dissect.Dissector;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.agrona.collections.Int2IntHashMap;
+import org.agrona.collections.IntHashSet;
 import org.jspecify.annotations.Nullable;
 
 /** Fills the page's room in stages, the most needed first. Each stage may go up to a part of it. */
@@ -61,6 +64,7 @@ final class PageData {
     private final Collector collector;
     private final boolean withPayload;
     private final Shelf shelf = new Shelf();
+    private final Dissector dissector = new Dissector();
     private final Set<Long> frames = new HashSet<>();
     private final List<String> leftOut = new ArrayList<>();
     private final Int2IntHashMap ranks = new Int2IntHashMap(-1);
@@ -108,11 +112,14 @@ final class PageData {
         List<Integer> places = IntStream.range(0, findings).boxed().toList();
         addFabric(report.fabric());
         say(
-                stage(UP_TO_CONNECTIONS, chosenFirst(choice.connections(), report.connections()), this::addFigures),
+                stage(
+                        UP_TO_CONNECTIONS,
+                        chosenFirst(choice.connections(), report.connections(), Connection::id),
+                        this::addFigures),
                 connections,
                 "connections, the worst and busiest first");
         say(
-                stage(UP_TO_FINDINGS, chosenFirst(choice.findings(), places), this::addFinding),
+                stage(UP_TO_FINDINGS, chosenFirst(choice.findings(), places, place -> place), this::addFinding),
                 findings,
                 "findings, the worst first");
         say(stage(UP_TO_LADDERS, choice.findings(), this::addLadders), findings, "findings' ladders");
@@ -138,10 +145,11 @@ final class PageData {
         say(stage(UP_TO_FABRIC, pairs, pair -> shelf.append("pair", pair)), pairs.size(), "pairs of hosts");
     }
 
-    private static <T> Collection<T> chosenFirst(List<T> chosen, List<T> all) {
-        Set<T> both = new LinkedHashSet<>(chosen);
-        both.addAll(all);
-        return both;
+    private static <T> Collection<T> chosenFirst(List<T> chosen, List<T> all, ToIntFunction<T> id) {
+        IntHashSet seen = new IntHashSet();
+        return Stream.concat(chosen.stream(), all.stream())
+                .filter(item -> seen.add(id.applyAsInt(item)))
+                .toList();
     }
 
     /** Returns how many items had room. */
@@ -232,7 +240,7 @@ final class PageData {
 
     private void addFrame(KeptPacket packet, int mostBytes) throws IOException {
         if (frames.add(packet.number())) {
-            shelf.put("frame", packet.number(), FrameText.of(packet, mostBytes, withPayload));
+            shelf.put("frame", packet.number(), FrameText.of(dissector, packet, mostBytes, withPayload));
         }
     }
 

@@ -1,21 +1,22 @@
 package io.roce4j.analyzer.html;
 
-import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Arrays;
 import org.agrona.collections.LongArrayList;
 
 /** One series of a plot. It takes half of its points as they come, and spreads the rest over a duration. */
 final class Points {
     private final int most;
     private final long spacingNanos;
-    private final LongArrayList nanos = new LongArrayList();
-    private final LongArrayList values = new LongArrayList();
-    private final LongArrayList frames = new LongArrayList();
+
+    /** The time, value and frame of each point in turn. */
+    private final LongArrayList points = new LongArrayList();
+
     private long nextDueNanos;
     private boolean thinned;
 
     /** Each list holds the differences from one point to the next, which pack far better. */
-    record Content(List<Long> nanos, List<Long> values, List<Long> frames) {}
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Content(long[] nanos, long[] values, long[] frames) {}
 
     Points(long durationNanos, int most) {
         this.most = most;
@@ -23,10 +24,11 @@ final class Points {
     }
 
     void add(long time, long value, long frame) {
-        if (nanos.size() < most / 2 || (time >= nextDueNanos && nanos.size() <= most)) {
-            nanos.addLong(time);
-            values.addLong(value);
-            frames.addLong(frame);
+        int size = points.size() / 3;
+        if (size < most / 2 || (time >= nextDueNanos && size <= most)) {
+            points.addLong(time);
+            points.addLong(value);
+            points.addLong(frame);
             nextDueNanos = time + spacingNanos;
         } else {
             thinned = true;
@@ -38,12 +40,12 @@ final class Points {
     }
 
     Content content() {
-        return new Content(differences(nanos), differences(values), differences(frames));
+        return new Content(differences(0), differences(1), differences(2));
     }
 
-    private static List<Long> differences(LongArrayList list) {
-        return IntStream.range(0, list.size())
-                .mapToObj(i -> list.getLong(i) - (i == 0 ? 0 : list.getLong(i - 1)))
-                .toList();
+    private long[] differences(int column) {
+        long[] steps = new long[points.size() / 3];
+        Arrays.setAll(steps, i -> points.getLong(3 * i + column) - (i == 0 ? 0 : points.getLong(3 * (i - 1) + column)));
+        return steps;
     }
 }

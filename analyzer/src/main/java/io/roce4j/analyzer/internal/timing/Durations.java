@@ -11,8 +11,8 @@ public final class Durations {
     /** Each is a count above a sum. The latest octave is kept apart, since most durations fall into it again. */
     private long[] octaves = NONE;
 
- /** The octave at index 0. Few are in use, and every connection has several spreads. */
- private int firstKept;
+    /** The octave at index 0. Few are in use, and every connection has several spreads. */
+    private int firstKept;
 
     private int latestOctave;
     private long latest;
@@ -35,10 +35,10 @@ public final class Durations {
         if (octave != latestOctave) {
             if (latest != 0) {
                 keepLatest();
- }
- latest = kept(octave);
- latestOctave = octave;
- }
+            }
+            latest = kept(octave);
+            latestOctave = octave;
+        }
         // An octave is full at 33 million.
         latest = Math.max(latest, latest + countAndSum);
     }
