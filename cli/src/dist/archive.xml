@@ -11,6 +11,10 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>src/dist/roce</source>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
       <source>target/roce.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>
@@ -28,8 +32,14 @@
         <include>LICENSE</include>
         <include>README.md</include>
         <include>docs/**</include>
-        <include>samples/captures/*</include>
+        <include>CHANGELOG.md</include>
+        <include>samples/captures/**</include>
+        <include>samples/c/*</include>
+        <include>samples/cocotb/*</include>
         <include>samples/prometheus/*</include>
+        <include>samples/verilator/*</include>
+        <include>samples/prometheus/*</include>
+        <include>lab/known-failures/*</include>
         <include>lab/guest/verbs-shell.c</include>
         <include>run/src/main/c/*.*</include>
       </includes>

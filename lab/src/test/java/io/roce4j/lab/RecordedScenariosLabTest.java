@@ -20,7 +20,7 @@ class RecordedScenariosLabTest extends WithBothEndpoints {
     private static final Path FRESH = Verdicts.CAPTURES.resolve("fresh");
     private static final List<String> SEVERITIES = List.of("note", "warning", "error", "violation");
 
-    /** A reply that is right on our side where rxe's is not. docs/interoperability.md lists these. */
+    /** A reply that is right on our side where rxe's is not. lab/known-failures lists these. */
     private record Difference(String scenario, String rxe, String ours) {}
 
     private static final List<Difference> WHEN_WE_RESPOND = List.of(

@@ -4,11 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
@@ -41,14 +39,9 @@ class StandardCasesTest {
 
     @Test
     void noCaseCitesRxeIfRxeFailsIt() throws IOException {
-        String manual = Files.readString(Path.of(System.getProperty("roce4j.root"), "docs/probe.md"));
-        List<String> failing = Pattern.compile("^\\| (`.+?`) \\| fail \\|", Pattern.MULTILINE)
-                .matcher(manual)
-                .results()
-                .flatMap(row -> Stream.of(row.group(1).replace("`", "").split(", ")))
-                .toList();
-        assertThat(failing).isNotEmpty();
-        assertThat(Probe.select(Probe.standardCases(), failing, List.of()))
+        Path failing = Path.of(System.getProperty("roce4j.root"), "lab/known-failures/rxe-6.12.txt");
+        assertThat(Probe.select(Probe.standardCases(), failing))
+                .isNotEmpty()
                 .allSatisfy(each -> assertThat(each.ground()).as(each.name()).doesNotContain("rxe"));
     }
 

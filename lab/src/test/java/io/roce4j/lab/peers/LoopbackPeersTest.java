@@ -57,12 +57,11 @@ class LoopbackPeersTest {
     }
 
     @Test
-    void theReadmeAndTheManualShowThatExample() throws Exception {
+    void theReadmeShowsThatExample() throws Exception {
         String source = Files.readString(Lab.ROOT.resolve("samples/src/main/java/io/roce4j/samples/peers/Hello.java"));
         String example = source.split(" *// README\n")[1].stripTrailing().stripIndent();
         assertThat(example.lines()).hasSizeBetween(5, 10);
         assertThat(Lab.ROOT.resolve("README.md")).content().contains(example);
-        assertThat(Lab.ROOT.resolve("docs/connecting.md")).content().contains(example);
     }
 
     @ParameterizedTest

@@ -8,42 +8,37 @@ import io.roce4j.lab.Endpoint;
 import io.roce4j.lab.Lab;
 import io.roce4j.lab.Node;
 import io.roce4j.lab.Program;
+import io.roce4j.probe.Probe;
+import io.roce4j.probe.ProbeCase;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Real rxe fails the cases that the manual's table says it does, and no others. */
+/** Real rxe fails the cases that lab/known-failures lists, and no others. */
 @Tag("lab")
 class ProbeLabTest {
-    private static final Pattern ROW = Pattern.compile("^\\| (`.+?`) \\| (\\w+) \\| (\\w+) \\|", Pattern.MULTILINE);
-    private static final int NEWER = 2;
-    private static final int OLDER = 3;
-
     @Test
-    void linux612FailsWhatTheManualSays() throws IOException {
+    void linux612FailsWhatIsListed() throws IOException {
         Lab lab = Lab.shared();
 
         JsonNode report = run(lab, "probe", "--agent", lab.verbsShellCommand(Node.B), "--extended");
 
         assertThat(cases(report, "fail"))
-                .containsExactlyInAnyOrderElementsOf(documentedFailures(NEWER))
+                .containsExactlyInAnyOrderElementsOf(knownFailures("6.12"))
                 .contains("duplicate/empty-read", "window/write-past-end");
         assertThat(cases(report, "pass")).hasSizeGreaterThan(300);
     }
 
     @Test
-    void linux61FailsWhatTheManualSaysAndIsSparedWhatCrashesIt() throws IOException {
+    void linux61FailsWhatIsListedAndIsSparedWhatCrashesIt() throws IOException {
         try (Lab lab = Lab.start("6.1", Node.B)) {
             JsonNode report = run(lab, "probe", "--agent", lab.verbsShellCommand(Node.B), "--case", "duplicate,length");
 
             assertThat(cases(report, "fail"))
-                    .containsExactlyInAnyOrderElementsOf(documentedFailures(OLDER).stream()
+                    .containsExactlyInAnyOrderElementsOf(knownFailures("6.1").stream()
                             .filter(name -> name.matches("(duplicate|length)/.*"))
                             .toList());
             assertThat(cases(report, "pass")).contains("duplicate/empty-read");
@@ -138,11 +133,10 @@ class ProbeLabTest {
                 .toList();
     }
 
-    private static List<String> documentedFailures(int column) throws IOException {
-        return ROW.matcher(Files.readString(Lab.ROOT.resolve("docs/probe.md")))
-                .results()
-                .filter(row -> row.group(column).equals("fail"))
-                .flatMap(row -> Stream.of(row.group(1).replace("`", "").split(", ")))
+    private static List<String> knownFailures(String kernel) throws IOException {
+        return Probe.select(Probe.standardCases(), Lab.ROOT.resolve("lab/known-failures/rxe-" + kernel + ".txt"))
+                .stream()
+                .map(ProbeCase::name)
                 .toList();
     }
 }
