@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where the time of a capture went. The constructors are not API.
  *
- * @param limit what set the pace: "network", "receiver", "sender", "peer", "program" or "unknown"
+ * @param limit what set the pace: "network", "receiver", "host", "sender", "peer", "program" or "unknown"
  * @param answer to "is it the network?", in words
  * @param split over all requesters; null without a clock or without requests
  * @param timeline equal intervals, from the first packet to the last operation

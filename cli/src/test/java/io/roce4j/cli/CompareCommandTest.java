@@ -46,7 +46,7 @@ class CompareCommandTest {
         Result worse = roce("compare", GOOD, BAD);
         assertThat(worse.status()).isZero();
         assertThat(worse.out())
-                .startsWith("WORSE between 198.51.100.11 and 198.51.100.12")
+                .startsWith("WORSE: resent packets from 198.51.100.11 to 198.51.100.12")
                 .contains("warning retransmission");
         assertThat(roce("compare", GOOD, BAD, "--fail-on", "warning").status()).isOne();
         Result same = roce("compare", BAD, BAD, "--fail-on", "warning", "--json");

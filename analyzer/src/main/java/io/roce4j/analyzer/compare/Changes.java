@@ -58,6 +58,10 @@ final class Changes {
         return leads;
     }
 
+    boolean sawOtherSizes() {
+        return !resized.isEmpty();
+    }
+
     /** Whether the runs have any work in common. */
     boolean comparedAny() {
         return comparedAny;

@@ -52,12 +52,16 @@ record Verdict(String words, List<String> culprits, List<String> between) {
                         lead.hosts().size() == 1 ? lead.hosts() : List.of(),
                         lead.hosts().size() == 2 ? lead.hosts() : List.of(),
                         lead.change().subject() + " went from " + lead.change().good() + " to "
-                                + lead.change().bad()));
+                                + lead.change().bad()
+                                + (changes.sawOtherSizes() && evidence == Evidence.EFFECT
+                                        ? ", with messages of other sizes"
+                                        : "")));
     }
 
     private static Verdict worse(List<String> culprits, List<String> ends, String reason) {
         List<String> hosts = culprits.isEmpty() ? ends : culprits;
-        String where = hosts.isEmpty() ? "" : (hosts.size() == 2 ? " between " : " at ") + String.join(" and ", hosts);
+        boolean saidAlready = hosts.size() != 1 && hosts.stream().allMatch(host -> reason.contains(" " + host + " "));
+        String where = saidAlready ? "" : (hosts.size() == 2 ? " between " : " at ") + String.join(" and ", hosts);
         return new Verdict("WORSE" + where + ": " + reason + ".", culprits, culprits.isEmpty() ? ends : List.of());
     }
 

@@ -45,6 +45,11 @@ class DiagnosisTest {
                         !trial.mistimed().isEmpty(),
                         "wrong time",
                         trial.mistimed().toString());
+                if (trial.report().fabric().diagnosis().toString().contains("No host or pair stands out")) {
+                    assertThat(trial.report().findings())
+                            .as("beside no host standing out, in seed %d", seed)
+                            .allMatch(finding -> finding.culprits().isEmpty());
+                }
                 List<Planted> faults = trial.faults();
                 score(
                         trial,

@@ -50,13 +50,13 @@ public final class Diagnosis {
         pauses.senders().forEach(pauser -> senders.add(pauser.describe()));
         senders.sort((one, other) -> Long.compare(other.pausedNanos(), one.pausedNanos()));
         return new Fabric(
-                many ? describe(hosts) : List.of(),
+                many ? describe(hosts, subjects) : List.of(),
                 hosts.describe(pauses.senders()),
                 hosts.describePairs(),
                 List.copyOf(senders));
     }
 
-    private static List<String> describe(Hosts hosts) {
+    private static List<String> describe(Hosts hosts, Subjects subjects) {
         Totals all = hosts.all();
         Set<Rule> named = EnumSet.noneOf(Rule.class);
         List<Double> latencies = new ArrayList<>();
@@ -76,7 +76,9 @@ public final class Diagnosis {
                         : "Loss: " + Words.percent(all.lost, all.packets) + " of the packets are resends, between "
                                 + hosts.countPairs(totals -> totals.lost > 0)
                                 + " of " + Words.count(hosts.countPairs(totals -> true), "host pair") + "."
-                                + (named.contains(Rule.LOSS_OUTLIER) ? "" : " No host or pair stands out."));
+                                + (!named.contains(Rule.LOSS_OUTLIER) && !blamesAny(hosts, subjects)
+                                        ? " No host or pair stands out."
+                                        : ""));
         if (all.marks + all.cnps > 0) {
             sentences.add(("Congestion: " + Words.percent(all.marks, all.packets)
                             + " of the packets are marked, on their way to " + receivers + " of "
@@ -97,6 +99,11 @@ public final class Diagnosis {
                     + Words.duration(1000 * longestMicros(hosts)) + ".");
         }
         return List.copyOf(sentences);
+    }
+
+    private static boolean blamesAny(Hosts hosts, Subjects subjects) {
+        return subjects.all().stream().anyMatch(Draft::hasCulprits)
+                || hosts.legs().stream().flatMap(leg -> leg.findings().stream()).anyMatch(Draft::hasCulprits);
     }
 
     private static double longestMicros(Hosts hosts) {

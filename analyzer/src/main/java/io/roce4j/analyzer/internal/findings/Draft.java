@@ -100,6 +100,10 @@ public final class Draft {
         return this;
     }
 
+    public boolean hasCulprits() {
+        return !culprits.isEmpty();
+    }
+
     /** The likeliest cause, if any. */
     public @Nullable Cause likelyCause() {
         return causes.isEmpty() ? null : causes.get(0);

@@ -22,6 +22,9 @@ public final class Account {
     /** A longer silence is never the time that one packet takes. */
     private static final long LONGEST_PACKET = 1_000_000;
 
+    /** A message that takes this many times longer than the one before it stood still on its way. */
+    private static final long STALLED = 64;
+
     private static final int MOST_RETRIES_AHEAD = 4096;
 
     /** A retry that the cursor has not passed. */
@@ -143,7 +146,10 @@ public final class Account {
         boolean read = message.kind().needsOwnResponse();
         long data = !read ? start : message.replyTime() == 0 ? end : Math.min(end, message.replyTime());
         long gaps = !read ? message.last() - message.first() : mtu == 0 ? 0 : (message.size() - 1) / mtu;
+        long stall = 0;
         if (gaps > 0 && end > data && !message.wasResent()) {
+            boolean stalled = packetNanos > 0 && end - data > LONGEST_PACKET + STALLED * gaps * packetNanos;
+            stall = stalled ? end - data - gaps * packetNanos : 0;
             // One stall within a message says little about the next.
             packetNanos = (int) Math.min(
                     Math.min(LONGEST_PACKET, packetNanos == 0 ? LONGEST_PACKET : 8L * packetNanos),
@@ -167,7 +173,10 @@ public final class Account {
         long begun = data - turn;
         bookSilence(Math.min(start, begun));
         book(begun, Use.WAITING, trouble == null ? null : trouble.back);
-        book(end, Use.SENDING, ofData);
+        book(end - stall, Use.SENDING, ofData);
+        if (stall > 0) {
+            book(end, Use.WAITING, ofData);
+        }
         Message.Outcome outcome = message.outcome();
         boolean succeeded = outcome == Message.Outcome.COMPLETED || outcome == Message.Outcome.SENT;
         busyUntil = Math.max(busyUntil, done);

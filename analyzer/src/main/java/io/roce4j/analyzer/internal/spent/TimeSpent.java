@@ -84,8 +84,14 @@ public final class TimeSpent {
 
     public TimeReport report(List<Finding> findings) {
         Set<Rule> found = EnumSet.noneOf(Rule.class);
+        Finding slow = null;
         for (Finding finding : findings) {
             found.add(finding.rule());
+            if (slow == null
+                    && finding.rule() == Rule.LATENCY_OUTLIER
+                    && !finding.culprits().isEmpty()) {
+                slow = finding;
+            }
         }
         TimeSplit all = total;
         if (all == null) {
@@ -111,6 +117,18 @@ public final class TimeSpent {
                 // What the capture lacks may hide the cost of the loss that it shows.
                 || (all.recoveringNanos() > 0 && weight(Use.UNKNOWN, all) + weight(trouble, all) >= TROUBLE)) {
             return answer("unknown", "The capture cannot tell: it lacks replies or requests. Capture both directions.");
+        } else if (slow != null) {
+            // All that wait for it are idle, so its delay hardly shows in the split.
+            return answer(
+                    "host",
+                    "Not the fabric as a whole, but one host or its link: " + String.join(" and ", slow.culprits())
+                            + " is far slower than the others.");
+        } else if (found.contains(Rule.INCAST)
+                || found.contains(Rule.PACKET_TRIMMED)
+                || found.contains(Rule.LOSS_OUTLIER)) {
+            return answer(
+                    "unknown",
+                    "Maybe: the findings show congestion or a lossy link, though resends and pauses took little of the time.");
         } else if (doubt != null) {
             return answer("unknown", "The capture cannot tell: " + doubt + ".");
         } else if (Math.max(weight(work, all), 1 - Use.IDLE.shareOf(all) - Use.UNKNOWN.shareOf(all)) < BUSY) {
