@@ -77,6 +77,12 @@ class DiagnosisTest {
                 .isLessThanOrEqualTo(all.shown / 50);
     }
 
+    /** Two QPs start a few PSNs apart, and the capture has the requests of one and the responses of the other. */
+    @Test
+    void closePsnsOnOtherPortsProveNoViolation() {
+        assertThat(Trial.of(22031).falseClaim()).isEmpty();
+    }
+
     private void score(Trial trial, Score... scores) throws IOException {
         Optional<Finding> claim = trial.falseClaim();
         boolean shown = !trial.shown().isEmpty();

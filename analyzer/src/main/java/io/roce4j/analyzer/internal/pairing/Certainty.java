@@ -53,7 +53,11 @@ final class Certainty {
                     : responders.mayShareByChance(requesters);
             return !byChance || !(responder.hasLookAlike() || requester.hasLookAlike());
         }
-        if (pairing.hasLanded() && haveOwnPsns(responder, requester)) {
+        // Between hosts that answer from the request's port, PSNs that fit across two ports lie close by chance.
+        boolean againstPorts = pairing.ports() == PortEvidence.NONE
+                && responders.usesEqualPorts()
+                && responders.hasUnpairedResponders();
+        if (pairing.hasLanded() && haveOwnPsns(responder, requester) && !againstPorts) {
             long pairs = (long) requesters * responders.responders();
             if (pairs <= FEW_PAIRS
                     ? !pairing.isContradicted() || !responders.hasUnpairedResponders()
