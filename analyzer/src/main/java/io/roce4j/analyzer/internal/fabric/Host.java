@@ -69,8 +69,7 @@ final class Host {
         return pace.count() < FEWEST_TIMES ? null : Math.round(8e9 * Transfers.PACE_BYTES / pace.midmean());
     }
 
-    @Nullable
-    Double replyMicros(double quantile) {
+    Durations replyDelays() {
         Durations delays = new Durations();
         for (Leg leg : inbound) {
             delays.addAll(leg.sent().split().ackDelays());
@@ -79,6 +78,10 @@ final class Host {
                 delays.addAll(reads.delays());
             }
         }
+        return delays;
+    }
+
+    static @Nullable Double micros(Durations delays, double quantile) {
         return delays.count() < FEWEST_TIMES ? null : Math.rint(delays.quantile(quantile)) / 1000;
     }
 

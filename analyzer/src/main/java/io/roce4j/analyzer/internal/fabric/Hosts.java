@@ -8,6 +8,7 @@ import io.roce4j.analyzer.internal.findings.Thresholds;
 import io.roce4j.analyzer.internal.rules.ClosedConnection;
 import io.roce4j.analyzer.internal.sequence.Ending;
 import io.roce4j.analyzer.internal.spent.Use;
+import io.roce4j.analyzer.internal.timing.Durations;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -197,6 +198,7 @@ public final class Hosts {
         });
         List<Fabric.Host> described = new ArrayList<>();
         for (Host host : worstFirst.subList(0, Math.min(LISTED_HOSTS, worstFirst.size()))) {
+            Durations replies = host.replyDelays();
             described.add(new Fabric.Host(
                     host.address.toString(),
                     host.address.vni(),
@@ -213,8 +215,8 @@ public final class Hosts {
                     List.copyOf(host.named),
                     host.time,
                     host.sendingBitsPerSecond(),
-                    host.replyMicros(0.5),
-                    host.replyMicros(0.99),
+                    Host.micros(replies, 0.5),
+                    Host.micros(replies, 0.99),
                     host.turnaroundMicros()));
         }
         return List.copyOf(described);

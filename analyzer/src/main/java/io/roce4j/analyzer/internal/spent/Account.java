@@ -64,6 +64,15 @@ public final class Account {
         private boolean passesAhead;
 
         private boolean passesBack;
+
+        boolean isOverAt(long time) {
+            return setbacks.isEmpty()
+                    && !atUnanswered
+                    && unanswered == 0
+                    && ahead == null
+                    && back == null
+                    && blindUntil <= time;
+        }
     }
 
     private long cursor = NEVER;
@@ -83,6 +92,9 @@ public final class Account {
     private boolean leftOut;
 
     private @Nullable Trouble trouble;
+
+    /** The same while it bears on nothing at hand, which spares each message a miss of the cache. */
+    private @Nullable Trouble pastTrouble;
 
     /** Keeps its work out of the capture's timeline, for a report that is narrowed to others. */
     public void leaveOut(boolean leftOut) {
@@ -189,7 +201,12 @@ public final class Account {
                 && message.replyTime() == 0
                 && !message.wasResent();
         if (trouble != null || outcome == Message.Outcome.OPEN) {
-            noteOutcome(trouble(), message, end);
+            Trouble own = trouble();
+            noteOutcome(own, message, end);
+            if (own.isOverAt(cursor)) {
+                pastTrouble = own;
+                trouble = null;
+            }
         }
     }
 
@@ -231,6 +248,7 @@ public final class Account {
             busy += use == Use.UNKNOWN ? 0 : nanos[use.ordinal()];
         }
         trouble = null;
+        pastTrouble = null;
         return new TimeSplit(
                 sending,
                 idle,
@@ -304,7 +322,7 @@ public final class Account {
 
     private Trouble trouble() {
         if (trouble == null) {
-            trouble = new Trouble();
+            trouble = pastTrouble != null ? pastTrouble : new Trouble();
         }
         return trouble;
     }
