@@ -2,6 +2,8 @@ package io.roce4j.analyzer.compare;
 
 import io.roce4j.analyzer.compare.Comparison.Change;
 import io.roce4j.analyzer.compare.Run.Topic;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -146,12 +148,11 @@ final class Changes {
             Evidence evidence = measure.compareTo(Measure.SIZE) > 0
                     ? Evidence.EFFECT
                     : samples < FEW ? Evidence.RARE_CAUSE : Evidence.CAUSE;
-            leads.add(new Lead(largest, hostsBehind(measure, worse, samples, all), evidence));
+            leads.add(new Lead(largest, hostsBehind(measure, worse, all), evidence));
         }
     }
 
-    private List<String> hostsBehind(
-            Measure measure, List<Route> worse, double samples, List<Difference<Reading>> all) {
+    private List<String> hostsBehind(Measure measure, List<Route> worse, List<Difference<Reading>> all) {
         List<Route> routes = Difference.routes(all);
         List<Route> steady = Difference.routes(all.stream()
                 .filter(each -> each.worsening() < Math.sqrt(measure.tolerance))
@@ -159,8 +160,6 @@ final class Changes {
         List<String> hosts = switch (measure) {
             // Marks show a queue on the way to their receiver.
             case MARKS -> Groups.commonHosts(atEach(worse, Route::to), List.of(), atEach(routes, Route::to));
-            // A few losses may all fall on one route by chance.
-            case LOSS -> Groups.commonHosts(worse, samples < 4 * FEW ? List.of() : steady, routes);
             // Where steps start together, all but a late host's neighbour seem to take longer.
             case TURNAROUND ->
                 steady.size() + 1 == all.size() && all.size() > 1
@@ -168,6 +167,7 @@ final class Changes {
                         : List.of();
             // Whoever waits for a slow host loses goodput too.
             case GOODPUT, LATENCY_TAIL -> List.of();
+            // What befalls one route may lie on its path, so neither end is cleared.
             default -> Groups.commonHosts(worse, List.of(), routes);
         };
         return hosts.equals(List.of(Run.OTHER_PORTS)) ? List.of() : hosts;
@@ -211,6 +211,10 @@ final class Changes {
         return group.stream().map(run).reduce(measure::sum).orElseThrow();
     }
 
+    private static double rounded(double value) {
+        return new BigDecimal(value, new MathContext(5)).doubleValue();
+    }
+
     private record Figures(double good, double bad, double worsening, boolean hasBetter) {}
 
     private static Change change(
@@ -243,9 +247,9 @@ final class Changes {
                 (work.isEmpty() ? "" : work + " ") + words + " " + where,
                 before,
                 after,
-                figures == null ? null : figures.good(),
-                figures == null ? null : figures.bad(),
-                figures == null ? null : Math.rint(100 * Math.max(figures.worsening(), 1 / figures.worsening())) / 100,
+                figures == null ? null : rounded(figures.good()),
+                figures == null ? null : rounded(figures.bad()),
+                figures == null ? null : rounded(Math.max(figures.worsening(), 1 / figures.worsening())),
                 (figures == null || !figures.hasBetter()) ? null : figures.worsening() > 1);
     }
 }

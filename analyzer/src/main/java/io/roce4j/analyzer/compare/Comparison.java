@@ -40,7 +40,7 @@ public record Comparison(
      * @param peer its peer; null for several or none
      * @param routes how many directions between two hosts, or hosts, it covers
      * @param subject all that in words
-     * @param goodValue in bits per second, microseconds, bytes, frames per second or as a share; null for a setting
+     * @param goodValue in bits per second, microseconds, bytes or as a share; null for a setting
      * @param factor by which it changed, 1 or more; null for a setting
      * @param worse null for a setting or size
      */

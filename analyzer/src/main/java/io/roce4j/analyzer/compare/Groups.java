@@ -68,15 +68,13 @@ final class Groups {
             boolean everywhere = all.size() > 1 && all.stream().allMatch(route -> route.touches(common.get(0)));
             return everywhere ? List.of() : common;
         }
-        // An end that does as well as ever with other peers is not it, if the other end has no such peer.
+        // An end that is as ever with other peers is not it, if the other end has no such peer.
         List<String> uncleared = common.stream()
                 .filter(host -> steady.stream()
                         .noneMatch(
                                 route -> route.touches(host) && !common.containsAll(List.of(route.from(), route.to()))))
                 .toList();
-        // One that never answered may not be there at all.
-        boolean answers = all.containsAll(List.of(first, new Route(first.to(), first.from())));
-        return uncleared.size() == 1 && answers ? uncleared : common;
+        return uncleared.size() == 1 ? uncleared : common;
     }
 
     private static <T> Map<String, List<Difference<T>>> by(List<Difference<T>> all, Function<Route, String> end) {

@@ -8,7 +8,8 @@ import java.util.Locale;
  * effects, and each may explain those after it.
  */
 enum Measure {
-    PAUSES("pause frames", Unit.PER_SECOND, 3, 1, 0, 0),
+    /** Among all frames, since a rate would depend on how long the capture idled. */
+    PAUSES("pause frames", Unit.SHARE, 3, 1e-6, 0, 0),
     LOSS("resent packets", Unit.SHARE, 2, 1e-6, 0, 0),
     MARKS("ECN marks", Unit.SHARE, 3, 1e-3, 0, 0),
     SENDING_RATE("sending rate", Unit.BITS_PER_SECOND, 1.5, 1, 3, 4),
@@ -28,7 +29,6 @@ enum Measure {
     private static final double DEVIATIONS = 3;
 
     enum Unit {
-        PER_SECOND,
         SHARE,
         BITS_PER_SECOND,
         MICROSECONDS,
@@ -87,7 +87,7 @@ enum Measure {
             return false;
         }
         if (countsEvents() && unheardOf) {
-            return good.samples() + bad.samples() >= (this == LOSS ? 0 : FEWEST_SAMPLES);
+            return this != MARKS || good.samples() + bad.samples() >= FEWEST_SAMPLES;
         }
         if (countsEvents()) {
             double events = good.samples() + bad.samples();
@@ -118,7 +118,6 @@ enum Measure {
 
     String show(double value) {
         return switch (unit) {
-            case PER_SECOND -> Words.rounded(value) + "/s";
             case SHARE -> Words.percent(Math.round(1e9 * value), 1_000_000_000);
             case BITS_PER_SECOND -> Words.rate(Math.round(value));
             case MICROSECONDS -> Words.duration(1000 * value);

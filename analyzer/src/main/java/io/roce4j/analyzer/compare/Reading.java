@@ -4,7 +4,7 @@ package io.roce4j.analyzer.compare;
  * One figure of one run.
  *
  * @param samples the operations or independent events behind it
- * @param weight the operations, packets or seconds that it is about; above 0
+ * @param weight the operations, packets or frames that it is about; above 0
  * @param slack the logarithm of a factor by which it may be too low, besides what few samples explain
  */
 record Reading(double value, double samples, double weight, double slack) {

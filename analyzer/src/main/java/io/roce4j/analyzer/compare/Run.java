@@ -163,7 +163,8 @@ public final class Run {
 
     private void addGoodput(String work, Route route, Transfer transfer) {
         double nanos = transfer.nanos();
-        if (nanos > 0 && transfer.bytes > 0) {
+        // A connection with so few may show one burst, and none of the time between two.
+        if (nanos > 0 && transfer.bytes > 0 && transfer.operations >= AT_THE_EDGES / 4 * transfer.connections.size()) {
             double edges = Math.log1p(AT_THE_EDGES * transfer.connections.size() / transfer.operations);
             add(Measure.GOODPUT, work, route, Reading.of(8e9 * transfer.bytes / nanos, transfer.operations, edges));
         }
@@ -214,22 +215,25 @@ public final class Run {
     }
 
     private void addHosts() {
-        double seconds = (double) report.capture().durationNanos() / 1e9;
-        if (report.fabric() == null || seconds <= 0) {
+        if (report.fabric() == null) {
             return;
         }
+        double frames = (double) report.capture().frames();
         double others = report.fabric().pauseSenders().stream()
                         .mapToDouble(SavedReport.PauseSender::frames)
                         .sum()
                 - report.fabric().hosts().stream()
                         .mapToDouble(SavedReport.Host::pauseFrames)
                         .sum();
-        add(Measure.PAUSES, "", Route.at(OTHER_PORTS), Reading.ofEvents(others, others, seconds));
+        add(Measure.PAUSES, "", Route.at(OTHER_PORTS), Reading.ofEvents(others, others, frames));
         for (SavedReport.Host host : report.fabric().hosts()) {
             Route at = Route.at(host.address());
             double pauses = (double) host.pauseFrames();
             double replies = answered.getOrDefault(host.address(), 0.0);
-            add(Measure.PAUSES, "", at, Reading.ofEvents(pauses, pauses, seconds));
+            add(Measure.PAUSES, "", at, Reading.ofEvents(pauses, pauses, frames));
+            if (report.capture().durationNanos() == 0) {
+                continue;
+            }
             if (host.sendingBitsPerSecond() != null) {
                 add(
                         Measure.SENDING_RATE,

@@ -36,7 +36,7 @@ record SavedReport(
             .defaultSetterInfo(JsonSetter.Value.forContentNulls(Nulls.FAIL))
             .build();
 
-    record Capture(long durationNanos) {}
+    record Capture(long frames, long durationNanos) {}
 
     record Connection(
             int id,

@@ -49,7 +49,7 @@ class CompareRunsTest {
                                 + healthy.goneFindings().size()
                         > 0) {
                     noisy++;
-                    mistakes.add("noise: seed %d %s %s".formatted(seed, good.seen().view, healthy.changes()));
+                    mistakes.add("noise: seed %d %s %s".formatted(seed, good.seen().view, healthy));
                 }
                 score(bad, Comparison.of(before, Run.of(bad.report())));
             }
