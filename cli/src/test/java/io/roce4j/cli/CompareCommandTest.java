@@ -1,15 +1,14 @@
 package io.roce4j.cli;
 
+import static io.roce4j.cli.CaptureCommandsTest.roce;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.roce4j.cli.CaptureCommandsTest.Run;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,32 +23,19 @@ class CompareCommandTest {
     @TempDir
     Path directory;
 
-    private record Result(int status, String out, String err) {}
-
     private static Path sample(String name) {
         return ROOT.resolve("samples/captures/" + name + ".pcap");
     }
 
-    private static Result roce(Object... words) {
-        String[] args = Stream.of(words).map(Object::toString).toArray(String[]::new);
-        StringWriter out = new StringWriter();
-        StringWriter err = new StringWriter();
-        int status = Main.commandLine(args)
-                .setOut(new PrintWriter(out))
-                .setErr(new PrintWriter(err))
-                .execute(args);
-        return new Result(status, out.toString(), err.toString());
-    }
-
     @Test
     void onlyNewFindingsSetTheExitStatus() throws IOException {
-        Result worse = roce("compare", GOOD, BAD);
+        Run worse = roce("compare", GOOD, BAD);
         assertThat(worse.status()).isZero();
         assertThat(worse.out())
                 .startsWith("WORSE: resent packets from 198.51.100.11 to 198.51.100.12")
                 .contains("warning retransmission");
         assertThat(roce("compare", GOOD, BAD, "--fail-on", "warning").status()).isOne();
-        Result same = roce("compare", BAD, BAD, "--fail-on", "warning", "--json");
+        Run same = roce("compare", BAD, BAD, "--fail-on", "warning", "--json");
         assertThat(same.status()).isZero();
         assertThat(new ObjectMapper().readTree(same.out()).get("changes")).isEmpty();
     }
@@ -90,7 +76,7 @@ class CompareCommandTest {
             {"schema": 2, "capture": {}, "connections": [], "findings": []} | not a report of schema 1
             """)
     void whatIsNoReportIsRefusedByName(String content, String message) throws IOException {
-        Result result = roce("compare", GOOD, Files.writeString(directory.resolve("bad.json"), content));
+        Run result = roce("compare", GOOD, Files.writeString(directory.resolve("bad.json"), content));
         assertThat(result.status()).isEqualTo(2);
         assertThat(result.err()).contains("bad.json", message).hasLineCount(1);
     }
