@@ -66,9 +66,9 @@ public final class Extract implements Closeable {
         return this;
     }
 
-    /** Whether a rule's findings rest on payload, so that an anonymous extract cannot show them. */
-    public static boolean needsPayload(Rule rule) {
-        return Reach.of(rule) == Reach.PAYLOAD;
+    /** Whether a finding of a report may rest on payload, so that an anonymous extract does not show it. */
+    public static boolean mayNeedPayload(Report report, Finding finding) {
+        return Reach.mayNeedPayload(report, finding.rule());
     }
 
     /**

@@ -8,7 +8,6 @@ import io.roce4j.analyzer.Extracts.Result;
 import io.roce4j.analyzer.Extracts.Sample;
 import io.roce4j.codec.capture.CaptureWriter;
 import io.roce4j.codec.capture.StoredFrame;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -103,16 +102,11 @@ class AnonymizerWitnessTest {
     /** Joins all samples in two files, as tshark is slow to start. */
     @BeforeAll
     static void askTshark(@TempDir Path directory) throws Exception {
-        ByteArrayOutputStream constructed = new ByteArrayOutputStream();
-        try (CaptureWriter writer = CaptureWriter.pcapng(constructed)) {
-            for (StoredFrame frame : Extracts.constructed().values()) {
-                writer.write(frame);
-            }
-        }
+        byte[] constructed = Extracts.pcapng(Extracts.constructed().values());
         List<Sample> samples = Stream.of(
                         Extracts.own(),
                         Extracts.shared(),
-                        Stream.of(new Sample("constructed", constructed.toByteArray(), AnalyzerOptions::new)))
+                        Stream.of(new Sample("constructed", constructed, AnalyzerOptions::new)))
                 .flatMap(each -> each)
                 .toList();
         Path before = directory.resolve("before.pcapng");

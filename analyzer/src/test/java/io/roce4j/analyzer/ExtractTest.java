@@ -8,6 +8,7 @@ import io.roce4j.analyzer.Extracts.Sample;
 import io.roce4j.analyzer.internal.extract.FrameChoice;
 import io.roce4j.codec.Operation;
 import io.roce4j.codec.Syndrome;
+import io.roce4j.codec.capture.StoredFrame;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -108,6 +109,20 @@ class ExtractTest {
                 .allMatch(frame -> frame > 100 && frame <= 200 && (frame - 1) % 4 >= 2);
     }
 
+    @Test
+    void aWindowShortensTheExtractOfAFindingThatComparesHosts() throws IOException {
+        Wire wire = RulesTest.wire(Rule.LATENCY_OUTLIER, true);
+        int last = wire.steps.size();
+        List<StoredFrame> frames = wire.waitMillis(1000).warmUp().frames();
+        AnalyzerOptions options = new AnalyzerOptions().to(frames.get(last - 1).timestampNanos() + "");
+        Result result = Extracts.cut(
+                Captures.pcap(frames),
+                options,
+                (extract, report) ->
+                        extract.finding(report, 1 + Captures.rules(report).indexOf(Rule.LATENCY_OUTLIER)));
+        assertThat(Extracts.frames(result.file())).hasSize(last);
+    }
+
     @ParameterizedTest
     @MethodSource("own")
     void theConnectionsOfACaptureAreFoundAgainWithTheirHandshakes(Sample sample) throws IOException {
@@ -130,7 +145,7 @@ class ExtractTest {
         if (finding.rule() == Rule.CAPTURE_TRUNCATED || finding.rule() == Rule.CAPTURE_DROPPED) {
             return;
         }
-        boolean hides = anonymous && !Extract.needsPayload(finding.rule());
+        boolean hides = anonymous && !Extract.mayNeedPayload(whole, finding);
         Result result = Extracts.cut(sample.file(), sample.options().get(), (extract, report) -> {
             extract.context = context;
             return (hides ? extract.anonymize(Extracts.anonymizer()) : extract).finding(report, number);

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +20,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The captures that extracts are tested on, and the cutting. */
-final class Extracts {
+public final class Extracts {
     private Extracts() {}
 
     record Sample(String name, byte[] file, Supplier<AnalyzerOptions> options) {
@@ -33,11 +34,11 @@ final class Extracts {
         }
     }
 
-    interface Chooser {
+    public interface Chooser {
         Extract.Cut choose(Extract extract, Report report) throws IOException;
     }
 
-    record Result(byte[] file, Extract.Cut cut) {}
+    public record Result(byte[] file, Extract.Cut cut) {}
 
     /** The recordings, and the case of each rule. */
     static Stream<Sample> own() throws IOException {
@@ -85,13 +86,23 @@ final class Extracts {
         return frames;
     }
 
-    static Report analyze(byte[] file, AnalyzerOptions options) throws IOException {
+    public static byte[] pcapng(Collection<StoredFrame> frames) throws IOException {
+        ByteArrayOutputStream file = new ByteArrayOutputStream();
+        try (CaptureWriter writer = CaptureWriter.pcapng(file)) {
+            for (StoredFrame frame : frames) {
+                writer.write(frame);
+            }
+        }
+        return file.toByteArray();
+    }
+
+    public static Report analyze(byte[] file, AnalyzerOptions options) throws IOException {
         Analyzer analyzer = new Analyzer(options);
         analyzer.read(Captures.reader(file));
         return analyzer.finish();
     }
 
-    static Result cut(byte[] file, AnalyzerOptions options, Chooser chooser) throws IOException {
+    public static Result cut(byte[] file, AnalyzerOptions options, Chooser chooser) throws IOException {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         try (Extract extract = new Extract(options)) {
             Extract.Cut cut = chooser.choose(extract, analyze(file, options));
@@ -103,7 +114,7 @@ final class Extracts {
     }
 
     /** The key is fixed, so that a failure can be replayed. */
-    static Anonymizer anonymizer() {
+    public static Anonymizer anonymizer() {
         byte[] key = new byte[16];
         new Random(Long.getLong("anonymize.seed", 1)).nextBytes(key);
         return new Anonymizer(new AnalyzerOptions(), key);

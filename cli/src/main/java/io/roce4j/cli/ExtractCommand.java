@@ -34,7 +34,8 @@ final class ExtractCommand implements Callable<Integer> {
     @Option(
             names = "--finding",
             paramLabel = "N",
-            description = "This finding of roce analyze with the same flags, and what is needed to find it again.")
+            description =
+                    "This finding of roce analyze (run without --anonymize), and what is needed to find it again.")
     @Nullable
     Integer finding;
 
@@ -106,8 +107,8 @@ final class ExtractCommand implements Callable<Integer> {
             if (frame > 0) {
                 err.println(chosen.rule().id() + " is at frame " + frame + " there.");
             }
-            if (anonymize && Extract.needsPayload(chosen.rule())) {
-                err.println("It rests on payload, so only its comment shows it.");
+            if (anonymize && Extract.mayNeedPayload(report, chosen)) {
+                err.println("Storage commands are payload, so roce analyze will not see them there.");
             }
         }
     }

@@ -3,6 +3,7 @@ package io.roce4j.analyzer.internal.anonymize;
 import io.roce4j.codec.FrameView;
 import io.roce4j.codec.FrameView.Content;
 import io.roce4j.codec.FrameView.Layer;
+import io.roce4j.codec.Opcode;
 import io.roce4j.codec.PacketView;
 import io.roce4j.codec.capture.Frame;
 import io.roce4j.codec.capture.LinkType;
@@ -194,7 +195,10 @@ public final class Frames {
         }
         int[] port = {view.destinationPort()};
         view.alsoRoceOn(port).wrap(frame);
-        if (view.sourcePort() == PacketView.UDP_PORT || crcs.isRight(view)) {
+        // Without its ICRC, a BTH is known by its version and the default partition.
+        boolean likeBth = (copy.int32(view.transportOffset()) & 0x0F_7FFF) == 0x7FFF
+                && Opcode.of(copy.uint8(view.transportOffset())).isDefined();
+        if (view.sourcePort() == PacketView.UDP_PORT || likeBth || crcs.isRight(view)) {
             copied.alsoRoceOn(port).wrap(copy.copyOf(frame));
             crcs.write(frame, sample, view, copied);
         }

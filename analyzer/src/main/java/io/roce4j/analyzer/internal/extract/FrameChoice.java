@@ -73,13 +73,8 @@ public final class FrameChoice {
                             && (topic.qps.isEmpty() ? Stream.of(-1) : topic.qps.stream())
                                     .anyMatch(qp -> scope.has(topic.hosts.get(0), topic.hosts.get(1), qp, null)));
         }
-        index.forEach((frame, subject) -> {
-            if (!index.window.has(frame)) {
-                chosen.clear(frame);
-            }
-        });
-        marksEnd = report.findings().stream()
-                .anyMatch(finding -> Reach.of(finding.rule()).needsTheEnd());
+        keepToWindow();
+        marksEnd = report.findings().stream().anyMatch(finding -> Reach.needsTheEnd(finding.rule()));
     }
 
     public void connection(int id) throws IOException {
@@ -93,14 +88,15 @@ public final class FrameChoice {
         addAround(only, endsOf(only), topic -> false);
         marksEnd = report.findings().stream()
                 .filter(finding -> connectionsOf(finding).anyMatch(each -> each == id))
-                .anyMatch(finding -> Reach.of(finding.rule()).needsTheEnd());
+                .anyMatch(finding -> Reach.needsTheEnd(finding.rule()));
     }
 
     public void finding(Finding finding, int context) throws IOException {
         Reach reach = Reach.of(finding.rule());
-        marksEnd = reach.needsTheEnd();
+        marksEnd = Reach.needsTheEnd(finding.rule());
         if (reach == Reach.FABRIC) {
             everything();
+            keepToWindow();
             return;
         }
         BitSet anchors = new BitSet();
@@ -129,10 +125,7 @@ public final class FrameChoice {
 
         BitSet frames = framesOf(own, topics::contains);
         int each = context * Math.max(1, own.size());
-        // An upper layer is known by the start of its connection.
-        boolean whole = reach == Reach.CONNECTION
-                || reach == Reach.PAYLOAD
-                || (finding.rule() == Rule.STILL_WAITING && report.commands() != null);
+        boolean whole = reach == Reach.CONNECTION || Reach.mayNeedPayload(report, finding.rule());
         int first = whole ? 1 : before(frames, anchors.nextSetBit(0), each);
         int last = reach == Reach.NEARBY ? after(frames, anchors.length() - 1, each) : index.frames();
         List<Connection> connections = reach != Reach.HOSTS
@@ -196,6 +189,14 @@ public final class FrameChoice {
             last = frames.nextSetBit(last + 1);
         }
         return last > 0 ? last : index.frames();
+    }
+
+    private void keepToWindow() {
+        for (int frame = 1; index.window.isSet() && frame <= index.frames(); frame++) {
+            if (!index.window.has(frame)) {
+                chosen.clear(frame);
+            }
+        }
     }
 
     private void everything() {

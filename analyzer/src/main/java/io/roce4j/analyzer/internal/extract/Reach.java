@@ -1,5 +1,6 @@
 package io.roce4j.analyzer.internal.extract;
 
+import io.roce4j.analyzer.Report;
 import io.roce4j.analyzer.Rule;
 
 /** How much of a capture a rule needs to come to its finding again. */
@@ -60,8 +61,22 @@ public enum Reach {
         };
     }
 
-    /** Whether the finding may rest on time that passed with nothing in it. */
-    boolean needsTheEnd() {
-        return this == PAYLOAD || this == HOSTS || this == FABRIC;
+    /** Both RoCE and its upper layers tell of work that still waits. */
+    public static boolean mayNeedPayload(Report report, Rule rule) {
+        return of(rule) == PAYLOAD || (rule == Rule.STILL_WAITING && report.commands() != null);
+    }
+
+    /** Whether a rule rests on time that passed with nothing in it. */
+    static boolean needsTheEnd(Rule rule) {
+        return switch (rule) {
+            case UNANSWERED,
+                    MESSAGE_STALLED,
+                    RNR_STALLED,
+                    CM_UNANSWERED,
+                    STILL_WAITING,
+                    COMMAND_UNFINISHED,
+                    PFC_STORM -> true;
+            default -> false;
+        };
     }
 }
