@@ -33,6 +33,8 @@ public interface RawPort extends Resource {
     /**
      * Sends the readable bytes unchanged, as one UDP payload to port 4791. The ICRC is the caller's business: an IPv4
      * header has Identification 0 and the DF flag.
+     *
+     * @throws java.io.UncheckedIOException if the operating system refuses it, as it does one above the route's MTU
      */
     void send(InetAddress destination, ByteBuf bytes);
 

@@ -1,5 +1,6 @@
 package io.roce4j.lab.probe;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -29,9 +30,11 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -77,6 +80,22 @@ class RemoteTargetTest {
                         "header/undefined-opcode-18",
                         "header/undefined-opcode-1f",
                         "extended/atomic-write");
+    }
+
+    /** As root, on a network of its own with Ethernet's MTU. The device would refuse the WRITE, if it got it. */
+    @Test
+    @Tag("external")
+    void aPacketThatCannotLeaveIsNotTakenForSilence(@TempDir Path directory) throws Exception {
+        Path script = Files.writeString(directory.resolve("long.roce"), "> write bytes=2048\n< silence\n");
+        List<String> command = new ArrayList<>(
+                List.of("unshare", "--net", "sh", "-c", "ip link set lo up mtu 1500 && exec \"$@\"", "sh"));
+        command.addAll(Loopback.java("cli.Main", "probe --json --bind " + Loopback.LOCAL + " --peer " + Loopback.PEER)
+                .command());
+        command.addAll(List.of("--agent", AGENT, "--script", script.toString()));
+        Process probe = new ProcessBuilder(command).redirectErrorStream(true).start();
+
+        assertThat(probe.getInputStream()).asString(UTF_8).contains("\"skip\"", "EMSGSIZE");
+        assertThat(probe.waitFor()).isEqualTo(2);
     }
 
     @Test

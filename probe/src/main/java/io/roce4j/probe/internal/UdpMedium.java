@@ -2,10 +2,12 @@ package io.roce4j.probe.internal;
 
 import io.netty.buffer.ByteBuf;
 import io.roce4j.transport.RawPort;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,13 @@ final class UdpMedium extends Medium {
 
     @Override
     public void send(InetAddress peer, ByteBuf packet) {
-        port.send(peer, packet);
+        try {
+            port.send(peer, packet);
+        } catch (UncheckedIOException e) {
+            // The silence that follows would be no fault of the peer's, and no merit.
+            throw new Unavailable(
+                    String.valueOf(Objects.requireNonNull(e.getCause()).getMessage()));
+        }
     }
 
     @Override

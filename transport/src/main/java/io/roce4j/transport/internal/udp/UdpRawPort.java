@@ -7,8 +7,11 @@ import io.roce4j.transport.RawPort;
 import io.roce4j.transport.VerbsException;
 import io.roce4j.transport.internal.Checks;
 import io.roce4j.transport.internal.engine.Engine;
+import io.roce4j.transport.internal.link.Departures;
+import io.roce4j.transport.internal.link.PacketBuffer;
 import io.roce4j.transport.internal.link.Route;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -16,12 +19,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A raw port on a UDP socket. */
-public final class UdpRawPort implements RawPort {
+public final class UdpRawPort implements RawPort, Departures {
     private static final long INTERRUPT_CHECK_NANOS = 50_000_000;
 
     private final Poller poller;
     private final UdpLink link;
     private final ArrayDeque<Datagram> unread = new ArrayDeque<>();
+    private @Nullable String refusal;
     private boolean closed;
 
     /** Binds port 4791 of {@code address}. */
@@ -33,6 +37,7 @@ public final class UdpRawPort implements RawPort {
             poller.close();
             throw e;
         }
+        link.reportTo(this);
     }
 
     @Override
@@ -48,7 +53,20 @@ public final class UdpRawPort implements RawPort {
         link.reserve(route, length);
         link.sendBuffer().fields().writeBytes(bytes, bytes.readerIndex(), length);
         link.commit(route, length);
+        refusal = null;
         link.flush();
+        if (refusal != null) {
+            throw new UncheckedIOException(
+                    new IOException("a packet of " + length + " bytes cannot be sent: " + refusal));
+        }
+    }
+
+    @Override
+    public void onSent(Route route, int identification, PacketBuffer buffer, int offset, int length) {}
+
+    @Override
+    public void onRefused(Route route, String reason) {
+        refusal = reason;
     }
 
     @Override
