@@ -6,6 +6,7 @@ import io.roce4j.analyzer.Severity;
 import io.roce4j.analyzer.compare.Comparison;
 import io.roce4j.analyzer.compare.Run;
 import io.roce4j.codec.capture.CaptureReader;
+import io.roce4j.codec.capture.NotACaptureException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -87,6 +88,9 @@ final class CompareCommand implements Callable<Integer> {
             return JSON.matcher(new String(start, StandardCharsets.ISO_8859_1)).lookingAt()
                     ? Run.read(in, name)
                     : analyze(file, in);
+        } catch (NotACaptureException e) {
+            throw new IOException(
+                    name + " is neither a capture nor a plain JSON report; roce analyze --json saves one", e);
         } catch (NoRoceException e) {
             throw new IOException(name + ": " + e.getMessage(), e);
         }

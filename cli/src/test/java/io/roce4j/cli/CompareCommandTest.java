@@ -4,6 +4,7 @@ import static io.roce4j.cli.CaptureCommandsTest.roce;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.roce4j.cli.CaptureCommandsTest.Run;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -19,6 +20,7 @@ class CompareCommandTest {
     private static final Path ROOT = Path.of(System.getProperty("roce4j.root"));
     private static final Path GOOD = sample("rc-pipelined");
     private static final Path BAD = sample("lossy-link");
+    private static final Path RELEASED = ROOT.resolve("cli/src/test/resources/io/roce4j/cli/released/lossy-link.json");
 
     @TempDir
     Path directory;
@@ -59,11 +61,22 @@ class CompareCommandTest {
 
     @Test
     void aReportOfTheLastReleaseOpens() {
-        Path released = ROOT.resolve("cli/src/test/resources/io/roce4j/cli/released/lossy-link.json");
-        assertThat(roce("compare", released, BAD).out())
+
+        assertThat(roce("compare", RELEASED, BAD).out())
                 .startsWith("SAME")
                 .contains("An earlier release wrote the good");
-        assertThat(roce("compare", GOOD, released).out()).startsWith("WORSE").contains("resent packets");
+        assertThat(roce("compare", GOOD, RELEASED).out()).startsWith("WORSE").contains("resent packets");
+    }
+
+    @Test
+    void theFirstReportsHadNoFabricAndStillOpen() throws IOException {
+        ObjectNode report = (ObjectNode) new ObjectMapper().readTree(RELEASED.toFile());
+        report.remove("fabric");
+        report.findParents("trafficClass").forEach(side -> side.remove("trafficClass"));
+        Path first = Files.writeString(directory.resolve("first.json"), report.toString());
+        assertThat(roce("compare", GOOD, first).out())
+                .startsWith("WORSE: resent packets")
+                .contains("0% to 39%");
     }
 
     @ParameterizedTest
@@ -72,7 +85,7 @@ class CompareCommandTest {
             {"schema": 1, "capture": {}}            | "connections" is missing
             {"capture": {"durationNanos": "long"}}  | "durationNanos" is missing or has the wrong type
             [{"_source": {}}]                       | must hold one JSON object
-            OK: no rule was broken.                 | is not a pcap or pcapng capture
+            OK: no rule was broken.                 | is neither a capture nor a plain JSON report
             {"schema": 2, "capture": {}, "connections": [], "findings": []} | not a report of schema 1
             """)
     void whatIsNoReportIsRefusedByName(String content, String message) throws IOException {

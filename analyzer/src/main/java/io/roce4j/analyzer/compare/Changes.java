@@ -215,7 +215,12 @@ final class Changes {
         return new BigDecimal(value, new MathContext(5)).doubleValue();
     }
 
-    private record Figures(double good, double bad, double worsening, boolean hasBetter) {}
+    private record Figures(double good, double bad, double worsening, boolean hasBetter) {
+        double factor() {
+            double ratio = Math.min(good, bad) > 0 ? bad / good : worsening;
+            return Math.max(ratio, 1 / ratio);
+        }
+    }
 
     private static Change change(
             String id,
@@ -249,7 +254,7 @@ final class Changes {
                 after,
                 figures == null ? null : rounded(figures.good()),
                 figures == null ? null : rounded(figures.bad()),
-                figures == null ? null : rounded(Math.max(figures.worsening(), 1 / figures.worsening())),
+                figures == null ? null : rounded(figures.factor()),
                 (figures == null || !figures.hasBetter()) ? null : figures.worsening() > 1);
     }
 }

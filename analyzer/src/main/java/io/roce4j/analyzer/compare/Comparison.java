@@ -41,7 +41,7 @@ public record Comparison(
      * @param routes how many directions between two hosts, or hosts, it covers
      * @param subject all that in words
      * @param goodValue in bits per second, microseconds, bytes or as a share; null for a setting
-     * @param factor by which it changed, 1 or more; null for a setting
+     * @param factor by which it changed, 1 or more; from or to 0, the least that counts stands in; null for a setting
      * @param worse null for a setting or size
      */
     public record Change(

@@ -151,6 +151,7 @@ record SavedReport(
                     .reduce((outer, inner) -> inner)
                     .orElse("the file must hold one JSON object");
         }
-        return failure.getOriginalMessage().replaceFirst("(?s) \\((start marker|for \\w+ starting) at.*", "");
+        return failure.getOriginalMessage()
+                .replaceFirst("(?s)( \\((start marker|for \\w+ starting) at|: enable `).*", "");
     }
 }
