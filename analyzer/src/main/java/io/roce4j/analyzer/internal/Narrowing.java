@@ -15,6 +15,9 @@ import org.agrona.collections.IntHashSet;
 
 /** Chooses the connections of a narrowed report, and the findings about the fabric that bear on them. */
 final class Narrowing {
+    /** The rules about the fabric look at no later connections. */
+    private static final int MOST_IDS = 131_072;
+
     private final Scope scope;
     private final Window window;
     private final IntHashSet ids = new IntHashSet();
@@ -53,7 +56,9 @@ final class Narrowing {
         if (!scope.has(connection)) {
             return false;
         }
-        ids.add(connection.id());
+        if (ids.size() < MOST_IDS) {
+            ids.add(connection.id());
+        }
         ends.addAll(List.of(connection.a().address(), connection.b().address()));
         return true;
     }

@@ -80,8 +80,10 @@ public final class Hosts {
             source.sentTo.put(destination, between);
             pairs++;
         }
-        if (between != null) {
+        if (between != null && legs.size() < MOST_LEGS) {
             between.add(leg);
+        } else if (between != null) {
+            between.addSparingly(leg);
         }
         if (legs.size() < MOST_LEGS && leg.sent().packets() > 0) {
             legs.add(leg);

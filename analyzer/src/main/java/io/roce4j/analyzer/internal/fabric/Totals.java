@@ -21,6 +21,15 @@ final class Totals {
     private final List<Double> latencies = new ArrayList<>(0);
 
     void add(Leg leg) {
+        add(leg, MOST_LATENCIES);
+    }
+
+    /** Among many pairs of hosts, the latencies would otherwise grow with the connections for weeks. */
+    void addSparingly(Leg leg) {
+        add(leg, 1);
+    }
+
+    private void add(Leg leg, int mostLatencies) {
         Sent sent = leg.sent();
         legs++;
         packets += sent.packets();
@@ -31,7 +40,7 @@ final class Totals {
         cnps += sent.cnps();
         firstFrame = Math.min(firstFrame, sent.active().frame());
         Double latency = leg.latencyMicros();
-        if (latency != null && latencies.size() < MOST_LATENCIES) {
+        if (latency != null && latencies.size() < mostLatencies) {
             latencies.add(latency);
         }
     }

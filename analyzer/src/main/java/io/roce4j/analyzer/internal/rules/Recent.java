@@ -26,7 +26,7 @@ final class Recent {
     /** So many of its oldest messages were counted by a review, before they retired. */
     int countedAhead;
 
-    /** It had packets in the period before, so a wait of its may yet become too long. */
+    /** It had packets in the period before, and a wait of its may yet become too long. */
     boolean wasActive;
 
     /** What the host's counts hold of it, and the latencies that they still lack. */

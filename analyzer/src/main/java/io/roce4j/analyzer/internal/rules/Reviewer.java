@@ -96,6 +96,7 @@ public final class Reviewer extends Subscriber {
             sides.forEach(side -> side.sequencer().releaseEarlyResponses(own.time()));
             a.tallies().findingListeners().mute(true);
         }
+        int queues = seen.queues.size();
         List<Runnable> undoings = sides.stream().map(Side::suppose).toList();
         for (SideListener side : sides) {
             CommandReport.Queue queue = side.supposeEnding(side.equals(a) ? own : peers);
@@ -109,7 +110,9 @@ public final class Reviewer extends Subscriber {
         seen.connections.add(ofThisPeriod(whole, sides));
         // One that waits keeps the figures that led up to it.
         if (endsPeriod && whole.findings().stream().noneMatch(finding -> Settings.isLasting(finding.rule()))) {
-            sides.forEach(side -> beginPeriod(side, whole));
+            boolean mayChange =
+                    !quiet || seen.queues.size() > queues || sides.stream().anyMatch(Reviewer::waits);
+            sides.forEach(side -> beginPeriod(side, whole, mayChange));
         }
     }
 
@@ -230,9 +233,9 @@ public final class Reviewer extends Subscriber {
                 Math.max(0, whole.missingPackets() - recent.earlierMissingPackets));
     }
 
-    private void beginPeriod(Side side, ClosedConnection whole) {
+    private void beginPeriod(Side side, ClosedConnection whole, boolean mayChange) {
         Recent recent = recentOf(side);
-        recent.wasActive = !side.traffic().recent().isEmpty();
+        recent.wasActive = mayChange && !side.traffic().recent().isEmpty();
         side.traffic().beginPeriod();
         recent.earlierGaps = whole.gaps();
         recent.earlierMissingPackets = whole.missingPackets();
@@ -241,6 +244,12 @@ public final class Reviewer extends Subscriber {
         recent.earlier = whole.findings().stream()
                 .map(finding -> new Recent.Earlier(finding.rule(), finding.count(), finding.wholeTotalOf(TIME_LOST)))
                 .toList();
+    }
+
+    private static boolean waits(Side side) {
+        Requests requests = side.sequencer().requests();
+        return requests != null
+                && recentOf(side).countedAhead < requests.messages().size();
     }
 
     private static Recent recentOf(Side side) {

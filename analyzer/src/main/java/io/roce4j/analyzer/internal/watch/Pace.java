@@ -10,6 +10,7 @@ public final class Pace {
     static final long PERIOD = TimeUnit.SECONDS.toNanos(30);
 
     private static final long INTERVAL_AFTER_NEWS = INTERVAL / 5;
+    private static final long LONGEST_INTERVAL = 5 * INTERVAL;
 
     /** A unit of cost is what one connection or finding takes. Time and frames each earn about a twentieth of theirs. */
     private static final long MOST_SAVED = 20_000;
@@ -60,7 +61,7 @@ public final class Pace {
     }
 
     public void end(long cost) {
-        saved -= cost;
+        saved = Math.max(saved - cost, -LONGEST_INTERVAL / NANOS_FOR_A_UNIT);
         reviewedAt = System.nanoTime();
     }
 
