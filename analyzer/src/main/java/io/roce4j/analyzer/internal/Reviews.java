@@ -89,7 +89,11 @@ final class Reviews {
             pace.begin(time, 0);
             dueAt = time + Pace.INTERVAL;
         }
-        for (int steps = 1; dueAt < time && goesOn() && pace.canAfford(census.frames()); steps++) {
+        for (int steps = 1;
+                dueAt < time
+                        && goesOn()
+                        && pace.canAfford(census.frames(), intake.connections().size());
+                steps++) {
             long at = steps > MOST_STEPS
                     ? time
                     : Math.max(dueAt, intake.connections().now());
@@ -105,7 +109,7 @@ final class Reviews {
             framesAtTick = census.frames();
             quietSince = System.nanoTime();
         }
-        if (pace.isDueByTheWall(census.frames()) && census.frames() > 0 && goesOn()) {
+        if (pace.isDueByTheWall(census.frames(), intake.connections().size()) && census.frames() > 0 && goesOn()) {
             long quiet = wireIsQuiet ? Math.max(0, System.nanoTime() - quietSince - LONGEST_DELIVERY) : 0;
             review(intake.connections().now() + quiet, false);
         }

@@ -66,8 +66,7 @@ public final class Reviewer extends Subscriber {
         stopped = true;
     }
 
-    Recent newRecent(Traffic traffic) {
-        traffic.beginPeriod();
+    Recent newRecent() {
         return new Recent(budget);
     }
 

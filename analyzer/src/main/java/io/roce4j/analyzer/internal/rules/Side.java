@@ -67,7 +67,7 @@ class Side {
         this.allowance = allowance;
         this.tallies = tallies;
         findings = tallies.newFindings();
-        recent = tallies.isWatched() ? tallies.reviewer().newRecent(traffic) : null;
+        recent = tallies.isWatched() ? tallies.reviewer().newRecent() : null;
         narrow();
     }
 

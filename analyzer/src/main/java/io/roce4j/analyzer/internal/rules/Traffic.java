@@ -12,7 +12,6 @@ import io.roce4j.analyzer.internal.watch.HostCounters;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Transport;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +53,7 @@ final class Traffic {
     private List<Integer> ports = List.of();
     private Transport transport = Transport.CNP;
 
-    /** The same for this period alone, if the capture is watched. */
+    /** The same for this period alone, once a watched flow has outlived its first. */
     private @Nullable Traffic recent;
 
     void beginPeriod() {
@@ -65,7 +64,7 @@ final class Traffic {
     }
 
     Traffic recent() {
-        return Objects.requireNonNull(recent);
+        return recent == null ? this : recent;
     }
 
     HostCounters.Sent soFar() {

@@ -17,6 +17,7 @@ public final class Pace {
 
     private static final long NANOS_FOR_A_UNIT = 300_000;
     private static final long FRAMES_FOR_A_UNIT = 1000;
+    private static final int FEW_FLOWS = 2048;
 
     private final long startedAt = System.nanoTime();
     private long reviewedAt = startedAt;
@@ -33,12 +34,14 @@ public final class Pace {
         hasNews = true;
     }
 
-    public boolean isDueByTheWall(long frames) {
-        return System.nanoTime() - reviewedAt >= (hasNews ? INTERVAL_AFTER_NEWS : INTERVAL) && canAfford(frames);
+    public boolean isDueByTheWall(long frames, int flows) {
+        return System.nanoTime() - reviewedAt >= (hasNews ? INTERVAL_AFTER_NEWS : INTERVAL) && canAfford(frames, flows);
     }
 
-    public boolean canAfford(long frames) {
-        return credit(frames) > 0;
+    /** With many flows the first reviews wait, since a finished capture that is piped in ends within seconds. */
+    public boolean canAfford(long frames, int flows) {
+        return credit(frames) > 0
+                && System.nanoTime() - startedAt >= Math.min(LONGEST_INTERVAL, (flows - FEW_FLOWS) * NANOS_FOR_A_UNIT);
     }
 
     private long credit(long frames) {
