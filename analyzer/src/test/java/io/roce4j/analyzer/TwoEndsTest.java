@@ -77,6 +77,19 @@ class TwoEndsTest {
     }
 
     @Test
+    void anAckThatALaterOneMakesUpForIsListedToo() throws IOException {
+        for (int psn = 100; psn < 103; psn++) {
+            wire.send(psn);
+            wire.ack(psn, psn - 98);
+        }
+        List<StoredFrame> here = new ArrayList<>(wire.frames());
+        here.remove(5);
+        assertThat(compare(here, atResponder(Set.of())).betweenEnds().lost())
+                .extracting(lost -> lost.seenIn() + lost.frame())
+                .containsExactly("other6");
+    }
+
+    @Test
     void reorderingIsNotLoss() throws IOException {
         goBack();
         List<StoredFrame> there = atResponder(Set.of());

@@ -67,11 +67,14 @@ final class Hops {
         }
     }
 
-    /** Without proof, a packet is lost only where the capture that lacks it was never seen to miss a frame. */
+    /**
+     * Without proof, a packet is lost only where the capture that lacks it was never seen to miss a frame. Whoever
+     * names another end asks for each such packet, also for an ACK that nobody missed.
+     */
     private boolean countsAsLost(Hop hop, Fate fate) {
         return fate == Fate.LOST
                 || (hop.before.missed == 0
-                        && (fate == Fate.UNRELIABLE || (fate == Fate.OPEN && countOf(hop, Fate.LOST) > 0)));
+                        && (!merged || fate == Fate.UNRELIABLE || (fate == Fate.OPEN && countOf(hop, Fate.LOST) > 0)));
     }
 
     private long countOf(Hop hop, Fate fate) {
