@@ -399,9 +399,9 @@ public enum Rule {
             WARNING,
             "Many senders congest one receiver.",
             "At least " + Thresholds.INCAST_SENDERS
-                    + " hosts have packets to it marked at one time; fewer is ordinary sharing of a link. To rule out chance it takes "
-                    + Thresholds.INCAST_MARKS + " marks, and " + Thresholds.INCAST_FACTOR
-                    + " times the share that those hosts meet on their way to others. Spread the senders in time, or lower the switch's ECN threshold so that they slow down sooner."),
+                    + " hosts send to the receiver and have their packets marked at the same time; fewer is ordinary sharing of a link. To rule out chance, the rule needs "
+                    + Thresholds.INCAST_MARKS + " marks, and a share of marked packets " + Thresholds.INCAST_FACTOR
+                    + " times as high as the same senders meet on their way to other hosts. Spread the senders in time, or lower the switch's ECN threshold so that they slow down sooner."),
     ECN_IGNORED(
             WARNING,
             "ECN marks draw no CNP.",
@@ -410,28 +410,30 @@ public enum Rule {
     TRAFFIC_CLASS_DIFFERS(
             WARNING,
             "One sender's DSCP, priority or ECN capability is not its peers'.",
-            "At least " + Thresholds.PEERS
-                    + " hosts for each that differs send their data in one class, which this host never uses. Its packets then miss the lossless queue or congestion control. Check the traffic_class of its QPs, its RDMA-CM type of service, and NCCL_IB_TC."),
+            "Most hosts send their data in one class, which this host never uses. The majority must be at least "
+                    + Thresholds.PEERS
+                    + " to 1. This host's packets then miss the lossless queue or congestion control. Check the traffic_class of its QPs, its RDMA-CM type of service, and NCCL_IB_TC."),
     LATENCY_OUTLIER(
             WARNING,
-            "One host or connection is far slower than its like.",
-            "Latency is split before hosts are compared, each with " + Thresholds.PEERS
-                    + " or more peers. A slow responder takes "
-                    + Thresholds.SLOW_FACTOR + " times the usual delay and " + Thresholds.SLOW_MICROS
-                    + " us more, over at least " + Thresholds.SLOW_OPERATIONS
-                    + " replies; longer paths and a sniffer's skew explain less. A long tail is "
+            "One host or connection is far slower than its peers.",
+            "A host is compared with " + Thresholds.PEERS
+                    + " or more peers. A slow responder takes at least "
+                    + Thresholds.SLOW_FACTOR + " times their delay, and at least " + Thresholds.SLOW_MICROS
+                    + " us more than they do, over " + Thresholds.SLOW_OPERATIONS
+                    + " replies or more; a smaller difference could come from a longer path or a sniffer's skew. A host has a long tail if "
                     + Thresholds.TAIL_OPERATIONS
-                    + " replies that take twice that, where others have next to none. A slow sender needs "
+                    + " of its replies take twice as long as that threshold, and almost none of its peers' do. A slow sender needs "
                     + Thresholds.PACE_FACTOR
-                    + " times as long for a message. A late sender starts last in three of four steps, and at least "
+                    + " times as long for a message. A late sender starts last in three of every four steps, and in at least "
                     + Thresholds.LATE_STEPS + ". The cause says which it is."),
     LOSS_OUTLIER(
             WARNING,
             "The loss follows a host, a pair of hosts or a source port.",
-            "It has " + Thresholds.LOSSY_FACTOR + " times as many retries for each packet as " + Thresholds.PEERS
-                    + " or more other pairs have. It takes "
+            "That host, pair or port has " + Thresholds.LOSSY_FACTOR + " times as many retries for each packet as "
+                    + Thresholds.PEERS
+                    + " or more other pairs have. The rule needs at least "
                     + Thresholds.LOSSY_RETRIES
-                    + " retries, since one burst can cause a few. A host is held at fault only where one bad path cannot explain the same. Check the error and discard counters of the ports on its path, and its cables."),
+                    + " retries, since one burst can cause a few. A host is held at fault only where one bad path cannot explain the loss. Check the error and discard counters of the ports on its path, and its cables."),
     LOST_BETWEEN_ENDS(
             WARNING,
             "Packets passed one capture point and never reached the next.",
