@@ -40,7 +40,7 @@ function describeFinding(number, finding, ladders) {
   /** @param {number} frame */
   const addressOf = (frame) =>
     ladders.some(({ frames }) => frames.includes(frame)) ? { finding: number, frame } : { frame };
-  const place = `frame ${finding.frame}${finding.connection ? `, connection ${finding.connection}` : ""}`;
+  const place = `finding ${number}, frame ${finding.frame}${finding.connection ? `, connection ${finding.connection}` : ""}`;
   const named = briefs.find((brief) => brief.number === number)?.named ?? [];
   const causes = [...(finding.cause ? [finding.cause] : []), ...finding.otherCauses].map((id, i) => {
     const { evidence, advice } = summary.causes[id];

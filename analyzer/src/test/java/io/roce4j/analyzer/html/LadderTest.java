@@ -21,7 +21,8 @@ class LadderTest extends InBrowser {
     @Test
     void aFindingShowsItsCauseItsCulpritAndTheBytesOfAField() throws IOException {
         openSample("write-out-of-bounds");
-        assertThat(text("#finding article")).contains("nak-remote-access", "outside-known-range", "What to check");
+        assertThat(text("#finding article"))
+                .contains("nak-remote-access", "finding 1, frame", "outside-known-range", "What to check");
         assertThat(stepsTagged("culprit")).singleElement().asString().contains("RC WRITE First", "va=0x10ffff9c");
         assertThat(stepsTagged("finding")).singleElement().asString().contains("NAK, remote access error");
         click("#finding .tree button", "R_Key");
