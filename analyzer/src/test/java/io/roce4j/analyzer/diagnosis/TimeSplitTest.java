@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Holds the split of time against the true one. {@code -Dtime.seeds=1000} gives the long run, and
@@ -100,6 +102,16 @@ class TimeSplitTest {
         }
         System.out.printf("wrong answers: %d of %d%n%s%n", wrong.size(), SEEDS, String.join("\n", wrong));
         assertThat(wrong).hasSizeLessThanOrEqualTo(SEEDS / 50);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1041, 1059, 1097, 1295, 1369, 1489})
+    void timeoutsBeforeTheCapturePointAreNotBlamedOnThePrograms(long seed) {
+        Trial trial = Trial.of(seed, view -> WHOLE);
+        long[] truth = truthOf(trial).get("");
+        assertThat(truth[Use.RECOVERING.ordinal()])
+                .isGreaterThan(Arrays.stream(truth).sum() / 3);
+        assertThat(trial.report().time().answer()).startsWith("Maybe").contains("ACK timeout");
     }
 
     /** By host, and for all under the empty name. */

@@ -183,6 +183,9 @@ public final class Account {
             trouble.atUnanswered = message.outcome() == Message.Outcome.OPEN;
         }
         long begun = data - turn;
+        if (start > busyUntil && !leftOut && (trouble == null || trouble.isOverAt(cursor))) {
+            all.silences().add(start - cursor);
+        }
         bookSilence(Math.min(start, begun));
         book(begun, Use.WAITING, trouble == null ? null : trouble.back);
         book(end - stall, Use.SENDING, ofData);

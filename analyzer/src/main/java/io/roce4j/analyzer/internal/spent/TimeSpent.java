@@ -35,6 +35,7 @@ public final class TimeSpent {
     private final Census census;
     private final PauseLog pauses = new PauseLog();
     private final Progress progress = new Progress();
+    private final Silences silences = new Silences();
     private final Most[] most = new Most[Use.values().length];
     private @Nullable TimeSplit total;
     private long cnps;
@@ -48,6 +49,10 @@ public final class TimeSpent {
 
     public PauseLog pauses() {
         return pauses;
+    }
+
+    Silences silences() {
+        return silences;
     }
 
     boolean isPlausible(long from, long to) {
@@ -117,6 +122,10 @@ public final class TimeSpent {
                 // What the capture lacks may hide the cost of the loss that it shows.
                 || (all.recoveringNanos() > 0 && weight(Use.UNKNOWN, all) + weight(trouble, all) >= TROUBLE)) {
             return answer("unknown", "The capture cannot tell: it lacks replies or requests. Capture both directions.");
+        } else if ((double) silences.timeoutNanos() >= TROUBLE * (double) progress.nanos()) {
+            return answer(
+                    "unknown",
+                    "Maybe: requesters fall silent for just as long as an ACK timeout, as when a request is lost before the capture point. A capture at the requester would show that.");
         } else if (slow != null) {
             // All that wait for it are idle, so its delay hardly shows in the split.
             return answer(
@@ -132,11 +141,11 @@ public final class TimeSpent {
         } else if (doubt != null) {
             return answer("unknown", "The capture cannot tell: " + doubt + ".");
         } else if (Math.max(weight(work, all), 1 - Use.IDLE.shareOf(all) - Use.UNKNOWN.shareOf(all)) < BUSY) {
-            return all.recoveringNanos() == 0
+            return all.recoveringNanos() == 0 && silences.nanos() < all.idleNanos() / 2
                     ? answer("program", "No, the programs set the pace: most of the time nothing was outstanding.")
                     : answer(
                             "program",
-                            "Probably not: the loss that shows cost little, and most of the time nothing was outstanding. A capture at the requester would show all loss.");
+                            "Probably not: most of the time nothing was outstanding. Only a capture at the requester shows all loss.");
         } else if (work == Use.WAITING) {
             return answer(
                     "peer",
