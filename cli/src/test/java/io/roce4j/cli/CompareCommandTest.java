@@ -61,7 +61,6 @@ class CompareCommandTest {
 
     @Test
     void aReportOfTheLastReleaseOpens() {
-
         assertThat(roce("compare", RELEASED, BAD).out())
                 .startsWith("SAME")
                 .contains("An earlier release wrote the good");
@@ -72,7 +71,7 @@ class CompareCommandTest {
     void theFirstReportsHadNoFabricAndStillOpen() throws IOException {
         ObjectNode report = (ObjectNode) new ObjectMapper().readTree(RELEASED.toFile());
         report.remove("fabric");
-        report.findParents("trafficClass").forEach(side -> side.remove("trafficClass"));
+        report.findParents("trafficClass").forEach(side -> ((ObjectNode) side).remove("trafficClass"));
         Path first = Files.writeString(directory.resolve("first.json"), report.toString());
         assertThat(roce("compare", GOOD, first).out())
                 .startsWith("WORSE: resent packets")
