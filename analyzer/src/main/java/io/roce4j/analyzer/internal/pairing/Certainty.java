@@ -51,7 +51,13 @@ final class Certainty {
             boolean byChance = pairing.isContradicted()
                     ? responders.pairedByPort() < Math.max(2, responders.responders())
                     : responders.mayShareByChance(requesters);
-            return !byChance || !(responder.hasLookAlike() || requester.hasLookAlike());
+            // Responses that misfit and also outrun the requests point to a look-alike that the capture lacks.
+            boolean outOfStep = pairing.isContradicted()
+                    && (responder.answersBeyond(requester) || requester.answersBeyond(responder));
+            return !byChance
+                    || (outOfStep
+                            ? haveOwnPsns(responder, requester)
+                            : !(responder.hasLookAlike() || requester.hasLookAlike()));
         }
         // Between hosts that answer from the request's port, PSNs that fit across two ports lie close by chance.
         boolean againstPorts = pairing.ports() == PortEvidence.NONE

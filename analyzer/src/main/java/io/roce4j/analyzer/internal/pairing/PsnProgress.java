@@ -79,6 +79,13 @@ class PsnProgress {
         return beyond < reach + margin && -beyond <= travelled + margin;
     }
 
+    /** Whether its responses have gone past all that the peer was seen to request. */
+    boolean answersBeyond(PsnProgress peer) {
+        return highestResponse >= 0
+                && peer.hasRequests()
+                && Psn.distance(peer.highestRequest, highestResponse) >= peer.reach;
+    }
+
     Sign onRequest(Packet request, @Nullable PsnProgress peer) {
         int step = Psn.distance(highestRequest, request.psn());
         long pause = request.time() - requestTime;
