@@ -30,8 +30,23 @@ class GeneratedTrafficTest {
     private static final long FIRST_SEED = Long.getLong("fabric.firstSeed", 0);
     private static final int SEEDS = Integer.getInteger("fabric.seeds", 300);
 
-    /** A copy, a resend and a late READ, each of which comes when what it belongs to might be forgotten; and loss that looks like a slow connection. */
-    private static final long[] RARE_SEEDS = {4037, 5371, 5995, 6601};
+    private static final long[] RARE_SEEDS = {
+        // A copy, a resend and a late READ, each of which comes when what it belongs to might be forgotten.
+        4037,
+        5371,
+        5995,
+        // Loss that looks like a slow connection.
+        6601,
+        // One QP's requests and its twin's responses, on the same port.
+        20122,
+        21200,
+        46538,
+        // The data of a late READ, recorded before the READ.
+        22101,
+        23278,
+        27928,
+        63048
+    };
 
     /** Runs all seeds, and shows of each kind of mistake how often it was made and its shortest capture. */
     @Test

@@ -176,7 +176,10 @@ public final class Responses {
             return true;
         }
         long position = requests.positionOf(response.psn());
-        if (requests.lacks(position)) {
+        // A later response makes an ACK needless, but not the data of a READ or atomic.
+        if (requests.lacks(position)
+                && (response.kind() != Kind.ACKNOWLEDGE
+                        || position > requests.messages().acknowledged())) {
             // Its request may have been overtaken. Only a NAK that asks for it shows that it was lost.
             return response.isPositive() || Syndrome.isFatalNak(response.syndrome());
         }
@@ -269,6 +272,9 @@ public final class Responses {
             requests.retransmissions().onAllAcknowledged();
         }
         reply.locate(position, request == null ? -1 : index, advances, messages.passed() - passedBefore);
+        if (request == null && response.kind() == Kind.READ_RESPONSE) {
+            requests.hearUnmatchedData(response.time());
+        }
         if (request == null && advances) {
             noteUnasked(response, requests, position);
         }
