@@ -41,9 +41,11 @@ class GeneratedTrafficTest {
         20122,
         21200,
         46538,
-        // The data of a late READ, recorded before the READ.
+        // The data of a late READ or atomic, recorded before the request.
         22101,
         23278,
+        25213,
+        128541,
         27928,
         63048
     };

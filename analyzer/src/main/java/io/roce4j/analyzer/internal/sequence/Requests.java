@@ -39,9 +39,6 @@ public final class Requests {
     private long forgottenFrom;
     private long forgottenTo = Messages.NONE;
 
-    /** Up to this time, a late READ may be the request of a response that came without one. */
-    private long unmatchedDataUntil = Long.MIN_VALUE;
-
     private long messagesSent;
     private long readsSent;
     private long packets;
@@ -441,7 +438,7 @@ public final class Requests {
             forgottenTo = messages.get(0).first();
         }
         messages.insert(packet, position);
-        if (resent && packet.kind() == Kind.READ && packet.time() > unmatchedDataUntil) {
+        if (resent && packet.kind() == Kind.READ) {
             messages.noteResend(messages.indexAtOrBefore(position), position, false);
         }
         count(packet);
@@ -472,11 +469,6 @@ public final class Requests {
         if (undecided != null && position >= undecided.position()) {
             decideLate(false);
         }
-    }
-
-    /** A capture can record the data of a READ before the READ itself. */
-    void hearUnmatchedData(long time) {
-        unmatchedDataUntil = time + Vantage.SKEW;
     }
 
     /** Settles the late packet that is waiting: it began a retry if the requests after it come again too. */

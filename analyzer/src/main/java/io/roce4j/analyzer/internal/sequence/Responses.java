@@ -177,9 +177,10 @@ public final class Responses {
         }
         long position = requests.positionOf(response.psn());
         // A later response makes an ACK needless, but not the data of a READ or atomic.
-        if (requests.lacks(position)
-                && (response.kind() != Kind.ACKNOWLEDGE
-                        || position > requests.messages().acknowledged())) {
+        boolean beforeFirst = position < requests.first() && position > requests.first() - Vantage.FAR;
+        if (response.kind() == Kind.ACKNOWLEDGE
+                ? requests.lacks(position) && position > requests.messages().acknowledged()
+                : requests.lacks(position) || beforeFirst) {
             // Its request may have been overtaken. Only a NAK that asks for it shows that it was lost.
             return response.isPositive() || Syndrome.isFatalNak(response.syndrome());
         }
@@ -272,9 +273,6 @@ public final class Responses {
             requests.retransmissions().onAllAcknowledged();
         }
         reply.locate(position, request == null ? -1 : index, advances, messages.passed() - passedBefore);
-        if (request == null && response.kind() == Kind.READ_RESPONSE) {
-            requests.hearUnmatchedData(response.time());
-        }
         if (request == null && advances) {
             noteUnasked(response, requests, position);
         }
