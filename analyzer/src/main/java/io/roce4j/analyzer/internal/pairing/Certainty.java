@@ -41,11 +41,13 @@ final class Certainty {
         if (pairing.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
             return true;
         }
+        QpsInCapture all = responder.route().allQps();
         QpsOnRoute responders = responder.route().qps();
         int requesters = requester.route().qps().requesters();
         boolean portsCount = (pairing.ports() == PortEvidence.EQUAL
                         || (pairing.ports() == PortEvidence.ONE_NAMES_ITS_QP && !responders.usesEqualPorts()))
-                && responders.seemsToFollowPorts(requesters);
+                && responders.seemsToFollowPorts(requesters)
+                && !(all.haveOnePort() && all.lackDirections());
         if (portsCount && areTiedByPorts(responder, requester, pairing.ports())) {
             // Two flows whose own peers the capture lacks can share a port by chance.
             boolean byChance = pairing.isContradicted()
@@ -53,7 +55,9 @@ final class Certainty {
                     : responders.mayShareByChance(requesters);
             // Responses that misfit and also outrun the requests point to a look-alike that the capture lacks.
             boolean outOfStep = pairing.isContradicted()
-                    && (responder.answersBeyond(requester) || requester.answersBeyond(responder));
+                    && (responder.answersBeyond(requester)
+                            || requester.answersBeyond(responder)
+                            || (all.haveOnePort() && (pairing.wasOutrun() || all.identificationsSkip())));
             return !byChance
                     || (outOfStep
                             ? haveOwnPsns(responder, requester)

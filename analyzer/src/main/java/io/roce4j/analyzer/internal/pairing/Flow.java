@@ -117,6 +117,9 @@ final class Flow extends PsnProgress {
     }
 
     void note(Packet packet) {
+        if (tentative != null && tentative.stepTo(packet.ipId()) > packet.frame() - lastFrame) {
+            route.allQps().noteSkippedIdentification();
+        }
         lastFrame = packet.frame();
         if ((packet.flags() & Route.REMEMBERED & ~flagsSeen) != 0 || flagsSeen == 0) {
             flagsSeen |= packet.flags();
@@ -132,7 +135,7 @@ final class Flow extends PsnProgress {
     void enterRoute(Packet packet, boolean responder) {
         if (port == NO_PORT) {
             port = packet.sourcePort();
-            route.qps().countPort(port, 1);
+            countIn(1);
         }
         if (responder) {
             route.qps().countResponder(packet.psn(), 1);
@@ -143,9 +146,7 @@ final class Flow extends PsnProgress {
     }
 
     void leaveRoute() {
-        if (port != NO_PORT) {
-            route.qps().countPort(port, -1);
-        }
+        countIn(-1);
         if (hasRequests()) {
             route.qps().countRequester(firstRequest(), -1);
         }
@@ -161,6 +162,7 @@ final class Flow extends PsnProgress {
 
     void setPeer(@Nullable Flow other, @Nullable QpPairing why) {
         countPaired(hasResponses() ? -1 : 0);
+        route.allQps().countPaired(port == NO_PORT ? 0 : (other == null ? 0 : 1) - (peer == null ? 0 : 1));
         peer = other;
         pairing = why;
         countPaired(hasResponses() ? 1 : 0);
@@ -181,6 +183,14 @@ final class Flow extends PsnProgress {
 
     void close() {
         closed = true;
+    }
+
+    private void countIn(int change) {
+        if (port != NO_PORT) {
+            route.qps().countPort(port, change);
+            route.allQps().count(port, change);
+            route.allQps().countPaired(peer == null ? 0 : change);
+        }
     }
 
     private void countPaired(int change) {

@@ -20,6 +20,7 @@ final class FlowTable {
     /** One instance for each, which then stays in the cache. */
     private final Map<Address, Address> hosts = new HashMap<>();
 
+    private final QpsInCapture allQps = new QpsInCapture();
     private final LongHashSet otherDirections = new LongHashSet();
 
     /** Open addressing, at most a quarter full. */
@@ -76,7 +77,9 @@ final class FlowTable {
         Route route = routes.get(List.of(source, destination));
         if (route == null) {
             route = new Route(
-                    hosts.computeIfAbsent(source, host -> host), hosts.computeIfAbsent(destination, host -> host));
+                    hosts.computeIfAbsent(source, host -> host),
+                    hosts.computeIfAbsent(destination, host -> host),
+                    allQps);
             routes.put(List.of(source, destination), route);
             routes.put(List.of(destination, source), route.back());
         }

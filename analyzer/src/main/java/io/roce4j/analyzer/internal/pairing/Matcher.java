@@ -82,7 +82,7 @@ final class Matcher {
         Search.Choice present = Search.weigh(responder, requester);
         Fit fit = present.fit();
         boolean far = !requester.isNearRequests(tentative.history().latestResponsePsn(), PsnHistory.NEAR);
-        pairing.note(fit);
+        pairing.note(fit, responder.answersBeyond(requester));
         boolean tied = Certainty.areTiedByPorts(responder, requester, pairing.ports());
         if ((fit.contradicted() || (far && !tentative.history().refusesFirstPsn()))
                 && !certainty.outweighsMisfit(responder, requester, pairing.ports(), pairing.hasLanded())) {
@@ -170,7 +170,7 @@ final class Matcher {
             part(holder);
         }
         QpPairing pairing = new QpPairing(choice.ports());
-        pairing.note(choice.fit());
+        pairing.note(choice.fit(), responder.answersBeyond(requester));
         join(requester, responder, pairing, null, null);
         requester.route().noteAnswered();
         reapplyResponses(requester);

@@ -158,6 +158,7 @@ final class PsnHistory {
         responses.forEach(tally::weigh);
         return new Fit(
                 tally.contradicted,
+                tally.early,
                 tally.landed,
                 tally.hits,
                 tally.completions,
@@ -176,6 +177,7 @@ final class PsnHistory {
     private static final class Tally {
         private final PsnHistory sender;
         private boolean contradicted;
+        private boolean early;
         private int landed;
         private int hits;
         private int completions;
@@ -198,6 +200,7 @@ final class PsnHistory {
             int into = Psn.distance(request.psn, response.psn());
             boolean seen = into <= 0;
             landed += seen ? 1 : 0;
+            early |= into == 0 && response.time() < request.time;
             contradicted |= seen && response.opcode().transport() != request.opcode.transport();
             if (response.opcode().kind() != Kind.ACKNOWLEDGE) {
                 weighData(response, request, into, seen);

@@ -8,6 +8,7 @@ final class QpPairing {
     private final PortEvidence ports;
     private boolean landed;
     private boolean contradicted;
+    private boolean outrun;
     private int mostCompletions;
     private boolean proven;
     private boolean irregular;
@@ -52,7 +53,14 @@ final class QpPairing {
         return irregular;
     }
 
-    void note(Fit fit) {
+    /** Whether a response was ever recorded before its request. */
+    boolean wasOutrun() {
+        return outrun;
+    }
+
+    /** {@code beyond} says that the responses are now past all requests. */
+    void note(Fit fit, boolean beyond) {
+        outrun |= beyond || fit.early();
         landed |= fit.landed() + fit.hits() > 0;
         contradicted |= fit.contradicted();
         mostCompletions = Math.max(mostCompletions, fit.completions());

@@ -14,19 +14,22 @@ public final class Route {
     private final Address destination;
     private final Route back;
     private final QpsOnRoute qps = new QpsOnRoute();
+    private final QpsInCapture allQps;
     private int flags;
     private long firstFrame;
     private long strayReplyFrame;
     private boolean answered;
     private int flows;
 
-    Route(Address source, Address destination) {
+    Route(Address source, Address destination, QpsInCapture allQps) {
+        this.allQps = allQps;
         this.source = source;
         this.destination = destination;
         back = source.equals(destination) ? this : new Route(this);
     }
 
     private Route(Route there) {
+        allQps = there.allQps;
         source = there.destination;
         destination = there.source;
         back = there;
@@ -70,6 +73,10 @@ public final class Route {
 
     QpsOnRoute qps() {
         return qps;
+    }
+
+    QpsInCapture allQps() {
+        return allQps;
     }
 
     /** The last response that no requests could be found for, or 0. */

@@ -12,6 +12,7 @@ final class TentativePairing {
     private long responses;
     private long nextSearch;
     private int refutedQp = -1;
+    private int lastIdentification;
 
     /** Its place in a list of {@link Candidates}, or -1. */
     private int index = -1;
@@ -32,6 +33,13 @@ final class TentativePairing {
 
     int index() {
         return index;
+    }
+
+    /** Takes each packet's IPv4 Identification, and returns how far that has risen. */
+    int stepTo(int identification) {
+        int step = lastIdentification > 0 ? (short) (identification - lastIdentification) : 0;
+        lastIdentification = identification;
+        return step;
     }
 
     /** Returns whether the response adds to the evidence. */
