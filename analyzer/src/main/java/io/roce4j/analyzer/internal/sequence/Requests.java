@@ -286,8 +286,9 @@ public final class Requests {
                 || (likeness == Sighting.Likeness.COPY_OR_RESEND
                         && !packet.is(Packet.COMPLETE)
                         && !latest.doubted()
-                        && !retransmissions.wouldExplain(position)
-                        && !isSkipped(known, position));
+                        // Where all packets come twice, so would a resend, and its copy then counts.
+                        && (seenTwice.getAsBoolean()
+                                || !(retransmissions.wouldExplain(position) || isSkipped(known, position))));
         if (copy) {
             listener.onCopy(packet, latest, certain);
             sightings.noteCopy(packet, certain);

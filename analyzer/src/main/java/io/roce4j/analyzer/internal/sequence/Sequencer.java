@@ -209,7 +209,7 @@ public final class Sequencer {
         Sighting.Likeness likeness =
                 twin == null ? Sighting.Likeness.OTHER : twin.compare(packet, ids.provesCopy(packet.ipId()));
         boolean certain = likeness == Sighting.Likeness.COPY;
-        if (twin == null || likeness == Sighting.Likeness.OTHER || (!certain && mayRepeat(packet))) {
+        if (twin == null || likeness == Sighting.Likeness.OTHER || (!certain && mayRepeat(packet, twin))) {
             seen.note(packet);
             return false;
         }
@@ -226,10 +226,14 @@ public final class Sequencer {
         return doubling + (peer == null ? 0 : peer.doubling) > 0;
     }
 
-    /** A responder answers each duplicate request alike. */
-    private boolean mayRepeat(Packet packet) {
+    /** A responder answers each duplicate request alike. Where all packets come twice, the first repeat is the copy. */
+    private boolean mayRepeat(Packet packet, Sighting twin) {
         return packet.is(Packet.COMPLETE)
-                || (packet.kind().isResponse() && peer != null && peer.requests != null && peer.requests.hasRetried());
+                || (packet.kind().isResponse()
+                        && peer != null
+                        && peer.requests != null
+                        && peer.requests.hasRetried()
+                        && (twin.doubted() || !isSeenTwice()));
     }
 
     /** All CNPs are alike, so without proof one is taken for a copy only among other copies, or if it comes too soon. */
