@@ -41,6 +41,16 @@ class GeneratedTrafficTest {
         20122,
         21200,
         46538,
+        // The same where all QPs have one port, and the capture lacks directions, packets or order.
+        67065,
+        82580,
+        83017,
+        // A copy of a READ, and of a NAK, where every packet comes twice.
+        85229,
+        8918,
+        // Retries that set off each other on one path.
+        123265,
+        130991,
         // The data of a late READ or atomic, recorded before the request.
         22101,
         23278,

@@ -5,9 +5,18 @@ import io.roce4j.codec.Mtu;
 import java.util.Collection;
 import java.util.Objects;
 
-/** The losses that some requesters met, and the packets that they could have lost. */
-record LossCount(long losses, double packets) {
-    static final LossCount NONE = new LossCount(0, 0);
+/**
+ * The losses that some requesters met, and the packets that they could have lost.
+ *
+ * @param bouts the losses that are independent of each other, since one retry often sets off the next
+ */
+record LossCount(long losses, long bouts, double packets) {
+    static final LossCount NONE = new LossCount(0, 0, 0);
+
+    /** For events that are all independent. */
+    LossCount(long losses, double packets) {
+        this(losses, losses, packets);
+    }
 
     static LossCount of(Leg leg) {
         double packets = 0;
@@ -16,20 +25,25 @@ record LossCount(long losses, double packets) {
             packets += (double) (work.completed() + work.failed() + work.unfinished())
                     * (1 + (double) Objects.requireNonNullElse(work.meanSize(), 0L) / mtu);
         }
-        return new LossCount(leg.sent().retries(), Math.max(packets, (double)
+        return new LossCount(leg.sent().retries(), leg.sent().bouts(), Math.max(packets, (double)
                 (leg.sent().packets() - leg.side().resentPackets())));
     }
 
     LossCount plus(LossCount other) {
-        return new LossCount(losses + other.losses, packets + other.packets);
+        return new LossCount(losses + other.losses, bouts + other.bouts, packets + other.packets);
     }
 
     LossCount minus(LossCount part) {
-        return new LossCount(losses - part.losses, Math.max(0, packets - part.packets));
+        return new LossCount(losses - part.losses, bouts - part.bouts, Math.max(0, packets - part.packets));
     }
 
     double rate() {
         return packets == 0 ? 0 : (double) losses / packets;
+    }
+
+    /** What one loss counts as evidence: a bout is worth two at most. */
+    double weight() {
+        return losses == 0 ? 1 : Math.min(1, 2.0 * (double) bouts / (double) losses);
     }
 
     /** How unlikely it is that some parts lose at one rate: the G statistic, which is then about one less than their number. */

@@ -140,7 +140,7 @@ final class LossRules {
             List<LossCount> ports = byPort.values().stream().map(LossRules::sum).toList();
             LossCount pair = ports.stream().reduce(LossCount.NONE, LossCount::plus);
             if (pair.losses() > 1) {
-                disparity += LossCount.disparity(ports);
+                disparity += pair.weight() * LossCount.disparity(ports);
                 freedom += ports.size() - 1;
                 spared += ports.stream()
                         .filter(port -> port.rate() < pair.rate() / Thresholds.LOSSY_FACTOR)
@@ -199,9 +199,10 @@ final class LossRules {
         double best = -1;
         for (Map.Entry<Set<Address>, LossCount> suspect : suspects.entrySet()) {
             LossCount own = suspect.getValue();
-            double disparity = own.losses() < Thresholds.LOSSY_RETRIES || own.rate() < 0.999 * all.rate()
-                    ? -1
-                    : LossCount.disparity(List.of(own, all.minus(own)));
+            double disparity =
+                    own.weight() * (double) own.losses() < Thresholds.LOSSY_RETRIES || own.rate() < 0.999 * all.rate()
+                            ? -1
+                            : LossCount.disparity(List.of(own, all.minus(own)));
             if (disparity > best + 1e-6) {
                 best = disparity;
                 worst = suspect.getKey();
@@ -224,7 +225,7 @@ final class LossRules {
         boolean mayBePaths = own.stream().anyMatch(flow -> !flow.leg().isBridged());
         LossCount rest = mayBePaths ? sum(flows).minus(here) : withoutWorstHost(own);
         // With half a retry more, others that sent too little to lose anything do not count as clean.
-        return here.rate() * rest.packets() >= Thresholds.LOSSY_FACTOR * ((double) rest.losses() + 0.5);
+        return here.rate() * rest.packets() >= Thresholds.LOSSY_FACTOR * ((double) rest.losses() + 0.5 / here.weight());
     }
 
     /** The other flows, less those of one more host if that lowers their rate: it may have a fault of its own. */

@@ -9,6 +9,7 @@ import io.roce4j.analyzer.internal.timing.LatencySplit;
  *
  * @param bytes payload, resends included
  * @param retries how often it went back after loss
+ * @param bouts those retries, less the ones for a packet that was under way at the one before
  * @param lost the packets of those retries
  * @param active from its first packet to its last
  * @param marking from its first marked packet to its last
@@ -21,6 +22,7 @@ public record Sent(
         long packets,
         long bytes,
         long retries,
+        long bouts,
         long lost,
         long ecnMarked,
         long cnps,
@@ -42,6 +44,7 @@ public record Sent(
         return new Sent(
                 host,
                 LinkData.UNKNOWN,
+                0,
                 0,
                 0,
                 0,

@@ -48,6 +48,8 @@ final class Traffic {
     private long resent;
     private long lost;
     private long retries;
+    private long bouts;
+    private long boutEnd;
     private Losses losses = Losses.NONE;
     private int trafficClass;
     private List<Integer> ports = List.of();
@@ -119,9 +121,16 @@ final class Traffic {
         cnpTime = cnp.time();
     }
 
-    void countRetry(Retry retry) {
+    /** {@code next} is the position after all requests so far. */
+    void countRetry(Retry retry, long next) {
         for (Traffic each = this; each != null; each = each.recent) {
-            each.retries += retry.trigger() == Retry.Trigger.RNR || retry.isCrossed() ? 0 : 1;
+            if (retry.trigger() != Retry.Trigger.RNR && !retry.isCrossed()) {
+                each.retries++;
+                if (each.bouts == 0 || retry.position() >= each.boutEnd) {
+                    each.bouts++;
+                    each.boutEnd = next;
+                }
+            }
             each.losses = each.losses.add(retry.loss());
         }
         if (retry.isFoundLate()) {
@@ -229,6 +238,7 @@ final class Traffic {
                 packets,
                 bytes,
                 retries,
+                bouts,
                 lost,
                 marks,
                 cnps,

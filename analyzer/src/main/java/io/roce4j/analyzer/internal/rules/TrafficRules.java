@@ -68,7 +68,7 @@ final class TrafficRules extends Subscriber {
     @Override
     void onRetry(Side side, Retry retry) {
         if (side.counts(retry.first().frame())) {
-            side.traffic().countRetry(retry);
+            side.traffic().countRetry(retry, side.requests().next());
         }
     }
 
