@@ -430,6 +430,16 @@ public final class Message {
         return lastResponse != Long.MAX_VALUE;
     }
 
+    /** Takes a last response that was recorded before the request, if it is its own. */
+    void noteEarlyEnd(Packet response, long position) {
+        if (isAnswer(response.kind(), kind())
+                && position >= first
+                && position - first < span(Mtu.MIN)
+                && isEndedBy(response, position)) {
+            lastResponse = position;
+        }
+    }
+
     /** Takes one of its own responses, in whatever order they come. */
     void noteResponse(Packet response, long position) {
         replyTime = responseFrame == 0 && position == first ? response.time() : replyTime;

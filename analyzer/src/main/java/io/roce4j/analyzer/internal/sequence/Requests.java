@@ -6,6 +6,8 @@ import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Psn;
 import io.roce4j.codec.Transport;
+import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 public final class Requests {
     /** No network holds a packet back for longer, so one that comes later than this was sent again. */
     private static final long LONGEST_OVERTAKING = 50 * Vantage.MILLISECOND;
+
+    private static final int MOST_ENDS_KEPT = 16;
 
     /** A packet that filled a gap with nothing to show why. What follows it may tell. */
     private record Late(Sighting packet, int flags, long position, int laterPsn, long laterFrame, long laterTime) {}
@@ -38,6 +42,9 @@ public final class Requests {
     // The positions that had left the window when a packet from before them came late.
     private long forgottenFrom;
     private long forgottenTo = Messages.NONE;
+
+    /** The latest responses that ended a READ or atomic from before the first request. */
+    private @Nullable ArrayDeque<Packet> endsBeforeFirst;
 
     private long messagesSent;
     private long readsSent;
@@ -439,6 +446,9 @@ public final class Requests {
             forgottenTo = messages.get(0).first();
         }
         messages.insert(packet, position);
+        if (packet.kind().needsOwnResponse()) {
+            findEnd(Objects.requireNonNull(messages.atOrBefore(position)));
+        }
         if (resent && packet.kind() == Kind.READ) {
             messages.noteResend(messages.indexAtOrBefore(position), position, false);
         }
@@ -469,6 +479,25 @@ public final class Requests {
     void hearResponse(long position) {
         if (undecided != null && position >= undecided.position()) {
             decideLate(false);
+        }
+    }
+
+    /** Its request may yet be recorded. Waiting for that would hold up every capture that starts in mid-stream. */
+    void hearBeforeFirst(Packet response) {
+        if (response.kind() != Kind.ACKNOWLEDGE && response.opcode().position().ends()) {
+            endsBeforeFirst = endsBeforeFirst != null ? endsBeforeFirst : new ArrayDeque<>(2);
+            if (endsBeforeFirst.size() == MOST_ENDS_KEPT) {
+                endsBeforeFirst.remove();
+            }
+            endsBeforeFirst.add(response.copy());
+        }
+    }
+
+    private void findEnd(Message late) {
+        for (Packet response : endsBeforeFirst == null ? List.<Packet>of() : endsBeforeFirst) {
+            if (Math.abs(late.time() - response.time()) <= Vantage.SKEW) {
+                late.noteEarlyEnd(response, positionOf(response.psn()));
+            }
         }
     }
 

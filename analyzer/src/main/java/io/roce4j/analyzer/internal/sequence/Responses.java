@@ -177,10 +177,9 @@ public final class Responses {
         }
         long position = requests.positionOf(response.psn());
         // A later response makes an ACK needless, but not the data of a READ or atomic.
-        boolean beforeFirst = position < requests.first() && position > requests.first() - Vantage.FAR;
-        if (response.kind() == Kind.ACKNOWLEDGE
-                ? requests.lacks(position) && position > requests.messages().acknowledged()
-                : requests.lacks(position) || beforeFirst) {
+        if (requests.lacks(position)
+                && (response.kind() != Kind.ACKNOWLEDGE
+                        || position > requests.messages().acknowledged())) {
             // Its request may have been overtaken. Only a NAK that asks for it shows that it was lost.
             return response.isPositive() || Syndrome.isFatalNak(response.syndrome());
         }
@@ -202,6 +201,9 @@ public final class Responses {
     private void apply(Packet response, @Nullable Requests anyRequests) {
         long position = anyRequests == null ? 0 : anyRequests.positionOf(response.psn());
         Requests requests = anyRequests != null && isNear(position, anyRequests) ? anyRequests : null;
+        if (anyRequests != null && position < anyRequests.first()) {
+            anyRequests.hearBeforeFirst(response);
+        }
         reply.begin(highestFrame == 0 ? Vantage.FAR : Psn.distance(highestPsn, response.psn()));
         if (!response.isTrusted()) {
             applyDoubtful(response, requests, position);
