@@ -149,6 +149,7 @@ public enum Cause {
             "The peer is up and sends no ICMP error, yet this QP never answered.",
             "Check with 'rdma resource show qp' on the peer that a QP of this number is in RTR or RTS, and connected to the sender's QP and address. If it is, look for a firewall that drops UDP port 4791. On IPv6 check 'rdma link' too: Linux sends no ICMP error for RoCE packets, whose UDP checksum is zero.");
 
+    private final String id = name().toLowerCase(Locale.ROOT).replace('_', '-');
     private final String evidence;
     private final String advice;
 
@@ -160,7 +161,7 @@ public enum Cause {
     /** The name in reports, such as "key-invalidated". */
     @JsonValue
     public String id() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return id;
     }
 
     /** What the wire must show for this cause to be named. */

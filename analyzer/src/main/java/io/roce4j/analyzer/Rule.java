@@ -638,6 +638,7 @@ public enum Rule {
             "Linux rxe 6.12 answers such a READ only once, so one lost response ends the connection. 6.1 answers"
                     + " again.");
 
+    private final String id = name().toLowerCase(Locale.ROOT).replace('_', '-');
     private final Severity severity;
     private final Severity strictSeverity;
     private final String summary;
@@ -661,7 +662,7 @@ public enum Rule {
     /** The name in reports and on the command line, such as "nak-remote-access". */
     @JsonValue
     public String id() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return id;
     }
 
     public Severity severity() {

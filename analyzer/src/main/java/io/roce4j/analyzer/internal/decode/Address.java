@@ -9,13 +9,35 @@ import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A host, as a GID: an IPv4 address is ::ffff:a.b.c.d.
- *
- * @param tenant the VNI of the overlay that it lives in, or 0
- */
-public record Address(long high, long low, int tenant) {
+/** A host, as a GID: an IPv4 address is ::ffff:a.b.c.d. */
+public final class Address {
     private static final long GOLDEN = 0x9E37_79B9_7F4A_7C15L;
+
+    private final long high;
+    private final long low;
+    private final int tenant;
+
+    /** All flows of a host share one instance, and so one text. */
+    private @Nullable String text;
+
+    public Address(long high, long low, int tenant) {
+        this.high = high;
+        this.low = low;
+        this.tenant = tenant;
+    }
+
+    public long high() {
+        return high;
+    }
+
+    public long low() {
+        return low;
+    }
+
+    /** The VNI of the overlay that it lives in, or 0. */
+    public int tenant() {
+        return tenant;
+    }
 
     public static Address sourceOf(FrameView frame) {
         return new Address(frame.sourceHigh(), frame.sourceLow(), frame.tenant());
@@ -72,7 +94,6 @@ public record Address(long high, long low, int tenant) {
         return high == 0 && low >>> Integer.SIZE == 0xFFFF;
     }
 
-    // A record's own equals and hashCode are linked at their first use, which a short run would notice.
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Address that && low == that.low && high == that.high && tenant == that.tenant;
@@ -97,6 +118,15 @@ public record Address(long high, long low, int tenant) {
 
     @Override
     public String toString() {
+        String known = text;
+        if (known == null) {
+            known = format();
+            text = known;
+        }
+        return known;
+    }
+
+    private String format() {
         if (isLid()) {
             return "LID " + low;
         }

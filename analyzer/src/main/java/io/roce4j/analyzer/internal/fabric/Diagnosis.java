@@ -1,7 +1,6 @@
 package io.roce4j.analyzer.internal.fabric;
 
 import io.roce4j.analyzer.CommandReport;
-import io.roce4j.analyzer.Connection;
 import io.roce4j.analyzer.Fabric;
 import io.roce4j.analyzer.Rule;
 import io.roce4j.analyzer.internal.findings.Draft;
@@ -96,7 +95,7 @@ public final class Diagnosis {
                     + Words.duration(1000 * Totals.median(latencies))
                     + ", and to the slowest " + Words.duration(1000 * Collections.max(latencies))
                     + ". The longest of all took "
-                    + Words.duration(1000 * longestMicros(hosts)) + ".");
+                    + Words.duration(1000 * hosts.longestMicros()) + ".");
         }
         return List.copyOf(sentences);
     }
@@ -104,16 +103,5 @@ public final class Diagnosis {
     private static boolean blamesAny(Hosts hosts, Subjects subjects) {
         return subjects.all().stream().anyMatch(Draft::hasCulprits)
                 || hosts.legs().stream().flatMap(leg -> leg.findings().stream()).anyMatch(Draft::hasCulprits);
-    }
-
-    private static double longestMicros(Hosts hosts) {
-        double longest = 0;
-        for (Leg leg : hosts.legs()) {
-            for (Connection.Operations work : leg.side().operations()) {
-                Connection.Latency latency = work.latencyMicros();
-                longest = latency == null ? longest : Math.max(longest, latency.max());
-            }
-        }
-        return longest;
     }
 }

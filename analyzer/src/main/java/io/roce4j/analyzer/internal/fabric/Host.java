@@ -37,6 +37,12 @@ final class Host {
     final Map<Address, List<Leg>> inboundFrom = new LinkedHashMap<>();
     final List<Leg> outbound = new ArrayList<>();
 
+    /** The first of those legs with data in each traffic class. */
+    final List<Leg> classes = new ArrayList<>(1);
+
+    final Durations replyDelays = new Durations();
+    private final Durations pace = new Durations();
+
     /** The findings about the fabric that point at it. */
     final Set<Rule> named = EnumSet.noneOf(Rule.class);
 
@@ -55,30 +61,22 @@ final class Host {
         this.address = address;
     }
 
+    /** Takes the times of a leg that leads from it to another host. */
+    void addTimes(Leg leg, Host destination) {
+        LatencySplit split = leg.sent().split();
+        pace.addAll(split.written().pace());
+        destination.replyDelays.addAll(split.ackDelays());
+        LatencySplit.Reads reads = split.reads();
+        if (reads != null) {
+            destination.pace.addAll(reads.data().pace());
+            destination.replyDelays.addAll(reads.delays());
+        }
+    }
+
     /** Null without enough messages of several packets. */
     @Nullable
     Long sendingBitsPerSecond() {
-        Durations pace = new Durations();
-        for (Leg leg : outbound) {
-            pace.addAll(leg.sent().split().written().pace());
-            LatencySplit.Reads reads = leg.back().split().reads();
-            if (reads != null) {
-                pace.addAll(reads.data().pace());
-            }
-        }
         return pace.count() < FEWEST_TIMES ? null : Math.round(8e9 * Transfers.PACE_BYTES / pace.midmean());
-    }
-
-    Durations replyDelays() {
-        Durations delays = new Durations();
-        for (Leg leg : inbound) {
-            delays.addAll(leg.sent().split().ackDelays());
-            LatencySplit.Reads reads = leg.sent().split().reads();
-            if (reads != null) {
-                delays.addAll(reads.delays());
-            }
-        }
-        return delays;
     }
 
     static @Nullable Double micros(Durations delays, double quantile) {

@@ -31,8 +31,10 @@ public final class Hosts {
 
     private final Map<Address, Host> hosts = new LinkedHashMap<>();
     private final List<Leg> legs = new ArrayList<>();
+    private final List<Leg> firstInClass = new ArrayList<>();
     private final List<Leg> silent = new ArrayList<>();
     private final Totals all = new Totals();
+    private double longestMicros;
     private int pairs;
     private long gaps;
     private int oneWay;
@@ -62,6 +64,10 @@ public final class Hosts {
 
     private void add(Leg leg) {
         all.add(leg);
+        for (Connection.Operations work : leg.side().operations()) {
+            Connection.Latency latency = work.latencyMicros();
+            longestMicros = latency == null ? longestMicros : Math.max(longestMicros, latency.max());
+        }
         if (hosts.size() >= MOST_HOSTS && !(hosts.containsKey(leg.source()) && hosts.containsKey(leg.destination()))) {
             return;
         }
@@ -74,6 +80,7 @@ public final class Hosts {
                 : Math.max(source.mac, leg.sent().link().sourceMac());
         source.lastSent = Math.max(source.lastSent, leg.sent().active().to());
         destination.received.add(leg);
+        source.addTimes(leg, destination);
         Totals between = source.sentTo.get(destination);
         if (between == null && leg.sent().packets() > 0 && pairs < MOST_PAIRS) {
             between = new Totals();
@@ -91,6 +98,10 @@ public final class Hosts {
                 silent.add(leg);
             }
             source.outbound.add(leg);
+            if (leg.sent().bytes() > 0 && ClassRules.isNew(leg, source.classes)) {
+                source.classes.add(leg);
+                firstInClass.add(leg);
+            }
             destination.inbound.add(leg);
             destination
                     .inboundFrom
@@ -120,6 +131,16 @@ public final class Hosts {
     /** Those with packets, up to a limit. */
     List<Leg> legs() {
         return legs;
+    }
+
+    /** Of those with data, each host's first in each traffic class. */
+    List<Leg> firstInClass() {
+        return firstInClass;
+    }
+
+    /** Of any operation. */
+    double longestMicros() {
+        return longestMicros;
     }
 
     /** Whether every busy connection shows both its directions. */
@@ -200,7 +221,7 @@ public final class Hosts {
         });
         List<Fabric.Host> described = new ArrayList<>();
         for (Host host : worstFirst.subList(0, Math.min(LISTED_HOSTS, worstFirst.size()))) {
-            Durations replies = host.replyDelays();
+            Durations replies = host.replyDelays;
             described.add(new Fabric.Host(
                     host.address.toString(),
                     host.address.vni(),

@@ -22,9 +22,10 @@ public final class Draft {
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Sentence(String pattern, Object... arguments) {
+        /** Without a locale, no number makes Java look up its digits. */
         @Override
         public String toString() {
-            return arguments.length == 0 ? pattern : String.format(Locale.ROOT, pattern, arguments);
+            return arguments.length == 0 ? pattern : String.format((Locale) null, pattern, arguments);
         }
     }
 

@@ -175,28 +175,18 @@ public final class TextLayout {
         }
         out.blankLine();
         out.line("Findings");
-        List<Finding> shown = all ? findings : onePerRuleFirst(findings);
-        for (int i = 0; i < shown.size(); i++) {
-            Finding finding = shown.get(i);
-            boolean whole = shown.size() == findings.size();
-            writeFinding(out, finding, 1 + (whole ? i : findings.indexOf(finding)), whole ? 0 : othersLike(finding));
-        }
-        out.more(findings.size() - shown.size(), "finding");
-    }
-
-    /** With little room, a second rule tells more than the same rule on a second connection. */
-    private static List<Finding> onePerRuleFirst(List<Finding> worstFirst) {
-        if (worstFirst.size() <= FINDINGS_ON_SCREEN) {
-            return worstFirst;
-        }
+        boolean whole = all || findings.size() <= FINDINGS_ON_SCREEN;
+        // With little room, a second rule tells more than the same rule on a second connection.
         Set<Rule> seen = EnumSet.noneOf(Rule.class);
-        List<Finding> shown = new ArrayList<>();
-        for (Finding finding : worstFirst) {
-            if (shown.size() < FINDINGS_ON_SCREEN && seen.add(finding.rule())) {
-                shown.add(finding);
+        int shown = 0;
+        for (int i = 0; i < findings.size() && (whole || shown < FINDINGS_ON_SCREEN); i++) {
+            Finding finding = findings.get(i);
+            if (whole || seen.add(finding.rule())) {
+                writeFinding(out, finding, i + 1, whole ? 0 : othersLike(finding));
+                shown++;
             }
         }
-        return shown;
+        out.more(findings.size() - shown, "finding");
     }
 
     /** How many more connections, or hosts, have a finding of the same rule. */

@@ -27,9 +27,6 @@ final class Operations extends Subscriber {
 
     private static final List<String> KINDS =
             Stream.of(Kind.values()).map(Phrases::nameOf).toList();
-    /** The source and the destination in words, which would cost more than the rest of a record. */
-    private static final FlowState<String[]> HOSTS = new FlowState<>(() -> new String[2]);
-
     /** All that is counted of one side. Only whoever drains a log touches it. */
     static final class Sums {
         private final LatencySplit split = new LatencySplit();
@@ -162,7 +159,7 @@ final class Operations extends Subscriber {
             Totals totals = byKind[i];
             if (totals != null) {
                 result.add(new Connection.Operations(
-                        Phrases.nameOf(Kind.values()[i]),
+                        KINDS.get(i),
                         totals.completed,
                         totals.failed,
                         totals.unfinished,
@@ -200,17 +197,12 @@ final class Operations extends Subscriber {
                     case REFUSED -> FatalNakRules.ruleOf(message.refusal()).id();
                 };
         boolean timed = result.equals("ok") && isTimed(message.isStartKnown(), message.latency());
-        String[] hosts = HOSTS.of(side);
-        if (hosts[0] == null) {
-            hosts[0] = side.flow().source().toString().intern();
-            hosts[1] = side.destination().toString().intern();
-        }
         return new OperationRecord(
                 message.frame(),
                 message.time(),
                 side.connection(),
-                hosts[0],
-                hosts[1],
+                side.flow().source().toString(),
+                side.destination().toString(),
                 side.flow().destinationQp(),
                 KINDS.get(message.kind().ordinal()),
                 message.psn(),

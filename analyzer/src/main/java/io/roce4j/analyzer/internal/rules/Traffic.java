@@ -266,7 +266,7 @@ final class Traffic {
                         host.vni(),
                         ports);
         return new Connection.Side(
-                host.toString().intern(),
+                host.toString(),
                 qp,
                 packets,
                 resent,

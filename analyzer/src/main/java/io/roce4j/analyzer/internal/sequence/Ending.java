@@ -33,8 +33,10 @@ public record Ending(
         TRAFFIC,
         AMBIGUOUS;
 
+        private final String id = name().toLowerCase(Locale.ROOT);
+
         public String id() {
-            return name().toLowerCase(Locale.ROOT);
+            return id;
         }
 
         public boolean isSure() {
