@@ -5,41 +5,64 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Waits for an empty pipe on another thread, since nothing else can end a blocked read or do anything while it waits. */
+/**
+ * Reads a pipe on another thread, since nothing else can end a blocked read or do anything while it waits. A read gets
+ * all that has gathered, so a fast writer gives batches as large as a file's.
+ */
 final class PatientInput extends InputStream {
     private static final long QUIET_MILLIS = 250;
-    private static final int CHUNK_BYTES = 1 << 18;
 
-    private final Path file;
+    /** What a pipe holds on Linux. */
+    private static final int CHUNK_BYTES = 1 << 16;
+
+    private static final int CHUNKS = 16;
+    private static final ByteBuffer END = ByteBuffer.allocate(0);
+
     private final Runnable whenQuiet;
     private final BooleanSupplier stop;
-    private final byte[] chunk = new byte[CHUNK_BYTES];
-    private final ExecutorService reader = Executors.newSingleThreadExecutor(task -> {
-        Thread thread = new Thread(task, "pipe");
-        thread.setDaemon(true);
-        return thread;
-    });
-    private @Nullable InputStream pipe;
+    private final BlockingQueue<ByteBuffer> free = new ArrayBlockingQueue<>(CHUNKS);
+    private final BlockingQueue<ByteBuffer> filled = new ArrayBlockingQueue<>(CHUNKS + 1);
+    private final Thread reader;
+    private volatile @Nullable IOException failure;
+    private @Nullable ByteBuffer current;
     private long firstStopNanos;
     private boolean stopping;
-    private boolean ended;
 
     /** The stream ends a second after {@code stop} turns true, as the writer may have more to flush. */
     PatientInput(Path file, Runnable whenQuiet, BooleanSupplier stop) {
-        this.file = file;
         this.whenQuiet = whenQuiet;
         this.stop = stop;
+        for (int i = 0; i < CHUNKS; i++) {
+            free.add(ByteBuffer.allocateDirect(CHUNK_BYTES));
+        }
+        reader = new Thread(() -> readAll(file), "pipe");
+        reader.setDaemon(true);
+        reader.start();
+    }
+
+    /** Opening a named pipe waits for its writer, so that happens on this thread too. */
+    private void readAll(Path file) {
+        try (FileChannel pipe = CaptureFiles.isStdin(file)
+                ? new FileInputStream(FileDescriptor.in).getChannel()
+                : FileChannel.open(file)) {
+            for (ByteBuffer chunk = free.take(); pipe.read(chunk.clear()) >= 0; chunk = free.take()) {
+                filled.add(chunk.flip());
+            }
+        } catch (IOException e) {
+            failure = e;
+        } catch (InterruptedException e) {
+            return;
+        }
+        filled.add(END);
     }
 
     @Override
@@ -49,30 +72,24 @@ final class PatientInput extends InputStream {
     }
 
     @Override
+    @SuppressWarnings("ReferenceEquality")
     public int read(byte[] target, int offset, int length) throws IOException {
-        if (ended || isOverdue()) {
-            return -1;
+        int count = 0;
+        ByteBuffer chunk = current != null ? current : await();
+        while (chunk != null && chunk != END && count < length) {
+            int part = Math.min(length - count, chunk.remaining());
+            chunk.get(target, offset + count, part);
+            count += part;
+            if (!chunk.hasRemaining()) {
+                free.add(chunk);
+                chunk = filled.poll();
+            }
         }
-        if (pipe != null && pipe.available() > 0) {
-            return pipe.read(target, offset, length);
+        current = isOverdue() ? END : chunk;
+        if (count == 0 && failure != null) {
+            throw failure;
         }
-        int count = await(() -> pipe().read(chunk, 0, Math.min(length, CHUNK_BYTES)));
-        ended = count < 0;
-        if (!ended) {
-            System.arraycopy(chunk, 0, target, offset, count);
-        }
-        return count;
-    }
-
-    /** Opening a named pipe waits for its writer, so that happens on the other thread too. */
-    private InputStream pipe() throws IOException {
-        if (pipe == null) {
-            // Only this kind of stream can tell how much a pipe holds.
-            pipe = CaptureFiles.isStdin(file)
-                    ? new FileInputStream(FileDescriptor.in)
-                    : new FileInputStream(file.toFile());
-        }
-        return pipe;
+        return count == 0 && length > 0 ? -1 : count;
     }
 
     private boolean isOverdue() {
@@ -83,26 +100,24 @@ final class PatientInput extends InputStream {
         return stopping && System.nanoTime() - firstStopNanos > TimeUnit.SECONDS.toNanos(1);
     }
 
-    private int await(Callable<Integer> read) throws IOException {
-        Future<Integer> count = reader.submit(read);
-        while (!isOverdue()) {
-            try {
-                return count.get(QUIET_MILLIS, TimeUnit.MILLISECONDS);
-            } catch (TimeoutException e) {
+    private ByteBuffer await() throws InterruptedIOException {
+        try {
+            while (!isOverdue()) {
+                ByteBuffer chunk = filled.poll(QUIET_MILLIS, TimeUnit.MILLISECONDS);
+                if (chunk != null) {
+                    return chunk;
+                }
                 whenQuiet.run();
-            } catch (ExecutionException e) {
-                throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                throw new InterruptedIOException();
             }
+            return END;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException();
         }
-        return -1;
     }
 
-    /** Leaves the pipe open, as closing it could wait for the blocked read. */
     @Override
     public void close() {
-        reader.shutdown();
+        reader.interrupt();
     }
 }
