@@ -33,8 +33,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -154,26 +152,20 @@ final class Intake {
 
     /** Takes all of a reader's batches. Past the first megabytes, their packets are followed on another thread. */
     void acceptAll(BatchSource reader, int[] rocePorts) throws IOException {
-        ExecutorService follower = Executors.newSingleThreadExecutor(task -> Pipeline.daemon(task, "roce-follower"));
-        try {
-            new Pipeline(reader, census.frames(), rocePorts)
-                    .run(
-                            (batch, release) -> {
-                                pair(batch);
-                                boolean alone = reader.bytesRead() < Pipeline.BYTES_ALONE || Pipeline.CORES == 1;
-                                deliveries.handOver(alone ? Runnable::run : follower, () -> {
-                                    show(batch);
-                                    release.run();
-                                });
-                                tick();
-                            },
-                            () -> {
-                                deliveries.awaitHanded(0);
-                                tick();
-                            });
-        } finally {
-            follower.shutdownNow();
-        }
+        Pipeline pipeline = new Pipeline(reader, census.frames(), rocePorts);
+        pipeline.run(
+                (batch, release) -> {
+                    pair(batch);
+                    deliveries.handOver(pipeline.follower(), () -> {
+                        show(batch);
+                        release.run();
+                    });
+                    tick();
+                },
+                () -> {
+                    deliveries.awaitHanded(0);
+                    tick();
+                });
     }
 
     private void pair(Decoder batch) {

@@ -1,46 +1,52 @@
 package io.roce4j.analyzer.internal;
 
 import io.roce4j.analyzer.internal.decode.Decoder;
+import io.roce4j.analyzer.internal.sequence.Deliveries;
 import io.roce4j.codec.capture.BatchSource;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiConsumer;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads and decodes a capture's batches on other threads, and hands them in order to the thread that calls it. Each
- * thread fills only its own batches, since writing to memory that another core has cached is several times slower.
+ * Reads and decodes a capture's batches on all threads, and hands them in order to the one that calls it. Each thread
+ * fills only its own batches, since writing to memory that another core has cached is several times slower.
  */
 public final class Pipeline {
-    static final int CORES = Runtime.getRuntime().availableProcessors();
+    private static final int CORES = Runtime.getRuntime().availableProcessors();
 
     /** At first the JIT compiler makes better use of another core, and a short capture is done by then. */
-    static final int BYTES_ALONE = 16 << 20;
+    private static final int BYTES_ALONE = 16 << 20;
 
-    /** More would only wait for the reader, or for the caller. */
-    private static final int HELPERS = Math.max(1, Math.min(3, CORES - 1));
+    /** More would only wait for the reader, or for the follower. */
+    private static final int MOST_DECODERS = 3;
 
-    private static final int BATCHES_OF_A_THREAD = 5;
+    private static final int BATCHES_OF_A_THREAD = Deliveries.MOST_AHEAD + 2;
     private static final int PATIENCE_MILLIS = 10;
 
     /** A batch that was read; without one, the end of the capture. */
-    private record Turn(@Nullable Decoder batch, CompletableFuture<?> decoded, BlockingQueue<Decoder> owner) {}
+    private record Turn(@Nullable Decoder batch, CompletableFuture<?> decoded, Consumer<Decoder> owner) {}
 
     private final BatchSource reader;
     private final ReentrantLock reading = new ReentrantLock();
     private final BlockingQueue<Turn> turns = new LinkedBlockingQueue<>();
-    private final List<BlockingQueue<Decoder>> helpers = new ArrayList<>();
+    private final Queue<Decoder> own = new ArrayDeque<>();
+    private final List<Helper> helpers = new ArrayList<>();
     private final int[] rocePorts;
+    private @Nullable Helper follower;
+    private int ownInUse;
     private long nextFrame;
     private volatile boolean ended;
 
@@ -50,15 +56,22 @@ public final class Pipeline {
         nextFrame = framesBefore + 1;
     }
 
+    /** Where the consumer can have tasks run in order. For now that may be its own thread. */
+    Executor follower() {
+        return follower != null ? follower : Runnable::run;
+    }
+
     /**
-     * The consumer gets each batch, and what to run when it is through with it. {@code finish} makes it get through
-     * with all. If the capture is damaged, this throws once the good frames are handed on.
+     * The consumer gets each batch, and what to run on this thread when it is through with it. {@code finish} makes it
+     * get through with all. If the capture is damaged, this throws once the good frames are handed on.
      */
     public void run(BiConsumer<Decoder, Runnable> consumer, Runnable finish) throws IOException {
-        BlockingQueue<Decoder> own = newBatches();
         try {
+            if (reader.mayWait()) {
+                startHelper("roce-decoder", true);
+            }
             while (true) {
-                Turn turn = next(own, finish);
+                Turn turn = next(finish);
                 Decoder batch = turn.batch();
                 if (batch == null) {
                     finish.run();
@@ -66,7 +79,7 @@ public final class Pipeline {
                     return;
                 }
                 turn.decoded().get();
-                consumer.accept(batch, () -> turn.owner().add(batch));
+                consumer.accept(batch, () -> turn.owner().accept(batch));
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -81,21 +94,24 @@ public final class Pipeline {
             throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
         } finally {
             ended = true;
-            helpers.forEach(free -> free.add(new Decoder(rocePorts)));
+            helpers.forEach(Helper::stop);
         }
     }
 
     /** While nothing is ready, the caller decodes too, unless that could keep it waiting for a pipe. */
-    private Turn next(BlockingQueue<Decoder> own, Runnable finish) throws InterruptedException {
-
-        if (helpers.isEmpty() && !ended && (reader.mayWait() || reader.bytesRead() > BYTES_ALONE)) {
-            IntStream.range(0, HELPERS).forEach(unused -> startHelper());
+    private Turn next(Runnable finish) throws InterruptedException {
+        if (follower == null && CORES > 1 && !ended && reader.bytesRead() > BYTES_ALONE) {
+            follower = startHelper("roce-follower", !reader.mayWait());
+            while (helpers.size() < Math.min(CORES - 1, 1 + MOST_DECODERS)) {
+                startHelper("roce-decoder", true);
+            }
         }
         for (Turn head = turns.peek(); head == null || !head.decoded().isDone(); head = turns.peek()) {
-            if (reader.mayWait() || ended || own.isEmpty()) {
+            if (reader.mayWait() || ended || ownInUse == BATCHES_OF_A_THREAD) {
                 break;
             }
-            fill(own);
+            ownInUse++;
+            fill(own.isEmpty() ? new Decoder(rocePorts) : own.remove(), this::takeBack);
         }
         Turn turn = turns.poll(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
         while (turn == null) {
@@ -105,47 +121,30 @@ public final class Pipeline {
         return turn;
     }
 
-    private void startHelper() {
-        BlockingQueue<Decoder> free = newBatches();
-        helpers.add(free);
-        daemon(
-                        () -> {
-                            try {
-                                while (!ended) {
-                                    fill(free);
-                                }
-                            } catch (InterruptedException e) {
-                                end(CompletableFuture.failedFuture(e), free);
-                            }
-                        },
-                        "roce-decoder")
-                .start();
+    private void takeBack(Decoder batch) {
+        own.add(batch);
+        ownInUse--;
     }
 
-    /** It may be stuck reading a pipe when the analysis has ended. */
-    static Thread daemon(Runnable task, String name) {
-        Thread thread = new Thread(task, name);
-        thread.setDaemon(true);
-        return thread;
+    private Helper startHelper(String name, boolean decodes) {
+        Helper helper = new Helper(name, this::fill);
+        helpers.add(helper);
+        for (int i = 0; decodes && i < BATCHES_OF_A_THREAD; i++) {
+            helper.give(new Decoder(rocePorts));
+        }
+        return helper;
     }
 
-    private BlockingQueue<Decoder> newBatches() {
-        return new LinkedBlockingQueue<>(Stream.generate(() -> new Decoder(rocePorts))
-                .limit(BATCHES_OF_A_THREAD)
-                .toList());
-    }
-
-    private void fill(BlockingQueue<Decoder> free) throws InterruptedException {
-        Decoder batch = free.take();
+    private void fill(Decoder batch, Consumer<Decoder> owner) {
         CompletableFuture<?> decoded = new CompletableFuture<>();
         try {
-            if (read(batch, new Turn(batch, decoded, free))) {
+            if (read(batch, new Turn(batch, decoded, owner))) {
                 batch.decode();
                 decoded.complete(null);
             }
         } catch (RuntimeException | Error e) {
             decoded.completeExceptionally(e);
-            end(decoded, free);
+            end(decoded, owner);
         }
     }
 
@@ -177,7 +176,7 @@ public final class Pipeline {
         }
     }
 
-    private void end(CompletableFuture<?> how, BlockingQueue<Decoder> owner) {
+    private void end(CompletableFuture<?> how, Consumer<Decoder> owner) {
         ended = true;
         turns.add(new Turn(null, how, owner));
     }

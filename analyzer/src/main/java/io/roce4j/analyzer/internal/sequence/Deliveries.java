@@ -13,7 +13,8 @@ import java.util.function.LongConsumer;
  * paired, or else by the caller; the order within a connection is the same, and so is the result.
  */
 public final class Deliveries {
-    private static final int MOST_AHEAD = 2;
+    /** With this many batches waiting, the follower seldom runs dry. */
+    public static final int MOST_AHEAD = 3;
 
     private record Handed(DeliveryBatch batch, CompletableFuture<?> followed, Runnable then) {}
 
