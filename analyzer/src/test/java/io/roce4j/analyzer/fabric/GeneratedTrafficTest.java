@@ -35,6 +35,7 @@ class GeneratedTrafficTest {
         4037,
         5371,
         5995,
+        14644,
         // Loss that looks like a slow connection.
         6601,
         // One QP's requests and its twin's responses, on the same port.

@@ -112,9 +112,10 @@ public final class Messages extends Window {
         return message;
     }
 
-    /** Adds a packet that fills a gap. */
-    void insert(Packet packet, long position) {
+    /** Adds a packet that fills a gap. Returns where the others start, since the oldest may have had to make room. */
+    long insert(Packet packet, long position) {
         makeRoom();
+        long keptFrom = size() == 0 ? Long.MAX_VALUE : get(0).first();
         int index = indexAtOrBefore(position) + 1;
         open(index).start(packet, position, false);
         if (index + 1 < size() && isResumedPart(get(index + 1), get(index))) {
@@ -124,6 +125,7 @@ public final class Messages extends Window {
         joinIfAdjacent(index - 1);
         firstOpen = Math.min(firstOpen, Math.max(0, index - 1));
         passUpTo(acknowledged, null);
+        return keptFrom;
     }
 
     private boolean isResumedPart(Message part, Message read) {

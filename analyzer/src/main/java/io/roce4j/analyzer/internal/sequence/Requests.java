@@ -441,11 +441,11 @@ public final class Requests {
             undecided = late;
         }
         sightings.note(packet);
-        if (position < first && forgottenTo == Messages.NONE) {
+        long keptFrom = messages.insert(packet, position);
+        if (position < first && keptFrom > first) {
             forgottenFrom = first;
-            forgottenTo = messages.get(0).first();
+            forgottenTo = Math.max(forgottenTo, Math.min(keptFrom, next));
         }
-        messages.insert(packet, position);
         if (packet.kind().needsOwnResponse()) {
             findEnd(Objects.requireNonNull(messages.atOrBefore(position)));
         }
