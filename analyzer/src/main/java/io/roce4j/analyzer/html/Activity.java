@@ -23,6 +23,7 @@ final class Activity {
     private long startNanos;
     private long frames;
     private long lastFrame;
+    private boolean fromA;
 
     Activity(Connection connection) {
         this.connection = connection;
@@ -55,7 +56,8 @@ final class Activity {
         return Base64.getEncoder().encodeToString(congestedIntervals.toByteArray());
     }
 
-    KeptPacket.Place add(ObservedPacket packet, long nanos, int interval) {
+    /** Returns whether the packet brings new payload. */
+    boolean add(ObservedPacket packet, long nanos, int interval) {
         if (frames == 0) {
             startNanos = nanos;
         }
@@ -66,11 +68,17 @@ final class Activity {
         if (packet.isEcnMarked() || packet.isResent() || packet.opcode().kind() == Kind.CNP) {
             congestedIntervals.set(interval);
         }
-        return new KeptPacket.Place(id, isFromA(packet), frames);
+        fromA = isFromA(packet);
+        return bringsNewPayload(packet);
+    }
+
+    /** Of the latest packet. */
+    KeptPacket.Place place() {
+        return new KeptPacket.Place(id, fromA, frames);
     }
 
     /** A resend is new too where the capture lacks the first sending. A repeated READ's data is not. */
-    boolean bringsNewPayload(ObservedPacket packet, boolean fromA) {
+    private boolean bringsNewPayload(ObservedPacket packet) {
         Kind kind = packet.opcode().kind();
         if (kind.isRequest()) {
             return seen.add(fromA ? 0 : 2, packet.psn()) || !packet.isResent();

@@ -112,15 +112,12 @@ final class Collector implements AnalysisListener {
         }
         long nanos = packet.timestampNanos() - capture.startNanos();
         Activity activity = activities.get(packet.connection());
-        KeptPacket.Place place = activity == null ? null : activity.add(packet, nanos, overall.intervalOf(nanos));
-        boolean isNew = (activity == null || place == null)
-                ? !packet.isResent()
-                : activity.bringsNewPayload(packet, place.fromA());
+        boolean isNew = activity == null ? !packet.isResent() : activity.add(packet, nanos, overall.intervalOf(nanos));
         boolean isManagement = packet.destinationQp() == PacketView.MANAGEMENT_QP;
         overall.add(nanos, packet, true, isNew && !isManagement);
         ConnectionTrace trace = activity == null ? null : activity.trace();
-        if (trace != null && place != null) {
-            trace.add(packet, nanos, place, isNew, frame);
+        if (activity != null && trace != null) {
+            trace.add(packet, nanos, activity.place(), isNew, frame);
         }
         boolean isCm = isManagement && addCm(packet, nanos, frame);
         if (hasSilence && (isCm || isStray(packet, activity))) {
@@ -128,11 +125,15 @@ final class Collector implements AnalysisListener {
                     packet.source(),
                     packet.destination(),
                     isCm ? "CM" : "reply",
-                    () -> KeptPacket.of(packet, nanos, place, frame));
+                    () -> keep(packet, nanos, activity, frame));
         }
         for (Excerpt excerpt : wanting(packet.frame())) {
-            excerpt.add(KeptPacket.of(packet, nanos, place, frame));
+            excerpt.add(keep(packet, nanos, activity, frame));
         }
+    }
+
+    private static KeptPacket keep(ObservedPacket packet, long nanos, @Nullable Activity activity, Frame frame) {
+        return KeptPacket.of(packet, nanos, activity == null ? null : activity.place(), frame);
     }
 
     private List<Excerpt> wanting(long frame) {

@@ -46,7 +46,7 @@ final class Shelf {
 
     private static final class Block {
         private final List<Long> keys = new ArrayList<>();
-        private final ByteArrayOutputStream json = new ByteArrayOutputStream();
+        private final ByteArrayOutputStream json = new ByteArrayOutputStream(BLOCK_BYTES + BLOCK_BYTES / 4);
     }
 
     private final Map<String, Block> open = new LinkedHashMap<>();
@@ -113,9 +113,9 @@ final class Shelf {
 
     private static String textOf(String kind, Block block) {
         block.json.write(']');
-        ByteArrayOutputStream gzip = new ByteArrayOutputStream();
+        ByteArrayOutputStream gzip = new ByteArrayOutputStream(BLOCK_BYTES / 4);
         try {
-            try (OutputStream out = new GZIPOutputStream(gzip)) {
+            try (OutputStream out = new GZIPOutputStream(gzip, BLOCK_BYTES / 8)) {
                 block.json.writeTo(out);
             }
             return MAPPER.writeValueAsString(

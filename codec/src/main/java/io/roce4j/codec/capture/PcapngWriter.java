@@ -6,6 +6,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Little-endian pcapng in one section, with nanoseconds. */
 final class PcapngWriter extends CaptureWriter {
@@ -17,6 +18,8 @@ final class PcapngWriter extends CaptureWriter {
     private static final int NO_SNAP_LENGTH = 0;
 
     private final Map<Origin, Integer> interfaces = new HashMap<>();
+    private @Nullable Origin latest;
+    private int latestId;
     private int blockStart;
 
     private record Origin(int interfaceId, LinkType linkType) {}
@@ -36,9 +39,12 @@ final class PcapngWriter extends CaptureWriter {
                 throw new IllegalArgumentException("a comment may have at most " + MAX_OPTION_BYTES + " bytes");
             }
         }
-        int id = interfaces.computeIfAbsent(new Origin(frame.interfaceId(), frame.linkType()), this::describe);
+        if (latest == null || latest.interfaceId != frame.interfaceId() || !latest.linkType.equals(frame.linkType())) {
+            latest = new Origin(frame.interfaceId(), frame.linkType());
+            latestId = interfaces.computeIfAbsent(latest, this::describe);
+        }
         startBlock(PcapngParser.ENHANCED_PACKET);
-        pending.writeIntLE(id)
+        pending.writeIntLE(latestId)
                 .writeIntLE((int) (frame.timestampNanos() >>> Integer.SIZE))
                 .writeIntLE((int) frame.timestampNanos())
                 .writeIntLE(frame.capturedLength())
@@ -73,7 +79,7 @@ final class PcapngWriter extends CaptureWriter {
 
     private void startBlock(int type) {
         blockStart = pending.writerIndex();
-        pending.writeIntLE(type).writeZero(Integer.BYTES);
+        pending.writeIntLE(type).writeIntLE(0);
     }
 
     private void writeOption(int code, byte... value) {
@@ -82,7 +88,8 @@ final class PcapngWriter extends CaptureWriter {
     }
 
     private void pad() {
-        pending.writeZero(PcapngParser.padded(pending.writerIndex()) - pending.writerIndex());
+        int end = PcapngParser.padded(pending.writerIndex());
+        pending.writeIntLE(0).writerIndex(end);
     }
 
     private void endBlock() {

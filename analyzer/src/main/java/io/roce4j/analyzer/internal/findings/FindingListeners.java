@@ -155,7 +155,8 @@ public final class FindingListeners {
 
     private void tell(Occurrence occurrence) {
         Finding finding = occurrence.finding;
-        for (AnalysisListener listener : settings.listeners) {
+        for (int i = 0; i < settings.listeners.size(); i++) {
+            AnalysisListener listener = settings.listeners.get(i);
             if (finding != null && listener.wantsWords(finding.rule(), finding.count())) {
                 listener.onFinding(finding);
             } else if (finding != null || occurrence.draft == null) {
