@@ -46,6 +46,7 @@ class GeneratedTrafficTest {
         67065,
         82580,
         83017,
+        201654,
         // A copy of a READ, and of a NAK, where every packet comes twice.
         85229,
         8918,

@@ -22,6 +22,7 @@ final class PsnHistory {
     /** Request packets with consecutive PSNs, up to one that a response may name. */
     private static final class Request {
         private final int from;
+        private final long startTime;
         private final boolean starts;
         private int psn;
         private Opcode opcode;
@@ -37,6 +38,7 @@ final class PsnHistory {
 
         Request(Packet first) {
             from = first.psn();
+            startTime = first.time();
             opcode = first.opcode();
             starts = opcode.position().starts();
         }
@@ -200,7 +202,7 @@ final class PsnHistory {
             int into = Psn.distance(request.psn, response.psn());
             boolean seen = into <= 0;
             landed += seen ? 1 : 0;
-            early |= into == 0 && response.time() < request.time;
+            early |= seen && response.time() < (into == 0 ? request.time : request.startTime);
             contradicted |= seen && response.opcode().transport() != request.opcode.transport();
             if (response.opcode().kind() != Kind.ACKNOWLEDGE) {
                 weighData(response, request, into, seen);
