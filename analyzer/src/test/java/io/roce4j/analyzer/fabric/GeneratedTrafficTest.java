@@ -50,6 +50,8 @@ class GeneratedTrafficTest {
         // A copy of a READ, and of a NAK, where every packet comes twice.
         85229,
         8918,
+        // An atomic that a wrongly chosen peer had answered.
+        431193,
         // Retries that set off each other on one path.
         123265,
         130991,

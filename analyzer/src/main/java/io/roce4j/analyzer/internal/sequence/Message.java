@@ -283,14 +283,10 @@ public final class Message {
         extend(packet, position);
         if (packet.kind().needsOwnResponse()) {
             asksForReply = true;
-            nextResponse = position;
-            lastResponse = Long.MAX_VALUE;
-            responseFrame = 0;
             resumedAt = position;
             operand = packet.operand();
             compare = packet.compare();
-            atomicMsn = -1;
-            responsesAhead = null;
+            forgetOwnResponses();
         }
     }
 
@@ -412,6 +408,15 @@ public final class Message {
         end(Outcome.OPEN);
         latency = -1;
         replyTime = 0;
+        forgetOwnResponses();
+    }
+
+    private void forgetOwnResponses() {
+        nextResponse = first;
+        lastResponse = Long.MAX_VALUE;
+        responseFrame = 0;
+        atomicMsn = -1;
+        responsesAhead = null;
     }
 
     boolean hasResponseAt(long position) {
