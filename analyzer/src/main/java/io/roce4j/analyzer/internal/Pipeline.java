@@ -46,7 +46,6 @@ public final class Pipeline {
     private final List<Helper> helpers = new ArrayList<>();
     private final int[] rocePorts;
     private @Nullable Helper follower;
-    private int ownInUse;
     private long nextFrame;
     private volatile boolean ended;
 
@@ -69,6 +68,8 @@ public final class Pipeline {
         try {
             if (reader.mayWait()) {
                 startHelper("roce-decoder", true);
+            } else {
+                supply(own::add);
             }
             while (true) {
                 Turn turn = next(finish);
@@ -107,11 +108,10 @@ public final class Pipeline {
             }
         }
         for (Turn head = turns.peek(); head == null || !head.decoded().isDone(); head = turns.peek()) {
-            if (reader.mayWait() || ended || ownInUse == BATCHES_OF_A_THREAD) {
+            if (reader.mayWait() || ended || own.isEmpty()) {
                 break;
             }
-            ownInUse++;
-            fill(own.isEmpty() ? new Decoder(rocePorts) : own.remove(), this::takeBack);
+            fill(own.remove(), own::add);
         }
         Turn turn = turns.poll(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
         while (turn == null) {
@@ -121,16 +121,17 @@ public final class Pipeline {
         return turn;
     }
 
-    private void takeBack(Decoder batch) {
-        own.add(batch);
-        ownInUse--;
+    private void supply(Consumer<Decoder> owner) {
+        for (int i = 0; i < BATCHES_OF_A_THREAD; i++) {
+            owner.accept(new Decoder(rocePorts));
+        }
     }
 
     private Helper startHelper(String name, boolean decodes) {
         Helper helper = new Helper(name, this::fill);
         helpers.add(helper);
-        for (int i = 0; decodes && i < BATCHES_OF_A_THREAD; i++) {
-            helper.give(new Decoder(rocePorts));
+        if (decodes) {
+            supply(helper::give);
         }
         return helper;
     }

@@ -87,6 +87,7 @@ final class PcapngWriter extends CaptureWriter {
         pad();
     }
 
+    /** One word covers any padding, and is faster to write than a run of zeros. */
     private void pad() {
         int end = PcapngParser.padded(pending.writerIndex());
         pending.writeIntLE(0).writerIndex(end);

@@ -23,21 +23,6 @@ import org.jspecify.annotations.Nullable;
 final class ClassRules {
     private ClassRules() {}
 
-    /** Whether a leg travels in a class in which none of some others does. */
-    static boolean isNew(Leg leg, List<Leg> others) {
-        Connection.TrafficClass own = leg.side().trafficClass();
-        for (int i = 0; own != null && i < others.size(); i++) {
-            Connection.TrafficClass other =
-                    Objects.requireNonNull(others.get(i).side().trafficClass());
-            if (own.dscp() == other.dscp()
-                    && own.ecnCapable() == other.ecnCapable()
-                    && Objects.equals(own.priority(), other.priority())) {
-                return false;
-            }
-        }
-        return own != null;
-    }
-
     static void check(Hosts hosts, Subjects subjects) {
         Map<Integer, List<Leg>> byTenant = new TreeMap<>();
         for (Leg leg : hosts.firstInClass()) {

@@ -37,9 +37,6 @@ final class Host {
     final Map<Address, List<Leg>> inboundFrom = new LinkedHashMap<>();
     final List<Leg> outbound = new ArrayList<>();
 
-    /** The first of those legs with data in each traffic class. */
-    final List<Leg> classes = new ArrayList<>(1);
-
     final Durations replyDelays = new Durations();
     private final Durations pace = new Durations();
 

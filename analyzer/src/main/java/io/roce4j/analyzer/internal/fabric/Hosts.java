@@ -31,7 +31,7 @@ public final class Hosts {
 
     private final Map<Address, Host> hosts = new LinkedHashMap<>();
     private final List<Leg> legs = new ArrayList<>();
-    private final List<Leg> firstInClass = new ArrayList<>();
+    private final Map<List<Object>, Leg> firstInClass = new LinkedHashMap<>();
     private final List<Leg> silent = new ArrayList<>();
     private final Totals all = new Totals();
     private double longestMicros;
@@ -98,9 +98,10 @@ public final class Hosts {
                 silent.add(leg);
             }
             source.outbound.add(leg);
-            if (leg.sent().bytes() > 0 && ClassRules.isNew(leg, source.classes)) {
-                source.classes.add(leg);
-                firstInClass.add(leg);
+            Connection.TrafficClass travels = leg.side().trafficClass();
+            if (leg.sent().bytes() > 0 && travels != null) {
+                firstInClass.putIfAbsent(
+                        List.of(leg.source(), travels.dscp(), travels.ecnCapable(), leg.priority()), leg);
             }
             destination.inbound.add(leg);
             destination
@@ -134,8 +135,8 @@ public final class Hosts {
     }
 
     /** Of those with data, each host's first in each traffic class. */
-    List<Leg> firstInClass() {
-        return firstInClass;
+    Collection<Leg> firstInClass() {
+        return firstInClass.values();
     }
 
     /** Of any operation. */

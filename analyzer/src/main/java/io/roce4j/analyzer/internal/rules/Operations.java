@@ -27,6 +27,7 @@ final class Operations extends Subscriber {
 
     private static final List<String> KINDS =
             Stream.of(Kind.values()).map(Phrases::nameOf).toList();
+
     /** All that is counted of one side. Only whoever drains a log touches it. */
     static final class Sums {
         private final LatencySplit split = new LatencySplit();

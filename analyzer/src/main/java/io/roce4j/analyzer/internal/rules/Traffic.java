@@ -5,6 +5,7 @@ import io.roce4j.analyzer.TimeSplit;
 import io.roce4j.analyzer.internal.decode.Address;
 import io.roce4j.analyzer.internal.decode.LinkData;
 import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.sequence.Loss;
 import io.roce4j.analyzer.internal.sequence.Retry;
 import io.roce4j.analyzer.internal.sequence.Vantage;
 import io.roce4j.analyzer.internal.timing.LatencySplit;
@@ -123,15 +124,16 @@ final class Traffic {
 
     /** {@code next} is the position after all requests so far. */
     void countRetry(Retry retry, long next) {
+        Loss loss = retry.loss();
         for (Traffic each = this; each != null; each = each.recent) {
-            if (retry.trigger() != Retry.Trigger.RNR && !retry.isCrossed()) {
+            if (loss != Loss.NOTHING) {
                 each.retries++;
                 if (each.bouts == 0 || retry.position() >= each.boutEnd) {
                     each.bouts++;
                     each.boutEnd = next;
                 }
             }
-            each.losses = each.losses.add(retry.loss());
+            each.losses = each.losses.add(loss);
         }
         if (retry.isFoundLate()) {
             countResend(retry);

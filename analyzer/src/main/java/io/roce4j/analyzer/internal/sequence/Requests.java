@@ -447,10 +447,11 @@ public final class Requests {
             forgottenTo = Math.max(forgottenTo, Math.min(keptFrom, next));
         }
         if (packet.kind().needsOwnResponse()) {
-            findEnd(Objects.requireNonNull(messages.atOrBefore(position)));
-        }
-        if (resent && packet.kind() == Kind.READ) {
-            messages.noteResend(messages.indexAtOrBefore(position), position, false);
+            int inserted = messages.indexAtOrBefore(position);
+            findEnd(messages.get(inserted));
+            if (resent && packet.kind() == Kind.READ) {
+                messages.noteResend(inserted, position, false);
+            }
         }
         count(packet);
         lastGap = Math.max(lastGap, position);
