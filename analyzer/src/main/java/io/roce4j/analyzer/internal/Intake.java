@@ -8,6 +8,7 @@ import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.IcrcDiagnosis;
 import io.roce4j.analyzer.internal.decode.MirrorClock;
 import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.decode.VlanTenants;
 import io.roce4j.analyzer.internal.fabric.Pauses;
 import io.roce4j.analyzer.internal.findings.FindingListeners;
 import io.roce4j.analyzer.internal.findings.FrameTimes;
@@ -59,6 +60,7 @@ final class Intake {
     private final CmExchanges exchanges;
     private final IcrcDiagnosis diagnosis = new IcrcDiagnosis();
     private final MirrorClock mirrorClock = new MirrorClock();
+    private final VlanTenants vlanTenants = new VlanTenants();
     private final FrameView view = new FrameView();
     private final FrameView followersView = new FrameView();
 
@@ -71,6 +73,7 @@ final class Intake {
     /** What is known of every packet from here on. */
     private int commonFlags;
 
+    private boolean sawVlans;
     private long zeroIcrcFrame = -1;
 
     Intake(
@@ -170,6 +173,7 @@ final class Intake {
 
     private void pair(Decoder batch) {
         census.add(batch.census());
+        sawVlans |= batch.hasVlans();
         for (int from = 0; from < batch.size(); from += Connections.FOUND_AT_ONCE) {
             int to = Math.min(batch.size(), from + Connections.FOUND_AT_ONCE);
             connections.findFlows(batch, from, to);
@@ -270,6 +274,9 @@ final class Intake {
         packet.mark(commonFlags);
         if (tap != null) {
             tap.accept(packet);
+        }
+        if (sawVlans) {
+            vlanTenants.assign(packet);
         }
         return connections.accept(packet);
     }

@@ -70,7 +70,7 @@ final class Narrowing {
     boolean showsPair(String source, String destination) {
         return showsHost(source)
                 && showsHost(destination)
-                && (scope.hosts.isEmpty() || scope.hosts.contains(source) || scope.hosts.contains(destination));
+                && (scope.hosts.isEmpty() || scope.names(source) || scope.names(destination));
     }
 
     /** One that belongs to no connection is left out if it is about other connections or hosts. */
@@ -91,8 +91,8 @@ final class Narrowing {
                 Words.hostsIn(finding.message() + " " + finding.culprits()).toList();
         return named.isEmpty()
                 || named.stream()
-                        .anyMatch(host -> scope.hosts.contains(host)
-                                || (ends.contains(host) && !(ofOnePath && scope.qps.isEmpty())));
+                        .anyMatch(host ->
+                                scope.names(host) || (ends.contains(host) && !(ofOnePath && scope.qps.isEmpty())));
     }
 
     /** Whether the report would say nothing of what was asked for. */

@@ -34,7 +34,7 @@ public final class Address {
         return low;
     }
 
-    /** The VNI of the overlay that it lives in, or 0. */
+    /** The VNI of the overlay that it lives in, the negated id of a {@linkplain VlanTenants tenant's VLAN}, or 0. */
     public int tenant() {
         return tenant;
     }
@@ -45,6 +45,17 @@ public final class Address {
 
     public static Address destinationOf(FrameView frame) {
         return new Address(frame.destinationHigh(), frame.destinationLow(), frame.tenant());
+    }
+
+    /** The host with this address in a tenant's VLAN; 0 stands for none. */
+    Address inVlan(int vlan) {
+        return vlan == 0 ? this : new Address(high, low, -vlan);
+    }
+
+    /** The text of an address without the VLAN that may follow it. */
+    public static String withoutVlan(String text) {
+        int zone = text.indexOf('%');
+        return zone < 0 ? text : text.substring(0, zone);
     }
 
     /** One that a packet's payload holds. */
@@ -82,12 +93,12 @@ public final class Address {
     }
 
     public @Nullable Integer vni() {
-        return tenant == 0 ? null : tenant;
+        return tenant > 0 ? tenant : null;
     }
 
     /** With its VNI, for where hosts of all tenants are named together. */
     public String label() {
-        return tenant == 0 ? toString() : this + " (VNI " + tenant + ")";
+        return tenant > 0 ? this + " (VNI " + tenant + ")" : toString();
     }
 
     public boolean isIpv4() {
@@ -120,7 +131,7 @@ public final class Address {
     public String toString() {
         String known = text;
         if (known == null) {
-            known = format();
+            known = tenant < 0 ? format() + "%" + -tenant : format();
             text = known;
         }
         return known;

@@ -97,6 +97,7 @@ public final class Packet {
     static final class Extra {
         int sourceQp;
         int sample;
+        int tenantVlan;
         int offendingValue;
         long operand;
         long compare;
@@ -338,11 +339,11 @@ public final class Packet {
 
     /** This and the next read the frame again, as {@link #link} does. */
     public Address source() {
-        return kept != null ? kept.source() : Address.sourceOf(view());
+        return kept != null ? kept.source() : Address.sourceOf(view()).inVlan(extra.tenantVlan);
     }
 
     public Address destination() {
-        return kept != null ? kept.destination() : Address.destinationOf(view());
+        return kept != null ? kept.destination() : Address.destinationOf(view()).inVlan(extra.tenantVlan);
     }
 
     /** As {@link Address#hashOfDirection}. */
@@ -416,8 +417,8 @@ public final class Packet {
             FrameView view = view();
             ByteBuf payload = payloadLength > 0 && opcode().position().starts() ? payload() : Unpooled.EMPTY_BUFFER;
             copy.kept = new Kept(
-                    Address.sourceOf(view),
-                    Address.destinationOf(view),
+                    Address.sourceOf(view).inVlan(extra.tenantVlan),
+                    Address.destinationOf(view).inVlan(extra.tenantVlan),
                     LinkData.of(view),
                     Unpooled.wrappedBuffer(
                             ByteBufUtil.getBytes(payload, 0, Math.min(payload.readableBytes(), KEPT_PAYLOAD))));

@@ -14,8 +14,8 @@ public final class Words {
 
     /** Compiled when it is first needed. */
     private static final class Host {
-        static final Pattern PATTERN =
-                Pattern.compile("LID \\d+|(\\d+\\.){3}\\d+|[\\p{XDigit}:]*::[\\p{XDigit}:]*\\b|(\\w+:){7}\\w+");
+        static final Pattern PATTERN = Pattern.compile(
+                "LID \\d+|((\\d+\\.){3}\\d+|[\\p{XDigit}:]*::[\\p{XDigit}:]*\\b|(\\w+:){7}\\w+)(%\\d+)?");
     }
 
     private Words() {}

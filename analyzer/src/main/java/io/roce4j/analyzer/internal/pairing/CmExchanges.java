@@ -60,12 +60,14 @@ public final class CmExchanges {
         void onUnanswered(Question question, boolean withdrawn, boolean wayBackInCapture, List<String> versions);
     }
 
+    private record Recent(long direction, Sighting sighting) {}
+
     private final Connections connections;
     private final Deliveries deliveries;
     private final Listener listener;
     private final Map<List<Object>, Question> questions = new LinkedHashMap<>();
     private final Set<List<Object>> connected = new HashSet<>();
-    private final ArrayDeque<Sighting> recent = new ArrayDeque<>();
+    private final ArrayDeque<Recent> recent = new ArrayDeque<>();
 
     public CmExchanges(Connections connections, Deliveries deliveries, Listener listener) {
         this.deliveries = deliveries;
@@ -126,13 +128,15 @@ public final class CmExchanges {
     /** Each datagram has a PSN of its own, and a CM resends after far longer than a copy takes. */
     private boolean isCopy(Packet packet) {
         if (packet.isIcrcChecked()
-                && recent.stream().anyMatch(earlier -> earlier.compare(packet, false) != Sighting.Likeness.OTHER)) {
+                && recent.stream()
+                        .anyMatch(earlier -> earlier.direction() == packet.directionHash()
+                                && earlier.sighting().compare(packet, false) != Sighting.Likeness.OTHER)) {
             return true;
         }
         if (recent.size() == 16) {
             recent.remove();
         }
-        recent.add(Sighting.of(packet));
+        recent.add(new Recent(packet.directionHash(), Sighting.of(packet)));
         return false;
     }
 

@@ -34,7 +34,7 @@ public final class Scope {
 
     /** Reads an IP address, a GID or "LID 5". No name is looked up, as the capture may come from another network. */
     public static Address parseHost(String typed) {
-        String text = typed.strip();
+        String text = Address.withoutVlan(typed.strip());
         if (text.matches("(?i)LID ?\\d{1,5}")) {
             return new Address(
                     FrameView.LID_PREFIX, Integer.parseInt(text.substring(3).strip()), 0);
@@ -55,10 +55,15 @@ public final class Scope {
         return !hosts.isEmpty() || !qps.isEmpty();
     }
 
+    /** Whether a host was named. An address stands for its host in every VLAN. */
+    public boolean names(Object host) {
+        return hosts.contains(Address.withoutVlan(host.toString()));
+    }
+
     /** Whether it has the traffic between two QPs of two hosts. */
     public boolean has(Object host, Object otherHost, @Nullable Integer qp, @Nullable Integer otherQp) {
         return (qps.isEmpty() || qps.contains(qp) || qps.contains(otherQp))
-                && (hosts.isEmpty() || hosts.contains(host.toString()) || hosts.contains(otherHost.toString()));
+                && (hosts.isEmpty() || names(host) || names(otherHost));
     }
 
     public boolean has(Connection connection) {
