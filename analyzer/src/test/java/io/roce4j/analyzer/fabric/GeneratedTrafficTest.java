@@ -47,6 +47,9 @@ class GeneratedTrafficTest {
         82580,
         83017,
         201654,
+        220190,
+        // A port that is derived from another QP's number by chance, between hosts that use equal ports.
+        235850,
         // A copy of a READ, and of a NAK, where every packet comes twice.
         85229,
         8918,

@@ -251,6 +251,11 @@ public final class Draft {
         return ifPairedRight();
     }
 
+    /** Whether it holds one flow to have broken a rule in answer to the other. */
+    boolean isMisfit() {
+        return restsOnPairing && rule.severity() == Severity.VIOLATION;
+    }
+
     /** What is left of it where the pairing is in doubt, if anything. */
     @Nullable
     Draft withoutPairing() {

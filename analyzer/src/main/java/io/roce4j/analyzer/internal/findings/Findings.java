@@ -100,6 +100,15 @@ public final class Findings {
         }
     }
 
+    public boolean hasMisfit() {
+        for (Draft draft : drafts) {
+            if (draft.isMisfit()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Withdraws or cuts down what rests on a pairing that is in doubt. */
     public void doubtPairing() {
         drafts = Stream.of(drafts)

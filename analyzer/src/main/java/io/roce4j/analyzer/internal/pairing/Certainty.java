@@ -18,9 +18,18 @@ final class Certainty {
         if (pairing.basis() != Ending.Basis.TRAFFIC) {
             return pairing.basis();
         }
-        boolean sure = (one.hasResponses() && other.hasRequests() && isSure(one, other, pairing))
-                || (other.hasResponses() && one.hasRequests() && isSure(other, one, pairing));
-        return sure ? Ending.Basis.TRAFFIC : Ending.Basis.AMBIGUOUS;
+        if (!isSureEitherWay(one, other, pairing, pairing.isContradicted())) {
+            return Ending.Basis.AMBIGUOUS;
+        }
+        // Responses that run far ahead of the requests leave the evidence before they can be held against them.
+        return pairing.wasOutrun() && !isSureEitherWay(one, other, pairing, true)
+                ? Ending.Basis.FITTING_TRAFFIC
+                : Ending.Basis.TRAFFIC;
+    }
+
+    private boolean isSureEitherWay(Flow one, Flow other, QpPairing pairing, boolean contradicted) {
+        return (one.hasResponses() && other.hasRequests() && isSure(one, other, pairing, contradicted))
+                || (other.hasResponses() && one.hasRequests() && isSure(other, one, pairing, contradicted));
     }
 
     /** Whether two flows belong together on grounds other than what they say, so that a misfit is their fault. */
@@ -37,7 +46,7 @@ final class Certainty {
                                 || !requester.route().qps().uses(responder.port())));
     }
 
-    private boolean isSure(Flow responder, Flow requester, QpPairing pairing) {
+    private boolean isSure(Flow responder, Flow requester, QpPairing pairing, boolean contradicted) {
         if (pairing.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
             return true;
         }
@@ -50,11 +59,11 @@ final class Certainty {
                 && !(all.haveOnePort() && all.lackDirections());
         if (portsCount && areTiedByPorts(responder, requester, pairing.ports())) {
             // Two flows whose own peers the capture lacks can share a port by chance.
-            boolean byChance = pairing.isContradicted()
+            boolean byChance = contradicted
                     ? responders.pairedByPort() < Math.max(2, responders.responders())
                     : responders.mayShareByChance(requesters);
             // Responses that misfit and also outrun the requests point to a look-alike that the capture lacks.
-            boolean outOfStep = pairing.isContradicted()
+            boolean outOfStep = contradicted
                     && (responder.answersBeyond(requester)
                             || requester.answersBeyond(responder)
                             || (all.haveOnePort() && (pairing.wasOutrun() || all.identificationsSkip())));
@@ -70,8 +79,8 @@ final class Certainty {
         if (pairing.hasLanded() && haveOwnPsns(responder, requester) && !againstPorts) {
             long pairs = (long) requesters * responders.responders();
             if (pairs <= FEW_PAIRS
-                    ? !pairing.isContradicted() || !responders.hasUnpairedResponders()
-                    : !pairing.isContradicted() && pairing.mostCompletions() >= 3) {
+                    ? !contradicted || !responders.hasUnpairedResponders()
+                    : !contradicted && pairing.mostCompletions() >= 3) {
                 return true;
             }
         }

@@ -64,7 +64,7 @@ final class QpsOnRoute {
 
     /** A port that is derived from a QP's number is then no habit of these hosts. */
     boolean usesEqualPorts() {
-        return 2 * pairedByEqualPorts > pairedByPort;
+        return pairedByEqualPorts > 0 && 2 * pairedByEqualPorts >= pairedByPort;
     }
 
     boolean uses(int port) {

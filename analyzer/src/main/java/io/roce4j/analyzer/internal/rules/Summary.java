@@ -18,7 +18,9 @@ final class Summary {
 
     private Summary() {}
 
-    static ClosedConnection of(Side a, @Nullable Side b, Ending ending) {
+    static ClosedConnection of(Side a, @Nullable Side b, Ending byPairing) {
+        Ending ending = byPairing.given(
+                a.findings().hasMisfit() || (b != null && b.findings().hasMisfit()));
         List<Side> sides = b == null ? List.of(a) : List.of(a, b);
         long gaps = 0;
         long missing = 0;

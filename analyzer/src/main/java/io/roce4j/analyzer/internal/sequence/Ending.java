@@ -24,6 +24,22 @@ public record Ending(
         boolean mixesVersions,
         boolean rewrittenByMirror) {
 
+    /** Settles a basis that depends on whether the rules have found a misfit between the two flows. */
+    public Ending given(boolean misfit) {
+        return basis != Basis.FITTING_TRAFFIC
+                ? this
+                : new Ending(
+                        misfit ? Basis.AMBIGUOUS : Basis.TRAFFIC,
+                        alias,
+                        time,
+                        wayBackSeen,
+                        roceCameBack,
+                        strayReplyFrame,
+                        refutedQp,
+                        mixesVersions,
+                        rewrittenByMirror);
+    }
+
     /** On what grounds two flows are taken for one connection. */
     public enum Basis {
         NONE,
@@ -31,6 +47,8 @@ public record Ending(
         CM,
         USER,
         TRAFFIC,
+        /** The traffic proves it only as long as every response fits its request. */
+        FITTING_TRAFFIC,
         AMBIGUOUS;
 
         private final String id = name().toLowerCase(Locale.ROOT);
@@ -40,7 +58,7 @@ public record Ending(
         }
 
         public boolean isSure() {
-            return this == CM || this == USER || this == TRAFFIC;
+            return this == CM || this == USER || this == TRAFFIC || this == FITTING_TRAFFIC;
         }
     }
 }
