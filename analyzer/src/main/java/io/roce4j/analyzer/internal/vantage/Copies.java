@@ -20,7 +20,7 @@ final class Copies {
     /** The lower half of the latest serial number for each bucket of fingerprints. */
     private final int[] buckets = new int[1 << BUCKET_BITS];
 
-    private final Long2ObjectHashMap<Trail> trails = new Long2ObjectHashMap<>();
+    private final Long2ObjectHashMap<FlowPath> paths = new Long2ObjectHashMap<>();
     private final Long2ObjectHashMap<Drift> drifts = new Long2ObjectHashMap<>();
 
     /** An empty bucket then refers to a packet outside the window. */
@@ -37,16 +37,16 @@ final class Copies {
     /** Takes the current packet of a point. */
     Sighting see(Point point) {
         Tap tap = point.tap;
-        Trail trail = trailOf(tap);
-        int stops = trail.stops.size();
-        Trail.Stop stop = trail.stopAt(point);
-        if (trail.stops.size() > stops) {
-            losses.noteStop(trail);
+        FlowPath path = pathOf(tap);
+        int stops = path.stops.size();
+        FlowPath.Stop stop = path.stopAt(point);
+        if (path.stops.size() > stops) {
+            losses.noteStop(path);
         }
         boolean goesBack = stop.goesBack(tap);
         Sighting packet = twinOf(point, stop);
         if (packet == null) {
-            packet = add(point, trail, goesBack);
+            packet = add(point, path, goesBack);
             packet.firstBit = stop.bit;
             packet.firstPoint = point.index;
             packet.firstTime = point.surveyedTime();
@@ -83,21 +83,21 @@ final class Copies {
         return nextSerial - serial > WINDOW ? null : window[(int) serial & (WINDOW - 1)];
     }
 
-    private Trail trailOf(Tap tap) {
-        Trail trail = trails.get(tap.flow);
-        if (trail == null) {
-            if (trails.size() > 2 * WINDOW) {
-                trails.values().removeIf(idle -> at(idle.latest) == null);
+    private FlowPath pathOf(Tap tap) {
+        FlowPath path = paths.get(tap.flow);
+        if (path == null) {
+            if (paths.size() > 2 * WINDOW) {
+                paths.values().removeIf(idle -> at(idle.latest) == null);
                 drifts.clear();
             }
-            trail = new Trail(tap);
-            trails.put(tap.flow, trail);
+            path = new FlowPath(tap);
+            paths.put(tap.flow, path);
         }
-        return trail;
+        return path;
     }
 
     /** Identical packets, as resends are without IPv4 Identifications, are told apart by their times. */
-    private @Nullable Sighting twinOf(Point point, Trail.Stop stop) {
+    private @Nullable Sighting twinOf(Point point, FlowPath.Stop stop) {
         long fingerprint = point.tap.fingerprint;
         long expected = point.time - stop.lag;
         Sighting twin = null;
@@ -119,17 +119,17 @@ final class Copies {
         return twin;
     }
 
-    private Sighting add(Point point, Trail trail, boolean goesBack) {
+    private Sighting add(Point point, FlowPath path, boolean goesBack) {
         Tap tap = point.tap;
         int slot = (int) nextSerial & (WINDOW - 1);
         Sighting packet = window[slot];
         if (packet == null) {
-            packet = new Sighting(trail);
+            packet = new Sighting(path);
             window[slot] = packet;
         } else {
             losses.judge(packet);
         }
-        packet.trail = trail;
+        packet.path = path;
         packet.serial = nextSerial++;
         packet.fingerprint = tap.fingerprint;
         packet.earlier = buckets[bucketOf(tap.fingerprint)];
@@ -140,15 +140,15 @@ final class Copies {
         packet.psn = tap.psn;
         packet.syndrome = tap.syndrome;
         packet.goesBack = goesBack;
-        packet.isResent = tap.opcode.kind().isRequest() && !trail.noteRequest(tap.psn, goesBack);
+        packet.isResent = tap.opcode.kind().isRequest() && !path.noteRequest(tap.psn, goesBack);
         packet.overtaken = false;
         packet.seenAt = 0;
         packet.rank = 0;
-        trail.latest = packet.serial;
+        path.latest = packet.serial;
         return packet;
     }
 
-    private void compare(Sighting packet, Point point, Trail.Stop stop) {
+    private void compare(Sighting packet, Point point, FlowPath.Stop stop) {
         Point before = points.get(packet.lastPoint);
         long delay = point.surveyedTime() - packet.lastTime;
         packet.rank += delay + point.shift > before.shift ? 1 : 0;
@@ -164,7 +164,7 @@ final class Copies {
         }
     }
 
-    private void followDrift(Trail.Stop stop, int slot, Point before, long delay) {
+    private void followDrift(FlowPath.Stop stop, int slot, Point before, long delay) {
         Point point = stop.point;
         Tap tap = point.tap;
         Drift drift = stop.drifts[slot];

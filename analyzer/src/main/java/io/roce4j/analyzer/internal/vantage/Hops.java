@@ -140,9 +140,9 @@ final class Hops {
         return new Report.Lost(
                 merged ? TwoEnds.THIS : suspect.after.name,
                 suspect.frame,
-                suspect.trail.source.toString(),
-                suspect.trail.destination.toString(),
-                suspect.trail.qp,
+                suspect.path.source.toString(),
+                suspect.path.destination.toString(),
+                suspect.path.qp,
                 suspect.opcode.toString(),
                 suspect.psn,
                 suspect.after.name,

@@ -2,7 +2,7 @@ package io.roce4j.analyzer.internal.vantage;
 
 import static io.roce4j.analyzer.internal.decode.Address.mix;
 
-import io.roce4j.analyzer.internal.vantage.Trail.Stop;
+import io.roce4j.analyzer.internal.vantage.FlowPath.Stop;
 import io.roce4j.codec.Kind;
 import io.roce4j.codec.Psn;
 import java.util.ArrayDeque;
@@ -26,38 +26,38 @@ final class Losses {
     private final Long2ObjectHashMap<Suspect> byPacket = new Long2ObjectHashMap<>();
 
     private final Long2ObjectHashMap<Suspect> byHostsAndPsn = new Long2ObjectHashMap<>();
-    private final Long2ObjectHashMap<Trail> longestByDirection = new Long2ObjectHashMap<>();
+    private final Long2ObjectHashMap<FlowPath> longestByDirection = new Long2ObjectHashMap<>();
 
     Losses(Hops hops) {
         this.hops = hops;
     }
 
-    /** A trail has got one more. */
-    void noteStop(Trail trail) {
+    /** A path has got one more. */
+    void noteStop(FlowPath path) {
         if (longestByDirection.size() > MOST_KEPT) {
             longestByDirection.clear();
         }
         longestByDirection.merge(
-                trail.direction, trail, (one, other) -> other.stops.size() > one.stops.size() ? other : one);
+                path.direction, path, (one, other) -> other.stops.size() > one.stops.size() ? other : one);
     }
 
     /** Takes the packets in the order in which they were first seen, once all their copies are in. */
     void judge(Sighting packet) {
-        Trail trail = packet.trail;
-        trail.judged++;
+        FlowPath path = packet.path;
+        path.judged++;
         hops.count(packet);
         Suspect earlier = byPacket.isEmpty() ? null : weigh(packet);
-        boolean stuck = trail.stuckAt != Trail.NO_PSN
+        boolean stuck = path.stuckAt != FlowPath.NO_PSN
                 && packet.opcode.kind().isRequest()
-                && Psn.distance(trail.stuckAt, packet.psn) >= 0;
-        Suspect suspect = stuck || isMissing(packet) ? locate(packet, stuck && !trail.outlivedAStop, earlier) : null;
+                && Psn.distance(path.stuckAt, packet.psn) >= 0;
+        Suspect suspect = stuck || isMissing(packet) ? locate(packet, stuck && !path.outlivedAStop, earlier) : null;
         if (suspect == null) {
-            trail.lastArrived = trail.judged;
+            path.lastArrived = path.judged;
             return;
         }
-        byPacket.put(keyOf(trail, packet.opcode.kind(), packet.psn), suspect);
+        byPacket.put(keyOf(path, packet.opcode.kind(), packet.psn), suspect);
         if (packet.opcode.kind().isRequest()) {
-            suspect.alike = byHostsAndPsn.put(mix(trail.direction, packet.psn), suspect);
+            suspect.alike = byHostsAndPsn.put(mix(path.direction, packet.psn), suspect);
         }
         suspects.add(suspect);
         if (suspects.size() > MOST_KEPT) {
@@ -75,12 +75,12 @@ final class Losses {
     private @Nullable Suspect weigh(Sighting packet) {
         Kind kind = packet.opcode.kind();
         if (kind.isResponse()) {
-            Suspect request = byHostsAndPsn.get(mix(packet.trail.back, packet.psn));
+            Suspect request = byHostsAndPsn.get(mix(packet.path.back, packet.psn));
             for (int steps = 0; request != null && steps < MOST_ALIKE; request = request.alike, steps++) {
                 request.noteResponse(packet);
             }
         }
-        Suspect earlier = byPacket.remove(keyOf(packet.trail, kind, packet.psn));
+        Suspect earlier = byPacket.remove(keyOf(packet.path, kind, packet.psn));
         if (earlier != null) {
             earlier.noteRepeat(packet.goesBack);
         }
@@ -88,14 +88,14 @@ final class Losses {
     }
 
     private static boolean isMissing(Sighting packet) {
-        Trail trail = packet.trail;
+        FlowPath path = packet.path;
         boolean missing = false;
-        for (int i = 0; packet.seenAt != trail.allStops && i < trail.stops.size(); i++) {
-            Stop stop = trail.stops.get(i);
+        for (int i = 0; packet.seenAt != path.allStops && i < path.stops.size(); i++) {
+            Stop stop = path.stops.get(i);
             if ((packet.seenAt & stop.bit) == 0) {
                 boolean capturing = stop.point.wasCapturingAt(packet.time + stop.lag);
                 missing |= capturing || isEarly(packet, stop);
-                trail.outlivedAStop |= !capturing && stop.point.ended;
+                path.outlivedAStop |= !capturing && stop.point.ended;
             }
         }
         return missing;
@@ -103,7 +103,7 @@ final class Losses {
 
     /** A capture shows nothing once the path to it is cut, so for a sender that is {@code stuck} it need not be running. */
     private @Nullable Suspect locate(Sighting packet, boolean stuck, @Nullable Suspect earlier) {
-        List<Stop> stops = packet.trail.inOrder();
+        List<Stop> stops = packet.path.inOrder();
         long most = stops.stream().mapToLong(stop -> stop.packets).max().orElseThrow();
         Point after = stops.get(0).point;
         Point before = null;
@@ -126,32 +126,32 @@ final class Losses {
                 watched = stuck || !isEarly(packet, stop);
             }
         }
-        before = before == null && stuck ? neverReached(packet.trail) : before;
+        before = before == null && stuck ? neverReached(packet.path) : before;
         return before == null ? null : new Suspect(packet, after, before, watched, earlier);
     }
 
     private static boolean isEarly(Sighting packet, Stop stop) {
-        return packet.trail.judged <= FIRST_PACKETS && packet.time + stop.lag < stop.point.firstTime;
+        return packet.path.judged <= FIRST_PACKETS && packet.time + stop.lag < stop.point.firstTime;
     }
 
-    /** The point nearest to the receiver, by the other traffic of the two hosts, if no packet of a trail got there. */
-    private @Nullable Point neverReached(Trail trail) {
-        Trail alongside = longestByDirection.getOrDefault(trail.direction, trail);
-        Trail back = longestByDirection.get(trail.back);
+    /** The point nearest to the receiver, by the other traffic of the two hosts, if no packet of a path got there. */
+    private @Nullable Point neverReached(FlowPath path) {
+        FlowPath alongside = longestByDirection.getOrDefault(path.direction, path);
+        FlowPath back = longestByDirection.get(path.back);
         Point end = back != null && back.stops.size() >= alongside.stops.size()
                 ? back.inOrder().get(0).point
                 : alongside.inOrder().get(alongside.stops.size() - 1).point;
-        return trail.stops.stream().anyMatch(stop -> stop.point.equals(end)) ? null : end;
+        return path.stops.stream().anyMatch(stop -> stop.point.equals(end)) ? null : end;
     }
 
     private void decide(Suspect suspect) {
-        byPacket.remove(keyOf(suspect.trail, suspect.opcode.kind(), suspect.psn), suspect);
-        byHostsAndPsn.remove(mix(suspect.trail.direction, suspect.psn), suspect);
+        byPacket.remove(keyOf(suspect.path, suspect.opcode.kind(), suspect.psn), suspect);
+        byHostsAndPsn.remove(mix(suspect.path.direction, suspect.psn), suspect);
         suspect.alike = null;
         hops.add(suspect);
     }
 
-    private static long keyOf(Trail trail, Kind kind, int psn) {
-        return mix(mix(trail.flow, kind.ordinal()), psn);
+    private static long keyOf(FlowPath path, Kind kind, int psn) {
+        return mix(mix(path.flow, kind.ordinal()), psn);
     }
 }

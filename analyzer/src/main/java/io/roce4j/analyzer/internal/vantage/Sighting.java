@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One packet, with the points that saw it. Instances are reused. */
 final class Sighting {
-    Trail trail;
+    FlowPath path;
 
     /** Counts the packets in the order in which they were first seen. */
     long serial;
@@ -45,7 +45,7 @@ final class Sighting {
     /** While its frame waits to be merged. */
     HeldFrames.@Nullable Held held;
 
-    Sighting(Trail trail) {
-        this.trail = trail;
+    Sighting(FlowPath path) {
+        this.path = path;
     }
 }

@@ -22,7 +22,7 @@ final class Suspect {
         UNWATCHED
     }
 
-    final Trail trail;
+    final FlowPath path;
     final long frame;
     final Opcode opcode;
     final int psn;
@@ -38,7 +38,7 @@ final class Suspect {
     private boolean excused;
 
     /** The flow of a NAK that asked for its PSN, and the NAK's place there. */
-    private @Nullable Trail asker;
+    private @Nullable FlowPath asker;
 
     private long askedAt;
 
@@ -55,12 +55,12 @@ final class Suspect {
     Suspect(Sighting packet, Point after, Point before, boolean watched, @Nullable Suspect earlier) {
         this.watched = watched;
         asker = earlier == null || earlier.excused ? null : earlier.asker;
-        trail = packet.trail;
+        path = packet.path;
         frame = packet.frame;
         opcode = packet.opcode;
         psn = packet.psn;
         isNak = opcode.kind() == Kind.ACKNOWLEDGE && !Syndrome.isAck(packet.syndrome);
-        place = trail.judged;
+        place = path.judged;
         isResent = packet.isResent;
         this.after = after;
         this.before = before;
@@ -69,11 +69,11 @@ final class Suspect {
     /** Takes a response with its PSN. */
     void noteResponse(Sighting response) {
         if (response.opcode.kind() == Kind.ACKNOWLEDGE && response.syndrome == Syndrome.NAK_SEQUENCE) {
-            asker = response.trail;
-            askedAt = response.trail.judged;
+            asker = response.path;
+            askedAt = response.path.judged;
         } else {
             answered = true;
-            excused |= !Syndrome.isAck(response.syndrome) || response.seenAt != response.trail.allStops;
+            excused |= !Syndrome.isAck(response.syndrome) || response.seenAt != response.path.allStops;
         }
     }
 
@@ -109,6 +109,6 @@ final class Suspect {
     }
 
     private boolean laterArrived() {
-        return trail.lastArrived > place;
+        return path.lastArrived > place;
     }
 }

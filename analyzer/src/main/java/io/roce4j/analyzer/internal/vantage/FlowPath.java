@@ -10,14 +10,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The capture points that the packets from one host to one QP pass. */
-final class Trail {
+final class FlowPath {
     static final int NO_PSN = -1;
 
     private static final Comparator<Stop> DOWNSTREAM = Comparator.<Stop>comparingInt(stop -> -stop.hopLimit)
             .thenComparingLong(stop -> Math.round(2.0 * stop.rankSum / stop.packets))
             .thenComparingLong(stop -> -stop.packets);
 
-    /** The trail at one point. */
+    /** The path at one point. */
     static final class Stop {
         final Point point;
 
@@ -89,7 +89,7 @@ final class Trail {
     private int retriedAt = NO_PSN;
     private int highest = NO_PSN;
 
-    Trail(Tap tap) {
+    FlowPath(Tap tap) {
         source = tap.source();
         destination = tap.destination();
         qp = tap.qp;
