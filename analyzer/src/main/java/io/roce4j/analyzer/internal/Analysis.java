@@ -39,6 +39,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ForkJoinTask;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -208,6 +209,8 @@ public final class Analysis {
         if (watching != null) {
             watching.finish();
         }
+        ForkJoinTask<Keys.Listing> allKeys =
+                ForkJoinTask.adapt(tallies.keys()::list).fork();
         Collection<Route> routes = intake.connections().routes();
         VersionRules.check(routes, subjects.capture());
         results.noteIfSparse(census.samplingRate());
@@ -233,7 +236,7 @@ public final class Analysis {
         if (watching != null) {
             watching.add(findings);
         }
-        Keys.Listing keys = tallies.keys().list().only(narrowing::showsHost);
+        Keys.Listing keys = allKeys.join().only(narrowing::showsHost);
         List<OperationRecord> operations = tallies.operations();
         boolean sawReplies = routes.isEmpty()
                 || routes.stream().anyMatch(route -> route.isAnswered() || route.strayReplyFrame() != 0);

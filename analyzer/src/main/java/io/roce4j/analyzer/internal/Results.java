@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.StreamSupport;
 import org.agrona.collections.IntHashSet;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 final class Results {
     private static final int MOST_FINDINGS = 20_000;
     private static final int MOST_CONNECTIONS = 40_000;
+
+    /** For more findings than these, it pays to start threads. */
+    private static final int WORDED_ALONE = 2000;
 
     private record Found(Draft draft, long frame, Rule rule, Severity severity, int connection) {}
 
@@ -79,8 +83,7 @@ final class Results {
             }
         }
         for (Draft draft : closed.findings()) {
-            findings.add(
-                    new Found(draft, draft.frame(), draft.rule(), settings.severityOf(draft.rule()), connection.id()));
+            findings.add(found(draft, connection.id()));
         }
         if (findings.size() > 8 * MOST_FINDINGS || connections.size() > 2 * MOST_CONNECTIONS) {
             cut();
@@ -132,14 +135,21 @@ final class Results {
             subjects.capture()
                     .raise(Rule.CAPTURE_LIMIT, 1, "Past %d findings, the rest are merged by rule.", MOST_FINDINGS);
         }
-        List<Finding> all = new ArrayList<>();
-        findings.forEach(found -> all.add(found.draft().toFinding(found.severity(), found.connection())));
-        merged.values().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
-        subjects.all().forEach(draft -> all.add(draft.toFinding(settings.severityOf(draft.rule()), 0)));
-        all.removeIf(finding -> settings.distrusts(finding.rule(), finding.frame()));
-        all.sort(Ranking::compare);
-        passOnSeverities(all);
-        return List.copyOf(all);
+        List<Found> all = new ArrayList<>(findings);
+        merged.values().forEach(draft -> all.add(found(draft, 0)));
+        subjects.all().forEach(draft -> all.add(found(draft, 0)));
+        all.removeIf(found -> settings.distrusts(found.rule(), found.frame()));
+        List<Finding> ranked = StreamSupport.stream(all.spliterator(), all.size() > WORDED_ALONE)
+                .map(found -> new Ranking.Place(found.draft().toFinding(found.severity(), found.connection())))
+                .sorted()
+                .map(Ranking.Place::finding)
+                .toList();
+        passOnSeverities(ranked);
+        return ranked;
+    }
+
+    private Found found(Draft draft, int connection) {
+        return new Found(draft, draft.frame(), draft.rule(), settings.severityOf(draft.rule()), connection);
     }
 
     /** A connection that a storm holds up, or that a slow host answers, has no finding of its own and is not well. */

@@ -102,6 +102,6 @@ public final class Diagnosis {
 
     private static boolean blamesAny(Hosts hosts, Subjects subjects) {
         return subjects.all().stream().anyMatch(Draft::hasCulprits)
-                || hosts.legs().stream().flatMap(leg -> leg.findings().stream()).anyMatch(Draft::hasCulprits);
+                || hosts.legs().stream().anyMatch(Leg::hasCulprits);
     }
 }

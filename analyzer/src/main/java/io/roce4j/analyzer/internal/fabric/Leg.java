@@ -83,6 +83,15 @@ record Leg(Connection of, Connection.Side side, Sent sent, Sent back, boolean wh
         return null;
     }
 
+    boolean hasCulprits() {
+        for (Draft finding : findings) {
+            if (finding.hasCulprits()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     boolean has(Rule rule) {
         return finding(rule) != null;
     }

@@ -31,12 +31,20 @@ public final class Ranking {
                         && (finding.cause() == Cause.HOST_SILENT || finding.cause() == Cause.ONE_PATH));
     }
 
-    public static int compare(Finding one, Finding other) {
-        int order = other.severity().compareTo(one.severity());
-        order = order != 0 ? order : Long.compare(cost(other), cost(one));
-        order = order != 0 ? order : Boolean.compare(concludes(other), concludes(one));
-        order = order != 0 ? order : Boolean.compare(explains(other), explains(one));
-        return order != 0 ? order : Long.compare(one.frame(), other.frame());
+    /** A finding with what places it, worked out once. */
+    public record Place(Finding finding, long cost, boolean concludes) implements Comparable<Place> {
+        public Place(Finding finding) {
+            this(finding, Ranking.cost(finding), Ranking.concludes(finding));
+        }
+
+        @Override
+        public int compareTo(Place other) {
+            int order = other.finding.severity().compareTo(finding.severity());
+            order = order != 0 ? order : Long.compare(other.cost, cost);
+            order = order != 0 ? order : Boolean.compare(other.concludes, concludes);
+            order = order != 0 ? order : Boolean.compare(explains(other.finding), explains(finding));
+            return order != 0 ? order : Long.compare(finding.frame(), other.finding.frame());
+        }
     }
 
     /** A failure costs connections, and trouble that was survived costs time. */

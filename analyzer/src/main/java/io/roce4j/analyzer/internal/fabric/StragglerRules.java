@@ -54,8 +54,9 @@ final class StragglerRules {
         }
 
         Transfers.Burst nearest(long time) {
-            Transfers.Burst earlier = bursts.get(Math.max(0, before(time)));
-            Transfers.Burst later = bursts.get(Math.min(bursts.size() - 1, before(time) + 1));
+            int before = before(time);
+            Transfers.Burst earlier = bursts.get(Math.max(0, before));
+            Transfers.Burst later = bursts.get(Math.min(bursts.size() - 1, before + 1));
             return time - earlier.from() <= later.from() - time ? earlier : later;
         }
     }

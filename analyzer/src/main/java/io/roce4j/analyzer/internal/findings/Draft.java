@@ -112,12 +112,11 @@ public final class Draft {
 
     /** A sum of {@link #total} less its {@link #discount}, or 0. */
     public long totalOf(String name) {
-        return wholeTotalOf(name)
-                - (discounts == null ? 0 : Total.toMap(discounts).getOrDefault(name, 0L));
+        return wholeTotalOf(name) - Total.of(discounts, name);
     }
 
     public long wholeTotalOf(String name) {
-        return Total.toMap(totals).getOrDefault(name, 0L);
+        return Total.of(totals, name);
     }
 
     /** Keeps a part of a sum from the rules that build on this finding. Its own words still give the whole. */
@@ -140,8 +139,8 @@ public final class Draft {
         copy.causes = copyOf(causes);
         copy.causeEvidence = causeEvidence;
         copy.details = copyOf(details);
-        Total.toMap(totals).forEach(copy::total);
-        Total.toMap(discounts).forEach(copy::discount);
+        copy.totals = Total.addAll(null, totals);
+        copy.discounts = Total.addAll(null, discounts);
         copy.conclusion = conclusion;
         return copy;
     }
@@ -282,8 +281,9 @@ public final class Draft {
     /** The earlier of two findings of one rule, which now counts the occurrences of both. */
     public Draft merge(Draft other) {
         Draft earlier = frame <= other.frame ? this : other;
-        Total.toMap((frame <= other.frame ? other : this).totals).forEach(earlier::total);
-        (frame <= other.frame ? other : this).culprits.forEach(earlier::blame);
+        Draft later = frame <= other.frame ? other : this;
+        earlier.totals = Total.addAll(earlier.totals, later.totals);
+        later.culprits.forEach(earlier::blame);
         return earlier.times(count + other.count);
     }
 

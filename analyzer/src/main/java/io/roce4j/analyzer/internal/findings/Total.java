@@ -28,6 +28,20 @@ final class Total {
         return first;
     }
 
+    /** Adds all of another's sums, and returns the first. */
+    static @Nullable Total addAll(@Nullable Total first, @Nullable Total others) {
+        Total sums = first;
+        for (Total other = others; other != null; other = other.next) {
+            sums = add(sums, other.name, other.amount);
+        }
+        return sums;
+    }
+
+    /** 0 if there is none with the name. */
+    static long of(@Nullable Total first, String name) {
+        return first == null ? 0 : first.name.equals(name) ? first.amount : of(first.next, name);
+    }
+
     static Map<String, Long> toMap(@Nullable Total first) {
         Map<String, Long> all = new LinkedHashMap<>();
         for (Total total = first; total != null; total = total.next) {

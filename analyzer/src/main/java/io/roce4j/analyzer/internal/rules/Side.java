@@ -28,7 +28,7 @@ class Side {
     private final Tallies tallies;
     private final Findings findings;
     private Traffic traffic = new Traffic();
-    private final MsnRules.Count msn = new MsnRules.Count();
+    private MsnRules.@Nullable Count msn;
     private @Nullable Side peer;
 
     /** One for each bit of {@link #stateBits}, the lowest first. */
@@ -39,7 +39,7 @@ class Side {
     /** For {@link RetiredMessages#add}. */
     int ticket;
 
-    final Account account = new Account();
+    private @Nullable Account account;
 
     Operations.@Nullable Sums sums;
 
@@ -106,7 +106,9 @@ class Side {
     private void narrow() {
         int qp = peer != null ? peer.flow.destinationQp() : flow.sourceQp();
         findings.hide(!tallies.settings().scope.has(flow.source(), destination, qp, flow.destinationQp()));
-        account.leaveOut(findings.isHidden());
+        if (account != null) {
+            account.leaveOut(findings.isHidden());
+        }
     }
 
     /** Whether a frame lies in the time that the report's figures are about. */
@@ -135,8 +137,26 @@ class Side {
         return tallies;
     }
 
+    /** Only a side that responds has one. */
     MsnRules.Count msn() {
+        if (msn == null) {
+            msn = new MsnRules.Count();
+        }
         return msn;
+    }
+
+    /** Only a side that requests has one. */
+    Account account() {
+        if (account == null) {
+            account = new Account();
+            account.leaveOut(findings.isHidden());
+        }
+        return account;
+    }
+
+    /** Brings what it counts into the cache. */
+    long loadCounts() {
+        return traffic.load() + (msn == null ? 0 : msn.last + msn.aheadNeeds) + (account == null ? 0 : account.load());
     }
 
     Traffic traffic() {

@@ -238,7 +238,7 @@ final class SideListener extends Side implements FlowListener {
     @Override
     public long load(int depth) {
         return depth == 1
-                ? connection() + subscribers.onResponse.length
-                : traffic().load() + (upperLayer.isGuessing() ? 1 : 0) + msn().last;
+                ? gaps() + connection() + subscribers.onResponse.length
+                : loadCounts() + (upperLayer.isGuessing() ? 1 : 0);
     }
 }

@@ -17,24 +17,25 @@ final class TimeRules extends Subscriber {
     @Override
     void onRetry(Side side, Retry retry) {
         if (side.counts(retry.first().frame())) {
-            side.account.noteRetry(
-                    retry,
-                    side.requests().retransmissions().replyTime(),
-                    side.tallies().time());
+            side.account()
+                    .noteRetry(
+                            retry,
+                            side.requests().retransmissions().replyTime(),
+                            side.tallies().time());
         }
     }
 
     @Override
     void onResend(Side side, Packet request, Retry retry, @Nullable Original original) {
         if (side.counts(request.frame())) {
-            side.account.noteResend(request.time(), side.tallies().time());
+            side.account().noteResend(request.time(), side.tallies().time());
         }
     }
 
     @Override
     void onGap(Side side, Gap gap) {
         if (gap.of() == Gap.Of.REQUESTS && !side.isSupposed()) {
-            side.account.noteGap(gap.time());
+            side.account().noteGap(gap.time());
         }
     }
 
@@ -42,10 +43,11 @@ final class TimeRules extends Subscriber {
     static void book(Side side, Message message, int mtu) {
         TimeSpent all = side.tallies().time();
         if (all.pauses().hasAnyBefore(message.lastTime() + Math.max(0, message.latency()))) {
-            side.account.findPauses(
-                    message, all.pauses(), side.link(), side.traffic().dscp());
+            side.account()
+                    .findPauses(
+                            message, all.pauses(), side.link(), side.traffic().dscp());
         }
-        side.account.add(message, mtu, all);
+        side.account().add(message, mtu, all);
     }
 
     static @Nullable TimeSplit close(Side side, Ending ending) {
@@ -56,10 +58,11 @@ final class TimeRules extends Subscriber {
         boolean heard = requests != null && requests.retransmissions().replyFrame() != 0;
         boolean givenUp = side.givenUpAt() != Long.MAX_VALUE;
         boolean waits = !givenUp && side.findings().has(Rule.STILL_WAITING);
-        TimeSplit split = side.account.close(
-                heard || givenUp || waits,
-                waits ? ending.time() : 0,
-                side.tallies().time());
+        TimeSplit split = side.account()
+                .close(
+                        heard || givenUp || waits,
+                        waits ? ending.time() : 0,
+                        side.tallies().time());
         return split == null || split.totalNanos() == 0 ? null : split;
     }
 }

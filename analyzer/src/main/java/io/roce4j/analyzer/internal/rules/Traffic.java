@@ -186,7 +186,7 @@ final class Traffic {
 
     /** Brings it into the cache. */
     long load() {
-        return packets + marks + port;
+        return port + gapsBeforeCnp + firstFrame + (recent == null ? 0 : 1);
     }
 
     boolean isEmpty() {

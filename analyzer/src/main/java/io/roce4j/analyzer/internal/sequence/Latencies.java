@@ -65,8 +65,7 @@ public final class Latencies {
         if (total == 0) {
             return null;
         }
-        long[] exact = counts.length == 0 ? exact() : NO_SLOW_SAMPLES;
-        return new Connection.Latency(micros(50, exact), micros(90, exact), micros(99, exact), max / 1000.0);
+        return new Connection.Latency(micros(50), micros(90), micros(99), max / 1000.0);
     }
 
     private void keep(long nanos) {
@@ -135,11 +134,11 @@ public final class Latencies {
         return ((bucket - (shift << precision) + 1L) << shift) - 1;
     }
 
-    private double micros(int percentile, long[] exact) {
+    private double micros(int percentile) {
         long rank = (total * percentile + 99) / 100;
         if (counts.length == 0) {
             // Rounded as the buckets would, so that the figure does not depend on how much memory there was.
-            long sample = select(exact, (int) rank - 1);
+            long sample = sampleAt((int) rank - 1);
             return (total <= EXACT ? sample : Math.min(largestIn(bucketOf(sample), precision), max)) / 1000.0;
         }
         int index = 0;
@@ -149,10 +148,19 @@ public final class Latencies {
         return Math.min(largestIn(lowest + index, precision), max) / 1000.0;
     }
 
+    private long sampleAt(int rank) {
+        int quick = (int) total - slowSamples.length;
+        if (rank < quick) {
+            return select(samples, quick, rank);
+        }
+        Arrays.sort(slowSamples);
+        return slowSamples[rank - quick];
+    }
+
     /** Returns the value that sorting would put at an index, in a fraction of the time. It reorders the values. */
-    private static long select(long[] values, int index) {
-        for (int from = 0, to = values.length - 1; from < to; ) {
-            long pivot = values[index];
+    private static int select(int[] values, int count, int index) {
+        for (int from = 0, to = count - 1; from < to; ) {
+            int pivot = values[index];
             int low = from;
             int high = to;
             while (low <= high) {
@@ -163,7 +171,7 @@ public final class Latencies {
                     high--;
                 }
                 if (low <= high) {
-                    long swapped = values[low];
+                    int swapped = values[low];
                     values[low++] = values[high];
                     values[high--] = swapped;
                 }

@@ -6,6 +6,7 @@ import io.roce4j.codec.Mtu;
 import io.roce4j.codec.Opcode;
 import io.roce4j.codec.Psn;
 import java.util.BitSet;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +27,20 @@ public final class Message {
         FLUSHED
     }
 
+    private static final int UNSEEN = Integer.MAX_VALUE;
     private static final Outcome[] OUTCOMES = Outcome.values();
+
+    /** What only an atomic needs, or a READ that was resumed or answered out of order. */
+    private static final class Rare {
+        long resumedAt;
+        long operand;
+        long compare;
+        long atomicResult;
+        int atomicMsn = -1;
+
+        @Nullable
+        BitSet responsesAhead;
+    }
 
     private long first;
     private long last;
@@ -36,9 +50,10 @@ public final class Message {
     private long lastTime;
     private long replyTime;
     private long bytes;
-    private long dmaLength;
+
     private long address;
     private long latency;
+    private int dmaLength;
     private int remoteKey;
     private int word;
     private int largestPayload;
@@ -59,16 +74,11 @@ public final class Message {
     private boolean resent;
     private boolean awaitsReplyAgain;
 
-    // For a request that has its own responses.
-    private long nextResponse;
-    private long lastResponse;
+    // For a request that has its own responses, which are counted from its first position.
+    private int nextResponse;
+    private int lastResponse;
     private long responseFrame;
-    private long resumedAt;
-    private long operand;
-    private long compare;
-    private long atomicResult;
-    private int atomicMsn;
-    private @Nullable BitSet responsesAhead;
+    private @Nullable Rare rare;
 
     Message() {}
 
@@ -156,12 +166,12 @@ public final class Message {
     }
 
     public long dmaLength() {
-        return dmaLength;
+        return Integer.toUnsignedLong(dmaLength);
     }
 
     /** As far as is known. */
     public long size() {
-        return kind() != Kind.SEND && isStartKnown() ? dmaLength : bytes;
+        return kind() != Kind.SEND && isStartKnown() ? dmaLength() : bytes;
     }
 
     /** Whether its size is that of one entire request, and not just of the packets seen. */
@@ -179,7 +189,7 @@ public final class Message {
 
     /** Whether the R_Key, address and length are known and were put to the test; zero bytes need no valid key. */
     public boolean usesKey() {
-        return dmaLength > 0 && isStartKnown();
+        return dmaLength != 0 && isStartKnown();
     }
 
     /** The ImmDt or IETH of its last packet. */
@@ -208,31 +218,35 @@ public final class Message {
 
     /** The PSN with which it last began, since a READ may be resumed part-way. */
     int latestPsn() {
-        return kind() == Kind.READ ? (int) resumedAt & Psn.MASK : psn();
+        return (int) resumedAt() & Psn.MASK;
+    }
+
+    private long resumedAt() {
+        return rare == null ? first : rare.resumedAt;
     }
 
     /** Whether a READ was last asked for again from a position after its first. */
     public boolean isResumedAt(long position) {
-        return position == resumedAt && position > first;
+        return position == resumedAt() && position > first;
     }
 
     /** What the first response to an atomic returned, if its {@link #atomicMsn} is not negative. */
     public long atomicResult() {
-        return atomicResult;
+        return rare == null ? 0 : rare.atomicResult;
     }
 
     public int atomicMsn() {
-        return atomicMsn;
+        return rare == null ? -1 : rare.atomicMsn;
     }
 
     /** The PSNs that it takes from its last request packet on, if a READ's responses are cut at {@code mtu}. */
     public int span(int mtu) {
-        return whole && kind() == Kind.READ ? Mtu.packets(dmaLength, mtu) : 1;
+        return whole && kind() == Kind.READ ? Mtu.packets(dmaLength(), mtu) : 1;
     }
 
     /** Whether a Last or Only response ends the request, and not just a part of it that was asked for again. */
     public boolean isEndedBy(Packet response, long position) {
-        return !whole || kind() != Kind.READ || endsRead(dmaLength, position - first, response.payloadLength());
+        return !whole || kind() != Kind.READ || endsRead(dmaLength(), position - first, response.payloadLength());
     }
 
     /** Whether a kind of response is the one that completes a kind of request. */
@@ -255,7 +269,7 @@ public final class Message {
 
     /** Brings it into the cache. */
     long load() {
-        return first + latency + (responsesAhead == null ? 0 : 1);
+        return dmaLength + address + (rare == null ? 0 : 1);
     }
 
     void start(Packet packet, long position, boolean followsDirectly) {
@@ -269,7 +283,7 @@ public final class Message {
         this.followsDirectly = followsDirectly;
         address = packet.address();
         remoteKey = packet.remoteKey();
-        dmaLength = packet.dmaLength();
+        dmaLength = (int) packet.dmaLength();
         bytes = 0;
         largestPayload = 0;
         latency = -1;
@@ -280,14 +294,22 @@ public final class Message {
         executed = false;
         resent = false;
         awaitsReplyAgain = false;
+        rare = null;
         extend(packet, position);
-        if (packet.kind().needsOwnResponse()) {
-            asksForReply = true;
-            resumedAt = position;
-            operand = packet.operand();
-            compare = packet.compare();
-            forgetOwnResponses();
+        asksForReply |= packet.kind().needsOwnResponse();
+        forgetOwnResponses();
+        if (packet.kind() == Kind.ATOMIC) {
+            rare().operand = packet.operand();
+            rare().compare = packet.compare();
         }
+    }
+
+    private Rare rare() {
+        if (rare == null) {
+            rare = new Rare();
+            rare.resumedAt = first;
+        }
+        return rare;
     }
 
     void extend(Packet packet, long position) {
@@ -308,7 +330,7 @@ public final class Message {
     boolean goesOnFrom(Opcode previous) {
         boolean fits = first == last
                 ? starts && previous.position().ends()
-                : kind() != Kind.WRITE || !whole || (ends ? bytes == dmaLength : bytes < dmaLength);
+                : kind() != Kind.WRITE || !whole || (ends ? bytes == dmaLength() : bytes < dmaLength());
         return fits && previous.transport() == opcode().transport();
     }
 
@@ -322,7 +344,7 @@ public final class Message {
         return !ends
                 && !later.starts
                 && later.kind() == kind()
-                && (skipped == 0 || !usesKey() || bytes + skipped * largestPayload < dmaLength);
+                && (skipped == 0 || !usesKey() || bytes + skipped * largestPayload < dmaLength());
     }
 
     /** Takes over the range before this one, which it continues. */
@@ -354,7 +376,14 @@ public final class Message {
     }
 
     Original original(Sighting packet) {
-        return new Original(packet, address, remoteKey, dmaLength, operand, compare, word);
+        return new Original(
+                packet,
+                address,
+                remoteKey,
+                dmaLength(),
+                rare == null ? 0 : rare.operand,
+                rare == null ? 0 : rare.compare,
+                word);
     }
 
     /** Notes that a response has come past it, and returns whether that is new. */
@@ -399,8 +428,10 @@ public final class Message {
     /** {@code replyLost} says that the requester never got the reply that the capture showed. */
     void noteResend(long position, boolean replyLost) {
         resent = true;
-        resumedAt = position;
         awaitsReplyAgain |= replyLost;
+        if (kind() == Kind.READ) {
+            rare().resumedAt = position;
+        }
     }
 
     void forgetReplies() {
@@ -412,27 +443,33 @@ public final class Message {
     }
 
     private void forgetOwnResponses() {
-        nextResponse = first;
-        lastResponse = Long.MAX_VALUE;
+        nextResponse = 0;
+        lastResponse = UNSEEN;
         responseFrame = 0;
-        atomicMsn = -1;
-        responsesAhead = null;
+        if (rare != null) {
+            rare.atomicMsn = -1;
+            rare.responsesAhead = null;
+        }
     }
 
     boolean hasResponseAt(long position) {
-        return position < nextResponse
-                || (responsesAhead != null
-                        && position - first < FARTHEST_RESPONSE
-                        && responsesAhead.get((int) (position - first)));
+        return position - first < nextResponse || hasResponseAhead(position - first);
+    }
+
+    private boolean hasResponseAhead(long index) {
+        return rare != null
+                && rare.responsesAhead != null
+                && index < FARTHEST_RESPONSE
+                && rare.responsesAhead.get((int) index);
     }
 
     /** Whether it is a READ whose last response lies before a position. */
     boolean isAnsweredBefore(long position) {
-        return kind() == Kind.READ && lastResponse < position;
+        return kind() == Kind.READ && hasLastResponse() && lastResponse < position - first;
     }
 
     public boolean hasLastResponse() {
-        return lastResponse != Long.MAX_VALUE;
+        return lastResponse != UNSEEN;
     }
 
     /** Takes a last response that was recorded before the request, if it is its own. */
@@ -441,7 +478,7 @@ public final class Message {
                 && position >= first
                 && position - first < span(Mtu.MIN)
                 && isEndedBy(response, position)) {
-            lastResponse = position;
+            lastResponse = (int) (position - first);
         }
     }
 
@@ -451,24 +488,26 @@ public final class Message {
         responseFrame = response.frame();
         lastTime = response.time();
         boolean isLast = response.opcode().position().ends() && isEndedBy(response, position);
-        lastResponse = isLast ? position : lastResponse;
+        int index = (int) (position - first);
+        lastResponse = isLast ? index : lastResponse;
         boolean wasComplete = nextResponse > lastResponse;
-        if (position == nextResponse || position == resumedAt) {
+        if (index == nextResponse || position == resumedAt()) {
             // A requester resumes after what it has, whatever the capture missed.
-            nextResponse = Math.max(nextResponse, position + 1);
-            while (responsesAhead != null && hasResponseAt(nextResponse)) {
+            nextResponse = Math.max(nextResponse, index + 1);
+            while (hasResponseAhead(nextResponse)) {
                 nextResponse++;
             }
-        } else if (position > nextResponse && position - first < FARTHEST_RESPONSE) {
-            responsesAhead = responsesAhead == null ? new BitSet() : responsesAhead;
-            responsesAhead.set((int) (position - first));
+        } else if (index > nextResponse && index < FARTHEST_RESPONSE) {
+            BitSet ahead = Objects.requireNonNullElseGet(rare().responsesAhead, BitSet::new);
+            ahead.set(index);
+            rare().responsesAhead = ahead;
         }
         if (nextResponse > lastResponse && (isLast || !wasComplete)) {
             complete(response, true);
         }
-        if (atomicMsn < 0 && response.kind() == Kind.ATOMIC_ACKNOWLEDGE && response.isSound()) {
-            atomicResult = response.operand();
-            atomicMsn = response.msn();
+        if (response.kind() == Kind.ATOMIC_ACKNOWLEDGE && atomicMsn() < 0 && response.isSound()) {
+            rare().atomicResult = response.operand();
+            rare().atomicMsn = response.msn();
         }
     }
 }

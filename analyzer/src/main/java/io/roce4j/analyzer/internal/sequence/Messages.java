@@ -251,7 +251,8 @@ public final class Messages extends Window {
     /** Brings into the cache the messages that so many new ones, or their responses, will touch. */
     long load(int toCome) {
         int leaving = isDoneWithBurst() ? size() - answeredKept : toCome - room();
-        return newest().load() + load(0, leaving) + load(firstOpen, firstOpen + toCome);
+        // Whether one may leave depends on the one after it.
+        return newest().load() + load(0, leaving > 0 ? leaving + 1 : 0) + load(firstOpen, firstOpen + toCome);
     }
 
     private boolean isDoneWithBurst() {

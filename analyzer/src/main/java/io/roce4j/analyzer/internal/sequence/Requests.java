@@ -169,8 +169,14 @@ public final class Requests {
     /** As {@link Sequencer#load}. */
     long load(int depth, int packetsToCome) {
         return switch (depth) {
-            case 1 -> next + (overtaken == null ? 0 : 1);
-            case 2 -> retransmissions.replyFrame() + messages.size() + messages.passed() + sightings.capacity();
+            case 1 -> next + packets + (overtaken == null ? 0 : 1);
+            case 2 ->
+                retransmissions.replyFrame()
+                        + (hasRetried() ? 1 : 0)
+                        + messages.size()
+                        + messages.passed()
+                        + messages.largestAccepted()
+                        + sightings.capacity();
             case 3 -> sightings.load(packetsToCome) + messages.loadPlaces();
             default -> messages.load((packetsToCome + 1) / 2);
         };

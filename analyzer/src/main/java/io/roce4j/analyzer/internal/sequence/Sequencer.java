@@ -147,7 +147,11 @@ public final class Sequencer {
                                 + ids.last()
                                 + mtu.agreed()
                                 + listener.load(depth)
-                                + (responses == null ? 0 : responses.highestFrame() + responses.ackPsn());
+                                + (responses == null
+                                        ? 0
+                                        : responses.highestPsn()
+                                                + responses.ackFrame()
+                                                + (responses.isWaiting() ? 1 : 0));
                     case 2 -> mtu.own() + listener.load(depth) + (others == null ? 0 : others.capacity());
                     case 3 -> others == null ? 0 : others.load(2);
                     default -> 0;

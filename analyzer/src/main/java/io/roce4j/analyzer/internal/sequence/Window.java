@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** A flow's latest messages in PSN order: those still open, and a few before them that were answered. */
 class Window {
     private static final int MOST = 16_384;
-    private static final int MESSAGE_BYTES = 160;
+    private static final int MESSAGE_BYTES = 148;
 
     /** Any flow may have this many, whatever others have drawn. */
     private static final int FREE = 4;

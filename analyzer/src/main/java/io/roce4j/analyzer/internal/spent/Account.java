@@ -96,6 +96,11 @@ public final class Account {
     /** The same while it bears on nothing at hand, which spares each message a miss of the cache. */
     private @Nullable Trouble pastTrouble;
 
+    /** Brings it into the cache. */
+    public long load() {
+        return packetNanos + (trouble == null ? 0 : 1);
+    }
+
     /** Keeps its work out of the capture's timeline, for a report that is narrowed to others. */
     public void leaveOut(boolean leftOut) {
         this.leftOut = leftOut;
