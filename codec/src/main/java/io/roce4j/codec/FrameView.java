@@ -232,7 +232,11 @@ public final class FrameView {
 
     /** Returns whether the innermost network header is IPv4 with a wrong checksum, which the ICRC does not cover. */
     public boolean hasBadIpChecksum() {
-        return isIpv4() && ipChecksumAt(networkOffset()) != buffer().getUnsignedShort(networkOffset() + 10);
+        return isIpv4()
+                && (char) (walker.ipv4Middle >>> Integer.SIZE)
+                        != IpHeaders.ipv4Checksum(
+                                buffer(), networkOffset(), walker.networkStart, walker.ipv4Middle, (int)
+                                        walker.destinationLow);
     }
 
     /** Returns the checksum that the IPv4 header at a {@linkplain #layerOffset layer's offset} should have. */

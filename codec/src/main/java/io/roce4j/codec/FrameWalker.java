@@ -43,6 +43,9 @@ final class FrameWalker {
     /** The first eight bytes of the IP header or GRH. */
     long networkStart;
 
+    /** The next eight of an IPv4 header. */
+    long ipv4Middle;
+
     long sourceHigh;
     long sourceLow;
     long destinationHigh;
@@ -243,14 +246,13 @@ final class FrameWalker {
 
     /** Returns the protocol. */
     private int readIpv4Ends(int at) {
-        int lifeAndProtocol = uint16(at + 8);
-        long addresses = buffer.getLong(at + 12);
-        hopLimit = lifeAndProtocol >> Byte.SIZE;
+        ipv4Middle = buffer.getLong(at + 8);
+        hopLimit = (int) (ipv4Middle >>> 56);
         sourceHigh = 0;
-        sourceLow = IPV4_MAPPED | (addresses >>> Integer.SIZE);
+        sourceLow = IPV4_MAPPED | (ipv4Middle & 0xFFFF_FFFFL);
         destinationHigh = 0;
-        destinationLow = IPV4_MAPPED | (addresses & 0xFFFF_FFFFL);
-        return lifeAndProtocol & 0xFF;
+        destinationLow = IPV4_MAPPED | buffer.getUnsignedInt(at + 16);
+        return (int) (ipv4Middle >>> 48) & 0xFF;
     }
 
     /** Reads an IPv6 header or a GRH, and returns its first word. */

@@ -35,10 +35,17 @@ final class IpHeaders {
 
     /** Sums the header without its checksum field. Zero has two forms in this arithmetic, and the one that is there counts. */
     static int ipv4Checksum(ByteBuf frame, int offset) {
-        long start = frame.getLong(offset);
-        long middle = frame.getLong(offset + 8);
-        long sum = (start >>> Integer.SIZE) + (start & 0xFFFF_FFFFL) + (middle >>> 48) + (middle & 0xFFFF_FFFFL);
-        for (int at = 16; at < ((start >>> 54) & 0x3C); at += Integer.BYTES) {
+        return ipv4Checksum(frame, offset, frame.getLong(offset), frame.getLong(offset + 8), frame.getInt(offset + 16));
+    }
+
+    /** For a caller that has read the first twenty bytes. */
+    static int ipv4Checksum(ByteBuf frame, int offset, long start, long middle, int destination) {
+        long sum = (start >>> Integer.SIZE)
+                + (start & 0xFFFF_FFFFL)
+                + (middle >>> 48)
+                + (middle & 0xFFFF_FFFFL)
+                + Integer.toUnsignedLong(destination);
+        for (int at = 20; at < ((start >>> 54) & 0x3C); at += Integer.BYTES) {
             sum += frame.getUnsignedInt(offset + at);
         }
         sum = (sum & 0xFFFF) + ((sum >>> 16) & 0xFFFF) + (sum >>> 32);

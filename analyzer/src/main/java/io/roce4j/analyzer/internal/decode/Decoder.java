@@ -282,7 +282,7 @@ public final class Decoder {
     private void readExtended(Packet packet, Opcode opcode) {
         Kind kind = opcode.kind();
         if (opcode.has(Header.AETH)) {
-            packet.word = (transport.syndrome() << 24) | transport.msn();
+            packet.word = view.buffer().getInt(packet.transportOffset + opcode.offsetOf(Header.AETH));
             if (kind == Kind.ATOMIC_ACKNOWLEDGE) {
                 packet.extra().operand = transport.originalValue();
             }

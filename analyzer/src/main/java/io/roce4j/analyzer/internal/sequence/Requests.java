@@ -183,6 +183,10 @@ public final class Requests {
     }
 
     void trim() {
+        if (endsBeforeFirst != null) {
+            messages.allowance.giveBack((endsBeforeFirst.size() - 1L) * Responses.PACKET_BYTES);
+            endsBeforeFirst = null;
+        }
         messages.trim();
         sightings.shrinkTo(next - Math.max(messages.acknowledged(), first - 1));
     }
@@ -493,10 +497,11 @@ public final class Requests {
     void hearBeforeFirst(Packet response) {
         if (response.kind() != Kind.ACKNOWLEDGE && response.opcode().position().ends()) {
             endsBeforeFirst = endsBeforeFirst != null ? endsBeforeFirst : new ArrayDeque<>(2);
-            if (endsBeforeFirst.size() == MOST_ENDS_KEPT) {
+            endsBeforeFirst.add(response.copy());
+            if (endsBeforeFirst.size() > MOST_ENDS_KEPT
+                    || (endsBeforeFirst.size() > 1 && !messages.allowance.drawIfPlenty(Responses.PACKET_BYTES))) {
                 endsBeforeFirst.remove();
             }
-            endsBeforeFirst.add(response.copy());
         }
     }
 

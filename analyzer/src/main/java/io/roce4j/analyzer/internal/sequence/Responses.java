@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Responses {
     private static final int MOST_WAITING = 4096;
-    private static final int PACKET_BYTES = 192;
+    static final int PACKET_BYTES = 192;
 
     private final FlowListener listener;
     private final PathMtu mtu;
