@@ -28,7 +28,7 @@ public final class Pipeline {
     private static final int CORES = Runtime.getRuntime().availableProcessors();
 
     /** At first the JIT compiler makes better use of another core, and a short capture is done by then. */
-    private static final int BYTES_ALONE = 16 << 20;
+    private static final int BYTES_ALONE = 4 << 20;
 
     /** More would only wait for the reader, or for the follower. */
     private static final int MOST_DECODERS = 3;
