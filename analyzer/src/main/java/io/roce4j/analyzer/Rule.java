@@ -517,8 +517,9 @@ public enum Rule {
     CAPTURE_LIMIT(
             NOTE,
             "The capture is past a limit of the analyzer.",
-            "The longest idle connections were closed to make room, further findings were merged by rule, or open work or"
-                    + " detail was forgotten. A connection that speaks again is picked up as a new one. A part of the"
+            "The longest idle connections were closed to make room, further findings were merged by rule, open work or"
+                    + " detail was forgotten, or the copies of a packet lie too far apart in merged files."
+                    + " A connection that speaks again is picked up as a new one. A part of the"
                     + " capture, analyzed alone, may stay within the limits."),
     REORDERED(
             NOTE,

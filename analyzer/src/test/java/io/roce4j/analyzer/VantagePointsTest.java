@@ -16,6 +16,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class VantagePointsTest {
     @TempDir
@@ -73,6 +75,26 @@ class VantagePointsTest {
                     .extracting(Finding::rule)
                     .doesNotContain(Rule.REORDERED, Rule.RETRANSMISSION, Rule.CAPTURE_GAP);
         }
+    }
+
+    /** A queue between the taps holds each packet a little longer than the one before. */
+    @ParameterizedTest
+    @CsvSource({"1, false", "9, true"})
+    void theVerdictSaysWhenCopiesMayLieTooFarApart(int nanosLongerEach, boolean limited) throws IOException {
+        Wire wire = new Wire();
+        IntStream.range(0, 300_000).forEach(wire::send);
+        List<StoredFrame> all = wire.frames();
+        List<Path> files = new ArrayList<>();
+        for (long gap : new long[] {1, 1 + nanosLongerEach}) {
+            files.add(save(
+                    gap + ".pcap",
+                    IntStream.range(0, all.size())
+                            .mapToObj(i ->
+                                    Captures.cut(all.get(i), 128, all.get(0).timestampNanos() + gap * i))
+                            .toList()));
+        }
+
+        assertThat(analyze(files).verdict().contains("capture-limit")).isEqualTo(limited);
     }
 
     @Test

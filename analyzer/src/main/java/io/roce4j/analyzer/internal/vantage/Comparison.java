@@ -58,6 +58,7 @@ public final class Comparison {
     public Report.BetweenEnds report(Subjects subjects) {
         copies.close();
         losses.close();
+        copies.tellLimit(subjects.of(this));
         return hops.report(points, subjects.of(this));
     }
 

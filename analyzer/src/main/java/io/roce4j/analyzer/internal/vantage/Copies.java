@@ -2,6 +2,8 @@ package io.roce4j.analyzer.internal.vantage;
 
 import static io.roce4j.analyzer.internal.decode.Address.mix;
 
+import io.roce4j.analyzer.Rule;
+import io.roce4j.analyzer.internal.findings.Findings;
 import io.roce4j.codec.Psn;
 import java.util.List;
 import org.agrona.collections.Long2ObjectHashMap;
@@ -28,6 +30,9 @@ final class Copies {
 
     private long previous;
 
+    /** The first packet whose copy came when it had nearly left the window, or 0. */
+    private long crowdedFrame;
+
     /** Each packet goes to {@code losses} when it leaves the window. */
     Copies(List<Point> points, Losses losses) {
         this.points = points;
@@ -52,6 +57,8 @@ final class Copies {
             packet.firstTime = point.surveyedTime();
         } else {
             compare(packet, point, stop);
+            crowdedFrame =
+                    crowdedFrame == 0 && nextSerial - packet.serial > WINDOW - WINDOW / 8 ? packet.frame : crowdedFrame;
         }
         packet.seenAt |= stop.bit;
         packet.lastPoint = point.index;
@@ -68,6 +75,17 @@ final class Copies {
     @Nullable
     Sighting previous() {
         return at(previous);
+    }
+
+    /** Says so if copies may have come too late to be found. */
+    void tellLimit(Findings findings) {
+        if (crowdedFrame != 0) {
+            findings.raise(
+                    Rule.CAPTURE_LIMIT,
+                    crowdedFrame,
+                    "Some packets reach the next capture point nearly %d packets later. One that takes longer is not known again, and counts twice.",
+                    WINDOW);
+        }
     }
 
     void close() {
