@@ -50,6 +50,8 @@ class GeneratedTrafficTest {
         220190,
         // A port that is derived from another QP's number by chance, between hosts that use equal ports.
         235850,
+        // An ACK that a NAK has overtaken.
+        635062,
         // A copy of a READ, and of a NAK, where every packet comes twice.
         85229,
         8918,

@@ -63,7 +63,9 @@ final class MsnRules extends Subscriber {
         count.last = response.msn();
         count.lastFrame = response.frame();
         count.passedAtLast = requests == null ? 0 : requests.messages().passed();
-        count.unbroken = true;
+        // A NAK that overtook this response has passed messages that its MSN does not count.
+        count.unbroken =
+                requests == null || reply.position() >= requests.messages().acknowledged();
     }
 
     /** A repeated response carries the present MSN, so the next new one may seem to fall. */
