@@ -52,6 +52,9 @@ class GeneratedTrafficTest {
         235850,
         // An ACK that a NAK has overtaken.
         635062,
+        // Among thousands of QPs, some with doubtful pairings seem to wait as on a dead path.
+        617599,
+        636849,
         // A copy of a READ, and of a NAK, where every packet comes twice.
         85229,
         8918,

@@ -38,6 +38,12 @@ final class OutageRules {
             EnumSet.of(Rule.UNANSWERED, Rule.MESSAGE_STALLED, Rule.COMMAND_UNFINISHED, Rule.STILL_WAITING);
 
     private record Silent(Leg leg, Draft finding) {
+        /** A requester whose pairing is a guess may have had its replies from another flow. */
+        boolean isSure() {
+            return finding.rule() == Rule.UNANSWERED
+                    || (leg.surelyPaired() && leg.back().packets() > 0);
+        }
+
         /** A request can be older than the outage by a round trip and a queue, which are far below its timeout. */
         long latestStart() {
             return finding.time() + Math.max(0, leg.sent().active().to() - finding.time()) / 16;
@@ -72,7 +78,10 @@ final class OutageRules {
             if (fellSilent(host, silent)) {
                 reportHost(host, silent);
             } else {
-                silent.stream().filter(this::otherPortWorks).forEach(besideWorkingPorts::add);
+                silent.stream()
+                        .filter(Silent::isSure)
+                        .filter(this::otherPortWorks)
+                        .forEach(besideWorkingPorts::add);
             }
         }
         if (followPorts(besideWorkingPorts)) {
