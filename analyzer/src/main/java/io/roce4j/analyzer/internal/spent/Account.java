@@ -98,7 +98,7 @@ public final class Account {
 
     /** Brings it into the cache. */
     public long load() {
-        return packetNanos + (trouble == null ? 0 : 1);
+        return (long) packetNanos + (trouble == null ? 0 : 1);
     }
 
     /** Keeps its work out of the capture's timeline, for a report that is narrowed to others. */
