@@ -49,9 +49,28 @@ class OperationsLabTest extends WithBothEndpoints {
     void reliableOperationsWithFivePercentLossEachWay(int mtu) throws Exception {
         try (PacketRule out = lab.lose(Node.HOST, Node.B, 5);
                 PacketRule in = lab.lose(Node.B, Node.HOST, 5)) {
-            Verdicts.watch(lab, "operations lossy " + mtu, () -> Operations.bothWays(lab, rxe, ours, "rc", mtu, true));
+            runDespiteRxesStall("operations lossy " + mtu, () -> Operations.bothWays(lab, rxe, ours, "rc", mtu, true));
             assertThat(out.packets()).isPositive();
             assertThat(in.packets()).isPositive();
+        }
+    }
+
+    /**
+     * If the ACK of a whole message reaches rxe while it is still resending that, and the next ACK is lost, it neither
+     * completes nor retries. A reply of ours that was missing or wrong would keep it retrying.
+     */
+    private void runDespiteRxesStall(String name, Verdicts.Traffic traffic) throws Exception {
+        for (int stalls = 0; ; stalls++) {
+            try {
+                Verdicts.watch(lab, name, traffic);
+                return;
+            } catch (AssertionError e) {
+                if (stalls == 2
+                        || !e.getMessage().startsWith("from rxe")
+                        || !Verdicts.endsAnsweredAndSilent(Verdicts.captureOf(name))) {
+                    throw e;
+                }
+            }
         }
     }
 }
