@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Every operation that verbs-shell and roce agent share, from "a" to "b", with completions and bytes compared. */
 final class Operations {
@@ -18,6 +19,15 @@ final class Operations {
     private final int mtu;
     private final boolean lossy;
     private final boolean rxeReceives;
+
+    /** As the requester, rxe lacks a completion and reports no error. */
+    static final class RxeIsSilent extends AssertionError {
+        private static final long serialVersionUID = 1;
+
+        RxeIsSilent(String polled) {
+            super("a request never completed: " + polled);
+        }
+    }
 
     private Operations(Script script, int mtu, boolean lossy, boolean rxeReceives) {
         this.script = script;
@@ -72,7 +82,7 @@ final class Operations {
     private void send(String operation, int length, int skipped, long extra) {
         String expected = prepare(length, skipped);
         script.b("recv id=9 off=" + TARGET + " len=" + (skipped + length + GUARD));
-        assertThat(script.complete("op=" + operation + " len=" + length)).isEqualTo("ok wc=0:0:0:" + length + ":0");
+        assertThat(complete("op=" + operation + " len=" + length)).isEqualTo("ok wc=0:0:0:" + length + ":0");
         assertThat(script.b("poll ms=30000")).isEqualTo("ok wc=9:0:128:" + (skipped + length) + ":" + extra);
         assertThat(target(length, skipped)).isEqualTo(expected);
     }
@@ -80,9 +90,9 @@ final class Operations {
     /** UC acknowledges nothing, so an empty SEND behind the WRITE shows when it has arrived. */
     private void write(String operation, int length, long key) {
         String expected = prepare(length, 0);
-        assertThat(script.complete(remote(operation, length, key))).isEqualTo("ok wc=0:0:1:" + length + ":0");
+        assertThat(complete(remote(operation, length, key))).isEqualTo("ok wc=0:0:1:" + length + ":0");
         script.b("recv");
-        script.complete("op=send");
+        complete("op=send");
         assertThat(script.b("poll ms=30000")).isEqualTo("ok wc=0:0:128:0:0");
         assertThat(target(length, 0)).isEqualTo(expected);
     }
@@ -90,7 +100,7 @@ final class Operations {
     private void writeWithImmediate(int length) {
         String expected = prepare(length, 0);
         script.b("recv id=8");
-        assertThat(script.complete(remote("write_imm imm=" + IMMEDIATE, length, script.regionKey())))
+        assertThat(complete(remote("write_imm imm=" + IMMEDIATE, length, script.regionKey())))
                 .isEqualTo("ok wc=0:0:1:" + length + ":0");
         assertThat(script.b("poll ms=30000")).isEqualTo("ok wc=8:0:129:" + length + ":" + IMMEDIATE);
         assertThat(target(length, 0)).isEqualTo(expected);
@@ -100,7 +110,7 @@ final class Operations {
         int seed = script.between(0, 250);
         script.b("fill off=" + TARGET + " len=" + length + " seed=" + seed);
         script.a("fill len=" + (length + GUARD) + " seed=" + (seed + 1));
-        assertThat(script.complete(remote("read", length, key))).isEqualTo("ok wc=0:0:2:" + length + ":0");
+        assertThat(complete(remote("read", length, key))).isEqualTo("ok wc=0:0:2:" + length + ":0");
         assertThat(script.a("dump len=" + (length + GUARD)))
                 .isEqualTo("ok hex=" + pattern(seed, length) + pattern(seed + 1 + length, GUARD));
     }
@@ -143,7 +153,7 @@ final class Operations {
     }
 
     private void atomic(String operation, int opcode, long before, long after) {
-        assertThat(script.complete(remote(operation, 8, script.regionKey()))).isEqualTo("ok wc=0:0:" + opcode + ":8:0");
+        assertThat(complete(remote(operation, 8, script.regionKey()))).isEqualTo("ok wc=0:0:" + opcode + ":8:0");
         assertThat(word(Endpoint.value(script.a("dump"), "hex"))).isEqualTo(before);
         assertThat(word(Endpoint.value(script.b("dump off=" + TARGET), "hex"))).isEqualTo(after);
     }
@@ -157,13 +167,30 @@ final class Operations {
         script.post(remote("write count=10", length, script.regionKey()));
         script.post("op=faa count=30 len=8 value=1 va=" + (Endpoint.BASE + 2 * TARGET) + counter);
         script.post(remote("read count=10 off=" + TARGET, length, script.regionKey()));
-        assertThat(Endpoint.value(script.a("poll count=50 ms=100000"), "wc").split(","))
+        assertThat(Endpoint.value(requireAll(50, script.a("poll count=50 ms=100000")), "wc")
+                        .split(","))
                 .hasSize(50)
                 .allMatch(wc -> wc.matches("\\d+:0:.*"));
         assertThat(word(Endpoint.value(script.b("dump" + counter), "hex"))).isEqualTo(before + 30);
         assertThat(target(length, 0)).isEqualTo(expected);
         assertThat(script.a("dump off=" + TARGET + " len=" + length))
                 .isEqualTo(expected.substring(0, expected.length() - 2 * GUARD));
+    }
+
+    private String complete(String request) {
+        return requireAll(1, script.complete(request));
+    }
+
+    private String requireAll(int count, String polled) {
+        List<String> completions = Stream.of(Endpoint.value(polled, "wc").split(","))
+                .filter(wc -> !wc.isEmpty())
+                .toList();
+        if (!rxeReceives
+                && completions.size() < count
+                && completions.stream().allMatch(wc -> wc.matches("\\d+:0:.*"))) {
+            throw new RxeIsSilent(polled);
+        }
+        return polled;
     }
 
     /** Fills source and target so that they differ in every byte, and returns the target's dump after a right transfer. */

@@ -66,7 +66,7 @@ class OperationsLabTest extends WithBothEndpoints {
                 return;
             } catch (AssertionError e) {
                 if (stalls == 2
-                        || !e.getMessage().startsWith("from rxe")
+                        || !(e.getCause() instanceof Operations.RxeIsSilent)
                         || !Verdicts.endsAnsweredAndSilent(Verdicts.captureOf(name))) {
                     throw e;
                 }
