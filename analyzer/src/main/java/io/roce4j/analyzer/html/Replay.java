@@ -6,6 +6,7 @@ import io.roce4j.analyzer.internal.Pipeline;
 import io.roce4j.analyzer.internal.decode.Decoder;
 import io.roce4j.analyzer.internal.decode.MirrorClock;
 import io.roce4j.analyzer.internal.decode.Packet;
+import io.roce4j.analyzer.internal.decode.VlanTenants;
 import io.roce4j.analyzer.internal.notes.BatchNotes;
 import io.roce4j.analyzer.internal.notes.NoteLog;
 import io.roce4j.analyzer.internal.notes.Occurrence;
@@ -22,6 +23,7 @@ final class Replay implements NoteLog.Reader {
     private final List<AnalysisListener> listeners;
     private final BatchNotes notes = new BatchNotes();
     private final MirrorClock mirrorClock = new MirrorClock();
+    private final VlanTenants vlanTenants = new VlanTenants();
     private final int[] rocePorts;
     private Decoder batch = new Decoder();
     private long frames;
@@ -65,6 +67,9 @@ final class Replay implements NoteLog.Reader {
             Packet packet = batch.packet(next);
             if (packet.is(Packet.MIRROR_CLOCK)) {
                 mirrorClock.correct(packet);
+            }
+            if (batch.census().hasVlans()) {
+                vlanTenants.assign(packet);
             }
             batch.noteConnection(next++, connection);
             if (arrival != Arrival.NEW) {

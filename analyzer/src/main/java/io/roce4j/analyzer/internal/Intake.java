@@ -73,7 +73,6 @@ final class Intake {
     /** What is known of every packet from here on. */
     private int commonFlags;
 
-    private boolean sawVlans;
     private long zeroIcrcFrame = -1;
 
     Intake(
@@ -173,7 +172,7 @@ final class Intake {
 
     private void pair(Decoder batch) {
         census.add(batch.census());
-        sawVlans |= batch.hasVlans();
+
         for (int from = 0; from < batch.size(); from += Connections.FOUND_AT_ONCE) {
             int to = Math.min(batch.size(), from + Connections.FOUND_AT_ONCE);
             connections.findFlows(batch, from, to);
@@ -275,7 +274,7 @@ final class Intake {
         if (tap != null) {
             tap.accept(packet);
         }
-        if (sawVlans) {
+        if (census.hasVlans()) {
             vlanTenants.assign(packet);
         }
         return connections.accept(packet);

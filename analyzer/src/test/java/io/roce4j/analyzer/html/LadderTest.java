@@ -2,7 +2,15 @@ package io.roce4j.analyzer.html;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.buffer.Unpooled;
+import io.roce4j.codec.FrameBuilder;
+import io.roce4j.codec.Operation;
+import io.roce4j.codec.PacketBuilder;
+import io.roce4j.codec.Syndrome;
+import io.roce4j.codec.Transport;
+import io.roce4j.codec.capture.CaptureWriter;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -99,6 +107,35 @@ class LadderTest extends InBrowser {
         open(Pages.situation("fabric/pause-storm"));
         // As tshark reads them.
         assertThat(texts("#connection .when")).startsWith("#1 0.000 000 ms", "#2 0.000 200 ms", "#3 0.000 400 ms");
+    }
+
+    @Test
+    void tenantsWithEqualAddressesAndQpNumbersKeepTheirDirections() throws IOException {
+        Path capture = directory.resolve("tenants.pcapng");
+        try (CaptureWriter writer = CaptureWriter.pcapng(Files.newOutputStream(capture))) {
+            for (int vlan : new int[] {10, 20}) {
+                FrameBuilder there = FrameBuilder.between("10.0.0.1", "10.0.0.2")
+                        .macs(vlan, vlan + 1)
+                        .vlan(vlan, 3);
+                FrameBuilder back = FrameBuilder.between("10.0.0.2", "10.0.0.1")
+                        .macs(vlan + 1, vlan)
+                        .vlan(vlan, 3);
+                PacketBuilder send = PacketBuilder.of(Operation.SEND_ONLY.on(Transport.RC))
+                        .destinationQp(17)
+                        .psn(5000)
+                        .ackRequest(true);
+                PacketBuilder reply = PacketBuilder.of(Operation.ACKNOWLEDGE.on(Transport.RC))
+                        .destinationQp(17)
+                        .psn(5000)
+                        .aeth(vlan == 10 ? Syndrome.ACK : Syndrome.NAK_REMOTE_OPERATION, 1);
+                writer.write(1000L * vlan, Unpooled.wrappedBuffer(there.build(send)));
+                writer.write(1000L * vlan + 2000, Unpooled.wrappedBuffer(back.build(reply)));
+            }
+        }
+        open(capture);
+        assertThat(text("#finding")).contains("10.0.0.1%20");
+        assertThat(texts("#finding .step.from-a")).singleElement().asString().contains("SEND");
+        assertThat(texts("#finding .step.from-b")).singleElement().asString().contains("NAK");
     }
 
     @Test

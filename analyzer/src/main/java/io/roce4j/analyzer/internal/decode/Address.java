@@ -76,7 +76,13 @@ public final class Address {
 
     static long hashOfDirection(
             long sourceHigh, long sourceLow, long destinationHigh, long destinationLow, int tenant) {
-        return mix(mix(tenant, sourceLow + GOLDEN * sourceHigh), destinationLow + GOLDEN * destinationHigh);
+        return inTenant(
+                mix(mix(0, sourceLow + GOLDEN * sourceHigh), destinationLow + GOLDEN * destinationHigh), tenant);
+    }
+
+    /** The hash of a direction that belongs to no tenant, had it belonged to one. */
+    static long inTenant(long direction, int tenant) {
+        return direction + GOLDEN * tenant;
     }
 
     public long hash() {

@@ -15,6 +15,7 @@ public final class Census {
     private long earliestTime = Long.MAX_VALUE;
     private long endTime = Long.MIN_VALUE;
     private int samplingRate = 1;
+    private boolean vlans;
 
     void countFrame(Content content, long time) {
         contents[content.ordinal()]++;
@@ -33,6 +34,10 @@ public final class Census {
         samplingRate = Math.max(samplingRate, rate);
     }
 
+    void noteVlan(boolean tagged) {
+        vlans |= tagged;
+    }
+
     /** Adds the frames that follow those counted so far. */
     public void add(Census later) {
         for (int i = 0; i < contents.length; i++) {
@@ -46,6 +51,7 @@ public final class Census {
         goodIcrcs += later.goodIcrcs;
         badIcrcs += later.badIcrcs;
         noteSamplingRate(later.samplingRate);
+        noteVlan(later.vlans);
     }
 
     void clear() {
@@ -54,6 +60,7 @@ public final class Census {
         packets = 0;
         goodIcrcs = 0;
         badIcrcs = 0;
+        vlans = false;
         earliestTime = Long.MAX_VALUE;
         endTime = Long.MIN_VALUE;
     }
@@ -81,6 +88,11 @@ public final class Census {
 
     public long duration() {
         return endTime - startTime;
+    }
+
+    /** Whether any packet has a VLAN tag. */
+    public boolean hasVlans() {
+        return vlans;
     }
 
     /** One in how many frames a switch said that it kept, at worst. */

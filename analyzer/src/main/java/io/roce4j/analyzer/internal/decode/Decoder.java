@@ -29,7 +29,7 @@ public final class Decoder {
     private boolean singly;
 
     private boolean sawWrongIcrc;
-    private boolean sawVlan;
+
     private Packet[] packets = {};
     private int[] connections = {};
     private int size;
@@ -69,7 +69,7 @@ public final class Decoder {
 
         size = 0;
         sawWrongIcrc = false;
-        sawVlan = false;
+
         census.clear();
         long end = batch.firstNumber() + batch.size();
         for (long number = batch.firstNumber(); number < end; number++) {
@@ -79,11 +79,6 @@ public final class Decoder {
 
     public Census census() {
         return census;
-    }
-
-    /** Whether any packet has a VLAN tag. */
-    public boolean hasVlans() {
-        return sawVlan;
     }
 
     public int size() {
@@ -202,7 +197,7 @@ public final class Decoder {
     private Packet readNetwork(Frame frame, long number, Content content) {
         Packet packet = begin(frame, number);
         census.noteSamplingRate(view.samplingRate());
-        sawVlan |= view.vlanId() > 0;
+        census.noteVlan(view.vlanId() > 0);
         packet.directionHash = Address.hashOfDirection(
                 view.sourceHigh(), view.sourceLow(), view.destinationHigh(), view.destinationLow(), view.tenant());
         packet.sourcePort = (char) view.sourcePort();

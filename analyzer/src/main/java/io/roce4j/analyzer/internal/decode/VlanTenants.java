@@ -34,7 +34,7 @@ public final class VlanTenants {
         }
         if (vlan != 0) {
             packet.extra().tenantVlan = (int) vlan;
-            packet.directionHash = Address.hashOfDirection(packet.source(), packet.destination());
+            packet.directionHash = Address.inTenant(packet.directionHash, (int) -vlan);
         }
     }
 
