@@ -275,7 +275,7 @@ public final class Draft {
 
     /** Whether it already stands for, or is part of, a finding about several connections. */
     public boolean isMerged() {
-        return Total.toMap(totals).containsKey("connections");
+        return wholeTotalOf("connections") > 0;
     }
 
     /** The earlier of two findings of one rule, which now counts the occurrences of both. */

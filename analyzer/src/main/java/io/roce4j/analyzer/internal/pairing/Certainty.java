@@ -22,7 +22,7 @@ final class Certainty {
             return Ending.Basis.AMBIGUOUS;
         }
         // Responses that run far ahead of the requests leave the evidence before they can be held against them.
-        return pairing.wasOutrun() && !isSureEitherWay(one, other, pairing, true)
+        return pairing.wasOutrun() && !pairing.isContradicted() && !isSureEitherWay(one, other, pairing, true)
                 ? Ending.Basis.FITTING_TRAFFIC
                 : Ending.Basis.TRAFFIC;
     }

@@ -154,6 +154,10 @@ class Side {
         return account;
     }
 
+    boolean hasAccount() {
+        return account != null;
+    }
+
     /** Brings what it counts into the cache. */
     long loadCounts() {
         return traffic.load() + (msn == null ? 0 : msn.last + msn.aheadNeeds) + (account == null ? 0 : account.load());

@@ -51,10 +51,10 @@ final class TimeRules extends Subscriber {
     }
 
     static @Nullable TimeSplit close(Side side, Ending ending) {
-        if (side.isSupposed()) {
+        Requests requests = side.sequencer().requests();
+        if (side.isSupposed() || !side.hasAccount()) {
             return null;
         }
-        Requests requests = side.sequencer().requests();
         boolean heard = requests != null && requests.retransmissions().replyFrame() != 0;
         boolean givenUp = side.givenUpAt() != Long.MAX_VALUE;
         boolean waits = !givenUp && side.findings().has(Rule.STILL_WAITING);

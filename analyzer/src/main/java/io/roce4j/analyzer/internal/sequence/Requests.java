@@ -46,6 +46,7 @@ public final class Requests {
     /** The latest responses that ended a READ or atomic from before the first request. */
     private @Nullable ArrayDeque<Packet> endsBeforeFirst;
 
+    private boolean forgotEnds;
     private long messagesSent;
     private long readsSent;
     private long packets;
@@ -186,6 +187,7 @@ public final class Requests {
         if (endsBeforeFirst != null) {
             messages.allowance.giveBack((endsBeforeFirst.size() - 1L) * Responses.PACKET_BYTES);
             endsBeforeFirst = null;
+            forgotEnds = true;
         }
         messages.trim();
         sightings.shrinkTo(next - Math.max(messages.acknowledged(), first - 1));
@@ -506,6 +508,9 @@ public final class Requests {
     }
 
     private void findEnd(Message late) {
+        if (forgotEnds && late.first() < first) {
+            messages.allowance.note(Budget.Loss.HISTORY);
+        }
         for (Packet response : endsBeforeFirst == null ? List.<Packet>of() : endsBeforeFirst) {
             if (Math.abs(late.time() - response.time()) <= Vantage.SKEW) {
                 late.noteEarlyEnd(response, positionOf(response.psn()));
