@@ -47,12 +47,13 @@ final class Certainty {
     }
 
     private boolean isSure(Flow responder, Flow requester, QpPairing pairing, boolean contradicted) {
-        if (pairing.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
-            return true;
-        }
         QpsInCapture all = responder.route().allQps();
         QpsOnRoute responders = responder.route().qps();
         int requesters = requester.route().qps().requesters();
+        if (pairing.ports() == PortEvidence.BOTH_NAME_THEIR_QP) {
+            return !responders.mayNameEachOtherByChance(requesters);
+        }
+
         boolean portsCount = (pairing.ports() == PortEvidence.EQUAL
                         || (pairing.ports() == PortEvidence.ONE_NAMES_ITS_QP && !responders.usesEqualPorts()))
                 && responders.seemsToFollowPorts(requesters)
@@ -88,7 +89,10 @@ final class Certainty {
         // own.
         return pairing.isProven()
                 && !responders.hasUnpairedResponders()
-                && (pairing.ports() != PortEvidence.NONE || responders.pairedByPort() == 0)
+                // A port that fits by chance has kept the rivals on other ports from counting.
+                && (pairing.ports() == PortEvidence.NONE
+                        ? responders.pairedByPort() == 0
+                        : responders.seemsToFollowPorts(requesters))
                 && (portsCount
                         || !responder.mayCountFromZero(requester)
                         || (pairing.isIrregular() && responders.responders() > 1));

@@ -76,6 +76,11 @@ final class QpsOnRoute {
         return (double) (candidates - pairedByPort) * (responders - pairedByPort) > PORTS_IN_USE / 1000;
     }
 
+    /** Whether two flows may each have the port of the other's QP, though these hosts do not choose ports that way. */
+    boolean mayNameEachOtherByChance(int candidates) {
+        return (double) candidates * responders > PORTS_IN_USE && (usesEqualPorts() || !seemsToFollowPorts(candidates));
+    }
+
     /** Whether another flow began its requests, or its responses, near the same PSN. */
     boolean hasLookAlike(int firstPsn, boolean responses) {
         int count = 0;
