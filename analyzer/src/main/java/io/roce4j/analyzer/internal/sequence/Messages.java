@@ -39,6 +39,7 @@ public final class Messages extends Window {
     private long refusedAt = Long.MAX_VALUE;
     private long askedFor = NONE;
     private long timedFrom = NONE;
+    private long repliesMissedBefore = NONE;
     private long passed;
     private long refusalFrame;
     private int refusal;
@@ -218,6 +219,11 @@ public final class Messages extends Window {
         refusedAt = Long.MAX_VALUE;
     }
 
+    /** The responses before a position came while they were taken to answer another flow, and are gone. */
+    void noteRepliesMissedBefore(long position) {
+        repliesMissedBefore = position;
+    }
+
     /** Tells of the gaps that retiring all would show, and changes nothing. */
     public void tellGaps() {
         for (int i = 0; i < size(); i++) {
@@ -351,10 +357,13 @@ public final class Messages extends Window {
     }
 
     private boolean lacksOnlyResponses(Message message) {
-        return message.hasLastResponse() || (acknowledged > endOf(message) && !message.wasResent() && !isRefused());
+        boolean mayStillWait = message.wasResent() && message.first() >= repliesMissedBefore;
+        return message.hasLastResponse() || (acknowledged > endOf(message) && !mayStillWait && !isRefused());
     }
 
     private void tellResponsesMissing(Message message) {
-        listener.onGap(new Gap(Gap.Of.RESPONSES, message.frame(), message.time(), message.psn(), 1, true));
+        if (message.first() >= repliesMissedBefore) {
+            listener.onGap(new Gap(Gap.Of.RESPONSES, message.frame(), message.time(), message.psn(), 1, true));
+        }
     }
 }

@@ -109,7 +109,10 @@ public final class PathMtu {
             return read.kind() == Kind.READ && response.kind() == Kind.READ_RESPONSE;
         }
         int mtu = ofPeerResponses();
-        if (mtu == 0 && response.kind() == Kind.READ_RESPONSE && read.isEndedBy(response, position)) {
+        if (mtu == 0
+                && response.kind() == Kind.READ_RESPONSE
+                && !read.isAnsweredBefore(position)
+                && read.isEndedBy(response, position)) {
             return true;
         }
         return position - read.first() < read.span(mtu != 0 ? mtu : Mtu.MAX);

@@ -34,6 +34,7 @@ public final class Responses {
     private int firstPsn;
     private long firstFrame;
     private boolean joinedRetry;
+    private boolean rewound;
 
     private int expectedPsn;
     private long expectedFrame;
@@ -110,6 +111,7 @@ public final class Responses {
     /** The latest responses are about to be applied again, to other requests. */
     void rewind() {
         highestFrame = 0;
+        rewound = true;
     }
 
     boolean isWaiting() {
@@ -266,6 +268,10 @@ public final class Responses {
         Message request = index < 0 ? null : messages.get(index);
         if (request != null && position > request.last() && !requests.mtu().isWithin(request, response, position)) {
             request = null;
+        }
+        if (rewound) {
+            rewound = false;
+            messages.noteRepliesMissedBefore(position);
         }
         boolean advances = position > messages.acknowledged();
         long passedBefore = messages.passed();
