@@ -10,6 +10,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Holds reports against the faults that were planted. {@code -Ddiagnosis.seeds=10000} gives the long run, and
@@ -81,6 +83,20 @@ class DiagnosisTest {
     @Test
     void closePsnsOnOtherPortsProveNoViolation() {
         assertThat(Trial.of(22031).falseClaim()).isEmpty();
+    }
+
+    @ParameterizedTest(name = "{1}")
+    @CsvSource({
+        "301148, a slow sender whose QPs share its link",
+        "329983, a slow sender of whose many QPs one has the link to itself",
+        "309102, a healthy target that answers many READs at once",
+        "309666, replies that queue behind data at several hosts",
+        "326020, healthy pauses and no sign of the speed of the link"
+    })
+    void aRareCaseIsJudgedRight(long seed, String what) {
+        Trial trial = Trial.of(seed);
+        assertThat(trial.falseClaim()).as(what).isEmpty();
+        assertThat(trial.isFalselyOk()).as(what).isFalse();
     }
 
     private void score(Trial trial, Score... scores) throws IOException {

@@ -69,7 +69,19 @@ class GeneratedTrafficTest {
         25213,
         128541,
         27928,
-        63048
+        63048,
+        // One port, or among thousands of QPs both, are derived from another QP's number by chance.
+        704607,
+        735599,
+        748849,
+        // The response to a READ that the capture lacks, right after a whole READ and before the MTU has shown.
+        705099,
+        // A resent READ whose response came while that was taken to answer another QP.
+        708831,
+        737999,
+        // Short connections that lose nothing by chance, as if on a better path.
+        708099,
+        735546
     };
 
     /** Runs all seeds, and shows of each kind of mistake how often it was made and its shortest capture. */

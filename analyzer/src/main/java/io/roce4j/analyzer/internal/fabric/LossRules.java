@@ -142,10 +142,12 @@ final class LossRules {
             if (pair.losses() > 1) {
                 disparity += pair.weight() * LossCount.disparity(ports);
                 freedom += ports.size() - 1;
-                spared += ports.stream()
-                        .filter(port -> port.rate() < pair.rate() / Thresholds.LOSSY_FACTOR)
-                        .mapToDouble(port -> port.packets() * pair.rate())
-                        .sum();
+                for (LossCount port : ports) {
+                    double expected = port.packets() * pair.rate();
+                    // Among thousands of short flows, many lose nothing by chance.
+                    double chance = Math.exp(-expected * pair.weight());
+                    spared += expected * ((port.rate() < pair.rate() / Thresholds.LOSSY_FACTOR ? 1 : 0) - chance);
+                }
             }
         }
         if (spared < Math.max(EXPECTED, 0.2 * (double) sum(sampled).losses())

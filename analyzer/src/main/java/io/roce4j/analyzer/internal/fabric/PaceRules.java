@@ -28,6 +28,21 @@ final class PaceRules {
         double ofAll() {
             return ofEach() / overlap();
         }
+
+        /** Of the tenth of its messages that shared its link least. */
+        double atBest() {
+            return pace.quantile(0.1);
+        }
+
+        /** Of its fastest busy connection; infinite without one. */
+        double ofFastest() {
+            return data.stream()
+                    .map(Transfers::pace)
+                    .filter(each -> each.count() >= Thresholds.SLOW_OPERATIONS)
+                    .mapToDouble(Durations::median)
+                    .min()
+                    .orElse(Double.POSITIVE_INFINITY);
+        }
     }
 
     private PaceRules() {}
@@ -62,6 +77,8 @@ final class PaceRules {
             return;
         }
         double ofAll = Outliers.median(senders, Sender::ofAll);
+        double usualBest = Outliers.median(senders, Sender::atBest);
+        double usualFastest = Math.min(usualBest, Outliers.median(senders, Sender::ofFastest));
         long paused = pauses.senders().stream()
                 .mapToLong(pauser -> pauser.describe().pausedNanos())
                 .max()
@@ -70,15 +87,13 @@ final class PaceRules {
                 senders,
                 sender -> sender.ofEach() >= Thresholds.PACE_FACTOR * ofEach
                         && sender.ofAll() >= factorFor(sender, hosts) * ofAll
-                        && (double) sender.pace().countFrom(2 * ofAll)
-                                >= 0.9 * (double) sender.pace().count());
+                        && sender.atBest() >= Math.min(2 * ofAll, Thresholds.PACE_FACTOR * usualBest));
         for (Sender sender : slow) {
             long bytes = sender.data().stream().mapToLong(Transfers::pacedBytes).sum();
             double lost = (sender.ofEach() - ofEach) * (double) bytes / Transfers.PACE_BYTES;
-            double ownPace = sender.ofAll();
-            boolean fastElsewhere = sender.data().stream()
-                    .anyMatch(each -> each.pace().count() >= Thresholds.SLOW_OPERATIONS
-                            && each.pace().median() * Thresholds.PACE_FACTOR < ownPace);
+
+            boolean fastElsewhere =
+                    sender.ofFastest() < Math.max(sender.ofAll() / Thresholds.PACE_FACTOR, 1.25 * usualFastest);
             if (lost >= LEAST_NANOS_LOST * (double) sender.pace().count()
                     && lost / sender.overlap() > 2.0 * paused
                     && !fastElsewhere) {

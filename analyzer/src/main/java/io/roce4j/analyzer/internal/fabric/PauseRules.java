@@ -105,9 +105,11 @@ final class PauseRules {
         boolean proven = addressed
                 && flowing.stream()
                         .anyMatch(leg -> leg.priority() == pauser.priority() || pauser.priority() == Pauser.WHOLE_LINK);
+        double seen = Math.max(gigabits, gigabitsOf(flowing, 1));
+        // Data that flows outweighs pauses that would hold only on the slowest of links, unless it shows such a link.
         return proven
                 || (noneStopped && !pauser.isStormAtAnySpeed())
-                || expires(pauser, Math.max(gigabits, gigabitsOf(flowing, 1)));
+                || expires(pauser, seen == 0 ? Pauser.SLOW_GIGABITS : seen);
     }
 
     private static boolean expires(Pauser pauser, double gigabits) {

@@ -30,6 +30,7 @@ final class ResponderRules {
     private static final int BUSY_FACTOR = 3;
 
     private static final int LEAST_USUAL_NANOS = 8000;
+    private static final double CLEAR_OF_THE_NEXT = 1.3;
 
     private record Sample(Leg leg, Durations delays) {}
 
@@ -124,7 +125,15 @@ final class ResponderRules {
             return;
         }
         double usual = Outliers.median(responders, responder -> responder.all().median());
-        List<Responder> slow = Outliers.of(responders, responder -> isSlow(responder, usual));
+        // Where replies queue, the delays of healthy hosts spread evenly up to the slowest.
+        double next = responders.stream()
+                .filter(responder -> !isSlow(responder, usual))
+                .mapToDouble(responder -> responder.all().median())
+                .max()
+                .orElse(0);
+        List<Responder> slow = Outliers.of(
+                responders,
+                responder -> responder.all().median() >= CLEAR_OF_THE_NEXT * next && isSlow(responder, usual));
         slow.forEach(responder ->
                 reportSlow(kind, responder, responder.all().median(), usual, responders.size() - slow.size()));
         List<Responder> rest = responders.stream()
