@@ -76,6 +76,10 @@ class GeneratedTrafficTest {
         748849,
         // The response to a READ that the capture lacks, right after a whole READ and before the MTU has shown.
         705099,
+        // Missing requests that pass for the PSNs of a READ, before the MTU has shown.
+        821870,
+        // A READ that is resumed part-way, and overtaken.
+        837721,
         // A resent READ whose response came while that was taken to answer another QP.
         708831,
         737999,

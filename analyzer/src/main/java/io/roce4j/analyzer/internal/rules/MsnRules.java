@@ -58,7 +58,7 @@ final class MsnRules extends Subscriber {
                 && reply.messagesPassed() > 0
                 && reply.index() >= 0
                 && response.kind() == Kind.ACKNOWLEDGE) {
-            checkAck(side, response, rise, requests, requests.messages().get(reply.index()));
+            checkAck(side, response, reply, rise, requests);
         }
         count.last = response.msn();
         count.lastFrame = response.frame();
@@ -88,8 +88,9 @@ final class MsnRules extends Subscriber {
         }
     }
 
-    private void checkAck(Side side, Packet ack, int rise, Requests requests, Message request) {
+    private void checkAck(Side side, Packet ack, Reply reply, int rise, Requests requests) {
         Count count = side.msn();
+        Message request = requests.messages().get(reply.index());
         boolean known = count.last < 0 ? ack.msn() == 0 : count.unbroken;
         if (rise == 0
                 && known
@@ -129,7 +130,8 @@ final class MsnRules extends Subscriber {
                     .evidence(count.aheadSince);
         }
         count.aheadNeeds = count.passedAtLast + rise;
-        count.aheadFrame = requests.messagesSent() < count.aheadNeeds ? ack.frame() : 0;
+        boolean allCounted = requests.showsAllAfter(reply.position() - reply.step());
+        count.aheadFrame = allCounted && requests.messagesSent() < count.aheadNeeds ? ack.frame() : 0;
         count.aheadSince = count.lastFrame;
     }
 }

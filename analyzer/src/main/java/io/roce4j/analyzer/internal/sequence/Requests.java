@@ -39,6 +39,9 @@ public final class Requests {
     private long first;
     private long lastGap = Messages.NONE;
 
+    /** Up to here, missing requests may have passed for the PSNs of a READ whose MTU had not shown. */
+    private long lastGuessedSpan = Messages.NONE;
+
     // The positions that had left the window when a packet from before them came late.
     private long forgottenFrom;
     private long forgottenTo = Messages.NONE;
@@ -124,6 +127,11 @@ public final class Requests {
     /** Whether every request between two positions was seen, so that the QP was not reset between them. */
     public boolean isUnbroken(long from, long to) {
         return from >= first && lastGap <= from && to < next;
+    }
+
+    /** Whether no request after a position can be missing without leaving a gap. */
+    public boolean showsAllAfter(long position) {
+        return position + 1 >= lastGuessedSpan;
     }
 
     /** The position from which the capture has every request up to another, as far as is remembered. */
@@ -220,6 +228,8 @@ public final class Requests {
         if (nextIsCertain || mtu.missingBetween(newest, position) > 0 || newest.isAnsweredBefore(position - 1)) {
             lastGap = position;
             mtu.requests().interrupt();
+        } else if (mtu.likely() == 0 && position > next) {
+            lastGuessedSpan = position;
         } else if (newest.isWhole() && mtu.likely() != 0 && position - newest.first() < newest.span(mtu.likely())) {
             listener.onReadSpan(newest, mtu.impliedBy(newest, position), mtu.likely());
         }
@@ -273,7 +283,8 @@ public final class Requests {
         }
         boolean seen =
                 known == null ? position >= first : position <= known.last() || mtu.resumes(known, packet, position);
-        if (seen && latest == null) {
+        boolean resumesAnew = known != null && position > known.last() && !known.isResumedAt(position);
+        if (seen && latest == null && !resumesAnew) {
             sightings.grow();
             if (isCopyOfForgotten(packet, position, known)) {
                 return Arrival.COPY;
