@@ -81,6 +81,19 @@ class VlanTenantsTest {
                 .containsExactlyInAnyOrder("192.0.2.1", "192.0.2.1%20");
     }
 
+    @Test
+    void neighbouringAddressesInNeighbouringVlansAreNeverTakenForEachOther() {
+        for (int vlan = 10; vlan < 26; vlan++) {
+            for (int host = 2; host < 18; host++) {
+                wire.write(100, Wire.VA, Wire.KEY);
+                wire.last().frame = new Host("192.0.2.1", vlan << 8)
+                        .to(new Host("192.0.2." + host, (vlan << 8) + host))
+                        .vlan(vlan, 3);
+            }
+        }
+        assertThat(wire.analyze().connections()).hasSize(16 * 16);
+    }
+
     private PacketBuilder write(int host, int vlan, int otherMacs, int hopLimit) {
         PacketBuilder packet = wire.write(100, Wire.VA, Wire.KEY);
         wire.last().frame = new Host("192.0.2." + host, (otherMacs << 8) + host)

@@ -172,7 +172,6 @@ final class Intake {
 
     private void pair(Decoder batch) {
         census.add(batch.census());
-
         for (int from = 0; from < batch.size(); from += Connections.FOUND_AT_ONCE) {
             int to = Math.min(batch.size(), from + Connections.FOUND_AT_ONCE);
             connections.findFlows(batch, from, to);

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 public final class Address {
     private static final long GOLDEN = 0x9E37_79B9_7F4A_7C15L;
 
+    /** With the same factor as addresses, the next tenant would hash as the next address does. */
+    private static final long TENANT_FACTOR = 0xC2B2_AE3D_27D4_EB4FL;
+
     private final long high;
     private final long low;
     private final int tenant;
@@ -82,7 +85,7 @@ public final class Address {
 
     /** The hash of a direction that belongs to no tenant, had it belonged to one. */
     static long inTenant(long direction, int tenant) {
-        return direction + GOLDEN * tenant;
+        return direction + TENANT_FACTOR * tenant;
     }
 
     public long hash() {

@@ -29,7 +29,6 @@ public final class Decoder {
     private boolean singly;
 
     private boolean sawWrongIcrc;
-
     private Packet[] packets = {};
     private int[] connections = {};
     private int size;
@@ -69,7 +68,6 @@ public final class Decoder {
 
         size = 0;
         sawWrongIcrc = false;
-
         census.clear();
         long end = batch.firstNumber() + batch.size();
         for (long number = batch.firstNumber(); number < end; number++) {

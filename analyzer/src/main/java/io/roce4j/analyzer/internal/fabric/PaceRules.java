@@ -15,6 +15,9 @@ final class PaceRules {
     /** Timestamps are not exact enough to show a smaller loss on one message. */
     private static final int LEAST_NANOS_LOST = 2000;
 
+    /** Paces within this factor count as equal. */
+    private static final double JITTER = 1.25;
+
     private record Sender(Host host, List<Transfers> data, Durations pace) {
         double ofEach() {
             return pace.median();
@@ -91,9 +94,8 @@ final class PaceRules {
         for (Sender sender : slow) {
             long bytes = sender.data().stream().mapToLong(Transfers::pacedBytes).sum();
             double lost = (sender.ofEach() - ofEach) * (double) bytes / Transfers.PACE_BYTES;
-
             boolean fastElsewhere =
-                    sender.ofFastest() < Math.max(sender.ofAll() / Thresholds.PACE_FACTOR, 1.25 * usualFastest);
+                    sender.ofFastest() < Math.max(sender.ofAll() / Thresholds.PACE_FACTOR, JITTER * usualFastest);
             if (lost >= LEAST_NANOS_LOST * (double) sender.pace().count()
                     && lost / sender.overlap() > 2.0 * paused
                     && !fastElsewhere) {

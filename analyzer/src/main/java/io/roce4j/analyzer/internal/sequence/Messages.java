@@ -216,6 +216,7 @@ public final class Messages extends Window {
         firstOpen = 0;
         acknowledged = NONE;
         askedFor = NONE;
+        repliesMissedBefore = NONE;
         refusedAt = Long.MAX_VALUE;
     }
 
